@@ -1,0 +1,1 @@
+"""An independent reproducibility package for HRBench (arXiv 2605.28398)."""

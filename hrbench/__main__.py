@@ -1,0 +1,5 @@
+import sys
+
+from hrbench.cli.main import main
+
+sys.exit(main())

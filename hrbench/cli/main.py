@@ -1,0 +1,60 @@
+"""Parses the command line and turns errors into messages and exit statuses."""
+
+import argparse
+import importlib
+import logging
+import signal
+import sys
+from collections.abc import Sequence
+from importlib.metadata import version
+
+from hrbench.errors import Exit, HRBenchError
+
+COMMANDS = {
+    "run": "run the workflow, in any folder",
+    "plan": "list the selected runs and what they need",
+    "validate": "check manifests against their schemas and each other",
+    "verify": "hold results against reference numbers and claims",
+    "audit": "check the published numbers against each other",
+    "grade": "grade responses given as JSON Lines",
+    "import": "read the result folders of the paper's own runner",
+}
+# The workflow's rules call these. They are not public, and `--help` leaves them out.
+STAGES = ("data", "rollout", "evaluate", "tables", "report", "conclude")
+
+
+def main(argv: Sequence[str] | None = None) -> int:
+    words = list(sys.argv[1:] if argv is None else argv)
+    arguments = _parser(words[0] if words else None).parse_args(words)
+    logging.basicConfig(format="%(message)s")
+    logging.getLogger("hrbench").setLevel(logging.INFO)
+    try:
+        return int(arguments.run(arguments))
+    except HRBenchError as error:
+        print(f"hrbench: {error}", file=sys.stderr)
+        return error.status
+    except BrokenPipeError:
+        return 128 + signal.SIGPIPE
+    except OSError as error:
+        print(f"hrbench: {error}", file=sys.stderr)
+        return Exit.BAD_INPUT
+    except KeyboardInterrupt:
+        return 128 + signal.SIGINT
+
+
+def _parser(chosen: str | None) -> argparse.ArgumentParser:
+    parser = argparse.ArgumentParser(
+        prog="hrbench", description="Reproduce and check HRBench (arXiv 2605.28398)."
+    )
+    parser.add_argument("--version", action="version", version=f"hrbench {version('hrbench')}")
+    commands = parser.add_subparsers(required=True, metavar="COMMAND")
+    for name, summary in COMMANDS.items():
+        commands.add_parser(name, help=summary, description=summary)
+    if chosen in STAGES:
+        commands.add_parser(chosen)
+    # Only the chosen command is imported, so that none pays for another's libraries.
+    if chosen in commands.choices:
+        module = importlib.import_module(f"hrbench.cli.{'import_' if chosen == 'import' else chosen}")
+        module.add_arguments(commands.choices[chosen])
+        commands.choices[chosen].set_defaults(run=module.run)
+    return parser

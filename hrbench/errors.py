@@ -1,0 +1,39 @@
+"""The errors that reach a user as a message, and the exit statuses."""
+
+import difflib
+from collections.abc import Iterable
+from enum import IntEnum
+
+
+class Exit(IntEnum):
+    OK = 0
+    FAILED = 1
+    """A number differs, a claim is contradicted or a run failed."""
+    BAD_INPUT = 2
+    MISSING = 3
+    """Selected results are missing."""
+
+
+class HRBenchError(Exception):
+    """Its message names the cause and the remedy, and is shown without a traceback."""
+
+    status = Exit.FAILED
+
+
+class InputError(HRBenchError):
+    """Bad input, or a missing prerequisite."""
+
+    status = Exit.BAD_INPUT
+
+
+class RunError(HRBenchError):
+    """Generating, grading or training failed. This is never scored as a wrong answer."""
+
+
+def nearest(name: str, choices: Iterable[str]) -> str:
+    """The sentences that follow 'unknown name': the closest valid one, and all of them."""
+    known = sorted(set(choices))
+    folded = {choice.casefold(): choice for choice in known}
+    close = difflib.get_close_matches(name.casefold(), folded, n=1)
+    guess = f"Did you mean '{folded[close[0]]}'? " if close else ""
+    return f"{guess}Choices: {', '.join(known) or 'none'}."

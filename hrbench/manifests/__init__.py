@@ -1,0 +1,1 @@
+"""YAML manifests: reading, checking against their schemas, extending and finding by id."""
