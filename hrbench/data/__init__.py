@@ -1,0 +1,1 @@
+"""Datasets: from a manifest to checked problems."""

@@ -1,0 +1,130 @@
+"""Reads a file of records into rows that know where they came from. No message quotes a cell."""
+
+import json
+from collections.abc import Iterable, Iterator, Mapping, Sequence
+from dataclasses import dataclass
+from pathlib import Path
+from typing import Any
+
+from hrbench.errors import InputError, nearest
+from hrbench.files import read_text
+
+
+@dataclass(frozen=True)
+class Row:
+    place: str
+    """The file and the line or record."""
+    cells: Mapping[str, Any]
+    """By `column_key`."""
+
+    def get(self, column: str | None) -> Any:
+        return None if column is None else self.cells.get(column_key(column))
+
+    def text(self, column: str | None) -> str:
+        """A cell as text, which is empty if there is no such cell."""
+        value = self.get(column)
+        if isinstance(value, list | dict):
+            raise self.fault(column, "must be text or a number, not a list or an object.")
+        return "" if value is None else str(value)
+
+    def structure(self, column: str) -> Any:
+        """A cell that holds a list or an object, which sheets and some hub datasets keep as JSON text."""
+        value = self.get(column)
+        try:
+            return json.loads(value, parse_float=str) if isinstance(value, str) else value
+        except ValueError:
+            raise self.fault(column, "must be a list, written as JSON.") from None
+
+    def fault(self, column: str | None, message: str) -> InputError:
+        return InputError(f"{self.place}: {column}: {message}")
+
+
+def column_key(name: str) -> str:
+    return name.strip().casefold()
+
+
+def read_rows(path: Path, columns: Sequence[str]) -> list[Row]:
+    """Read a file by its suffix. It must have the named columns."""
+    match path.suffix.lower():
+        case ".jsonl" | ".ndjson":
+            rows = list(json_lines(read_text(path), str(path)))
+        case ".json":
+            rows = _json_array(path)
+        case ".parquet":
+            rows = _parquet(path)
+        case ".csv" | ".tsv":
+            rows = _sheet(path, columns)
+        case _:
+            raise InputError(f"{path}: unknown format. Use .jsonl, .json, .csv, .tsv or .parquet.")
+    if not rows:
+        raise InputError(f"{path}: has no rows.")
+    present = {key for row in rows for key in row.cells}
+    for column in columns:
+        if column_key(column) not in present:
+            raise InputError(
+                f"{path}: no column '{column}'. {nearest(column, present)} "
+                "The manifest's `columns` says which column holds what."
+            )
+    return rows
+
+
+def json_lines(text: str, origin: str) -> Iterator[Row]:
+    # Not splitlines(): JSON strings may hold U+2028 and its like unescaped.
+    for number, line in enumerate(text.split("\n"), start=1):
+        if line.strip():
+            place = f"{origin}: line {number}"
+            yield _row(place, _parse(line, place, "Give one JSON object a line."))
+
+
+def _json_array(path: Path) -> list[Row]:
+    remedy = "A .json file holds one list of objects; name a file of JSON Lines .jsonl."
+    records = _parse(read_text(path), str(path), remedy)
+    if not isinstance(records, list):
+        raise InputError(f"{path}: not a list. {remedy}")
+    return _numbered(path, records)
+
+
+def _parquet(path: Path) -> list[Row]:
+    from pyarrow import ArrowException, parquet
+
+    try:
+        return _numbered(path, parquet.read_table(path).to_pylist())
+    except (ArrowException, OSError) as error:
+        raise InputError(f"{path}: not a readable Parquet file: {error}") from None
+
+
+def _sheet(path: Path, columns: Sequence[str]) -> list[Row]:
+    from hrbench.sheets import read_sheet
+
+    lines = read_sheet(path, columns).to_dict("index")
+    return [_row(f"{path}: line {number}", cells) for number, cells in lines.items()]
+
+
+def _numbered(path: Path, records: Iterable[Any]) -> list[Row]:
+    return [_row(f"{path}: record {number}", record) for number, record in enumerate(records, start=1)]
+
+
+def _row(place: str, record: Any) -> Row:
+    if not isinstance(record, dict):
+        raise InputError(f'{place}: must be a JSON object, as in {{"id": ...}}.')
+    cells = {column_key(name): value for name, value in record.items()}
+    if len(cells) < len(record):
+        raise InputError(f"{place}: two columns differ only in letter case or spaces. Rename one.")
+    return Row(place, cells)
+
+
+def _parse(text: str, place: str, remedy: str) -> Any:
+    try:
+        # A decimal stays as it was written: a float would turn the answer 0.00001 into 1e-05.
+        return json.loads(text, parse_float=str, parse_constant=lambda _: None, object_pairs_hook=_distinct)
+    except (ValueError, RecursionError) as error:
+        raise InputError(f"{place}: not valid JSON ({error}). {remedy}") from None
+
+
+def _distinct(pairs: list[tuple[str, Any]]) -> dict[str, Any]:
+    record: dict[str, Any] = {}
+    for key, value in pairs:
+        if key in record:
+            raise ValueError(f"the key '{key}' appears twice")
+        record[key] = value
+    return record

@@ -1,0 +1,68 @@
+"""Finds a dataset's files: on this machine, on the hub or at a web address."""
+
+from pathlib import Path, PurePosixPath
+from urllib.parse import urlsplit
+
+from hrbench.data.spec import DatasetSpec, Download, Hub
+from hrbench.errors import InputError
+
+LOCAL_COPY = "To use a local copy, set `path` in the dataset's manifest."
+
+
+def dataset_files(spec: DatasetSpec) -> list[Path]:
+    if spec.path:
+        return _local(spec, spec.path)
+    if spec.hub:
+        return _matching(spec.id, _snapshot(spec.id, spec.hub), spec.hub.files)
+    assert spec.download
+    return [_retrieve(spec.id, spec.download)]
+
+
+def _local(spec: DatasetSpec, path: Path) -> list[Path]:
+    if not path.exists():
+        raise InputError(f"dataset {spec.id}: path: {path} does not exist.")
+    if not path.is_dir():
+        return [path]
+    if spec.hub:
+        return _matching(spec.id, path, spec.hub.files)
+    if spec.download:
+        return _matching(spec.id, path, PurePosixPath(urlsplit(spec.download.url).path).name)
+    raise InputError(f"dataset {spec.id}: path: {path} is a folder. Name the file in it.")
+
+
+def _matching(id: str, folder: Path, pattern: str) -> list[Path]:
+    if files := sorted(folder.glob(pattern)):
+        return files
+    raise InputError(
+        f"dataset {id}: {folder} has no {pattern}. Correct `hub.files`, or set `path` to the file."
+    )
+
+
+def _snapshot(id: str, hub: Hub) -> Path:
+    from huggingface_hub import snapshot_download
+    from huggingface_hub.errors import GatedRepoError
+
+    try:
+        return Path(
+            snapshot_download(hub.repo, repo_type="dataset", revision=hub.revision, allow_patterns=hub.files)
+        )
+    except GatedRepoError:
+        raise InputError(
+            f"dataset {id}: {hub.repo} is gated. Accept its terms at https://huggingface.co/datasets/{hub.repo}, "
+            f"then run `hf auth login` or set HF_TOKEN. {LOCAL_COPY}"
+        ) from None
+    except OSError as error:
+        raise InputError(
+            f"dataset {id}: cannot fetch {hub.repo} from the hub: {error}\n{LOCAL_COPY}"
+        ) from None
+
+
+def _retrieve(id: str, download: Download) -> Path:
+    import pooch
+
+    try:
+        return Path(pooch.retrieve(download.url, download.sha256, path=pooch.os_cache("hrbench")))
+    except OSError as error:
+        raise InputError(f"dataset {id}: cannot fetch {download.url}: {error}\n{LOCAL_COPY}") from None
+    except ValueError as error:
+        raise InputError(f"dataset {id}: download.sha256: {error}") from None

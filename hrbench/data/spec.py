@@ -1,0 +1,92 @@
+"""A dataset manifest as typed objects. `dataset.schema.json` describes each field."""
+
+from collections.abc import Mapping
+from dataclasses import dataclass, field
+from pathlib import Path
+from typing import Any, Literal, Self
+
+from hrbench.data.problem import Domain
+from hrbench.errors import InputError
+from hrbench.graders.spec import GradingSpec
+
+
+@dataclass(frozen=True)
+class Hub:
+    repo: str
+    files: str
+    revision: str | None = None
+
+
+@dataclass(frozen=True)
+class Download:
+    url: str
+    sha256: str | None = None
+
+
+@dataclass(frozen=True)
+class Columns:
+    id: str | None = None
+    problem: str = "problem"
+    answer: str = "answer"
+    solution: str | None = None
+    options: str | tuple[str, ...] = "options"
+    distractors: tuple[str, ...] = ()
+    first_option: int | None = None
+    tests: str = "tests"
+    func_name: str | None = None
+    starter_code: str | None = None
+
+
+@dataclass(frozen=True)
+class OptionLayout:
+    labels: Literal["letters", "numbers"] = "letters"
+    order: Literal["shuffled", "right_first", "given"] = "shuffled"
+    seed: int = 0
+
+
+@dataclass(frozen=True)
+class DatasetSpec:
+    """Its digest covers what decides the problems, and so leaves out names and grading."""
+
+    id: str
+    name: str = field(compare=False)
+    domain: Domain
+    rows: int | None = None
+    path: Path | None = None
+    hub: Hub | None = None
+    download: Download | None = None
+    columns: Columns = Columns()
+    where: tuple[tuple[str, tuple[str, ...]], ...] = ()
+    options: OptionLayout = OptionLayout()
+    call_tests: Literal["call", "stdin"] = "call"
+    confidential: bool = field(default=False, compare=False)
+    grading: GradingSpec = field(default=GradingSpec(), compare=False)
+
+    @classmethod
+    def from_manifest(cls, id: str, fields: Mapping[str, Any]) -> Self:
+        if "path" not in fields and ("hub" in fields) == ("download" in fields):
+            raise InputError(f"dataset {id}: give `path` (a local file), or one of `hub` and `download`.")
+        domain = fields["domain"]
+        columns: dict[str, Any] = {
+            role: tuple(names) if isinstance(names, list) else names
+            for role, names in fields.get("columns", {}).items()
+        }
+        return cls(
+            id=id,
+            name=fields.get("name", id),
+            domain=domain,
+            rows=fields.get("rows"),
+            path=Path(fields["path"]) if "path" in fields else None,
+            hub=Hub(**fields["hub"]) if "hub" in fields else None,
+            download=Download(**fields["download"]) if "download" in fields else None,
+            columns=Columns(**columns),
+            where=tuple(
+                (column, tuple(map(str, values)))
+                for column, values in sorted(fields.get("where", {}).items())
+            ),
+            # A study patches all its datasets at once; another domain's setting must not change the digest.
+            options=OptionLayout(**fields.get("options", {})) if domain == "choice" else OptionLayout(),
+            call_tests=fields.get("call_tests", "call") if domain == "code" else "call",
+            confidential=fields.get("confidential", False),
+            grading=GradingSpec.from_manifest(fields.get("grading", {})),
+        )

@@ -1,0 +1,46 @@
+r"""Finds the `\boxed{...}` of a text."""
+
+import re
+from dataclasses import dataclass
+
+# TeX also takes one token with no braces, as in `\boxed 2`.
+OPENING = re.compile(r"\\(?:boxed|fbox|framebox)(?:\s*\{| (?P<bare>-?\d+(?:\.\d+)?|[A-Za-z]\b))")
+BRACE = re.compile(r"\\.|[{}]", re.DOTALL)
+
+
+@dataclass(frozen=True)
+class Box:
+    start: int
+    end: int
+    content: str | None
+    """None if the box is never closed."""
+
+
+def find_boxes(text: str) -> list[Box]:
+    """The boxes in order. Of nested ones, the inner come later."""
+    openings = list(OPENING.finditer(text))
+    closing = _closing_braces(text, openings[0].start()) if openings else {}
+    boxes = []
+    for opening in openings:
+        if opening["bare"]:
+            boxes.append(Box(opening.start(), opening.end(), opening["bare"]))
+        elif end := closing.get(opening.end()):
+            boxes.append(Box(opening.start(), end, text[opening.end() : end - 1].strip()))
+        else:
+            boxes.append(Box(opening.start(), len(text), None))
+    return boxes
+
+
+def last_box(text: str) -> str | None:
+    return next((box.content for box in reversed(find_boxes(text)) if box.content), None)
+
+
+def _closing_braces(text: str, start: int) -> dict[int, int]:
+    """From the position after each opening brace to the one after its partner."""
+    opened, closing = [], {}
+    for brace in BRACE.finditer(text, start):
+        if brace[0] == "{":
+            opened.append(brace.end())
+        elif brace[0] == "}" and opened:
+            closing[opened.pop()] = brace.end()
+    return closing

@@ -1,0 +1,32 @@
+"""What a grader is given, and what it gives back."""
+
+from dataclasses import dataclass
+from enum import StrEnum
+
+
+class Reason(StrEnum):
+    CORRECT = "correct"
+    WRONG = "wrong"
+    NO_ANSWER = "no answer"
+    CUT_OFF = "cut off"
+    TIME_OUT = "time-out"
+    RUNTIME_ERROR = "runtime error"
+
+
+@dataclass(frozen=True)
+class Output:
+    answer: str
+    """The text after the reasoning; empty if the cap fell inside the reasoning."""
+    whole: str
+    """The raw output."""
+    cut_off: bool
+    """Whether generation stopped at the token cap."""
+
+
+@dataclass(frozen=True)
+class Grade:
+    correct: bool
+    extracted: str | None
+    """The answer that was graded: an expression, a letter or a program."""
+    reason: str
+    """The value of a `Reason`."""

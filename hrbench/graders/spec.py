@@ -1,0 +1,37 @@
+"""The `grading` block of a dataset manifest."""
+
+from collections.abc import Mapping
+from dataclasses import dataclass
+from typing import Any, Literal, Self
+
+from hrbench.data.problem import Domain
+
+GRADER_VERSION: Mapping[Domain, int] = {"math": 1, "choice": 1, "code": 1}
+"""Raise a domain's number whenever a change can alter one of its verdicts: that is what regrades."""
+
+
+@dataclass(frozen=True)
+class Limits:
+    """What a generated program may use on one test."""
+
+    seconds: float = 6.0
+    memory_mb: int = 2048
+    output_mb: int = 16
+    processes: int = 16
+
+
+@dataclass(frozen=True)
+class GradingSpec:
+    """`dataset.schema.json` describes each field."""
+
+    text: Literal["answer", "whole"] = "answer"
+    chain: tuple[str, ...] = ("rules",)
+    comparison: Literal["lines", "exact"] = "lines"
+    tolerance: float = 1e-6
+    sandbox: bool = True
+    limits: Limits = Limits()
+
+    @classmethod
+    def from_manifest(cls, fields: Mapping[str, Any]) -> Self:
+        typed = {"chain": tuple(fields.get("chain", cls.chain)), "limits": Limits(**fields.get("limits", {}))}
+        return cls(**{**fields, **typed})

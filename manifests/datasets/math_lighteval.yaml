@@ -1,0 +1,7 @@
+kind: dataset
+name: MATH train
+description: The training split of MATH (Hendrycks et al.), on which the trained methods learn.
+domain: math
+rows: 7500
+hub: {repo: DigitalLearningGmbH/MATH-lighteval, files: data/train-*.parquet}
+columns: {solution: solution}
