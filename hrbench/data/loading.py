@@ -1,6 +1,7 @@
 """From a dataset's manifest to its checked problems."""
 
 import logging
+import re
 from collections.abc import Sequence
 
 import pandas as pd
@@ -112,6 +113,12 @@ def _problem(spec: DatasetSpec, row: Row, position: int) -> Problem:
     match spec.domain:
         case "math":
             gold = last_box(row.text(columns.solution)) if columns.solution else row.text(columns.answer)
+            if row.decimal_comma and re.fullmatch(r"-?[\d.]+,\d+ ?%?", gold or ""):
+                raise row.fault(
+                    columns.answer,
+                    "in a file with semicolons, a comma between digits may be a decimal mark. "
+                    "Write a decimal as 0.5, a large number as 1234 and a list as 1, 2.",
+                )
             return Problem(id, text, "math", gold.strip() if gold else None)
         case "choice":
             options = read_options(row, columns)

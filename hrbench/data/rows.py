@@ -16,6 +16,8 @@ class Row:
     """The file and the line or record."""
     cells: Mapping[str, Any]
     """By `column_key`."""
+    decimal_comma: bool = False
+    """Whether the file is of the kind that spreadsheets save where 0.5 is written 0,5."""
 
     def get(self, column: str | None) -> Any:
         return None if column is None else self.cells.get(column_key(column))
@@ -94,10 +96,17 @@ def _parquet(path: Path) -> list[Row]:
 
 
 def _sheet(path: Path, columns: Sequence[str]) -> list[Row]:
-    from hrbench.sheets import read_sheet
+    from hrbench.sheets import column_name, read_sheet
 
-    lines = read_sheet(path, columns).to_dict("index")
-    return [_row(f"{path}: line {number}", cells) for number, cells in lines.items()]
+    sheet = read_sheet(path, columns)
+    return [
+        Row(
+            f"{path}: line {number}",
+            {column_key(column): cells[column_name(column)] for column in columns},
+            decimal_comma=sheet.attrs["delimiter"] == ";",
+        )
+        for number, cells in sheet.to_dict("index").items()
+    ]
 
 
 def _numbered(path: Path, records: Iterable[Any]) -> list[Row]:

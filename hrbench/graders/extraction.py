@@ -1,9 +1,43 @@
-"""The final answer of a text, with no gold answer and no heavy import."""
+"""The final answer of a text. Nothing here sees the gold answer or imports anything heavy."""
 
-from hrbench.data.problem import Domain
-from hrbench.graders.boxes import last_box
+from collections.abc import Sequence
+
+from hrbench.data.problem import Domain, Problem
+from hrbench.graders.choice_answer import choice_answer
+from hrbench.graders.code_answer import code_answer
+from hrbench.graders.grade import Output
+from hrbench.graders.markers import without_markers
+from hrbench.graders.math_answer import math_answer
+from hrbench.graders.math_notation import canonical, read_notation
+from hrbench.graders.spec import GradingSpec
 
 
-def extract_answer(text: str, domain: Domain) -> str | None:
-    """The answer in a form fit for counting votes. `text` is what follows the reasoning."""
-    return last_box(text)
+def extract_answer(text: str, domain: Domain, options: Sequence[str] = ()) -> str | None:
+    """The answer in a form fit for counting votes, so that 0.5 and 1/2 are one. `text` follows the reasoning."""
+    match domain:
+        case "math":
+            answer = math_answer(text)
+            return answer and canonical(read_notation(answer).value)
+        case "choice":
+            # A vote does not know how the options were labelled, and a lettered question gets no "(2)".
+            return choice_answer(text, options, numbered=True)
+        case "code":
+            return code_answer(text)
+
+
+def graded_answer(problem: Problem, output: Output, spec: GradingSpec) -> str | None:
+    """The answer as the output gives it."""
+    whole = spec.text == "whole"
+    text = without_markers(output.whole) if whole else output.answer
+    match problem.domain:
+        case "math":
+            return math_answer(text, cut_off=output.cut_off)
+        case "choice":
+            return choice_answer(text, problem.options, numbered=problem.numbered, cut_off=output.cut_off)
+        case "code":
+            # As in the authors' grader, a program after the reasoning comes before any inside it.
+            programs = (
+                code_answer(part, problem.func_name, cut_off=output.cut_off, unfenced=spec.unfenced)
+                for part in ([output.answer, text] if whole else [text])
+            )
+            return next(filter(None, programs), None)

@@ -28,6 +28,7 @@ class GradingSpec:
     chain: tuple[str, ...] = ("rules",)
     comparison: Literal["lines", "exact"] = "lines"
     tolerance: float = 1e-6
+    unfenced: bool = True
     sandbox: bool = True
     limits: Limits = Limits()
 

@@ -1,0 +1,86 @@
+"""`hrbench grade`: grades responses given as JSON Lines."""
+
+import argparse
+import asyncio
+import json
+import os
+import sys
+from collections.abc import Sequence
+from dataclasses import asdict
+from pathlib import Path
+
+from hrbench.data.rows import json_lines
+from hrbench.errors import Exit, InputError
+from hrbench.files import read_text
+from hrbench.graders.grader import Grader
+from hrbench.graders.responses import Response, read_response
+from hrbench.graders.sandbox import sandbox_problem
+from hrbench.graders.spec import GradingSpec, Limits
+
+
+def add_arguments(parser: argparse.ArgumentParser) -> None:
+    parser.add_argument(
+        "file",
+        metavar="FILE",
+        help="rows of {id, domain, response} with gold (math, choice) or tests (code); - reads standard input",
+    )
+    parser.add_argument(
+        "--text",
+        choices=["answer", "whole"],
+        default=GradingSpec.text,
+        help="grade the text after the reasoning (default), or the whole response",
+    )
+    parser.add_argument(
+        "--comparison",
+        choices=["lines", "exact"],
+        default=GradingSpec.comparison,
+        help="compare a program's output by line with a tolerance for decimals (default), or exactly",
+    )
+    parser.add_argument(
+        "--seconds", type=float, default=Limits.seconds, help="processor time a test (default: %(default)g)"
+    )
+    parser.add_argument("--no-sandbox", action="store_true", help="run generated programs unprotected")
+    parser.add_argument("--workers", type=int, default=_cores(), help="processes (default: one a core)")
+    parser.add_argument(
+        "--json", action="store_true", help="changes nothing: the output is always JSON Lines"
+    )
+
+
+def run(arguments: argparse.Namespace) -> Exit:
+    if arguments.workers < 1:
+        raise InputError("--workers: must be 1 or more.")
+    if not 0 < arguments.seconds <= 3600:
+        raise InputError("--seconds: must be above 0 and at most 3600.")
+    spec = GradingSpec(
+        text=arguments.text,
+        comparison=arguments.comparison,
+        sandbox=not arguments.no_sandbox,
+        limits=Limits(seconds=arguments.seconds),
+    )
+    path = Path("/dev/stdin" if arguments.file == "-" else arguments.file)
+    # Every row and the sandbox are checked first, so that bad input leaves no partial output.
+    responses = [read_response(row) for row in json_lines(read_text(path), str(path))]
+    if not responses:
+        raise InputError(f"{path}: has no rows. Give one JSON object a line.")
+    has_code = any(response.problem.domain == "code" for response in responses)
+    if has_code and spec.sandbox and (fault := sandbox_problem()):
+        raise InputError(fault)
+    asyncio.run(_grade(responses, spec, arguments.workers))
+    return Exit.OK
+
+
+async def _grade(responses: Sequence[Response], spec: GradingSpec, workers: int) -> None:
+    async with Grader(workers) as grader:
+        tasks = [asyncio.create_task(grader.grade(each.problem, each.output, spec)) for each in responses]
+        try:
+            for response, task in zip(responses, tasks, strict=True):
+                print(json.dumps({"id": response.id, **asdict(await task)}), flush=True)
+        finally:
+            for task in tasks:
+                task.cancel()
+            await asyncio.gather(*tasks, return_exceptions=True)
+
+
+def _cores() -> int:
+    # A cluster job may use only some of its node's cores.
+    return len(os.sched_getaffinity(0)) if sys.platform == "linux" else os.cpu_count() or 1

@@ -1,0 +1,153 @@
+"""Takes from an answer what is only notation, and settles the comparisons that need no algebra."""
+
+import re
+import unicodedata
+from dataclasses import dataclass
+from fractions import Fraction
+
+BRACED = r"\{((?:[^{}]|\{(?:[^{}]|\{[^{}]*\})*\})*)\}"
+SYMBOLS = {
+    "\N{MINUS SIGN}": "-", "\N{EN DASH}": "-", "\N{MULTIPLICATION SIGN}": r"\times ", "\N{FRACTION SLASH}": "/",
+    "\N{UNION}": r"\cup ", "·": r"\cdot ", "÷": "/", "π": r"\pi ", "∞": r"\infty ", "±": r"\pm ", "≤": r"\le ",
+    "≥": r"\ge ", "≠": r"\ne ", "≈": r"\approx ", "∈": r"\in ", "°": r"^\circ ", "∅": r"\emptyset ", "€": "", "£": "",
+}  # fmt: skip
+REWRITES = [
+    (re.compile(pattern), replacement)
+    for pattern, replacement in [
+        (r"\\?\$|(?<!\\)\\[][()]|\\(?:display|text)style|\\(?:left|right|[bB]igg?[lr]?)(?![a-zA-Z])\.?", ""),
+        (r"\\(?:mathbf|boldsymbol|bm|mathit|mathsf|mathtt|underline|boxed)\s*" + BRACED, r"\1"),
+        (r"\\(?:text(?:bf|it|rm|normal|sf|tt)|mbox|mathrm)\b", r"\\text"),
+        (r"\\[dtc](frac|binom)", r"\\\1"),
+        (r"\\varnothing|^\\\{\s*\\\}$", r"\\emptyset"),
+        (r"(?<=\d)(?:\{,\}|,\\!\s*|\\,|\\ )(?=\d{3}(?!\d))", ""),
+        (r"(?<!\\)\\[,;: ]|\\q?quad|~|\s+", " "),
+        (r"\\!", ""),
+        (r"\^\s*(?:\\circ|\{\s*\\circ\s*\})|\\degree\b", ""),
+        (r"(?<=\d)(?:\^\{?)?(?:\\text\{(?:st|nd|rd|th)\}|(?:st|nd|rd|th)\b)\}?(?=[ a-z]*$)", ""),
+        (r"\\text\s*\{\s*(?:percent|\\?%)\s*\}|\bpercent\b|\\%", "%"),
+        # Text around a number, a single letter or a connective is only type.
+        (r"\\text\s*\{\s*([-\d.,/]+|[ei]|and|or)\s*\}", r" \1 "),
+        (r"(?:,\s*)?\b(?:and|or)\b(?![^{}]*\})", ","),
+        (r"√\s*(?:\(([^()]*)\)|(\d+|[a-z]))", r"\\sqrt{\1\2}"),
+        (r"(?<![\\a-zA-Z])(sqrt|pi)\b", r"\\\1"),
+        (r"\\sqrt\s*\(([^()]*)\)", r"\\sqrt{\1}"),
+        (r"\\(frac|sqrt)\s*(\w)", r"\\\1{\2}"),
+        (r"(\\frac\{[^{}]*\})\s*(\w)", r"\1{\2}"),
+        (r"^\s*(-?\d+) +(\d+)/(\d+)\s*$", r"\1\\frac{\2}{\3}"),
+        (r"^\s*(-?\d+(?:\.\d+)?)[eE]([-+]?\d+)\s*$", r"\1 \\times 10^{\2}"),
+        (r"(?<![\d.])0+(?=\d)", ""),
+    ]
+]
+UNITS = {
+    spelling: names.split()[0]
+    for names in [
+        "mm millimeter millimetre", "cm centimeter centimetre", "m meter metre", "km kilometer kilometre",
+        "in inch inche", "ft foot feet", "yd yard", "mi mile", "g gram", "kg kilogram", "lb pound", "oz ounce",
+        "s sec second", "min minute", "h hr hour", "day", "week", "month", "year", "cent", "dollar",
+        "deg degree", "rad radian", "liter litre", "mph", "unit", "a.m am", "p.m pm",
+    ]
+    for spelling in names.split()
+}  # fmt: skip
+UNIT = re.compile(
+    r"(?<=[^\s=,(+-])\s*(?:\\text\s*\{([^{}\d\\]*)\}|(?<=[\d}]) +([A-Za-z]{2,}[a-z ]*))(?:\^\{?[23]\}?)?$"
+)
+ALTERS_VALUE = re.compile(
+    r"\b(?:or|not|more|less|fewer|least|most|hundred|thousand|[mb]illion|trillion|dozen|squared|cubed|factorial)\b"
+)
+THOUSANDS = re.compile(r"(?<![\d.,])\d{1,3}(?:,\d{3})+(?![\d,])")
+BASE = re.compile(r"([\dA-F.]*\d[\dA-F.]*)_\{?(\d+)\}?")
+RATIONAL = re.compile(r"([-+]?)(?:(\d*\.?\d+)|\\frac\{(-?\d+)\}\{([1-9]\d*)\}|(\d+)/([1-9]\d*))")
+RATIONAL_LENGTH = 1000
+"""Python refuses to convert longer runs of digits than a few thousand."""
+
+
+@dataclass(frozen=True)
+class Notation:
+    value: str
+    unit: str | None = None
+    """Set only for units that we can tell apart."""
+    base: str | None = None
+    percent: bool = False
+
+
+def read_notation(answer: str) -> Notation:
+    text = _ascii(answer)
+    for pattern, replacement in REWRITES:
+        text = pattern.sub(replacement, text)
+    text = text.strip().removesuffix(".").strip()
+    if whole := re.fullmatch(r"\\text\s*\{([^{}]*)\}", text):
+        text = whole[1].strip().removesuffix(".")
+    # `x \approx 3` gives a value; `\sqrt{2} \approx 1.41` only comments on one.
+    exact, _, rounded = text.partition(r"\approx")
+    text = (exact if len(exact.strip()) > 1 or exact.strip().isdigit() else rounded or exact).strip()
+    text, unit = _split_unit(text)
+    if not re.search(r"[][()]|\\\{", text):
+        text = THOUSANDS.sub(lambda number: number[0].replace(",", ""), text)
+    if number := BASE.fullmatch(text):
+        return Notation(number[1], base=number[2])
+    return Notation(text.removesuffix("%").strip(), unit, percent=text.endswith("%"))
+
+
+def pairs_to_compare(gold: str, answer: str) -> list[tuple[str, str]]:
+    """The answer is right if the two values of any pair are equal."""
+    a, b = read_notation(gold), read_notation(answer)
+    if not b.value or (a.unit and b.unit and a.unit != b.unit) or (a.base and b.base and a.base != b.base):
+        return []
+    pairs = [(a.value, b.value)]
+    # "What percent ...?" may be answered 25, 25% or 1/4.
+    if a.percent != b.percent:
+        pairs.append((_share(a), _share(b)))
+    return pairs
+
+
+def plainly_equal(gold: str, answer: str) -> bool | None:
+    """None if only algebra can tell."""
+    if canonical(gold) == canonical(answer):
+        return True
+    a, b = _rational(gold), _rational(answer)
+    if a is not None and b is not None:
+        # A decimal may be a rounding of the other value.
+        return None if "." in gold + answer and a.denominator > 1 and b.denominator > 1 else False
+    # As products of variables, "tan" and "ant" would be equal.
+    return False if re.fullmatch(r"[A-Za-z]{4,}|yes|no|odd", gold) else None
+
+
+def canonical(value: str) -> str:
+    """One spelling for values that are plainly the same."""
+    if (number := _rational(value)) is not None:
+        return str(number)
+    if letter := re.fullmatch(r"\(([A-Za-z])\)", value):
+        return letter[1]
+    value = re.sub(r"(?<=\d) +(?=\d)", "\0", value).replace(" ", "").replace("\0", " ")
+    return value.lower() if re.fullmatch(r"[A-Za-z]{2,}", value) else value
+
+
+def _ascii(text: str) -> str:
+    text = re.sub("[⁰¹²³⁴⁵⁶⁷⁸⁹⁻]+", r"^{\g<0>}", text)
+    text = re.sub(r"(?<=\d)(?=[¼-¾⅐-⅞])", " ", text)
+    return unicodedata.normalize("NFKC", text).translate(str.maketrans(SYMBOLS))
+
+
+def _split_unit(text: str) -> tuple[str, str | None]:
+    found = UNIT.search(text)
+    if not found or ALTERS_VALUE.search(words := (found[1] or found[2] or "").strip().lower()):
+        return text, None
+    word = words.removeprefix("square ").removeprefix("cubic ").removesuffix(".")
+    unit = UNITS.get(word) or UNITS.get(word.removesuffix("s"))
+    # Outside \text, a few letters after a number may be variables.
+    if found[2] and not unit and len(words) < 4:
+        return text, None
+    return text[: found.start()], unit
+
+
+def _share(notation: Notation) -> str:
+    return rf"\frac{{{notation.value}}}{{100}}" if notation.percent else notation.value
+
+
+def _rational(value: str) -> Fraction | None:
+    found = len(value) <= RATIONAL_LENGTH and RATIONAL.fullmatch(value)
+    if not found:
+        return None
+    sign, *terms = found.groups()
+    number = Fraction("/".join(filter(None, terms)))
+    return -number if sign == "-" else number

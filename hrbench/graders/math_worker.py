@@ -1,0 +1,33 @@
+"""A process that compares math answers: one JSON pair a line in, one JSON verdict a line out."""
+
+import json
+import logging
+import resource
+import signal
+import sys
+
+CPU_SECONDS = 5
+MEMORY_BYTES = 2 << 30
+
+
+def main() -> None:
+    from hrbench.graders.math_algebra import equivalent
+
+    logging.disable(logging.WARNING)
+    if sys.platform == "linux" and resource.getrlimit(resource.RLIMIT_AS)[0] == resource.RLIM_INFINITY:
+        resource.setrlimit(resource.RLIMIT_AS, (MEMORY_BYTES, MEMORY_BYTES))
+    for line in sys.stdin:
+        # SIGPROF ends the process even inside one long multiplication. It counts processor time,
+        # so a busy machine changes no verdict.
+        signal.setitimer(signal.ITIMER_PROF, CPU_SECONDS)
+        try:
+            verdict = equivalent(*json.loads(line))
+        except (ArithmeticError, AttributeError, MemoryError, RecursionError, TypeError, ValueError):
+            # SymPy's ways of saying that an expression has no value.
+            verdict = False
+        signal.setitimer(signal.ITIMER_PROF, 0)
+        print(json.dumps(verdict), flush=True)
+
+
+if __name__ == "__main__":
+    main()

@@ -1,0 +1,57 @@
+"""The rule-based grader: the first link of every chain that has it."""
+
+import asyncio
+
+from hrbench.data.problem import Problem
+from hrbench.graders.code_runner import CodeRunner
+from hrbench.graders.extraction import graded_answer
+from hrbench.graders.grade import Grade, Output, Reason
+from hrbench.graders.math_pool import MathPool
+from hrbench.graders.spec import GradingSpec
+
+Case = tuple[Problem, str, GradingSpec]
+
+
+class Rules:
+    def __init__(self, workers: int) -> None:
+        slots = asyncio.Semaphore(workers)
+        self._math = MathPool(slots)
+        self._code = CodeRunner(slots)
+        self._verdicts: dict[Case, Reason] = {}
+        self._pending: dict[Case, asyncio.Task[Reason]] = {}
+
+    async def __call__(
+        self, problem: Problem, output: Output, spec: GradingSpec, earlier: Grade | None
+    ) -> Grade:
+        answer = graded_answer(problem, output, spec)
+        if not answer:
+            return Grade(False, None, (Reason.CUT_OFF if output.cut_off else Reason.NO_ANSWER).value)
+        # Many outputs give the same answer to a problem, often at the same moment.
+        case = (problem, answer, spec)
+        if case not in self._verdicts:
+            if case not in self._pending:
+                self._pending[case] = asyncio.create_task(self._decide(*case))
+                self._pending[case].add_done_callback(lambda task: self._settle(case, task))
+            reason = await asyncio.shield(self._pending[case])
+        else:
+            reason = self._verdicts[case]
+        return Grade(reason is Reason.CORRECT, answer, reason.value)
+
+    async def close(self) -> None:
+        tasks = list(self._pending.values())
+        for task in tasks:
+            task.cancel()
+        await asyncio.gather(*tasks, return_exceptions=True)
+        await self._math.close()
+
+    def _settle(self, case: Case, task: asyncio.Task[Reason]) -> None:
+        del self._pending[case]
+        if not task.cancelled() and not task.exception():
+            self._verdicts[case] = task.result()
+
+    async def _decide(self, problem: Problem, answer: str, spec: GradingSpec) -> Reason:
+        if problem.domain == "code":
+            return await self._code.test(answer, problem, spec)
+        if problem.domain == "math" and problem.gold:
+            return await self._math.compare(problem.gold, answer)
+        return Reason.CORRECT if answer == problem.gold else Reason.WRONG
