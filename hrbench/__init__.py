@@ -1,1 +1,4 @@
-"""An independent reproducibility package for HRBench (arXiv 2605.28398)."""
+"""An independent reproducibility package for HRBench (arXiv 2605.28398).
+
+The public Python interface is `hrbench.api`. Every other module may change between releases.
+"""

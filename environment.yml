@@ -1,0 +1,10 @@
+# In the checkout: `conda env create -f environment.yml`, then `conda activate hrbench`.
+name: hrbench
+channels: [conda-forge, nodefaults]
+dependencies:
+  - python=3.11
+  - pip
+  # Snakemake is not on conda-forge, so the packages come from PyPI, at the locked versions.
+  - pip:
+      - --constraint requirements.lock
+      - --editable .[local]

@@ -1,0 +1,50 @@
+"""The flags that pick a study and its runs, which most commands share."""
+
+import argparse
+
+from hrbench.study.jobs import Job, Jobs
+from hrbench.study.plan import Plan, make_plan
+from hrbench.study.selection import LISTS, Selection
+
+OPTIONS = {
+    "study": ("NAME", "a built-in study, or the path of a manifest (default: paper)"),
+    "table": ("IDS", "only the runs of these tables"),
+    "claim": ("IDS", "only the runs that these claims need"),
+    "models": ("IDS", "only these models, separated by commas"),
+    "methods": ("IDS", "only these methods"),
+    "datasets": ("IDS", "only these datasets"),
+    "basis": ("NAMES", "only runs of this basis: paper, inferred or calibration"),
+    "limit": ("N", "only the first N problems of each dataset, in a seeded order"),
+    "train_limit": ("N", "train on the first N problems only"),
+    "engine": ("KIND", "vllm or transformers, in place of the study's"),
+    "shards": ("N", "split each model's problems into N jobs"),
+    "set": ("FIELD=VALUE", "override a field of the study, such as sampling.max_tokens=512; may be repeated"),
+    "output": ("DIR", "the folder of all results (default: results)"),
+    "store": ("DIR", "the store of generations and checkpoints (default: results/store)"),
+}
+
+
+def add_selection_arguments(parser: argparse.ArgumentParser) -> None:
+    group = parser.add_argument_group("selection")
+    for name, (metavar, text) in OPTIONS.items():
+        action = "append" if name in (*LISTS, "set") else "store"
+        group.add_argument(f"--{name.replace('_', '-')}", metavar=metavar, help=text, action=action)
+
+
+def config_from(arguments: argparse.Namespace) -> dict[str, str | list[str]]:
+    return {name: value for name in OPTIONS if (value := getattr(arguments, name)) is not None}
+
+
+def plan_from(arguments: argparse.Namespace) -> Plan:
+    return make_plan(Selection.from_config(config_from(arguments)))
+
+
+def add_job_arguments(parser: argparse.ArgumentParser) -> None:
+    add_selection_arguments(parser)
+    parser.add_argument("--job", required=True)
+    parser.add_argument("--threads", type=int, default=1)
+
+
+def job_from(arguments: argparse.Namespace, stage: str) -> tuple[Plan, Job]:
+    plan = plan_from(arguments)
+    return plan, Jobs(plan).find(stage, arguments.job)

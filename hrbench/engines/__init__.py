@@ -1,0 +1,1 @@
+"""What generates: a request goes in and a generation comes out."""

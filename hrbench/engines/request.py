@@ -1,0 +1,91 @@
+"""A request, the generation that answers it, and what an engine must do."""
+
+from collections.abc import Sequence
+from dataclasses import dataclass, field
+from enum import StrEnum
+from functools import cached_property
+from typing import Protocol
+
+from hrbench.digests import digest
+
+TOP_LOGPROBS = 20
+"""HRBench measures entropy over this many candidates."""
+
+
+@dataclass(frozen=True)
+class Sampling:
+    temperature: float = 0.0
+    top_p: float = 1.0
+    repetition_penalty: float = 1.0
+    max_tokens: int = 32_768
+
+
+@dataclass(frozen=True)
+class Source:
+    """Who generates. It names weights by content or revision, never by where they lie."""
+
+    weights: str
+    engine: str
+    dtype: str
+    adapter: str | None = None
+
+
+@dataclass(frozen=True)
+class Request:
+    source: Source
+    prompt: tuple[int, ...]
+    sampling: Sampling
+    stop: tuple[str, ...] = ()
+    repeat: int = 0
+    sample: int = 0
+    scored: bool = field(default=False, compare=False)
+    """Whether to keep each token's entropy and log-probability, which changes no token."""
+
+    @cached_property
+    def key(self) -> str:
+        # Spelled out, since stored generations are found by it: a new field must not change old keys.
+        source, sampling = self.source, self.sampling
+        return digest(
+            {
+                "source": [source.weights, source.adapter, source.engine, source.dtype],
+                "prompt": digest(self.prompt),
+                "temperature": float(sampling.temperature),
+                "top_p": float(sampling.top_p),
+                "repetition_penalty": float(sampling.repetition_penalty),
+                "max_tokens": int(sampling.max_tokens),
+                "stop": self.stop,
+                "repeat": self.repeat,
+                "sample": self.sample,
+            }
+        )[:32]
+
+    @property
+    def seed(self) -> int:
+        return int(self.key[:8], 16) >> 1
+
+
+class Finish(StrEnum):
+    END = "end"
+    """The model ended its turn."""
+    STOP = "stop"
+    """It wrote one of the request's stop strings."""
+    LENGTH = "length"
+
+
+@dataclass(frozen=True)
+class Generation:
+    text: str
+    """With special tokens and any stop string, without the token that ends the turn."""
+    tokens: int
+    finish: Finish
+    token_ids: Sequence[int] = ()
+    entropies: Sequence[float] | None = None
+    """Of the top 20 candidates, renormalised and divided by ln 20, before temperature and penalties."""
+    logprobs: Sequence[float] | None = None
+    """Of the chosen tokens, before temperature and penalties."""
+
+
+class Engine(Protocol):
+    async def generate(self, request: Request) -> Generation:
+        """Safe to call many times at once. Raises RunError when it cannot answer."""
+        ...

@@ -1,0 +1,69 @@
+"""Draws the next token of each sequence in a batch, under that sequence's own settings and seed."""
+
+import random
+from collections.abc import Sequence
+
+import torch
+
+from hrbench.engines.request import TOP_LOGPROBS, Request
+from hrbench.engines.vocabulary import normalised_entropy
+from hrbench.errors import RunError
+
+
+class Decoding:
+    """One request while it is being generated."""
+
+    def __init__(self, request: Request) -> None:
+        self.request = request
+        self.ids: list[int] = []
+        self.entropies: list[float] = []
+        self.logprobs: list[float] = []
+        # A stream of its own makes a sample independent of what shares its batch.
+        self.random = random.Random(request.seed)
+        self.seen = set(request.prompt)
+
+
+def draw(logits: torch.Tensor, rows: Sequence[Decoding]) -> None:
+    """Append one token to each row. `logits` is rows by vocabulary."""
+    logprobs = logits.float().log_softmax(-1)
+    if logprobs.isnan().any():
+        raise RunError("the model's logits are not numbers. Check its weights and dtype.")
+    scores = _penalised(logits.float(), rows)
+    chosen = scores.argmax(-1)
+    if sampled := [i for i, row in enumerate(rows) if row.request.sampling.temperature > 0]:
+        chosen[sampled] = _sample(scores[sampled], [rows[i] for i in sampled])
+    for row, token in zip(rows, chosen.tolist(), strict=True):
+        row.ids.append(token)
+        row.seen.add(token)
+    if scored := [i for i, row in enumerate(rows) if row.request.scored]:
+        top = logprobs[scored].topk(min(TOP_LOGPROBS, logprobs.shape[-1])).values
+        picked = logprobs[scored, chosen[scored]].tolist()
+        for i, entropy, logprob in zip(scored, normalised_entropy(top.cpu().numpy()), picked, strict=True):
+            rows[i].entropies.append(entropy)
+            rows[i].logprobs.append(logprob)
+
+
+def _penalised(logits: torch.Tensor, rows: Sequence[Decoding]) -> torch.Tensor:
+    """As in vLLM, the penalty falls on every token of the prompt and of the reply so far."""
+    scores = logits.clone()
+    for i, row in enumerate(rows):
+        if (penalty := row.request.sampling.repetition_penalty) != 1:
+            seen = list(row.seen)
+            values = logits[i, seen]
+            scores[i, seen] = torch.where(values > 0, values / penalty, values * penalty)
+    return scores
+
+
+def _sample(scores: torch.Tensor, rows: Sequence[Decoding]) -> torch.Tensor:
+    def column(values: list[float]) -> torch.Tensor:
+        return torch.tensor(values, device=scores.device, dtype=torch.float64)[:, None]
+
+    settings = [row.request.sampling for row in rows]
+    probabilities = (scores / column([s.temperature for s in settings])).softmax(-1)
+    if any(s.top_p < 1 for s in settings):
+        ranked, order = probabilities.sort(descending=True)
+        outside = ranked.cumsum(-1) - ranked >= column([s.top_p for s in settings])
+        probabilities = probabilities.scatter(-1, order, ranked.masked_fill(outside, 0))
+    cumulative = probabilities.cumsum(-1)
+    points = column([row.random.random() for row in rows]) * cumulative[:, -1:]
+    return torch.searchsorted(cumulative, points, right=True)[:, 0]

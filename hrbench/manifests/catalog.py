@@ -1,0 +1,112 @@
+"""Finds manifests by id or path, and resolves what they extend."""
+
+from collections.abc import Mapping, Sequence
+from dataclasses import dataclass
+from pathlib import Path
+from typing import Any
+
+from hrbench.errors import InputError, nearest
+from hrbench.manifests.merging import Layer, anchor_paths, merge, origin_of
+from hrbench.manifests.reading import read_yaml
+from hrbench.manifests.schema import check, dotted
+from hrbench.resources import MANIFESTS
+
+FOLDERS = {
+    "model": "models",
+    "dataset": "datasets",
+    "method": "methods",
+    "prompt": "prompts",
+    "training": "training",
+    "study": "studies",
+}
+SUFFIXES = (".yaml", ".yml")
+
+
+@dataclass(frozen=True)
+class Manifest:
+    """Merged fields that have passed their schema."""
+
+    id: str
+    fields: Mapping[str, Any]
+    layers: tuple[Layer, ...]
+
+    def where(self, *location: str | int) -> str:
+        return f"{origin_of(self.layers, location)}: {dotted(location)}"
+
+    def fault(self, *location: str | int, message: str) -> InputError:
+        return InputError(f"{self.where(*location)}: {message}")
+
+
+class Catalog:
+    """Manifest folders in the order they are searched, with the built-in one last."""
+
+    def __init__(self, folders: Sequence[Path] = ()) -> None:
+        self._folders = list(dict.fromkeys([*folders, MANIFESTS]))
+
+    @classmethod
+    def around(cls, *files: Path, first: Sequence[Path] = ()) -> "Catalog":
+        """The catalog in which these files look their neighbours up."""
+        parents = [file.resolve().parent for file in files]
+        return cls(
+            [*first, *(parent.parent if parent.name in FOLDERS.values() else parent for parent in parents)]
+        )
+
+    def ids(self, kind: str) -> list[str]:
+        return sorted({path.stem for folder in self._folders for path in _files(folder / FOLDERS[kind])})
+
+    def find(self, kind: str, name: str, asker: str, extender: Path | None = None) -> Path:
+        """`name` is an id or a path; `asker` is the field or flag that gave it."""
+        if name.endswith(SUFFIXES) or "/" in name:
+            path = ((extender.parent if extender else Path()) / Path(name).expanduser()).resolve()
+            if not path.is_file():
+                raise InputError(f"{asker}: there is no file {path}.")
+            return path
+        for folder in self._folders:
+            for suffix in SUFFIXES:
+                path = folder / FOLDERS[kind] / f"{name}{suffix}"
+                # A manifest may extend the built-in one of its own name.
+                if path.is_file() and path.resolve() != extender:
+                    return path.resolve()
+        raise InputError(f"{asker}: no {kind} is called '{name}'. {nearest(name, self.ids(kind))}")
+
+    def layers(self, kind: str, path: Path, extenders: tuple[Path, ...] = ()) -> tuple[Layer, ...]:
+        if path in extenders:
+            raise InputError(f"{path}: extends: a cycle: {' -> '.join(p.stem for p in (*extenders, path))}.")
+        fields = read_fields(path)
+        if fields["kind"] != kind:
+            raise InputError(f"{path}: kind: is '{fields['kind']}', where a {kind} is needed.")
+        layer = Layer(str(path), anchor_paths(fields, path.parent))
+        if not isinstance(parent := fields.get("extends"), str):
+            return (layer,)
+        extended = self.find(kind, parent, f"{path}: extends", path)
+        return (*self.layers(kind, extended, (*extenders, path)), layer)
+
+    def load(self, kind: str, name: str, asker: str, patches: Sequence[Layer] = ()) -> Manifest:
+        path = self.find(kind, name, asker)
+        return checked(kind, path.stem, (*self.layers(kind, path), *patches))
+
+
+def checked(kind: str, id: str, layers: tuple[Layer, ...]) -> Manifest:
+    fields = merge(layers)
+    check(fields, kind, lambda location: origin_of(layers, location))
+    return Manifest(id, fields, layers)
+
+
+def read_fields(path: Path) -> Mapping[str, Any]:
+    fields = read_yaml(path)
+    if not isinstance(fields, dict):
+        raise InputError(f"{path}: a manifest is a mapping of fields, starting with `kind`.")
+    if not isinstance(kind := fields.get("kind"), str) or kind not in FOLDERS:
+        fault = f"{kind!r} is not valid" if "kind" in fields else "missing"
+        raise InputError(f"{path}: kind: {fault}. {nearest(str(kind), FOLDERS)}")
+    return fields
+
+
+def manifest_files(folder: Path) -> list[Path]:
+    """The manifests of a folder laid out like the built-in one, or of one of its subfolders."""
+    nested = [path for name in FOLDERS.values() for path in _files(folder / name)]
+    return nested or _files(folder)
+
+
+def _files(folder: Path) -> list[Path]:
+    return sorted(path for suffix in SUFFIXES for path in folder.glob(f"*{suffix}"))

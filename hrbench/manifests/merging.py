@@ -1,0 +1,68 @@
+"""Layers of manifest fields, merged as JSON merge patches (RFC 7386), each remembering its source."""
+
+from collections.abc import Mapping
+from dataclasses import dataclass
+from functools import reduce
+from pathlib import Path
+from typing import Any
+
+from hrbench.manifests.schema import Location
+
+
+@dataclass(frozen=True)
+class Layer:
+    origin: str
+    """What an error calls it: a file, or a place in one."""
+    fields: Mapping[str, Any]
+
+
+def merge(layers: tuple[Layer, ...]) -> dict[str, Any]:
+    merged: dict[str, Any] = reduce(patch, (layer.fields for layer in layers), {})
+    return merged
+
+
+def patch(base: Any, change: Any) -> Any:
+    if not isinstance(change, Mapping):
+        return change
+    merged = dict(base) if isinstance(base, Mapping) else {}
+    for key, value in change.items():
+        if value is None:
+            merged.pop(key, None)
+        else:
+            merged[key] = patch(merged.get(key), value)
+    return merged
+
+
+def origin_of(layers: tuple[Layer, ...], location: Location) -> str:
+    """The last layer among those that hold the most of the way to a field."""
+
+    def reach(layer: Layer) -> int:
+        value: Any = layer.fields
+        for depth, part in enumerate(location):
+            try:
+                value = value[part]
+            except (LookupError, TypeError):
+                return depth
+        return len(location)
+
+    return max(reversed(layers), key=reach).origin
+
+
+def anchor_paths(value: Any, folder: Path, key: str | None = None) -> Any:
+    """Make paths absolute, so that each keeps its meaning wherever its manifest is extended."""
+
+    def absolute(path: str) -> str:
+        return str((folder / Path(path).expanduser()).resolve())
+
+    if isinstance(value, Mapping):
+        return {name: anchor_paths(item, folder, name) for name, item in value.items()}
+    if isinstance(value, list):
+        return [anchor_paths(item, folder, key) for item in value]
+    if not isinstance(value, str):
+        return value
+    if key in ("path", "folders") or (key == "reference" and "/" in value):
+        return absolute(value)
+    if key == "strategy" and ".py:" in value:
+        file, _, function = value.rpartition(":")
+        return f"{absolute(file)}:{function}"
+    return value

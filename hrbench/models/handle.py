@@ -1,0 +1,180 @@
+"""The handle through which a strategy uses a model. It charges every call."""
+
+from collections.abc import Sequence
+from dataclasses import dataclass, replace
+
+from hrbench.engines.request import Engine, Finish, Generation, Request, Sampling, Source
+from hrbench.errors import RunError
+from hrbench.models.files import ModelFiles
+from hrbench.models.modes import Mode
+from hrbench.models.prompts import Prompt, Question
+from hrbench.models.reply import Call, Reply
+from hrbench.models.spec import ModelSpec
+
+
+@dataclass(frozen=True)
+class Binding:
+    """A model as one run uses it."""
+
+    spec: ModelSpec
+    files: ModelFiles
+    source: Source
+    engine: Engine
+    sampling: Sampling
+    plain: Prompt
+    instruction: Prompt
+    repeat: int = 0
+
+
+class Model:
+    """One handle serves one question. Calls taken from the store are charged like fresh ones."""
+
+    def __init__(self, binding: Binding, calls: list[Call]) -> None:
+        self._binding = binding
+        self._calls = calls
+        self._spec = binding.spec
+        self._vocabulary = binding.files.vocabulary
+
+    @property
+    def max_tokens(self) -> int:
+        """The cap on one reply."""
+        return self._binding.sampling.max_tokens
+
+    @property
+    def entropy_threshold(self) -> float:
+        return self._spec.entropy_threshold
+
+    @property
+    def end_of_thinking(self) -> str:
+        """The marker that closes the reasoning, for use as a stop string."""
+        return self._spec.markers.close
+
+    async def generate(
+        self,
+        question: Question,
+        mode: Mode,
+        prompt: Prompt | None = None,
+        *,
+        purpose: str = "solve",
+        max_tokens: int | None = None,
+        temperature: float | None = None,
+        sample: int = 0,
+    ) -> Reply:
+        """A whole reply. Calls that should draw different samples give different values of `sample`."""
+        reply = self.start(question, mode, prompt)
+        cap = min(max_tokens or self.max_tokens, self.max_tokens)
+        # Drafts are always scored, so that a speculative method can reuse the No-Think baseline.
+        scored = self._spec.resolve(mode) == self._spec.resolve(Mode.NO_THINK)
+
+        async def continued(reply: Reply, limit: int) -> Reply:
+            return await self.resume(
+                reply,
+                purpose=purpose,
+                max_tokens=limit,
+                temperature=temperature,
+                sample=sample,
+                scored=scored,
+            )
+
+        if mode.budget is not None and self._spec.budget.enforce and mode.budget < cap:
+            reply = await continued(reply, mode.budget)
+            if reply.ended:
+                return reply
+            reply = self.end_thinking(reply)
+        return await continued(reply, cap - reply.length)
+
+    def start(self, question: Question, mode: Mode, prompt: Prompt | None = None) -> Reply:
+        """An empty reply, to edit or resume. It costs nothing."""
+        binding = self._binding
+        instruction = binding.instruction.messages(question)[-1]["content"]
+        messages = (prompt or binding.plain).messages(question, instruction)
+        text = binding.files.template.render(messages, self._spec.arguments(mode))
+        opened = self._spec.markers.opened_by(text)
+        return Reply("", "", "", opened, None, 0, prompt_ids=self._vocabulary.encode(text), opened=opened)
+
+    async def resume(
+        self,
+        reply: Reply,
+        *,
+        purpose: str = "solve",
+        max_tokens: int | None = None,
+        temperature: float | None = None,
+        sample: int = 0,
+        stop: Sequence[str] = (),
+        scored: bool = False,
+    ) -> Reply:
+        """The reply, continued by at most `max_tokens`. A stop string that ends the call stays in the text."""
+        if reply.ended:
+            return reply
+        binding, context = self._binding, self._spec.context
+        if len(reply.prompt_ids) >= context:
+            raise RunError(
+                f"a prompt of {len(reply.prompt_ids):,} tokens does not fit the context of model "
+                f"{self._spec.id} ({context:,}). Raise its `context`, if the model allows."
+            )
+        room = min(self.max_tokens, context - len(reply.prompt_ids)) - reply.length
+        if (room := room if max_tokens is None else min(room, max_tokens)) <= 0:
+            return replace(reply, finish=Finish.LENGTH, entropies=(), logprobs=())
+        sampling = replace(binding.sampling, max_tokens=room)
+        if temperature is not None:
+            sampling = replace(sampling, temperature=temperature)
+        request = Request(
+            binding.source,
+            reply.prompt_ids + reply.token_ids,
+            sampling,
+            tuple(stop),
+            binding.repeat,
+            sample,
+            scored,
+        )
+        generation = await binding.engine.generate(request)
+        self._calls.append(Call(purpose, generation.tokens, request.key))
+        return self._with(reply, (*reply.token_ids, *generation.token_ids), reply.inserted, generation)
+
+    def append(self, reply: Reply, text: str) -> Reply:
+        """Put words in the model's mouth. They were not generated, so they are not charged."""
+        if reply.ended:
+            reply = self.truncate(reply, reply.length - 1)
+        ids = reply.token_ids + self._vocabulary.encode(text)
+        return self._with(reply, ids, reply.inserted | frozenset(range(reply.length, len(ids))))
+
+    def end_thinking(self, reply: Reply) -> Reply:
+        """Close the reasoning by force. An empty reply gets an empty block, and a closed one is unchanged."""
+        markers = self._spec.markers
+        if reply.thinking:
+            return self.append(reply, markers.closing)
+        return reply if reply.length else self.append(reply, markers.open + markers.closing)
+
+    def truncate(self, reply: Reply, length: int) -> Reply:
+        """The reply's first tokens. Those dropped stay charged."""
+        return self._with(reply, reply.token_ids[:length], frozenset(i for i in reply.inserted if i < length))
+
+    def before(self, reply: Reply, text: str) -> Reply:
+        """The reply up to the last place where it says `text`."""
+        head = reply.text[: reply.text.rindex(text)]
+        while not head.startswith(reply.text) or reply.ended:
+            reply = self.truncate(reply, reply.length - 1)
+        # One token may have held both the end of the head and the start of the text.
+        return self.append(reply, head[len(reply.text) :])
+
+    def reasoning_tokens(self, reply: Reply) -> int:
+        return len(self._vocabulary.encode(reply.reasoning))
+
+    def _with(
+        self, reply: Reply, ids: tuple[int, ...], inserted: frozenset[int], last: Generation | None = None
+    ) -> Reply:
+        text = last.text if last and not reply.length else self._vocabulary.decode(ids)
+        split = self._spec.markers.split(text, opened=reply.opened)
+        return replace(
+            reply,
+            text=text,
+            reasoning=split.reasoning,
+            answer=split.answer,
+            thinking=split.thinking,
+            finish=last.finish if last else None,
+            length=len(ids),
+            entropies=last.entropies if last else None,
+            logprobs=last.logprobs if last else None,
+            token_ids=ids,
+            inserted=inserted,
+        )

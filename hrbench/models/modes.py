@@ -1,0 +1,34 @@
+"""How much a model is asked to think."""
+
+from dataclasses import dataclass
+from typing import ClassVar
+
+
+@dataclass(frozen=True)
+class Mode:
+    """A name from the model's manifest, such as `think` or `low`, or thinking within a budget."""
+
+    name: str
+    budget: int | None = None
+
+    THINK: ClassVar["Mode"]
+    NO_THINK: ClassVar["Mode"]
+    ADAPTIVE: ClassVar["Mode"]
+    """For prompts that leave the depth to the model: thinking, unless its manifest says otherwise."""
+
+    @classmethod
+    def within(cls, tokens: int) -> "Mode":
+        return cls("budget", tokens)
+
+    @classmethod
+    def parse(cls, value: str | int) -> "Mode":
+        """A manifest gives a mode as its name, or as a budget in tokens."""
+        return cls(value) if isinstance(value, str) else cls.within(value)
+
+    def __str__(self) -> str:
+        return self.name if self.budget is None else f"{self.name} {self.budget}"
+
+
+Mode.THINK = Mode("think")
+Mode.NO_THINK = Mode("no_think")
+Mode.ADAPTIVE = Mode("adaptive")

@@ -1,0 +1,78 @@
+"""A question, and the prompts that wrap it."""
+
+from collections.abc import Mapping
+from dataclasses import dataclass, field, replace
+from functools import cache
+from typing import Any, Self
+
+from jinja2 import StrictUndefined, Template, TemplateError
+from jinja2.sandbox import SandboxedEnvironment
+
+from hrbench.data.problem import Domain
+from hrbench.errors import InputError, RunError
+from hrbench.models.template import Message
+
+_ENVIRONMENT = SandboxedEnvironment(undefined=StrictUndefined)
+
+
+@dataclass(frozen=True)
+class Question:
+    """All that a strategy learns of a problem."""
+
+    text: str
+    domain: Domain
+
+
+@dataclass(frozen=True)
+class RouterReply:
+    """The JSON that a router prompt asks for."""
+
+    field: str
+    choices: Mapping[str, str]
+    """The mode for each value of the field. `budget` means thinking within the reply's `budget`."""
+    budgets: tuple[int, ...] = ()
+
+
+@dataclass(frozen=True)
+class Prompt:
+    id: str = field(compare=False)
+    user: str
+    system: str | None = None
+    domains: Mapping[str, Mapping[str, str]] = field(default_factory=dict)
+    reply: RouterReply | None = None
+    variables: Mapping[str, Any] = field(default_factory=dict)
+
+    @classmethod
+    def from_fields(cls, id: str, fields: Mapping[str, Any], origin: str) -> Self:
+        domains = fields.get("domains", {})
+        for texts in (fields, *domains.values()):
+            for role in ("system", "user"):
+                try:
+                    _compile(texts.get(role, ""))
+                except TemplateError as error:
+                    raise InputError(f"{origin}: {role}: not valid Jinja: {error}.") from None
+        reply = None
+        if form := fields.get("reply"):
+            reply = RouterReply(form["field"], form["choices"], tuple(form.get("budgets", ())))
+        return cls(id, fields["user"], fields.get("system"), domains, reply)
+
+    def given(self, **variables: Any) -> Self:
+        """This prompt with values for its own placeholders, such as `budget`."""
+        return replace(self, variables={**self.variables, **variables})
+
+    def messages(self, question: Question, instruction: str = "") -> list[Message]:
+        texts = {"system": self.system, "user": self.user, **self.domains.get(question.domain, {})}
+        values = {"problem": question.text, "instruction": instruction, **self.variables}
+        try:
+            return [
+                {"role": role, "content": _compile(text).render(values)}
+                for role, text in texts.items()
+                if text
+            ]
+        except TemplateError as error:
+            raise RunError(f"prompt {self.id}: {error}. It is given {', '.join(values)}.") from None
+
+
+@cache
+def _compile(text: str) -> Template:
+    return _ENVIRONMENT.from_string(text)

@@ -1,0 +1,98 @@
+"""A model manifest as typed objects. `model.schema.json` describes each field."""
+
+import re
+from collections.abc import Mapping
+from dataclasses import dataclass, field
+from datetime import date
+from pathlib import Path
+from typing import Any, Self
+
+from hrbench.errors import InputError, nearest
+from hrbench.manifests.catalog import Manifest
+from hrbench.models.modes import Mode
+from hrbench.models.reasoning import Markers
+
+
+@dataclass(frozen=True)
+class Budget:
+    argument: str | None = None
+    enforce: bool = False
+
+
+@dataclass(frozen=True)
+class ModelSpec:
+    """Its digest covers what can change a generation."""
+
+    id: str
+    name: str = field(compare=False)
+    modes: Mapping[str, Mapping[str, Any]]
+    """The arguments that switch each mode on."""
+    aliases: Mapping[str, str]
+    path: Path | None = None
+    hub: str | None = None
+    revision: str | None = None
+    dtype: str = "bfloat16"
+    context: int = 65_536
+    budget: Budget = Budget()
+    markers: Markers = Markers()
+    end_tokens: tuple[str, ...] = ()
+    date: str = "2026-01-15"
+    entropy_threshold: float = 0.1
+    sampling: Mapping[str, Any] = field(default_factory=dict)
+    billion_parameters: float | None = field(default=None, compare=False)
+    gpus: int = field(default=1, compare=False)
+    served_as: str | None = field(default=None, compare=False)
+    serve_arguments: tuple[str, ...] = field(default=(), compare=False)
+
+    @classmethod
+    def from_manifest(cls, manifest: Manifest) -> Self:
+        fields = manifest.fields
+        if not {"path", "hub"} & set(fields):
+            raise manifest.fault(
+                "hub", message="missing. Give the weights' id on the hub, or a local `path`."
+            )
+        modes = {name: mode for name, mode in fields["modes"].items() if not isinstance(mode, str)}
+        aliases = {name: mode for name, mode in fields["modes"].items() if isinstance(mode, str)}
+        for name, target in aliases.items():
+            if target not in modes:
+                raise manifest.fault(
+                    "modes", name, message=f"no mode is called '{target}'. {nearest(target, modes)}"
+                )
+        if Mode.ADAPTIVE.name not in fields["modes"]:
+            aliases[Mode.ADAPTIVE.name] = aliases.get("think", "think")
+        try:
+            date.fromisoformat(fields.get("date", cls.date))
+        except ValueError as error:
+            raise manifest.fault("date", message=f"{error}. Write it as 2026-01-15.") from None
+        markers = Markers(**fields.get("reasoning", {}))
+        try:
+            re.compile(markers.answer_header or "")
+        except re.error as error:
+            raise manifest.fault("reasoning", "answer_header", message=f"{error}.") from None
+        plain = "hub revision dtype context date entropy_threshold sampling billion_parameters gpus served_as"
+        return cls(
+            id=manifest.id,
+            name=fields.get("name", manifest.id),
+            modes=modes,
+            aliases=aliases,
+            path=Path(fields["path"]) if "path" in fields else None,
+            budget=Budget(**fields.get("budget", {})),
+            markers=markers,
+            end_tokens=tuple(fields.get("end_tokens", ())),
+            serve_arguments=tuple(fields.get("serve_arguments", ())),
+            **{name: fields[name] for name in plain.split() if name in fields},
+        )
+
+    def resolve(self, mode: Mode) -> str:
+        """The entry of `modes` that a mode comes down to."""
+        name = Mode.THINK.name if mode.budget is not None else mode.name
+        if (name := self.aliases.get(name, name)) not in self.modes:
+            known = [*self.modes, *self.aliases]
+            raise InputError(f"model {self.id} has no mode '{name}'. {nearest(name, known)}")
+        return name
+
+    def arguments(self, mode: Mode) -> Mapping[str, Any]:
+        arguments = self.modes[self.resolve(mode)]
+        if mode.budget is not None and self.budget.argument:
+            return {**arguments, self.budget.argument: mode.budget}
+        return arguments

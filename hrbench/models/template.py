@@ -1,0 +1,54 @@
+"""Renders a model's own chat template, as transformers does, but with a fixed date and without importing it."""
+
+import json
+from collections.abc import Mapping, Sequence
+from datetime import date
+from typing import Any, NoReturn
+
+from jinja2 import TemplateError, nodes
+from jinja2.ext import Extension, loopcontrols
+from jinja2.parser import Parser
+from jinja2.sandbox import ImmutableSandboxedEnvironment
+
+from hrbench.errors import InputError
+
+Message = Mapping[str, str]
+
+
+class ChatTemplate:
+    def __init__(self, source: str, special_tokens: Mapping[str, str], today: date, origin: str) -> None:
+        environment = ImmutableSandboxedEnvironment(
+            trim_blocks=True, lstrip_blocks=True, extensions=[loopcontrols, _GenerationTag]
+        )
+        environment.filters["tojson"] = lambda value, **options: json.dumps(
+            value, **{"ensure_ascii": False} | options
+        )
+        # Some templates write today's date, which would make every request a new one tomorrow.
+        fixed = {"raise_exception": _refuse, "strftime_now": today.strftime, **special_tokens}
+        self._origin = origin
+        try:
+            self._template = environment.from_string(source, globals=fixed)
+        except TemplateError as error:
+            raise InputError(f"{origin}: the chat template is not valid: {error}") from None
+
+    def render(self, messages: Sequence[Message], arguments: Mapping[str, Any]) -> str:
+        try:
+            return self._template.render(messages=messages, add_generation_prompt=True, **arguments)
+        except (TemplateError, TypeError) as error:
+            raise InputError(
+                f"{self._origin}: the chat template fails with {dict(arguments)}: {error}"
+            ) from None
+
+
+class _GenerationTag(Extension):
+    """`{% generation %}` marks the assistant's text for trainers, and renders as its body."""
+
+    tags = {"generation"}  # noqa: RUF012
+
+    def parse(self, parser: Parser) -> list[nodes.Node]:
+        next(parser.stream)
+        return parser.parse_statements(("name:endgeneration",), drop_needle=True)
+
+
+def _refuse(message: str) -> NoReturn:
+    raise TemplateError(message)

@@ -1,0 +1,1 @@
+"""The `rollout` stage: strategies answer problems, through the store and an engine."""

@@ -1,0 +1,124 @@
+"""A rollout job: one set of weights answers one shard of problems, for all its runs at once."""
+
+import json
+import logging
+from contextlib import ExitStack
+from dataclasses import asdict
+
+import zstandard
+
+from hrbench.concurrency import for_each
+from hrbench.data.problem import Problem
+from hrbench.errors import HRBenchError, RunError
+from hrbench.models.handle import Binding
+from hrbench.rollout.answers import AnswerRow, answers_file
+from hrbench.rollout.attempt import Attempt, attempt
+from hrbench.rollout.progress import Progress
+from hrbench.rollout.provenance import environment
+from hrbench.rollout.workbench import Workbench, open_workbench
+from hrbench.store.generations import NotStored
+from hrbench.study.jobs import Job, Training
+from hrbench.study.plan import Plan
+from hrbench.study.problems import first_problems
+from hrbench.study.receipts import Receipt, failures_of, read_receipt, write_receipt
+from hrbench.study.runs import Run, distinct
+from hrbench.train.checkpoint import Checkpoint
+
+log = logging.getLogger(__name__)
+
+ANSWERS_PER_SLOT = 4
+"""Answers in progress for each request that the engine takes, since many wait for the same generation."""
+
+
+async def roll_out(plan: Plan, job: Job) -> None:
+    study = plan.study
+    checkpoints, failures = _inheritance(plan, job)
+    runs = [run for run in job.runs if str(run) not in failures]
+    problems = {
+        dataset: first_problems(plan, job.data(dataset), plan.selection.limit)[job.shard :: study.shards]
+        for dataset in distinct(job.runs, "dataset")
+    }
+    job.folder.mkdir(parents=True, exist_ok=True)
+    async with open_workbench(
+        plan, job, checkpoints.get(job.trainings[0]) if job.trainings else None
+    ) as bench:
+        bindings = {run: _bindings(bench, run, checkpoints) for run in runs}
+        prompts = {method: study.prompts(job.model, method) for method in distinct(runs, "method")}
+        with ExitStack() as stack:
+            total = sum(len(problems[run.dataset]) for run in runs)
+            progress = stack.enter_context(Progress(job.label, total, bench.engine.tally))
+            files = {
+                dataset: stack.enter_context(
+                    zstandard.open(answers_file(job.folder, dataset), "wt", encoding="utf-8")
+                )
+                for dataset in problems
+            }
+
+            async def answer(item: tuple[Run, Problem]) -> None:
+                run, problem = item
+                try:
+                    if str(run) not in failures:
+                        result = await attempt(
+                            problem, study.methods[run.method], prompts[run.method], bindings[run]
+                        )
+                        if run in job.answers:
+                            files[run.dataset].write(json.dumps(vars(_row(run, problem, result))) + "\n")
+                except RunError as error:
+                    left_to_next_job = isinstance(error, NotStored) and run not in job.answers
+                    if not left_to_next_job and str(run) not in failures:
+                        failures[str(run)] = f"problem {problem.id}: {error}"
+                        log.error("%s failed: %s", run, failures[str(run)])
+                progress.done += 1
+
+            work = ((run, problem) for run in runs for problem in problems[run.dataset])
+            await for_each(work, answer, ANSWERS_PER_SLOT * study.engine.concurrency)
+    weights = {
+        str(run): {role: asdict(bound.source) for role, bound in bindings[run].items()} for run in runs
+    }
+    facts = {"requests": asdict(bench.engine.tally), "weights": weights, "environment": environment()}
+    write_receipt(job, Receipt(failures, facts))
+
+
+def _inheritance(plan: Plan, job: Job) -> tuple[dict[Training, Checkpoint], dict[str, str]]:
+    """The checkpoints that earlier jobs made, and the runs that have already failed in one."""
+    earlier = failures_of(job.needed("rollout"))
+    failures = {str(run): earlier[str(run)] for run in job.runs if str(run) in earlier}
+    checkpoints = {}
+    for trainer in job.needed("train"):
+        receipt, training = read_receipt(trainer), trainer.trainings[0]
+        if receipt.failures:
+            cause = f"training {training.recipe} failed: {receipt.failures[training.recipe]}"
+            failures |= {str(run): cause for run in job.runs if run.method == training.method}
+        elif found := Checkpoint.find(plan.store.checkpoint(receipt.facts["checkpoint"])):
+            checkpoints[training] = found
+        else:
+            raise HRBenchError(
+                f"the store has lost the checkpoint of {training.recipe}. Delete {trainer.folder} to train again."
+            )
+    return checkpoints, failures
+
+
+def _bindings(bench: Workbench, run: Run, checkpoints: dict[Training, Checkpoint]) -> dict[str, Binding]:
+    return {
+        role: bench.binding(
+            bench.study.sampling(run), run.repeat, checkpoints.get(Training(run.model, run.method, weights))
+        )
+        for role, weights in bench.study.methods[run.method].roles.items()
+    }
+
+
+def _row(run: Run, problem: Problem, result: Attempt) -> AnswerRow:
+    reply = result.answer.reply
+    return AnswerRow(
+        run.model,
+        run.method,
+        run.dataset,
+        run.repeat,
+        problem.id,
+        result.answer.decision,
+        reply.cut_off,
+        result.tokens_by_purpose,
+        sorted(call.key for call in result.calls),
+        reply.text,
+        reply.answer,
+    )

@@ -1,0 +1,1 @@
+"""Every finished generation, kept for good and shared by all studies."""

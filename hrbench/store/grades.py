@@ -1,0 +1,52 @@
+"""A grader with the store in front of it, so that an output shared by several runs is graded once."""
+
+from collections.abc import AsyncIterator
+from contextlib import aclosing, asynccontextmanager
+from dataclasses import asdict
+
+from hrbench.data.problem import Problem
+from hrbench.data.spec import DatasetSpec
+from hrbench.digests import digest
+from hrbench.errors import RunError
+from hrbench.graders.grade import Grade, Output
+from hrbench.graders.grader import Grader
+from hrbench.graders.spec import GRADER_VERSION
+from hrbench.store.memo import Memo, Record
+from hrbench.store.root import Store
+
+
+class StoredGrader:
+    def __init__(self, grader: Grader, memo: Memo, dataset: DatasetSpec) -> None:
+        self._grader = grader
+        self._memo = memo
+        self._spec = dataset.grading
+        self._installed = GRADER_VERSION[dataset.domain]
+        self.graded = 0
+
+    async def grade(self, problem: Problem, output: Output, version: int | None = None) -> Grade:
+        """An earlier `version` can only be read from the store."""
+        version = version or self._installed
+
+        async def compute() -> Record:
+            if version != self._installed:
+                raise RunError(
+                    f"grader_version: is {version}, and the installed grader is {self._installed}. "
+                    f"Set it to {self._installed} to train with that one."
+                )
+            self.graded += 1
+            return asdict(await self._grader.grade(problem, output, self._spec))
+
+        seen = (
+            output.answer
+            if self._spec.text == "answer" and len(self._spec.chain) == 1
+            else [output.answer, output.whole]
+        )
+        key = digest([version, self._spec, problem, seen, output.cut_off])[:32]
+        return Grade(**await self._memo.get(key, compute))
+
+
+@asynccontextmanager
+async def open_grader(store: Store, dataset: DatasetSpec, workers: int) -> AsyncIterator[StoredGrader]:
+    store.create()
+    async with Grader(workers) as grader, aclosing(Memo(store.grades(dataset.id))) as memo:
+        yield StoredGrader(grader, memo, dataset)

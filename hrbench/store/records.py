@@ -1,0 +1,149 @@
+"""An append-only set of JSON records in a folder, for many readers and writers at once.
+
+Each writer has two files of its own, so no two processes ever write to one, which is what a network
+file system needs. `<name>.jsonl.zst` is JSON Lines, one checksummed zstd frame a record. `<name>.index`
+has a fixed-size entry for each, written after its record, so that opening reads no text.
+"""
+
+import asyncio
+import json
+import logging
+import os
+import sqlite3
+import struct
+import time
+import uuid
+from contextlib import ExitStack, suppress
+from pathlib import Path
+from typing import Any
+
+import zstandard
+
+from hrbench.errors import InputError
+
+log = logging.getLogger(__name__)
+
+ENTRY = struct.Struct("<16sQI")
+"""Key, offset and length."""
+SEAL = ENTRY.pack(b"", 0, 0)
+"""The last entry of a writer that has finished, after which readers stop watching its files."""
+ENTRIES_PER_READ = 4096
+
+
+class Records:
+    """Keys are 32 hexadecimal digits. Where a key was written twice, the first intact record counts."""
+
+    def __init__(self, folder: Path) -> None:
+        self.folder = folder
+        # A private temporary database spills to disk, so memory does not grow with the store.
+        self._index = sqlite3.connect("")
+        self._index.execute(
+            "CREATE TABLE entries (key, segment, offset, length, PRIMARY KEY (key, segment, offset)) WITHOUT ROWID"
+        )
+        self._read_up_to: dict[str, int] = {}
+        self._unwatched: set[str] = set()
+        self._writer: _Writer | None = None
+        self.refresh()
+
+    def get(self, key: str) -> dict[str, Any] | None:
+        query = "SELECT segment, offset, length FROM entries WHERE key = ? ORDER BY segment, offset"
+        for segment, offset, length in self._index.execute(query, [bytes.fromhex(key)]).fetchall():
+            path = self.folder / f"{segment}.jsonl.zst"
+            try:
+                with path.open("rb") as file:
+                    frame = os.pread(file.fileno(), length, offset)
+                record: dict[str, Any] = json.loads(
+                    zstandard.ZstdDecompressor().decompressobj().decompress(frame)
+                )
+                if record.pop("key") == key:
+                    return record
+            except (zstandard.ZstdError, ValueError, OverflowError, FileNotFoundError):
+                pass
+            log.warning("%s: the record at byte %d is damaged, and counts as absent.", path, offset)
+            self._index.execute(
+                "DELETE FROM entries WHERE key = ? AND segment = ?", [bytes.fromhex(key), segment]
+            )
+        return None
+
+    async def put(self, key: str, record: dict[str, Any]) -> None:
+        """Return once the record is on disk."""
+        frame = zstandard.ZstdCompressor(write_checksum=True).compress(
+            json.dumps({"key": key, **record}, separators=(",", ":")).encode() + b"\n"
+        )
+        try:
+            if not self._writer:
+                self._writer = _Writer(self.folder)
+                self._unwatched.add(self._writer.name)
+            offset = self._writer.append(bytes.fromhex(key), frame)
+            self._add([(bytes.fromhex(key), self._writer.name, offset, len(frame))])
+            await self._writer.sync()
+        except OSError as error:
+            raise InputError(
+                f"{self.folder}: cannot write to the store: {error.strerror}. All that was stored is safe; "
+                "mend this and run the same command again."
+            ) from None
+
+    def refresh(self) -> None:
+        """Take in what other writers have added."""
+        for path in self.folder.glob("*.index"):
+            if path.stem not in self._unwatched:
+                self._follow(path)
+
+    def close(self) -> None:
+        if self._writer:
+            self._writer.close()
+        self._index.close()
+
+    def _follow(self, path: Path) -> None:
+        segment = path.stem
+        with path.open("rb") as file:
+            file.seek(self._read_up_to.setdefault(segment, 0))
+            while chunk := file.read(ENTRIES_PER_READ * ENTRY.size):
+                # An entry that is half written is left for the next look.
+                whole = chunk[: len(chunk) - len(chunk) % ENTRY.size]
+                entries = ENTRY.iter_unpack(whole)
+                self._add(
+                    [(key, segment, offset, length) for key, offset, length in entries if offset < 2**63]
+                )
+                self._read_up_to[segment] += len(whole)
+                if whole.endswith(SEAL):
+                    self._unwatched.add(segment)
+                if len(whole) < len(chunk):
+                    break
+
+    def _add(self, entries: list[tuple[bytes, str, int, int]]) -> None:
+        self._index.executemany("INSERT OR IGNORE INTO entries VALUES (?, ?, ?, ?)", entries)
+
+
+class _Writer:
+    def __init__(self, folder: Path) -> None:
+        folder.mkdir(parents=True, exist_ok=True)
+        self.name = f"{time.strftime('%Y%m%dT%H%M%S', time.gmtime())}-{uuid.uuid4().hex[:12]}"
+        self._files = ExitStack()
+        self._data = self._files.enter_context((folder / f"{self.name}.jsonl.zst").open("xb"))
+        self._index = self._files.enter_context((folder / f"{self.name}.index").open("xb"))
+        self._written = self._synced = 0
+        self._syncing = asyncio.Lock()
+
+    def append(self, key: bytes, frame: bytes) -> int:
+        offset = self._data.tell()
+        self._data.write(frame)
+        self._data.flush()
+        self._index.write(ENTRY.pack(key, offset, len(frame)))
+        self._index.flush()
+        self._written += 1
+        return offset
+
+    async def sync(self) -> None:
+        """One fsync serves all the records that were written while the last one ran."""
+        mine = self._written
+        async with self._syncing:
+            if self._synced < mine:
+                written = self._written
+                await asyncio.to_thread(lambda: [os.fsync(file) for file in (self._data, self._index)])
+                self._synced = written
+
+    def close(self) -> None:
+        # Each record was flushed when it was written, so a full disk can only cost the seal here.
+        with suppress(OSError), self._files:
+            self._index.write(SEAL)

@@ -1,0 +1,1 @@
+"""Strategies: each is one async function from a question and model handles to an answer."""

@@ -1,0 +1,13 @@
+"""What a strategy returns."""
+
+from dataclasses import dataclass
+
+from hrbench.models.reply import Reply
+
+
+@dataclass(frozen=True)
+class Answer:
+    reply: Reply
+    """The one that is graded."""
+    decision: str
+    """The branch that was taken, such as `no_think` or `escalated`."""

@@ -1,0 +1,14 @@
+"""Reads the JSON that a prompt asked a model for."""
+
+import json
+import re
+from typing import Any
+
+
+def first_object(text: str) -> dict[str, Any]:
+    """The first brace-delimited span as JSON, or nothing if there is none or it is not valid."""
+    span = re.search(r"\{[^{}]*\}", text)
+    try:
+        return dict(json.loads(span[0])) if span else {}
+    except (ValueError, RecursionError):
+        return {}

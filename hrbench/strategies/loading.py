@@ -1,0 +1,83 @@
+"""Finds the function that a method's manifest names, and holds the manifest against its signature."""
+
+import importlib
+import importlib.util
+import inspect
+import sys
+from collections.abc import Awaitable, Callable, Mapping
+from functools import cache
+from pathlib import Path
+from types import ModuleType
+from typing import Any, get_type_hints
+
+from typeguard import CollectionCheckStrategy, TypeCheckError, check_type
+
+from hrbench.digests import digest
+from hrbench.errors import nearest
+from hrbench.manifests.catalog import Manifest
+from hrbench.models.modes import Mode
+from hrbench.strategies.answer import Answer
+
+Strategy = Callable[..., Awaitable[Answer]]
+
+
+def load_strategy(manifest: Manifest) -> Strategy:
+    place, _, name = manifest.fields["strategy"].rpartition(":")
+    try:
+        module = _import_file(Path(place)) if place.endswith(".py") else importlib.import_module(place)
+    except Exception as error:
+        raise manifest.fault(
+            "strategy", message=f"cannot import {place}: {type(error).__name__}: {error}"
+        ) from None
+    functions = dict(inspect.getmembers(module, inspect.iscoroutinefunction))
+    if name not in functions:
+        raise manifest.fault(
+            "strategy", message=f"{place} has no async function '{name}'. {nearest(name, functions)}"
+        )
+    strategy: Strategy = functions[name]
+    return strategy
+
+
+def bind_parameters(strategy: Strategy, manifest: Manifest, roles: Mapping[str, str]) -> dict[str, Any]:
+    """The manifest's `parameters`, checked by name and type, with those annotated `Mode` made into one."""
+    accepted = dict(list(inspect.signature(strategy).parameters.items())[1:])
+    parameters = dict(manifest.fields.get("parameters", {}))
+    given = {"roles": roles, "prompts": manifest.fields.get("prompts", {}), "parameters": parameters}
+    for section, names in given.items():
+        for name in names:
+            if name not in accepted:
+                raise manifest.fault(
+                    section, name, message=f"the strategy takes no '{name}'. {nearest(name, accepted)}"
+                )
+    for name, parameter in accepted.items():
+        if parameter.default is parameter.empty and not any(name in names for names in given.values()):
+            raise manifest.fault(
+                "parameters", name, message="missing. Give it under parameters, prompts or roles."
+            )
+    hints = get_type_hints(strategy)
+    for name, value in parameters.items():
+        expected = hints.get(name, Any)
+        try:
+            check_type(
+                value,
+                str | int if expected is Mode else expected,
+                collection_check_strategy=CollectionCheckStrategy.ALL_ITEMS,
+            )
+        except TypeCheckError as error:
+            raise manifest.fault("parameters", name, message=f"{value!r} is not valid: {error}.") from None
+        if expected is Mode:
+            if isinstance(value, bool) or (isinstance(value, int) and value < 0):
+                raise manifest.fault(
+                    "parameters", name, message=f"{value!r} is neither a mode's name nor a budget."
+                )
+            parameters[name] = Mode.parse(value)
+    return parameters
+
+
+@cache
+def _import_file(path: Path) -> ModuleType:
+    spec = importlib.util.spec_from_file_location(f"hrbench_strategy_{digest(path)[:12]}", path)
+    assert spec and spec.loader
+    module = sys.modules[spec.name] = importlib.util.module_from_spec(spec)
+    spec.loader.exec_module(module)
+    return module

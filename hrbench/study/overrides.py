@@ -1,0 +1,42 @@
+"""Overrides: of a study from the command line, and of other manifests from a study."""
+
+import re
+from collections.abc import Mapping, Sequence
+from pathlib import Path
+from typing import Any
+
+from hrbench.errors import InputError
+from hrbench.manifests.merging import Layer, anchor_paths
+from hrbench.manifests.reading import parse_yaml
+
+EVERY = "*"
+
+
+def command_line_layer(setting: str) -> Layer:
+    name, equals, text = setting.partition("=")
+    if not (name and equals and text):
+        raise InputError(f"set: '{setting}' is not field.field=value.")
+    origin = f"set {setting}"
+    value = parse_yaml(text, origin)
+    # A dot before a digit belongs to an id, as in qwen3.5-9b.
+    for part in reversed(re.split(r"\.(?!\d)", name)):
+        value = {part: value}
+    return Layer(origin, anchor_paths(value, Path()))
+
+
+def patches(study: Sequence[Layer], section: str, id: str) -> list[Layer]:
+    """What a study's layers change in one manifest, in order.
+
+    They stay apart, since merging them first would use up a null that is meant to remove a field there.
+    """
+    found: list[tuple[str, Layer]] = []
+    for layer in study:
+        for target in (EVERY, id):
+            value: Any = layer.fields
+            for part in ("overrides", section, target):
+                value = value.get(part, {}) if isinstance(value, Mapping) else None
+            if value is None:
+                found = [(name, patch) for name, patch in found if name != target]
+            elif value:
+                found.append((target, Layer(f"{layer.origin}: overrides.{section}.{target}", value)))
+    return [patch for _, patch in found]

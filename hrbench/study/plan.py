@@ -1,0 +1,102 @@
+"""The runs that a selection picks from a study, checked against what their models and engine can do."""
+
+from collections.abc import Iterable
+from dataclasses import dataclass
+from pathlib import Path
+
+from hrbench.engines.spec import CAPABILITIES
+from hrbench.errors import InputError, nearest
+from hrbench.models.modes import Mode
+from hrbench.store.root import Store
+from hrbench.strategies.routing import offered_modes
+from hrbench.study.runs import Run, Scope, distinct
+from hrbench.study.selection import Selection
+from hrbench.study.study import Study
+
+
+@dataclass(frozen=True)
+class Plan:
+    study: Study
+    selection: Selection
+    runs: tuple[Run, ...]
+
+    @property
+    def folder(self) -> Path:
+        return self.selection.folder(self.study.id)
+
+    @property
+    def store(self) -> Store:
+        return Store(self.selection.store_root)
+
+    def problem_count(self, dataset: str) -> int | None:
+        size, limit = self.study.datasets[dataset].rows, self.selection.limit
+        return min(size, limit) if size and limit else size
+
+
+def make_plan(selection: Selection) -> Plan:
+    study = Study(selection.study, selection.set)
+    if selection.folder(study.id).is_relative_to(selection.store_root):
+        raise InputError(
+            f"study {study.id}: its results would lie in the store. Rename it, or move the store."
+        )
+    plan = Plan(study, selection, _select(study, selection))
+    plan.store.check_format()
+    for model, method in dict.fromkeys((run.model, run.method) for run in plan.runs):
+        _check_fit(study, model, method)
+    return plan
+
+
+def _select(study: Study, selection: Selection) -> tuple[Run, ...]:
+    """Values of one selector add up, and different selectors narrow each other."""
+    for selector, axis in (
+        ("models", "model"),
+        ("methods", "method"),
+        ("datasets", "dataset"),
+        ("basis", "basis"),
+    ):
+        _check_known(selector, getattr(selection, selector), distinct(study.runs, axis), study)
+    _check_known("table", selection.table, study.tables, study)
+    scope = Scope(selection.models, selection.methods, selection.datasets)
+    runs = [
+        run for run in study.runs if run in scope and (not selection.basis or run.basis in selection.basis)
+    ]
+    if selection.table:
+        runs = [run for run in runs if any(run in study.tables[id].scope for id in selection.table)]
+    if selection.claim:
+        needed = _needed_by_claims(study, selection.claim)
+        runs = [run for run in runs if (run.model, run.method, run.dataset) in needed]
+    if not runs:
+        raise InputError(f"no run of the study {study.id} fits all of {' '.join(selection.arguments()[1:])}.")
+    return tuple(runs)
+
+
+def _needed_by_claims(study: Study, ids: Iterable[str]) -> set[tuple[str, str, str]]:
+    from hrbench.verify.claims import read_claims
+
+    path = study.reference_folder / "claims.yaml" if study.reference_folder else None
+    claims = {claim.id: claim for claim in read_claims(path)} if path and path.exists() else {}
+    _check_known("claim", ids, claims, study)
+    return {need for id in ids for need in claims[id].needs(study.average_over)}
+
+
+def _check_known(selector: str, names: Iterable[str], known: Iterable[str], study: Study) -> None:
+    for name in names:
+        if name not in known:
+            raise InputError(f"{selector}: the study {study.id} has no '{name}'. {nearest(name, known)}")
+
+
+def _check_fit(study: Study, model_id: str, method_id: str) -> None:
+    model, method, engine = study.models[model_id], study.methods[method_id], study.engine.kind
+    modes = [value for value in method.parameters.values() if isinstance(value, Mode)]
+    for prompt in study.prompts(model_id, method_id).values():
+        modes += offered_modes(prompt.reply) if prompt.reply else []
+    try:
+        for mode in modes:
+            model.resolve(mode)
+    except InputError as error:
+        raise InputError(f"method {method_id}: {error}") from None
+    if lacking := method.needs - CAPABILITIES[engine]:
+        raise InputError(
+            f"method {method_id} needs {' and '.join(sorted(lacking))}, which the {engine} engine of model "
+            f"{model_id} cannot give. Leave that run out of the study."
+        )

@@ -1,0 +1,97 @@
+"""What the user asks for: a study, selectors, overrides and places. The same in `--config` and as flags."""
+
+import re
+from collections.abc import Mapping
+from dataclasses import dataclass, fields
+from pathlib import Path
+from typing import Any, Self
+
+from hrbench.digests import digest
+from hrbench.errors import InputError, nearest
+
+LISTS = ("table", "claim", "models", "methods", "datasets", "basis")
+SHORTCUTS = {"engine": "engine.kind", "train_limit": "train_limit", "shards": "shards"}
+"""Overrides that are common enough to have a name of their own."""
+LONGEST_NAME = 80
+
+
+@dataclass(frozen=True)
+class Selection:
+    study: str = "paper"
+    table: tuple[str, ...] = ()
+    claim: tuple[str, ...] = ()
+    models: tuple[str, ...] = ()
+    methods: tuple[str, ...] = ()
+    datasets: tuple[str, ...] = ()
+    basis: tuple[str, ...] = ()
+    limit: int | None = None
+    set: tuple[str, ...] = ()
+    """Overrides of the study's fields, each `field.field=value`."""
+    output: Path = Path("results")
+    store: Path | None = None
+
+    @classmethod
+    def from_config(cls, config: Mapping[str, Any]) -> Self:
+        known = [*(field.name for field in fields(cls)), *SHORTCUTS]
+        given: dict[str, Any] = {}
+        for key, value in config.items():
+            if key not in known:
+                raise InputError(f"'{key}' is not a setting. {nearest(key, known)}")
+            if value in (None, "", []):
+                raise InputError(f"{key}: has no value. Give one, or leave it out.")
+            items = [str(item) for item in value] if isinstance(value, list | tuple) else [str(value)]
+            if key in LISTS:
+                given[key] = tuple(
+                    sorted({name.strip() for item in items for name in item.split(",")} - {""})
+                )
+                if not given[key]:
+                    raise InputError(f"{key}: '{value}' names nothing.")
+            elif key == "limit":
+                if not (items[0].isdecimal() and int(items[0])):
+                    raise InputError(f"limit: '{value}' is not a whole number of problems above 0.")
+                given[key] = int(items[0])
+            elif key == "set":
+                if isinstance(value, Mapping):
+                    raise InputError("set: write each override as field.field=value, without ': '.")
+                given[key] = tuple(
+                    part for item in items for part in re.split(r"\s+(?=[\w.*-]+=)", item.strip())
+                )
+            elif key in ("output", "store"):
+                given[key] = Path(items[0]).expanduser()
+            elif key == "study":
+                given[key] = items[0]
+        shortcuts = [f"{field}={config[key]}" for key, field in SHORTCUTS.items() if key in config]
+        return cls(**given | {"set": (*shortcuts, *given.get("set", ()))})
+
+    @property
+    def selectors(self) -> dict[str, Any]:
+        return {name: value for name in (*LISTS, "limit") if (value := getattr(self, name))}
+
+    @property
+    def store_root(self) -> Path:
+        return self.store or self.output / "store"
+
+    def folder(self, study_id: str) -> Path:
+        """A selection or override has a folder inside the whole study's, so that neither replaces the other."""
+        # The number of shards changes no result.
+        overrides = [item for item in self.set if not item.startswith("shards=")]
+        parts = [f"{name}-{_text(value, '+')}" for name, value in self.selectors.items()]
+        name = re.sub(r"[^\w+.-]", "_", ".".join(parts))
+        if overrides or len(name) > LONGEST_NAME:
+            name = f"{name[:LONGEST_NAME]}.set-{digest([self.selectors, overrides])[:8]}".lstrip(".")
+        return self.output / study_id / name
+
+    def arguments(self, *, selectors: bool = True) -> list[str]:
+        """The flags that give this selection again."""
+        words = [f"--study={self.study}", *(f"--set={item}" for item in self.set)]
+        if self.output != Selection.output:
+            words.append(f"--output={self.output}")
+        if self.store:
+            words.append(f"--store={self.store}")
+        if selectors:
+            words += [f"--{name}={_text(value, ',')}" for name, value in self.selectors.items()]
+        return words
+
+
+def _text(value: tuple[str, ...] | int, separator: str) -> str:
+    return separator.join(value) if isinstance(value, tuple) else str(value)

@@ -1,0 +1,1 @@
+"""Training: graded rollouts become lessons, and TRL makes a checkpoint of them."""

@@ -1,0 +1,28 @@
+"""Finished weights in the store."""
+
+import json
+from dataclasses import dataclass
+from pathlib import Path
+from typing import Self
+
+from hrbench.files import read_text
+
+
+@dataclass(frozen=True)
+class Checkpoint:
+    folder: Path
+    digest: str
+    """Of its weights. This is its name among the store's generations."""
+    is_adapter: bool
+
+    @classmethod
+    def find(cls, folder: Path) -> Self | None:
+        """None until training has finished and the weights have passed their checks."""
+        if not (path := folder / "checkpoint.json").exists():
+            return None
+        fields = json.loads(read_text(path))
+        return cls(folder, fields["digest"], fields["is_adapter"])
+
+    @property
+    def weights(self) -> Path:
+        return self.folder.resolve() / "weights"

@@ -1,0 +1,18 @@
+rule data:
+    """Load and check one dataset."""
+    input:
+        receipts=needs("data"),
+    output:
+        receipt=receipt("data"),
+    log:
+        job_log("data"),
+    conda:
+        ENVIRONMENT
+    threads: job_threads("data")
+    resources:
+        mem_mb=4000,
+        runtime=60,
+    params:
+        command=command("data"),
+    shell:
+        JOB_COMMAND

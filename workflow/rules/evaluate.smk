@@ -1,0 +1,18 @@
+rule evaluate:
+    """Grade every run's answers on one dataset."""
+    input:
+        receipts=needs("evaluate"),
+    output:
+        receipt=receipt("evaluate"),
+    log:
+        job_log("evaluate"),
+    conda:
+        ENVIRONMENT
+    threads: job_threads("evaluate")
+    resources:
+        mem_mb=16000,
+        runtime=720,
+    params:
+        command=command("evaluate"),
+    shell:
+        JOB_COMMAND

@@ -1,0 +1,19 @@
+rule rollout:
+    """Answer one shard of problems with one set of weights, for all the selected runs."""
+    input:
+        receipts=needs("rollout"),
+    output:
+        receipt=receipt("rollout"),
+    log:
+        job_log("rollout"),
+    conda:
+        ENVIRONMENT
+    threads: job_threads("rollout")
+    resources:
+        mem_mb=64000,
+        runtime=1440,
+        gpu=job_gpus("rollout"),
+    params:
+        command=command("rollout"),
+    shell:
+        JOB_COMMAND
