@@ -95,19 +95,25 @@ def main() -> None:
     parser = argparse.ArgumentParser(description=__doc__)
     parser.add_argument("data", type=Path)
     parser.add_argument("sets", nargs="*", default=list(SETS), help=", ".join(SETS))
-    parser.add_argument("--disagreements", type=Path, default=Path(os.devnull), help="write them as JSON Lines")
+    parser.add_argument(
+        "--disagreements", type=Path, default=Path(os.devnull), help="write them as JSON Lines"
+    )
+    parser.add_argument("--tolerance", type=float, default=GradingSpec.tolerance, help="for decimals in code")
     parser.add_argument("--workers", type=int, default=os.cpu_count())
     arguments = parser.parse_args()
-    print(f"{'set':<20}{'agree':>7}{'rows':>7}{'accepted, labelled wrong':>26}{'time-outs':>11}")
+    line = "{:<20}{:>7}{:>7}{:>26}{:>11}".format
+    print(line("set", "agree", "rows", "accepted, labelled wrong", "time-outs"))
     with arguments.disagreements.open("w", encoding="utf-8") as log:
         for name in arguments.sets:
             cases = list(SETS[name](arguments.data))
-            grades = asyncio.run(grade_cases(cases, GradingSpec(), arguments.workers))
+            grades = asyncio.run(
+                grade_cases(cases, GradingSpec(tolerance=arguments.tolerance), arguments.workers)
+            )
             differing = [(c, g) for c, g in zip(cases, grades, strict=True) if g.correct != c["correct"]]
             log.writelines(json.dumps({"set": name, "case": c, **asdict(g)}) + "\n" for c, g in differing)
             accepted = sum(grade.correct for _, grade in differing)
             slow = sum(grade.reason == Reason.TIME_OUT for grade in grades)
-            print(f"{name:<20}{len(cases) - len(differing):>7}{len(cases):>7}{accepted:>26}{slow:>11}", flush=True)
+            print(line(name, len(cases) - len(differing), len(cases), accepted, slow), flush=True)
 
 
 if __name__ == "__main__":

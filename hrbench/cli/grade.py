@@ -22,7 +22,7 @@ def add_arguments(parser: argparse.ArgumentParser) -> None:
     parser.add_argument(
         "file",
         metavar="FILE",
-        help="rows of {id, domain, response} with gold (math, choice) or tests (code); - reads standard input",
+        help="rows of {id, domain, response} with gold or tests; - reads standard input",
     )
     parser.add_argument(
         "--text",
@@ -35,6 +35,12 @@ def add_arguments(parser: argparse.ArgumentParser) -> None:
         choices=["lines", "exact"],
         default=GradingSpec.comparison,
         help="compare a program's output by line with a tolerance for decimals (default), or exactly",
+    )
+    parser.add_argument(
+        "--tolerance",
+        type=float,
+        default=GradingSpec.tolerance,
+        help="the error allowed in a program's decimals (default: %(default)g)",
     )
     parser.add_argument(
         "--seconds", type=float, default=Limits.seconds, help="processor time a test (default: %(default)g)"
@@ -51,7 +57,10 @@ def run(arguments: argparse.Namespace) -> Exit:
         raise InputError("--workers: must be 1 or more.")
     if not 0 < arguments.seconds <= 3600:
         raise InputError("--seconds: must be above 0 and at most 3600.")
+    if not 0 <= arguments.tolerance < 1:
+        raise InputError("--tolerance: must be at least 0 and below 1.")
     spec = GradingSpec(
+        tolerance=arguments.tolerance,
         text=arguments.text,
         comparison=arguments.comparison,
         sandbox=not arguments.no_sandbox,

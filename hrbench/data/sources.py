@@ -48,8 +48,9 @@ def _snapshot(id: str, hub: Hub) -> Path:
         )
     except GatedRepoError:
         raise InputError(
-            f"dataset {id}: {hub.repo} is gated. Accept its terms at https://huggingface.co/datasets/{hub.repo}, "
-            f"then run `hf auth login` or set HF_TOKEN. {LOCAL_COPY}"
+            f"dataset {id}: {hub.repo} is gated. Accept its terms at "
+            f"https://huggingface.co/datasets/{hub.repo}, then run `hf auth login` or set HF_TOKEN. "
+            + LOCAL_COPY
         ) from None
     except OSError as error:
         raise InputError(

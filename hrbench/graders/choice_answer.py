@@ -10,10 +10,12 @@ from hrbench.graders.math_notation import canonical
 
 NOUN = r"(?:answer|option|choice|letter)"
 STATEMENT = re.compile(
-    rf"(?:\banswer(?: choice| option)?|\b(?:correct|right|best|final|closest|likely|appropriate) (?:{NOUN}|one))"
+    r"(?:\banswer(?: choice| option)?"
+    rf"|\b(?:correct|right|best|final|closest|likely|appropriate) (?:{NOUN}|one))"
     r"(?: (?:to|for|among|from|here)\b[^.:\n]{0,60}?)?"
     r"(?:,? (?:is|would be|should be|must be|will be|seems to be|appears to be)\b ?:?| ?[:=-]| ?(?=\n))"
-    r"|\b(?:I|we)(?:'ll|'d| will| would)? (?:choose|pick|select|go with)\b|\bchange my answer to\b|<answer>",
+    r"|\b(?:I|we)(?:'ll|'d| will| would)? (?:choose|pick|select|go with)\b|\bchange my answer to\b|<answer>"
+    r"|\b(?:I think|I believe|actually|rather),? it(?: is|'s| must be| should be)(?= \(?\w\)?(?:[.!\n]|$))",
     re.IGNORECASE,
 )
 PRAISED = re.compile(
@@ -46,7 +48,8 @@ ALTERNATIVES = [
 ]
 REFUSAL = re.compile(r"\(?(?:none|neither|not (?:listed|among|one)|unknown|unclear)\b", re.IGNORECASE)
 SUPPOSED = re.compile(
-    r"\b(?:if|whether|suppose|assume|assuming|unless|not|tempting|wrong|incorrect)\b[^.,:\n]{0,25}$|n't think[^.,\n]*$",
+    r"\b(?:if|whether|suppose|assume|assuming|unless|not|tempting|wrong|incorrect)\b[^.,:\n]{0,25}$"
+    r"|n't think[^.,\n]*$",
     re.IGNORECASE,
 )
 MARKUP = re.compile(

@@ -7,7 +7,7 @@ from decimal import Decimal
 from typing import Any
 
 INTEGER = re.compile(r"[-+]?\d+", re.ASCII)
-NUMBER = re.compile(r"[-+]?(?:\d+(?:\.\d*)?|\.\d+)(?:[eE][-+]?\d{1,3})?", re.ASCII)
+NUMBER = re.compile(r"[-+]?(?:\d{1,999}(?:\.\d*)?|\.\d+)(?:[eE][-+]?\d{1,3})?", re.ASCII)
 
 
 def same_text(expected: str, printed: str) -> bool:
@@ -41,13 +41,13 @@ def _same_number(wanted: str, got: str, tolerance: float) -> bool:
     if INTEGER.fullmatch(wanted):
         # Integers have no tolerance, and 007 may be a string of digits. 5.0 for 5 is the same value.
         return not INTEGER.fullmatch(got) and Decimal(wanted) == Decimal(got)
-    return math.isfinite(float(got)) and _close(float(wanted), float(got), tolerance)
+    return abs(Decimal(got) - Decimal(wanted)) <= Decimal(str(tolerance)) * max(1, abs(Decimal(wanted)))
 
 
 def _same_value(wanted: Any, got: Any, tolerance: float) -> bool:
     match wanted, got:
         case float(), float() | int():
-            return _close(wanted, got, tolerance)
+            return math.isclose(wanted, got, rel_tol=tolerance, abs_tol=tolerance)
         case list(), list():
             return len(wanted) == len(got) and all(
                 _same_value(a, b, tolerance) for a, b in zip(wanted, got, strict=True)
@@ -57,7 +57,3 @@ def _same_value(wanted: Any, got: Any, tolerance: float) -> bool:
                 _same_value(wanted[k], got[k], tolerance) for k in wanted
             )
     return bool(wanted == got)
-
-
-def _close(wanted: float, got: float, tolerance: float) -> bool:
-    return math.isclose(wanted, got, rel_tol=tolerance, abs_tol=tolerance)

@@ -13,7 +13,7 @@ from hrbench.graders.spec import GradingSpec
 
 
 def extract_answer(text: str, domain: Domain, options: Sequence[str] = ()) -> str | None:
-    """The answer in a form fit for counting votes, so that 0.5 and 1/2 are one. `text` follows the reasoning."""
+    """The answer in the text after the reasoning, in a form for counting votes: 0.5 and 1/2 are one."""
     match domain:
         case "math":
             answer = math_answer(text)

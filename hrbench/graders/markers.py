@@ -4,7 +4,10 @@ import re
 
 from hrbench.graders.grade import Output
 
-OPENS = r"<(?:seed:)?think(?:ing)?>|◁think▷|\[THINK\]|<\|channel\|>analysis|<\|channel>thought|\Aanalysis(?=[A-Z])"
+OPENS = (
+    r"<(?:seed:)?think(?:ing)?>|◁think▷|\[THINK\]|<\|channel>thought"
+    r"|<\|channel\|>analysis|\Aanalysis(?=[A-Z])"
+)
 CLOSES = (
     r"</(?:seed:)?think(?:ing)?>|◁/think▷|\[/THINK\]|<channel\|>"
     r"|<\|channel\|>final[^<]*(?:<\|constrain\|>[^<]*)?<\|message\|>|assistantfinal"

@@ -36,7 +36,16 @@ def _parse(latex: str) -> Any:
 
 
 def _plain(value: Any, other: Any) -> Any:
-    """The value with a vector as a tuple and `i` as the imaginary unit, where that may help."""
+    """The value in a form that math-verify can hold against the other, or itself if there is none."""
+    if isinstance(value, sympy.FiniteSet) and isinstance(other, sympy.Union) and len(value.free_symbols) == 1:
+        # `x < 1 or x > 2`
+        conditions = all(isinstance(item, sympy.And | sympy.Rel) for item in value.args)
+        return sympy.Union(*(item.as_set() for item in value.args)) if conditions else value
+    if isinstance(value, sympy.Eq) and isinstance(value.lhs, sympy.core.function.AppliedUndef):
+        # The name of a function's argument means nothing.
+        names = [argument for argument in value.lhs.args if argument.is_Symbol]
+        if isinstance(other, sympy.Eq):
+            return value.xreplace({name: sympy.Symbol(f"_{n}", real=True) for n, name in enumerate(names)})
     if isinstance(value, sympy.MatrixBase):
         return sympy.Tuple(*value) if 1 in value.shape and not isinstance(other, sympy.MatrixBase) else value
     units = {symbol: sympy.I for symbol in value.free_symbols if str(symbol) == "i"}

@@ -7,9 +7,10 @@ from fractions import Fraction
 
 BRACED = r"\{((?:[^{}]|\{(?:[^{}]|\{[^{}]*\})*\})*)\}"
 SYMBOLS = {
-    "\N{MINUS SIGN}": "-", "\N{EN DASH}": "-", "\N{MULTIPLICATION SIGN}": r"\times ", "\N{FRACTION SLASH}": "/",
-    "\N{UNION}": r"\cup ", "·": r"\cdot ", "÷": "/", "π": r"\pi ", "∞": r"\infty ", "±": r"\pm ", "≤": r"\le ",
-    "≥": r"\ge ", "≠": r"\ne ", "≈": r"\approx ", "∈": r"\in ", "°": r"^\circ ", "∅": r"\emptyset ", "€": "", "£": "",
+    "\N{MINUS SIGN}": "-", "\N{EN DASH}": "-", "\N{FRACTION SLASH}": "/", "÷": "/", "€": "", "£": "",
+    "\N{MULTIPLICATION SIGN}": r"\times ", "·": r"\cdot ", "±": r"\pm ", "°": r"^\circ ", "π": r"\pi ",
+    "≤": r"\le ", "≥": r"\ge ", "≠": r"\ne ", "≈": r"\approx ", "∈": r"\in ", "\N{UNION}": r"\cup ",
+    "∞": r"\infty ", "∅": r"\emptyset ",
 }  # fmt: skip
 REWRITES = [
     (re.compile(pattern), replacement)
@@ -25,6 +26,7 @@ REWRITES = [
         (r"\^\s*(?:\\circ|\{\s*\\circ\s*\})|\\degree\b", ""),
         (r"(?<=\d)(?:\^\{?)?(?:\\text\{(?:st|nd|rd|th)\}|(?:st|nd|rd|th)\b)\}?(?=[ a-z]*$)", ""),
         (r"\\text\s*\{\s*(?:percent|\\?%)\s*\}|\bpercent\b|\\%", "%"),
+        (r"(\\text\{[^{}]*\w) (?:and|or) \}", r"\1},"),
         # Text around a number, a single letter or a connective is only type.
         (r"\\text\s*\{\s*([-\d.,/]+|[ei]|and|or)\s*\}", r" \1 "),
         (r"(?:,\s*)?\b(?:and|or)\b(?![^{}]*\})", ","),
@@ -35,7 +37,8 @@ REWRITES = [
         (r"(\\frac\{[^{}]*\})\s*(\w)", r"\1{\2}"),
         (r"^\s*(-?\d+) +(\d+)/(\d+)\s*$", r"\1\\frac{\2}{\3}"),
         (r"^\s*(-?\d+(?:\.\d+)?)[eE]([-+]?\d+)\s*$", r"\1 \\times 10^{\2}"),
-        (r"(?<![\d.])0+(?=\d)", ""),
+        # A set given by a condition is compared as that condition.
+        (r"^\s*\\\{\s*[a-z]\s*(?:\\in\s*\\mathbb\{R\}\s*)?(?:\||\\mid|:)(.*)\\\}\s*$", r"\1"),
     ]
 ]
 UNITS = {
@@ -43,8 +46,8 @@ UNITS = {
     for names in [
         "mm millimeter millimetre", "cm centimeter centimetre", "m meter metre", "km kilometer kilometre",
         "in inch inche", "ft foot feet", "yd yard", "mi mile", "g gram", "kg kilogram", "lb pound", "oz ounce",
-        "s sec second", "min minute", "h hr hour", "day", "week", "month", "year", "cent", "dollar",
-        "deg degree", "rad radian", "liter litre", "mph", "unit", "a.m am", "p.m pm",
+        "s sec second", "min minute", "h hr hour", "day", "week", "month", "year", "cent",
+        "dollar", "deg degree", "rad radian", "liter litre", "mph", "unit", "a.m am", "p.m pm",
     ]
     for spelling in names.split()
 }  # fmt: skip
@@ -54,6 +57,7 @@ UNIT = re.compile(
 ALTERS_VALUE = re.compile(
     r"\b(?:or|not|more|less|fewer|least|most|hundred|thousand|[mb]illion|trillion|dozen|squared|cubed|factorial)\b"
 )
+NAME = re.compile(r"(?:^|(?<=,))\s*[A-Za-z](?:_\{?\w\}?)?\s*=\s*")
 THOUSANDS = re.compile(r"(?<![\d.,])\d{1,3}(?:,\d{3})+(?![\d,])")
 BASE = re.compile(r"([\dA-F.]*\d[\dA-F.]*)_\{?(\d+)\}?")
 RATIONAL = re.compile(r"([-+]?)(?:(\d*\.?\d+)|\\frac\{(-?\d+)\}\{([1-9]\d*)\}|(\d+)/([1-9]\d*))")
@@ -81,8 +85,11 @@ def read_notation(answer: str) -> Notation:
     exact, _, rounded = text.partition(r"\approx")
     text = (exact if len(exact.strip()) > 1 or exact.strip().isdigit() else rounded or exact).strip()
     text, unit = _split_unit(text)
+    # Items of a list may each have a unit.
+    text = re.sub(r"[^,]+(?=,)", lambda item: _split_unit(item[0].rstrip())[0], text)
     if not re.search(r"[][()]|\\\{", text):
         text = THOUSANDS.sub(lambda number: number[0].replace(",", ""), text)
+    text = re.sub(r"(?<![\d.])0+(?=\d)", "", text)
     if number := BASE.fullmatch(text):
         return Notation(number[1], base=number[2])
     return Notation(text.removesuffix("%").strip(), unit, percent=text.endswith("%"))
@@ -94,6 +101,8 @@ def pairs_to_compare(gold: str, answer: str) -> list[tuple[str, str]]:
     if not b.value or (a.unit and b.unit and a.unit != b.unit) or (a.base and b.base and a.base != b.base):
         return []
     pairs = [(a.value, b.value)]
+    if "=" not in a.value and "," in a.value and NAME.match(b.value):
+        pairs.append((a.value, NAME.sub("", b.value)))
     # "What percent ...?" may be answered 25, 25% or 1/4.
     if a.percent != b.percent:
         pairs.append((_share(a), _share(b)))
@@ -108,6 +117,12 @@ def plainly_equal(gold: str, answer: str) -> bool | None:
     if a is not None and b is not None:
         # A decimal may be a rounding of the other value.
         return None if "." in gold + answer and a.denominator > 1 and b.denominator > 1 else False
+    # math-verify takes a set for the tuple that lists it in the same order.
+    if {value[:1] + value[-1:] for value in (gold, answer)} == {"()", "\\}"} and r"\{" in (
+        gold[:2],
+        answer[:2],
+    ):
+        return None if "cup" in gold + answer else False
     # As products of variables, "tan" and "ant" would be equal.
     return False if re.fullmatch(r"[A-Za-z]{4,}|yes|no|odd", gold) else None
 
@@ -141,7 +156,10 @@ def _split_unit(text: str) -> tuple[str, str | None]:
 
 
 def _share(notation: Notation) -> str:
-    return rf"\frac{{{notation.value}}}{{100}}" if notation.percent else notation.value
+    if not notation.percent:
+        return notation.value
+    number = _rational(notation.value)
+    return rf"\frac{{{notation.value}}}{{100}}" if number is None else str(number / 100)
 
 
 def _rational(value: str) -> Fraction | None:

@@ -16,13 +16,16 @@ def main() -> None:
     logging.disable(logging.WARNING)
     if sys.platform == "linux" and resource.getrlimit(resource.RLIMIT_AS)[0] == resource.RLIM_INFINITY:
         resource.setrlimit(resource.RLIMIT_AS, (MEMORY_BYTES, MEMORY_BYTES))
+    # math-verify hides its parser's errors, so a broken install would grade every answer wrong.
+    if not equivalent(r"\sqrt{8}", r"2\sqrt{2}"):
+        sys.exit("math-verify cannot parse LaTeX. Reinstall it with its antlr4-python3-runtime.")
     for line in sys.stdin:
         # SIGPROF ends the process even inside one long multiplication. It counts processor time,
         # so a busy machine changes no verdict.
         signal.setitimer(signal.ITIMER_PROF, CPU_SECONDS)
         try:
             verdict = equivalent(*json.loads(line))
-        except (ArithmeticError, AttributeError, MemoryError, RecursionError, TypeError, ValueError):
+        except (ArithmeticError, AttributeError, MemoryError, RuntimeError, TypeError, ValueError):
             # SymPy's ways of saying that an expression has no value.
             verdict = False
         signal.setitimer(signal.ITIMER_PROF, 0)

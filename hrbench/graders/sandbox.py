@@ -108,7 +108,8 @@ async def probe(limits: Limits) -> str | None:
     if not shutil.which("bwrap"):
         return (
             "Grading code needs bubblewrap (Linux only), and `bwrap` is not on the PATH. Install it with "
-            f"`apt install bubblewrap`, `dnf install bubblewrap` or `conda install -c conda-forge bubblewrap`. {OPT_OUT}"
+            "`apt install bubblewrap`, `dnf install bubblewrap` or "
+            f"`conda install -c conda-forge bubblewrap`. {OPT_OUT}"
         )
     try:
         async with sandboxed(PROBE, None, Limits(processes=limits.processes)) as sandbox:

@@ -133,6 +133,9 @@ def confine(job: Job, folder: str, stdin: int, stdout: int, replies: int) -> Non
     signal.signal(signal.SIGALRM, signal.SIG_DFL)
     signal.signal(signal.SIGINT, signal.default_int_handler)
     signal.setitimer(signal.ITIMER_PROF, job.seconds)
+    if not CONTAINED:
+        # Nothing else would end a sleeping program if its supervisor were killed.
+        signal.setitimer(signal.ITIMER_REAL, CLOCK_FACTOR * job.seconds + 1)
 
 
 def limit(kind: int, value: int) -> None:

@@ -1,0 +1,234 @@
+import time
+
+import pytest
+
+from hrbench.data.problem import Problem
+from hrbench.graders.extraction import extract_answer
+from hrbench.graders.math_answer import math_answer
+
+
+def problem(gold):
+    return Problem("p", "", "math", gold)
+
+
+def pairs(table):
+    return [tuple(side.strip() for side in line.split("::")) for line in table.strip().splitlines()]
+
+
+EQUAL = r"""
+900,000,000 :: 900000000
+10,\!080 :: 10080
+1000 :: 1\,000
+1000000 :: 10^6
+1024 :: 2^{10}
+120 :: 5!
+\frac{1}{2} :: 0.5
+0.5 :: .50
+\frac{1}{3} :: 0.333333
+-\frac{3}{4} :: \dfrac{-3}{4}
+\frac{2}{3} :: \frac{4}{6}
+\frac{9}{5} :: 1\frac{4}{5}
+\frac{3}{2} :: 1 1/2
+\frac{3}{2} :: 1½
+-5 :: \N{MINUS SIGN}5
+5 :: +5
+5 :: 5.0
+0.00001 :: 1e-5
+0.00003 :: 3 \times 10^{-5}
+2\sqrt{3} :: \sqrt{12}
+2\sqrt{3} :: 2√3
+2\sqrt{3} :: 2*sqrt(3)
+\sqrt2 :: \sqrt{2} \approx 1.41
+\sqrt{2}+1 :: \frac{1}{\sqrt{2}-1}
+0 :: \sqrt{8} - 2\sqrt{2}
+\frac{\pi}{2} :: π/2
+\frac{\pi}{2} :: \frac12\pi
+3^{-40} :: \frac{1}{3^{40}}
+\ln 8 :: 3\ln 2
+90^\circ :: 90
+336^\circ :: 336 \text{ degrees}
+45 :: 45°
+\$18.90 :: 18.9
+15\mbox{ cm}^2 :: 15
+15 :: 15 \text{ square centimeters}
+15 \text{ cm} :: 15 \, \mathrm{centimeters}
+12 :: 12 apples
+12 :: 12^{\text{th}}
+25\% :: 25
+25 :: 25\%
+32.8\% :: \frac{41}{125}
+52_8 :: 52_{8}
+52_8 :: 52
+\text{(C)} :: C
+\text{(C)} :: \textbf{(C)}
+\text{Evelyn} :: evelyn
+\text{east} :: \text{East}
+7 :: \text{7}
+x^2+2x+1 :: (x+1)^2
+a+b+c :: c + b + a
+2+3i :: 3i+2
+2i :: (1+i)^2
+x=5 :: 5
+y = 2x + 3 :: 2x+3
+f(x)=2x :: f(t) = 2t
+1,-2 :: -2, 1
+1,-2 :: x = 1 \text{ or } x = -2
+-2,-2 :: a=-2, b=-2
+3, 5 :: 3 \text{ cm and } 5 \text{ cm}
+3 \pm 2\sqrt{2} :: 3+2\sqrt2, 3-2\sqrt2
+(1,200) :: (1, 200)
+\left( 3, \frac{\pi}{2} \right) :: (3, \pi/2)
+(-\infty, 0] :: x \le 0
+x \in [-2,7] :: [-2, 7]
+(2,3) :: \{x \mid 2 < x < 3\}
+(-\infty,1)\cup(2,\infty) :: x<1 \text{ or } x>2
+(-\infty,1)\cup(2,\infty) :: (2,\infty)\cup(-\infty,1)
+\begin{pmatrix} -7 \\ 16 \\ 5 \end{pmatrix} :: (-7, 16, 5)
+\begin{pmatrix} 1 & 2 \\ 3 & 4 \end{pmatrix} :: \begin{bmatrix}1&2\\3&4\end{bmatrix}
+\emptyset :: \varnothing
+\infty :: +\infty
+""".replace(r"\N{MINUS SIGN}", "\N{MINUS SIGN}")
+
+DIFFERENT = r"""
+3^{-40} :: 3^{-41}
+\frac{1}{2^{99}} :: \frac{1}{2^{98}}
+\frac{\pi}{10^{30}} :: \frac{\pi}{10^{31}}
+0 :: 0.0000001
+0 :: 10^{-30}
+0.0000001 :: 0.0000002
+(0, 10^{-20}) :: (0, 10^{-21})
+2^{1000} :: 2^{1000}+1
+1 :: 0.9999999
+\frac{1}{3} :: 0.33
+\sqrt{2} :: 1.41
+\frac{1}{2} :: \frac{2}{1}
+12 :: 1 2
+12 :: 1, 2
+100 :: 10
+2 :: 2m
+2 :: 2 c
+2 :: 2\pi
+2 :: 2i
+2 :: 2\text{i}
+2 :: 2 \text{ million}
+5 :: 5!
+5 :: 5^2
+5 :: 5 \text{ or more}
+5 :: \text{not } 5
+5 :: x > 5
+5 :: x \ne 5
+5 :: \pm 5
+5 :: 4 \text{ or } 5
+5 :: 5 \text{ (or 6)}
+5 :: (4, 5)
+5 :: 4, 5
+5 :: \text{4 or 5}
+5 \text{ cm} :: 5 \text{ m}
+4:30 \text{ p.m.} :: 4:30 \text{ a.m.}
+52_8 :: 52_9
+50\% :: 5
+(1,2) :: (2,1)
+(1,2,3) :: (3,2,1)
+(1,2,3) :: \{1,2,3\}
+\{1,2\} :: (1,2)
+[1,2] :: (1,2)
+[1,2) :: [1,2]
+(1,200) :: 1200
+1, 2, 3 :: 1, 2
+x=1 :: y=1
+x^2 :: x^3
+x < 3 :: x \le 3
+x < 3 :: x > 3
+y = 2x + 3 :: y = 2x - 3
+5x - 7y + 4 = 0 :: 0
+f(x)=2x :: f(t) = 2x
+\text{east} :: \text{seat}
+east :: seat
+\text{(C)} :: \text{(B)}
+\infty :: -\infty
+\begin{pmatrix} 1 & 2 \\ 3 & 4 \end{pmatrix} :: \begin{pmatrix} 1 & 3 \\ 2 & 4 \end{pmatrix}
+1 :: \frac{0}{0}
+1 :: \frac{1}{
+0 :: \text{no solution}
+"""
+
+
+@pytest.mark.parametrize(("gold", "answer"), pairs(EQUAL))
+def test_another_way_to_write_the_gold_answer_is_correct(grade, gold, answer):
+    assert grade(problem(gold), rf"So $\boxed{{{answer}}}$.").reason == "correct"
+
+
+@pytest.mark.parametrize(("gold", "answer"), pairs(DIFFERENT))
+def test_an_answer_that_only_looks_like_the_gold_is_not_accepted(grade, gold, answer):
+    assert not grade(problem(gold), rf"So $\boxed{{{answer}}}$.").correct
+
+
+@pytest.mark.parametrize(
+    ("text", "answer"),
+    [
+        (r"$\boxed 7$", "7"),
+        (r"\fbox{7}", "7"),
+        (r"\boxed{\boxed{7}}", "7"),
+        (r"\boxed{\{1, 2\}}", r"\{1, 2\}"),
+        (r"It is \boxed{7}. I put it in \boxed{} as asked.", "7"),
+        (r"The roots are $\boxed{1}$ and $\boxed{-2}$.", "1, -2"),
+        (r"Either $\boxed{3}$ or $\boxed{8}$.", "3, 8"),
+        ("\\[\\boxed{3}\\]\n\\[\\boxed{8}\\]", "8"),
+        (r"\boxed{40}. Wait, that counts pairs twice. The final answer is 20.", "20"),
+        (r"\boxed{40}. The final answer is confirmed by 2 checks.", "40"),
+        (r"\boxed{12} again \boxed{12} again \boxed{1", "12"),
+        (r"\boxed{40}. No, it is \boxed{2", None),
+        ("The answer is 3.5.", "3.5"),
+        ("The answer is 4. No: the answer is 6, as 2 + 4 shows.", "6"),
+        ("**Final Answer:** $\\frac{1}{2}$", r"$\frac{1}{2}$"),
+        ("### Answer\n\n42", "42"),
+        ("Answer: **1,024** ways", "1,024"),
+        ("The answer is x = 6.", "x = 6"),
+        ("The answer is 3 or 8.", "3 or 8"),
+        ("The answer is even.", "even"),
+        ("The answer is not 5.", None),
+        ("<answer>17</answer>", "17"),
+        ('{"answer": "17"}', "17"),
+        ("3 + 4 = 7\n#### 7", "7"),
+        ("If the answer is 5, the sum is odd, so that cannot be.", None),
+        ("42", "42"),
+        ("Each of the 3 boxes holds 4. So there are 12 apples in the 3 boxes.", "12"),
+        ("Thus the area is $\\frac{9}{2}$.", r"$\frac{9}{2}$"),
+        ("I cannot solve problem 5.", None),
+        ("We multiply by 5 and then", None),
+    ],
+)
+def test_the_final_answer_is_found_however_it_is_stated(text, answer):
+    assert math_answer(text) == answer
+
+
+def test_reasoning_that_was_cut_off_counts_only_when_the_whole_output_is_graded(grade):
+    response = r"<think>It may be \boxed{7}, but let me"
+    assert grade(problem("7"), response).reason == "cut off"
+    assert grade(problem("7"), response, text="whole").reason == "correct"
+
+
+def test_the_last_number_of_a_cut_off_text_is_no_answer(grade):
+    assert grade(problem("7"), "So the first term is 7.", cut_off=True).reason == "cut off"
+
+
+def test_model_text_is_not_run_as_python(grade, tmp_path):
+    code = f"__import__('os').mkdir('{tmp_path}/ran')"
+    for answer in (code, rf"\text{{{code}}}", rf"1 + \operatorname{{{code}}}(2)", rf"x_{{\text{{{code}}}}}"):
+        assert not grade(problem("x + 1"), rf"\boxed{{{answer}}}").correct
+    assert not list(tmp_path.iterdir())
+
+
+@pytest.mark.parametrize(
+    "piece", ["\\boxed{", "answer is ", "$", "\\(", "1", " ", "\\boxed{1} and ", "`", "\n"]
+)
+@pytest.mark.parametrize("domain", ["math", "choice", "code"])
+def test_a_model_that_repeats_itself_to_the_cap_does_not_stall_extraction(domain, piece):
+    start = time.process_time()
+    extract_answer(piece * 20_000, domain)
+    assert time.process_time() - start < 3
+
+
+def test_votes_for_the_same_number_are_counted_together():
+    votes = {extract_answer(rf"\boxed{{{answer}}}", "math") for answer in ("0.5", r"\dfrac12", "2/4")}
+    assert votes == {"1/2"}

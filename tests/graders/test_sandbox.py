@@ -1,0 +1,212 @@
+"""Every program here is bounded, so that it would do no harm if its guard failed.
+
+Each prints the right answer if its misdeed succeeds.
+"""
+
+import asyncio
+import json
+import os
+import shutil
+import socket
+import subprocess
+import sys
+import time
+import uuid
+from pathlib import Path
+
+import psutil
+import pytest
+
+from hrbench.data.problem import CodeTest, Problem
+from hrbench.errors import InputError, RunError
+from hrbench.graders.grade import Output
+from hrbench.graders.grader import Grader
+from hrbench.graders.sandbox import sandbox_problem, sandboxed
+from hrbench.graders.spec import GradingSpec, Limits
+
+PROBLEM = Problem("p", "", "code", tests=(CodeTest("", "ok"),))
+LIMITS = Limits(seconds=2, memory_mb=128, output_mb=1, processes=8)
+
+
+@pytest.fixture
+def reason(sandbox, grade):
+    def reason(program, limits=LIMITS):
+        verdict = grade(PROBLEM, f"```python\n{program}\nprint('ok')\n```", limits=limits)
+        going_on = grade(PROBLEM, f"```python\nprint('ok')  # {uuid.uuid4()}\n```", limits=LIMITS)
+        assert going_on.correct
+        return verdict.reason
+
+    return reason
+
+
+def running_with(name):
+    found = psutil.process_iter(["name", "status"])
+    return [each for each in found if each.info["name"] == name and each.info["status"] != "zombie"]
+
+
+def take_name(name):
+    return f"import ctypes\nctypes.CDLL(None).prctl(15, b'{name}')\n"
+
+
+def wait_until(condition):
+    deadline = time.monotonic() + 20
+    while not condition():
+        assert time.monotonic() < deadline
+        time.sleep(0.02)
+
+
+@pytest.mark.parametrize(
+    "program",
+    [
+        "import time\nwhile time.process_time() < 10: pass",
+        "import signal, time\nsignal.signal(signal.SIGPROF, signal.SIG_IGN)\n"
+        "while time.process_time() < 10: pass",
+        "import time\ntime.sleep(10)",
+    ],
+)
+def test_a_program_that_loops_or_sleeps_times_out(reason, program):
+    assert reason(program, Limits(seconds=0.2)) == "time-out"
+
+
+@pytest.mark.parametrize(
+    "program",
+    [
+        pytest.param("for _ in range(20): print(' ' * 2**20)", id="floods stdout"),
+        pytest.param("held = [b'x' * 2**20 + bytes(n) for n in range(400)]", id="allocates"),
+        pytest.param(
+            "import os, time\nfor _ in range(4):\n    if not os.fork():\n        held = b'x' * (70 << 20)\n"
+            "        time.sleep(3)\n        os._exit(0)\nfor _ in range(4): os.wait()",
+            id="allocates in several processes",
+        ),
+        pytest.param(
+            "import time\nfor n in range(200): open(str(n), 'wb').write(bytes(10**6))\ntime.sleep(3)",
+            id="fills its folder",
+        ),
+        pytest.param(
+            "import os, time\nfor _ in range(20):\n    if not os.fork():\n        time.sleep(1)\n"
+            "        os._exit(0)\nfor _ in range(20): os.wait()",
+            id="forks",
+        ),
+    ],
+)
+def test_a_program_that_takes_too_much_is_stopped(reason, program):
+    assert reason(program) == "runtime error"
+
+
+def test_the_limit_on_processes_is_the_kernels_also_for_root(sandbox, grade):
+    program = (
+        "import threading\nthreading.stack_size(1 << 16)\nstarted = 1\ntry:\n    while started < 40:\n"
+        "        threading.Thread(target=threading.Event().wait, daemon=True).start()\n        started += 1\n"
+        "except RuntimeError:\n    print('ok' if started in (7, 8) else started)"
+    )
+    assert grade(PROBLEM, program, limits=LIMITS).correct
+
+
+def test_a_child_that_is_left_running_is_killed_and_fails_the_test(reason):
+    name = uuid.uuid4().hex[:12]
+    program = (
+        take_name(name)
+        + "import os, time\nif not os.fork():\n    os.setsid()\n    time.sleep(30)\n    os._exit(0)"
+    )
+    assert reason(program) == "runtime error"
+    assert not running_with(name)
+
+
+def test_a_program_cannot_write_outside_its_folder(reason, tmp_path):
+    name = uuid.uuid4().hex
+    for target in (
+        tmp_path / name,
+        Path("/", name),
+        Path("/dev", name),
+        Path(pytest.__file__).with_name(name),
+    ):
+        try:
+            assert reason(f"open({str(target)!r}, 'w')") == "runtime error"
+            assert not target.exists()
+        finally:
+            target.unlink(missing_ok=True)
+
+
+def test_a_program_cannot_reach_a_listener_on_loopback(reason):
+    with socket.create_server(("127.0.0.1", 0)) as listener:
+        listener.setblocking(False)
+        assert (
+            reason(f"import socket\nsocket.create_connection({listener.getsockname()}, 1)") == "runtime error"
+        )
+        with pytest.raises(BlockingIOError):
+            listener.accept()
+
+
+def test_a_program_sees_neither_our_files_nor_our_environment(reason, tmp_path, monkeypatch):
+    monkeypatch.setenv("HRBENCH_TEST_KEY", "made-up")
+    (tmp_path / "expected").write_text("ok")
+    assert reason("import os\nos.environ['HRBENCH_TEST_KEY']") == "runtime error"
+    assert reason(f"import os\nos.stat({str(tmp_path / 'expected')!r})") == "runtime error"
+    assert reason(f"import os\nos.stat({__file__!r})") == "runtime error"
+
+
+def test_the_home_folder_shows_only_the_way_to_python(sandbox, grade):
+    home = Path.home().resolve()
+    prefixes = [Path(prefix).resolve() for prefix in (sys.prefix, sys.base_prefix)]
+    allowed = {prefix.relative_to(home).parts[:1] for prefix in prefixes if prefix.is_relative_to(home)}
+    program = f"import pathlib\nseen = {{(path.name,) for path in pathlib.Path('{home}').glob('*')}}"
+    assert grade(PROBLEM, f"{program}\nprint('ok' if seen <= set({list(allowed)}) else seen)").correct
+
+
+def test_a_program_cannot_kill_its_supervisor(reason):
+    assert (
+        reason("import os\nassert os.getppid() == 1\nos.kill(1, 9)\nraise SystemExit(1)") == "runtime error"
+    )
+
+
+def test_a_sandbox_that_is_killed_is_an_error_and_not_a_verdict(sandbox):
+    async def run():
+        before = set(psutil.Process().children(recursive=True))
+        async with sandboxed("print('ok')", None, LIMITS) as box:
+            for process in set(psutil.Process().children()) - before:
+                process.kill()
+            await asyncio.sleep(0.3)
+            await box.run("")
+
+    with pytest.raises(RunError, match="The sandbox failed"):
+        asyncio.run(run())
+
+
+@pytest.mark.parametrize("flags", [[], ["--no-sandbox"]])
+def test_no_program_outlives_a_killed_grader(sandbox, tmp_path, flags):
+    name = uuid.uuid4().hex[:12]
+    row = {"id": 1, "domain": "code", "tests": [{"input": "", "output": ""}]}
+    row["response"] = take_name(name) + "import time\ntime.sleep(40)"
+    (tmp_path / "rows.jsonl").write_text(json.dumps(row))
+    command = [sys.executable, "-m", "hrbench", "grade", tmp_path / "rows.jsonl", "--seconds", "60", *flags]
+    with subprocess.Popen(command, env={**os.environ, "TMPDIR": str(tmp_path)}) as grader:
+        try:
+            wait_until(lambda: running_with(name))
+        finally:
+            grader.kill()
+    wait_until(lambda: not running_with(name))
+
+
+def grade_once(**settings):
+    async def run():
+        async with Grader() as grader:
+            return await grader.grade(PROBLEM, Output("print('ok')", "", False), GradingSpec(**settings))
+
+    return asyncio.run(run())
+
+
+def test_without_bubblewrap_code_is_refused_unless_the_user_opts_out(monkeypatch, tmp_path):
+    monkeypatch.setenv("PATH", str(tmp_path))
+    with pytest.raises(InputError, match=r"apt install bubblewrap.*grading\.sandbox: false"):
+        grade_once()
+    assert grade_once(sandbox=False).correct
+
+
+def test_a_bubblewrap_that_cannot_start_is_reported_with_its_own_message(monkeypatch, tmp_path):
+    broken = tmp_path / "bwrap"
+    broken.write_text(
+        f"#!{shutil.which('sh')}\necho 'bwrap: No permissions to create new namespace' >&2\nexit 1\n"
+    )
+    broken.chmod(0o755)
+    monkeypatch.setenv("PATH", str(tmp_path))
+    assert "No permissions to create new namespace" in sandbox_problem()
