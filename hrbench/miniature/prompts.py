@@ -17,7 +17,7 @@ class Prompts:
         }
         texts = [text for prompt in sources.values() for text in prompt.values()]
         self.phrases = {phrase for text in texts for phrase in re.split(r"\{\{.*?\}\}", text) if phrase}
-        self._chat = Template(CHAT_TEMPLATE)
+        self._chat: Template = Template(CHAT_TEMPLATE)
         self._templates = {
             name: {role: Template(text, undefined=StrictUndefined) for role, text in prompt.items()}
             for name, prompt in sources.items()
