@@ -2,6 +2,8 @@ from pathlib import Path
 
 import pytest
 
+from tests.project import Project
+
 SHARED_DATA = Path(__file__).resolve().parents[2] / "shared" / "data"
 
 
@@ -11,3 +13,10 @@ def shared_data():
     if not SHARED_DATA.is_dir():
         pytest.skip("the third-party test data is not beside this checkout")
     return SHARED_DATA
+
+
+@pytest.fixture
+def project(tmp_path, monkeypatch):
+    """An empty working folder, to write manifests and run commands in."""
+    monkeypatch.chdir(tmp_path)
+    return Project(tmp_path)

@@ -18,9 +18,10 @@ COMMANDS = {
     "audit": "check the published numbers against each other",
     "grade": "grade responses given as JSON Lines",
     "import": "read the result folders of the paper's own runner",
+    "record": "write a study's own results down as its reference numbers",
 }
 # The workflow's rules call these. They are not public, and `--help` leaves them out.
-STAGES = ("data", "rollout", "evaluate", "tables", "report", "conclude")
+STAGES = ("data", "sample", "train", "rollout", "evaluate", "tables", "report", "conclude")
 
 
 def main(argv: Sequence[str] | None = None) -> int:

@@ -59,7 +59,7 @@ async def roll_out(plan: Plan, job: Job) -> None:
                 try:
                     if str(run) not in failures:
                         result = await attempt(
-                            problem, study.methods[run.method], prompts[run.method], bindings[run]
+                            problem, study.method(run.model, run.method), prompts[run.method], bindings[run]
                         )
                         if run in job.answers:
                             files[run.dataset].write(json.dumps(vars(_row(run, problem, result))) + "\n")

@@ -236,7 +236,7 @@ class Jobs:
             study.prompt(model, "instruction"),
         ]
         code = _code("models", "strategies", "rollout")
-        return [spec, _fingerprint(spec.path), study.engine, study.methods[method], prompts, code]
+        return [spec, _fingerprint(spec.path), study.engine, study.method(model, method), prompts, code]
 
     def _engine_fields(self, model: str) -> dict[str, object]:
         engine = self._study.engine

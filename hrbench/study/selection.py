@@ -81,16 +81,24 @@ class Selection:
             name = f"{name[:LONGEST_NAME]}.set-{digest([self.selectors, overrides])[:8]}".lstrip(".")
         return self.output / study_id / name
 
+    def config(self, *, selectors: bool = True) -> dict[str, list[str]]:
+        """What `from_config` reads as this selection."""
+        config = {"study": [self.study], "set": list(self.set)}
+        if self.output != Selection.output:
+            config["output"] = [str(self.output)]
+        if self.store:
+            config["store"] = [str(self.store)]
+        if selectors:
+            config |= {name: [_text(value, ",")] for name, value in self.selectors.items()}
+        return {name: values for name, values in config.items() if values}
+
     def arguments(self, *, selectors: bool = True) -> list[str]:
         """The flags that give this selection again."""
-        words = [f"--study={self.study}", *(f"--set={item}" for item in self.set)]
-        if self.output != Selection.output:
-            words.append(f"--output={self.output}")
-        if self.store:
-            words.append(f"--store={self.store}")
-        if selectors:
-            words += [f"--{name}={_text(value, ',')}" for name, value in self.selectors.items()]
-        return words
+        return [
+            f"--{name}={value}"
+            for name, values in self.config(selectors=selectors).items()
+            for value in values
+        ]
 
 
 def _text(value: tuple[str, ...] | int, separator: str) -> str:

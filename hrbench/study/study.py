@@ -45,6 +45,7 @@ class Study:
         files = [Path(layer.origin) for layer in reversed(layers[: len(layers) - len(settings)])]
         self._catalog = Catalog.around(*files, first=[Path(folder) for folder in fields.get("folders", ())])
         self._prompts: dict[str, Prompt] = {}
+        self._fitted: dict[tuple[str, str], MethodSpec] = {}
         self._loaded: dict[str, object] = {"study": fields}
 
         self.id = manifest.id
@@ -107,6 +108,18 @@ class Study:
             found = self._load("prompt", id, asker)
             self._prompts[id] = Prompt.from_fields(id, found.fields, found.layers[-1].origin)
         return self._prompts[id]
+
+    def method(self, model: str, id: str) -> MethodSpec:
+        """A method with the parameters that differ on this model."""
+        if (model, id) not in self._fitted:
+            manifest, self._fitted[model, id] = self._methods[id], self.methods[id]
+            source = self.replaced.get("methods", {}).get(id, id)
+            if own := self._models[model].fields.get("parameters", {}).get(source):
+                layer = Layer(self._models[model].where("parameters", source), {"parameters": own})
+                self._fitted[model, id] = MethodSpec.from_manifest(
+                    checked("method", id, (*manifest.layers, layer))
+                )
+        return self._fitted[model, id]
 
     def prompts(self, model: str, method: str) -> dict[str, Prompt]:
         """The prompt arguments of a method's strategy."""

@@ -1,0 +1,35 @@
+PYTHON ?= python3
+BIN := .venv/bin
+READY := .venv/.installed
+
+.PHONY: laptop test test-slow lint lock
+
+laptop: $(READY)
+	@if $(BIN)/python -c 'import sys; from hrbench.graders.sandbox import sandbox_problem as p; sys.exit(p())'; \
+	then only=; \
+	else echo "Generated code cannot be run here, so only the math sets are."; only=datasets=mini_math,mini_hard; \
+	fi; \
+	$(BIN)/snakemake --cores all --quiet rules host --config study=laptop $$only
+
+test: $(READY)
+	$(BIN)/pytest --numprocesses auto --maxprocesses 4 --dist loadfile
+
+test-slow: $(READY)
+	$(BIN)/pytest -m slow
+
+lint: $(READY)
+	$(BIN)/ruff check .
+	$(BIN)/ruff format --check .
+	$(BIN)/mypy
+	$(BIN)/snakefmt --check Snakefile workflow
+	$(BIN)/snakemake --lint --config study=laptop
+
+# Versions only, so that the lock serves any index, and any build of torch.
+lock: $(READY)
+	$(BIN)/pip freeze --exclude-editable | sed 's/+.*//' > requirements.lock
+
+$(READY): pyproject.toml requirements.lock
+	@$(PYTHON) -c 'import sys; sys.version_info >= (3, 11) or sys.exit("hrbench needs Python 3.11 or later. Name one with PYTHON=.")'
+	test -x $(BIN)/pip || $(PYTHON) -m venv .venv
+	$(BIN)/pip install --quiet --constraint requirements.lock --editable '.[local,dev]'
+	touch $@

@@ -1,0 +1,148 @@
+import asyncio
+import os
+import signal
+import subprocess
+import sys
+import threading
+import time
+from dataclasses import replace
+from pathlib import Path
+
+import pytest
+
+from hrbench.engines import retrying
+from hrbench.engines.request import Finish, Request, Sampling, Source
+from hrbench.engines.spec import Deployment, EngineSpec
+from hrbench.engines.vllm import open_vllm
+from hrbench.engines.vocabulary import Vocabulary
+from hrbench.errors import RunError
+from tests.completions_server import END, MINIATURE, TOKENIZER, CompletionsServer, events
+
+REQUEST = Request(Source("miniature", "vllm", "float32"), (5, 6), Sampling(0.5, 0.9, 1.05, 50))
+DEPLOYMENT = Deployment(str(MINIATURE), None, "float32", 512)
+
+
+@pytest.fixture(autouse=True)
+def short_waits(monkeypatch):
+    monkeypatch.setattr(retrying, "FIRST_WAIT", 0.001)
+
+
+def generate(request=REQUEST, log=Path("unused"), **settings):
+    async def main():
+        spec = EngineSpec(attempts=3, **settings)
+        async with open_vllm(spec, DEPLOYMENT, Vocabulary(TOKENIZER, frozenset({END})), log) as engine:
+            return await engine.generate(request)
+
+    return asyncio.run(main())
+
+
+def in_turn(*replies):
+    replies = list(replies)
+
+    def script(prompt, body):
+        reply = replies.pop(0)
+        return reply(body) if callable(reply) else reply
+
+    return CompletionsServer(script)
+
+
+def test_every_sampling_setting_is_sent_and_the_reply_is_counted():
+    with in_turn("1 2") as server:
+        generation = generate(replace(REQUEST, scored=True), url=server.url)
+    sent = {
+        "temperature": 0.5,
+        "top_p": 0.9,
+        "repetition_penalty": 1.05,
+        "top_k": 0,
+        "seed": REQUEST.seed,
+        "logprobs": 20,
+    }
+    assert sent.items() <= server.bodies[0].items()
+    assert (generation.text, generation.finish) == ("1 2", Finish.END)
+    assert generation.tokens == len(TOKENIZER.encode("1 2").ids) + 1 == len(generation.entropies)
+
+
+@pytest.mark.parametrize(
+    "fault",
+    [
+        429,
+        500,
+        [],
+        [{"error": {"message": "engine died"}}],
+        [{"choices": []}],
+        lambda body: list(events("1 2", body))[:-1],
+    ],
+    ids=["429", "500", "empty", "error inside 200", "malformed", "dropped stream"],
+)
+def test_a_passing_fault_is_retried_and_a_lasting_one_is_an_error(fault):
+    with in_turn(fault, fault, "4") as server:
+        assert generate(url=server.url).text == "4"
+    with in_turn(fault, fault, fault) as server, pytest.raises(RunError, match="attempt 3 of 3"):
+        generate(url=server.url)
+
+
+def test_a_refused_request_is_not_sent_again():
+    with in_turn(400) as server, pytest.raises(RunError, match=r"400.*scripted fault"):
+        generate(url=server.url)
+    assert len(server.bodies) == 1
+
+
+def test_a_server_that_hangs_is_given_up_on():
+    release = threading.Event()
+    with (
+        CompletionsServer(lambda *_: release.wait(60)) as server,
+        pytest.raises(RunError, match="sent nothing"),
+    ):
+        generate(url=server.url, timeout=0.5)
+    release.set()
+
+
+def test_a_server_with_other_weights_is_refused():
+    with (
+        CompletionsServer(name="other/model") as server,
+        pytest.raises(RunError, match="serves other/model, not"),
+    ):
+        generate(url=server.url)
+
+
+def put_vllm_on_path(folder, monkeypatch, script):
+    (folder / "vllm").write_text(f"#!/bin/sh\n{script}\n")
+    (folder / "vllm").chmod(0o755)
+    monkeypatch.setenv("PATH", f"{folder}{os.pathsep}{os.environ['PATH']}")
+
+
+def test_a_server_that_dies_shows_its_log(tmp_path, monkeypatch):
+    put_vllm_on_path(tmp_path, monkeypatch, 'echo "$@"; echo CUDA out of memory; exit 7')
+    with pytest.raises(RunError, match=r"(?s)exited with status 7.*--host=127.0.0.1.*CUDA out of memory"):
+        generate(log=tmp_path / "server.log")
+
+
+STARTER = """
+from pathlib import Path
+from tests.engines.test_vllm import generate
+generate(log=Path({!r}))
+"""
+
+
+@pytest.mark.parametrize("number", [signal.SIGINT, signal.SIGTERM, signal.SIGKILL])
+def test_no_server_or_worker_of_its_outlives_the_job(tmp_path, monkeypatch, number):
+    os.mkfifo(pipe := tmp_path / "pipe")
+    put_vllm_on_path(tmp_path, monkeypatch, f"exec 3>'{pipe}'; (trap '' TERM; sleep 100) & echo up >&3; wait")
+    job = subprocess.Popen(
+        [
+            sys.executable,
+            "-c",
+            "import signal; signal.signal(2, signal.default_int_handler)"
+            + STARTER.format(str(tmp_path / "log")),
+        ],
+        cwd=Path(__file__).parents[2],
+        stderr=subprocess.DEVNULL,
+    )
+    with pipe.open() as held_by_the_server:
+        assert held_by_the_server.readline() == "up\n"
+        sent = time.monotonic()
+        job.send_signal(number)
+        # The pipe ends when its last writer is gone, which `sleep` would put off for 100 s.
+        assert held_by_the_server.read() == ""
+        assert time.monotonic() - sent < 90
+    job.wait()

@@ -1,0 +1,98 @@
+"""The model manifests, held against the families' real chat templates."""
+
+import json
+from dataclasses import replace
+from datetime import date
+
+import pytest
+
+from hrbench.errors import InputError
+from hrbench.manifests.catalog import Catalog
+from hrbench.models.files import check_modes
+from hrbench.models.modes import Mode
+from hrbench.models.spec import Budget, ModelSpec
+from hrbench.models.template import ChatTemplate
+
+TEMPLATES = {
+    "qwen3.5-2b": "qwen3.5-2b",
+    "qwen3.5-9b": "qwen3.5-9b",
+    "gpt-oss-20b": "gpt-oss",
+    "seed-oss-36b": "seed-oss",
+    "smollm3-3b": "smollm3",
+}
+MESSAGES = [{"role": "user", "content": "What is 2+2?"}]
+
+
+def family(id, shared_data):
+    spec = ModelSpec.from_manifest(Catalog().load("model", id, "test"))
+    source = (shared_data / "templates" / f"{TEMPLATES[id]}.jinja").read_text()
+    return spec, ChatTemplate(source, {}, date.fromisoformat(spec.date), id)
+
+
+def test_every_recorded_rendering_is_reproduced(shared_data):
+    lines = (shared_data / "templates" / "rendered.jsonl").read_text().splitlines()
+    templates = {}
+    for row in map(json.loads, lines):
+        if (name := row["template"]) not in templates:
+            source = (shared_data / "templates" / name).read_text()
+            templates[name] = ChatTemplate(
+                source, row["special_tokens"], date.fromisoformat(row["date"]), name
+            )
+        if row["error"]:
+            with pytest.raises(InputError):
+                templates[name].render(row["messages"], row["kwargs"])
+        else:
+            assert templates[name].render(row["messages"], row["kwargs"]) == row["prompt"]
+    assert len(lines) == 264
+
+
+@pytest.mark.parametrize(
+    ("id", "mode", "tail", "opened"),
+    [
+        ("qwen3.5-2b", Mode.THINK, "assistant\n<think>\n", True),
+        ("qwen3.5-9b", Mode.within(1024), "assistant\n<think>\n", True),
+        ("qwen3.5-9b", Mode.NO_THINK, "<think>\n\n</think>\n\n", False),
+        ("smollm3-3b", Mode.THINK, "<|im_start|>assistant\n", False),
+        ("smollm3-3b", Mode.NO_THINK, "<think>\n\n</think>\n", False),
+        ("seed-oss-36b", Mode.THINK, "<seed:bos>assistant\n", False),
+        ("seed-oss-36b", Mode.NO_THINK, "</seed:think>", False),
+        ("gpt-oss-20b", Mode.THINK, "<|start|>assistant", False),
+    ],
+)
+def test_a_mode_ends_the_prompt_as_its_family_does(shared_data, id, mode, tail, opened):
+    spec, template = family(id, shared_data)
+    check_modes(spec, template)
+    prompt = template.render(MESSAGES, spec.arguments(mode))
+    assert prompt.rstrip("\n").endswith(tail.rstrip("\n"))
+    assert spec.markers.opened_by(prompt) is opened
+
+
+@pytest.mark.parametrize(
+    ("mode", "effort"), [(Mode.THINK, "high"), (Mode.NO_THINK, "low"), (Mode.ADAPTIVE, "medium")]
+)
+def test_efforts_stand_in_for_modes_under_a_fixed_date(shared_data, mode, effort):
+    spec, template = family("gpt-oss-20b", shared_data)
+    prompt = template.render(MESSAGES, spec.arguments(mode))
+    assert f"Reasoning: {effort}" in prompt
+    assert "Current date: 2026-01-15" in prompt
+
+
+def test_seed_oss_is_told_its_budget(shared_data):
+    spec, template = family("seed-oss-36b", shared_data)
+    assert "within 4096 tokens" in template.render(MESSAGES, spec.arguments(Mode.within(4096)))
+
+
+def test_a_keyword_that_the_template_ignores_is_refused(shared_data):
+    qwen, qwen_template = family("qwen3.5-9b", shared_data)
+    _, seed_template = family("seed-oss-36b", shared_data)
+    with pytest.raises(InputError, match=r"'think'.*'no_think'.*same prompt"):
+        check_modes(qwen, seed_template)
+    with pytest.raises(InputError, match=r"'budget 1024'.*same prompt"):
+        check_modes(replace(qwen, budget=Budget("thinking_budget")), qwen_template)
+
+
+def test_a_generation_tag_renders_as_its_body():
+    template = ChatTemplate(
+        "a{% generation %}{{ eos_token }}{% endgeneration %}", {"eos_token": "!"}, date.min, ""
+    )
+    assert template.render(MESSAGES, {}) == "a!"
