@@ -52,7 +52,7 @@ def _snapshot(id: str, hub: Hub) -> Path:
             f"https://huggingface.co/datasets/{hub.repo}, then run `hf auth login` or set HF_TOKEN. "
             + LOCAL_COPY
         ) from None
-    except OSError as error:
+    except (OSError, ValueError) as error:
         raise InputError(
             f"dataset {id}: cannot fetch {hub.repo} from the hub: {error}\n{LOCAL_COPY}"
         ) from None

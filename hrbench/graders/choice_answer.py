@@ -91,7 +91,8 @@ def choice_answer(
 
 def _spell_out_boxes(text: str, question: _Question) -> str:
     """Turn each box that holds a choice into a statement. A boxed formula is not one."""
-    pieces, position = [], 0
+    pieces: list[str] = []
+    position = 0
     for box in find_boxes(text):
         if box.start < position or not box.content:
             continue

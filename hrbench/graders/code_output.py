@@ -41,7 +41,9 @@ def _same_number(wanted: str, got: str, tolerance: float) -> bool:
     if INTEGER.fullmatch(wanted):
         # Integers have no tolerance, and 007 may be a string of digits. 5.0 for 5 is the same value.
         return not INTEGER.fullmatch(got) and Decimal(wanted) == Decimal(got)
-    return abs(Decimal(got) - Decimal(wanted)) <= Decimal(str(tolerance)) * max(1, abs(Decimal(wanted)))
+    return abs(Decimal(got) - Decimal(wanted)) <= Decimal(str(tolerance)) * max(
+        Decimal(1), abs(Decimal(wanted))
+    )
 
 
 def _same_value(wanted: Any, got: Any, tolerance: float) -> bool:

@@ -37,14 +37,16 @@ def math_answer(text: str, *, cut_off: bool = False) -> str | None:
         if not SUPPOSED.search(text[max(0, statement.start() - 60) : statement.start()])
     ]
     for statement in reversed(statements):
-        sentence = _sentences(
-            text[statement.end() :][:SENTENCE_LENGTH].split("</answer>")[0].lstrip("*_: \n")
-        )[0]
-        if not boxes and (stated := _stated(sentence)):
+        rest = text[statement.end() : statement.end() + SENTENCE_LENGTH].split("</answer>")[0].lstrip("*_: ")
+        sentence = _sentences(rest)[0]
+        if not boxes:
+            stated = _stated(sentence)
+        else:
+            # Only a firm statement of a bare value takes back a box; a heading with a summary does not.
+            firm = statement["firm"] and not cut_off and not rest.startswith("\n")
+            stated = _join(sentence) if firm and _values(sentence) == [(0, len(sentence))] else None
+        if stated:
             return stated
-        # Only a firm statement of a bare value takes back a box.
-        if statement["firm"] and _values(sentence) == [(0, len(sentence))]:
-            return _join(sentence)
     if boxes:
         return _boxed(text, boxes)
     return None if cut_off else _conclusion(text)
@@ -115,5 +117,9 @@ def _mark(word: str) -> str:
     return "c" if word.strip("(,") in ("and", "or", "maybe", "perhaps", "possibly") else "w"
 
 
-def _join(words: list[str]) -> str:
-    return " ".join(words).replace("**", "").strip(' .,;:"}' if words and words[0][0] == '"' else " .,;:")
+def _join(words: list[str]) -> str | None:
+    """None if the words break off inside a formula."""
+    text = " ".join(words).replace("**", "")
+    text = text.strip(' .,;:"}' if text.startswith('"') else " .,;:").removeprefix("* ")
+    unclosed = len(re.findall(r"\$\$|(?<!\\)\$", text)) % 2 and not re.fullmatch(r"\$[\d,.]+", text)
+    return None if not text or unclosed or text[-1] in "=+-/^" else text

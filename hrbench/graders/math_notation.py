@@ -45,9 +45,9 @@ UNITS = {
     spelling: names.split()[0]
     for names in [
         "mm millimeter millimetre", "cm centimeter centimetre", "m meter metre", "km kilometer kilometre",
-        "in inch inche", "ft foot feet", "yd yard", "mi mile", "g gram", "kg kilogram", "lb pound", "oz ounce",
-        "s sec second", "min minute", "h hr hour", "day", "week", "month", "year", "cent",
-        "dollar", "deg degree", "rad radian", "liter litre", "mph", "unit", "a.m am", "p.m pm",
+        "in inch inche", "ft foot feet", "yd yard", "mi mile", "g gram", "kg kilogram", "lb pound",
+        "oz ounce", "s sec second", "min minute", "h hr hour", "day", "week", "month", "year", "cent",
+        "dollar", "deg degree", "rad radian", "liter litre", "mph", "a.m am", "p.m pm",
     ]
     for spelling in names.split()
 }  # fmt: skip
