@@ -1,0 +1,25 @@
+from hrbench.miniature.__main__ import main
+from hrbench.miniature.curriculum import Curriculum
+from hrbench.miniature.datasets import draw_datasets
+from hrbench.miniature.prompts import Prompts
+from hrbench.miniature.tokenizer import build_tokenizer
+from hrbench.resources import MANIFESTS
+
+
+def test_a_build_repeats_under_its_seed_and_never_draws_a_problem_of_its_datasets(tmp_path, monkeypatch):
+    def weights(seed, folder):
+        main(["--steps", "2", "--seed", str(seed), "--out", str(tmp_path / folder)])
+        return (tmp_path / folder / "models" / "miniature" / "model.safetensors").read_bytes()
+
+    assert weights(1, "first") == weights(1, "again") != weights(2, "other")
+
+    curricula = []
+    monkeypatch.setattr(
+        "hrbench.miniature.training._train", lambda *arguments: curricula.append(arguments[2])
+    )
+    weights(1, "untrained")
+    prompts = Prompts(MANIFESTS / "models" / "miniature.yaml")
+    unguarded = Curriculum(prompts, build_tokenizer(prompts.phrases), held_out=[], seed=1)
+    held_out = {problem for problems in draw_datasets(1).values() for problem in problems}
+    assert held_out & {unguarded.problem() for _ in range(5000)}
+    assert not held_out & {curricula[0].problem() for _ in range(5000)}
