@@ -33,7 +33,10 @@ SCHEMA = pa.DataFrameSchema(
 def shares(problems: pd.DataFrame) -> pd.DataFrame:
     """For each row and each of `SHARES`: 100 if it applies, 0 if not, and NaN if the table does not say."""
     told = problems.reindex(columns=["reason", "decision"], fill_value="")
-    reason, decision = told["reason"], told["decision"]
+    reason, decision = (
+        told["reason"].replace({"no answer": "no_answer", "cut off": "cut_off"}),
+        told["decision"],
+    )
     cut_off = problems["cut_off"] if "cut_off" in problems else reason.eq("cut_off").where(reason != "")
     flags = {
         "cut_off": cut_off,

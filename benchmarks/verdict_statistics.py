@@ -1,0 +1,142 @@
+"""How often verdicts are wrong: false alarms and power on real reruns, and claims of gains that do not exist.
+
+    python benchmarks/verdict_statistics.py [REPEATS.jsonl.gz] [--trials 200]
+
+The file has a row for each model and problem: `model`, `problem_id` (`dataset/id`), and parallel lists
+`correct` and `output_tokens` with one item for each sampled answer. Without it only claims are simulated.
+"""
+
+import argparse
+import tempfile
+from collections.abc import Mapping, Sequence
+from pathlib import Path
+
+import numpy as np
+import pandas as pd
+
+from hrbench.verify.bootstrap import Bootstrap
+from hrbench.verify.claim_verdicts import judge_claims
+from hrbench.verify.claims import read_claims
+from hrbench.verify.evidence import Evidence
+from hrbench.verify.results import lone_results
+from hrbench.verify.verification import verify
+
+Samples = Mapping[tuple[str, str], tuple[np.ndarray, np.ndarray]]
+"""For each model and dataset, grades and tokens with problems down and samples across."""
+
+PAPER_SIZES = {"math500": 500, "aime2025": 30, "gpqa": 198, "livecode": 167, "codeforces": 366}
+
+
+def read_samples(path: Path) -> Samples:
+    rows = pd.read_json(path, lines=True)
+    rows["dataset"] = rows["problem_id"].str.partition("/")[0]
+    return {
+        key: (np.array(group["correct"].tolist(), bool), np.array(group["output_tokens"].tolist(), float))
+        for key, group in rows.groupby(["model", "dataset"])
+    }
+
+
+def run_table(model: str, method: str, dataset: str, correct: np.ndarray, tokens: np.ndarray) -> pd.DataFrame:
+    problems, repeats = correct.shape
+    return pd.DataFrame(
+        {"model": model, "method": method, "dataset": dataset}
+        | {
+            "repeat": np.tile(np.arange(repeats), problems),
+            "problem_id": np.repeat(np.arange(problems), repeats),
+        }
+        | {"correct": correct.ravel(), "tokens": tokens.ravel()}
+    )
+
+
+def rerun(
+    samples: Samples, random: np.random.Generator, repeats: int, shift: float = 0, spoil: str = "rerun"
+) -> list[bool]:
+    """Verify one table of every accuracy and token count, with other samples as the published runs.
+
+    With no shift, whether each number differs. Otherwise one model's MATH-500 accuracy is lowered, in
+    the `rerun` (the same problems in each repeat) or the `published` value, and that number is returned.
+    """
+    target = [key for key in samples if key[1] == "math500"]
+    shifted = target[random.integers(len(target))] if shift else None
+    tables, lines = [], ["model,method,dataset,metric,value"]
+    for (model, dataset), (correct, tokens) in samples.items():
+        published, *ours = random.choice(correct.shape[1], 1 + repeats, replace=False)
+        accuracy, grades = 100 * correct[:, published].mean(), correct[:, ours]
+        if (model, dataset) == shifted and spoil == "published":
+            accuracy -= shift
+        elif (model, dataset) == shifted:
+            order = random.permutation(len(grades))
+            lost = np.searchsorted(np.cumsum(grades[order].mean(axis=1)), shift / 100 * len(grades))
+            grades[order[: lost + 1]] = False
+        tables.append(run_table(model, "full_think", dataset, grades, tokens[:, ours]))
+        lines.append(f"{model},full_think,{dataset},accuracy,{accuracy:.1f}%")
+        lines.append(f"{model},full_think,{dataset},tokens,{tokens[:, published].mean():.0f}")
+    with tempfile.TemporaryDirectory() as folder:
+        (reference := Path(folder) / "published.csv").write_text("\n".join(lines))
+        numbers = verify(lone_results(pd.concat(tables, ignore_index=True), {}), [reference]).numbers
+    if shifted:
+        numbers = [numbers[2 * list(samples).index(shifted)]]
+    return [each.verdict == "differs" for each in numbers]
+
+
+def rate_of_differs(
+    samples: Samples, trials: int, repeats: int, shift: float = 0, spoil: str = "rerun"
+) -> float:
+    random = np.random.default_rng(0)
+    return float(np.mean([any(rerun(samples, random, repeats, shift, spoil)) for _ in range(trials)]))
+
+
+def claim_rates(sizes: Mapping[str, int], trials: int, gain: float = 0, rivals: int = 1) -> dict[str, float]:
+    """The share of each verdict for "it is more accurate than some rival", where it gains `gain` points."""
+    names = [f"rival{index}" for index in range(rivals)]
+    with tempfile.TemporaryDirectory() as folder:
+        (path := Path(folder) / "claims.yaml").write_text(
+            "model: m\nclaims:\n"
+            f"- {{id: G, statement: s, method: new, metric: accuracy, some: {{above: {names}}}}}"
+        )
+        claims = read_claims(path)
+    random, verdicts = np.random.default_rng(0), []
+    for _ in range(trials):
+        tables = []
+        for dataset, size in sizes.items():
+            # Most problems are nearly always or nearly never solved, as in the real reruns.
+            chance = random.beta(0.4, 0.4, (size, 1))
+            for method in ["new", *names]:
+                own = chance + (1 - chance) * gain / 50 if method == "new" else chance
+                tokens = random.lognormal(8, 1, (size, 1))
+                tables.append(run_table("m", method, dataset, random.random((size, 1)) < own, tokens))
+        results = lone_results(pd.concat(tables, ignore_index=True), {})
+        verdicts.append(
+            judge_claims(claims, Bootstrap(Evidence(results.problems, results.description)))[0].verdict
+        )
+    return {name: verdicts.count(name) / trials for name in ("holds", "contradicted")}
+
+
+def main(argv: Sequence[str] | None = None) -> None:
+    parser = argparse.ArgumentParser(description=__doc__, formatter_class=argparse.RawTextHelpFormatter)
+    parser.add_argument("repeats", nargs="?", type=Path)
+    parser.add_argument("--trials", type=int, default=200)
+    arguments = parser.parse_args(argv)
+    if arguments.repeats:
+        samples = read_samples(arguments.repeats)
+        for repeats in (1, 2, 3):
+            rate = rate_of_differs(samples, arguments.trials, repeats)
+            print(
+                f"faithful rerun, {repeats} run(s): some number differs in {rate:.1%} of tables", flush=True
+            )
+        for shift, repeats in ((10, 1), (5, 3)):
+            for spoil in ("rerun", "published"):
+                rate = rate_of_differs(samples, arguments.trials, repeats, shift, spoil)
+                print(f"{spoil} {shift} points lower, {repeats} run(s): caught in {rate:.1%}", flush=True)
+    for title, sizes, gain, rivals in (
+        ("no gain, 30 problems", {"aime2025": 30}, 0, 1),
+        ("no gain, five datasets", PAPER_SIZES, 0, 1),
+        ("no gain over any of 5 rivals, 198 problems", {"gpqa": 198}, 0, 5),
+        ("a gain of 7 points, five datasets", PAPER_SIZES, 7, 1),
+    ):
+        rates = claim_rates(sizes, arguments.trials, gain, rivals)
+        print(f"{title}: holds {rates['holds']:.1%}, contradicted {rates['contradicted']:.1%}", flush=True)
+
+
+if __name__ == "__main__":
+    main()

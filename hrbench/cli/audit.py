@@ -1,0 +1,107 @@
+"""`hrbench audit`: checks the published numbers against each other."""
+
+import argparse
+import dataclasses
+import json
+
+from rich import box
+from rich.table import Table
+
+from hrbench.errors import Exit, InputError
+from hrbench.verify.audit import Audit, Finding
+from hrbench.verify.names import Names
+from hrbench.verify.reference import locate, read_reference, read_sizes
+from hrbench.verify.terminal import literal, open_console
+
+SHOWN = 3
+STYLES = {
+    "conflict": "bold red",
+    "contradicted": "bold red",
+    "unresolvable": "yellow",
+    "supported": "green",
+    "consistent": "green",
+}
+
+
+def add_arguments(parser: argparse.ArgumentParser) -> None:
+    parser.add_argument(
+        "--reference",
+        action="append",
+        metavar="PATH",
+        help="a reference folder, its name, or one table; may be repeated (default: paper)",
+    )
+    parser.add_argument(
+        "--size",
+        action="append",
+        default=[],
+        metavar="DATASET=N",
+        help="suppose that a dataset has N problems; may be repeated",
+    )
+    parser.add_argument("--all", action="store_true", help="also list the arithmetic that is consistent")
+    parser.add_argument("--strict", action="store_true", help="exit 1 on a conflict or a contradicted claim")
+    parser.add_argument("--json", action="store_true", help="print JSON")
+
+
+def run(arguments: argparse.Namespace) -> Exit:
+    paths = [locate(name) for name in arguments.reference or ["paper"]]
+    sizes = dict(read_sizes(paths))
+    names = Names(others={"dataset": sizes})
+    sizes |= dict(_size(text, names) for text in arguments.size)
+    reference = read_reference(paths, names)
+    if not reference.numbers:
+        raise InputError(f"{', '.join(map(str, paths))}: has no reference numbers to audit.")
+    warnings = list(dict.fromkeys(f"{n.origin}: {n.unknown}" for n in reference.numbers if n.unknown))
+    found = sorted(
+        Audit(reference, sizes, names).findings(), key=lambda each: list(STYLES).index(each.status)
+    )
+    findings = [each for each in found if each.status != "consistent"]
+    passed = [each for each in found if each.status == "consistent"]
+    spoken = {each.subject for each in findings if each.check == "claim"}
+    silent = [claim.id for claim in reference.claims if claim.id not in spoken]
+    if arguments.json:
+        document = {
+            "findings": [dataclasses.asdict(each) for each in findings],
+            "consistent": [dataclasses.asdict(each) for each in passed],
+            "claims_left_open": silent,
+            "sizes": sizes,
+            "warnings": warnings,
+        }
+        print(json.dumps(document, indent=2))
+    else:
+        lines = [
+            *warnings,
+            f"{len(passed)} checks of arithmetic pass{'' if arguments.all else ' (--all lists them)'}.",
+        ]
+        lines += [f"The numbers neither support nor contradict {', '.join(silent)}."] if silent else []
+        _print(found if arguments.all else findings, lines)
+    faulty = any(each.status in ("conflict", "contradicted") for each in findings)
+    return Exit.FAILED if arguments.strict and faulty else Exit.OK
+
+
+def _size(text: str, names: Names) -> tuple[str, int]:
+    name, _, count = text.partition("=")
+    if not count.isdecimal() or int(count) == 0:
+        raise InputError(
+            f"--size: '{text}' is not valid. Give a dataset and its problems, as in livecode=50."
+        )
+    if (dataset := names.find("dataset", name)) is None:
+        raise InputError(f"--size: {names.unknown('dataset', name)}")
+    return dataset, int(count)
+
+
+def _print(findings: list[Finding], lines: list[str]) -> None:
+    console = open_console()
+    table = Table(box=box.SIMPLE_HEAD, leading=1, pad_edge=False)
+    table.add_column("Finding", no_wrap=True)
+    table.add_column("About", max_width=24, overflow="fold")
+    table.add_column("Why", overflow="fold")
+    for each in findings:
+        why = literal(each.message)
+        more = [f"and {len(each.evidence) - SHOWN} more"] if len(each.evidence) > SHOWN else []
+        for line in [*each.evidence[:SHOWN], *more]:
+            why.append_text(literal(f"\n· {line}", "dim"))
+        table.add_row(literal(each.status, STYLES[each.status]), literal(each.subject), why)
+    if findings:
+        console.print(table)
+    for line in lines:
+        console.print(literal(line), soft_wrap=True)

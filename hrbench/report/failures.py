@@ -1,0 +1,144 @@
+"""The ways in which switching goes wrong (Appendix C of the paper), counted, with an example of each."""
+
+import itertools
+from collections.abc import Callable, Iterator, Sequence
+from dataclasses import dataclass, replace
+from pathlib import Path
+
+import pandas as pd
+
+from hrbench.rollout.answers import read_answers
+from hrbench.verify.quantities import FULL_THINK, NO_THINK
+from hrbench.verify.verification import Verification
+
+EXCERPT = 700
+"""Characters shown from each end of a long reply."""
+
+
+@dataclass(frozen=True)
+class Pattern:
+    title: str
+    methods: tuple[str, ...]
+    """The method that fails, and those that it is set against."""
+    matches: Callable[[Sequence[pd.DataFrame]], pd.Series]
+    needs: tuple[str, ...] = ()
+
+
+PATTERNS = (
+    Pattern(
+        "Training shortened the reasoning and lost a problem that Prompt-Tuning solved",
+        ("pt_grpo", "prompt_tuning"),
+        lambda runs: ~runs[0]["correct"] & runs[1]["correct"] & (runs[0]["tokens"] < runs[1]["tokens"]),
+    ),
+    Pattern(
+        "The router chose not to think, and lost a problem that Full-Think solved",
+        ("routing", FULL_THINK),
+        lambda runs: ~runs[0]["correct"] & runs[1]["correct"] & runs[0]["decision"].isin(["no_think", "low"]),
+        needs=("decision",),
+    ),
+    Pattern(
+        "Neither mode solves the problem, and routing did not either",
+        ("routing", FULL_THINK, NO_THINK),
+        lambda runs: ~(runs[0]["correct"] | runs[1]["correct"] | runs[2]["correct"]),
+    ),
+    Pattern(
+        "Speculation escalated, paid for two passes and was still wrong",
+        ("speculative_entropy", NO_THINK),
+        lambda runs: ~runs[0]["correct"] & (runs[0]["decision"] == "escalated"),
+        needs=("decision",),
+    ),
+    Pattern(
+        "Thinking ran into the token cap on a problem that No-Think solved",
+        (FULL_THINK, NO_THINK),
+        lambda runs: ~runs[0]["correct"] & runs[1]["correct"] & runs[0]["cut_off"].fillna(False),
+        needs=("cut_off",),
+    ),
+)
+
+
+@dataclass(frozen=True)
+class Output:
+    method: str
+    correct: bool
+    tokens: float
+    text: str | None = None
+
+
+@dataclass(frozen=True)
+class Example:
+    model: str
+    dataset: str
+    problem_id: str
+    outputs: Sequence[Output]
+
+
+@dataclass(frozen=True)
+class Case:
+    title: str
+    counts: dict[str, dict[str, tuple[int, int]]]
+    """For each model and dataset, the problems that fit and all problems, in the first repeat."""
+    example: Example | None
+
+
+def failure_cases(problems: pd.DataFrame, verification: Verification, folder: Path) -> list[Case]:
+    cases = [case for pattern in PATTERNS for case in _case(pattern, problems, verification)]
+    examples = [case.example for case in cases if case.example]
+    wanted = {
+        (each.model, output.method, each.dataset, each.problem_id)
+        for each in examples
+        for output in each.outputs
+    }
+    texts = {}
+    for dataset in {each.dataset for each in examples}:
+        here = sum(key[2] == dataset for key in wanted)
+        rows = (
+            (key, _excerpt(row.text))
+            for row in read_answers(folder, dataset)
+            if row.repeat == 0 and (key := (row.model, row.method, dataset, row.problem_id)) in wanted
+        )
+        texts.update(dict(itertools.islice(rows, here)))
+
+    def with_texts(example: Example) -> Example:
+        outputs = [
+            replace(
+                output, text=texts.get((example.model, output.method, example.dataset, example.problem_id))
+            )
+            for output in example.outputs
+        ]
+        return replace(example, outputs=outputs)
+
+    return [replace(case, example=case.example and with_texts(case.example)) for case in cases]
+
+
+def _case(pattern: Pattern, problems: pd.DataFrame, verification: Verification) -> Iterator[Case]:
+    evidence, description = verification.bootstrap.evidence, verification.description
+    if not set(pattern.needs) <= set(problems):
+        return
+    methods = {evidence.stand_in(model, name) for model in description.models for name in pattern.methods}
+    first = problems[(problems["repeat"] == 0) & problems["method"].isin(methods)].set_index("problem_id")
+    runs = {key: run.sort_index() for key, run in first.groupby(["model", "method", "dataset"])}
+    counts: dict[str, dict[str, tuple[int, int]]] = {}
+    examples = []
+    for model, dataset in dict.fromkeys((cell[0], cell[2]) for cell in evidence.planned):
+        cells = [(model, evidence.stand_in(model, name), dataset) for name in pattern.methods]
+        if not all(cell in evidence.samples and cell in runs for cell in cells):
+            continue
+        found = runs[cells[0]][pattern.matches([runs[cell] for cell in cells])]
+        counts.setdefault(model, {})[dataset] = (len(found), len(runs[cells[0]]))
+        if len(found) and not description.datasets[dataset].confidential:
+            # The one of median length, so that the example is typical and not picked for effect.
+            chosen = found.sort_values("tokens", kind="stable").index[len(found) // 2]
+            rows = [runs[cell].loc[chosen] for cell in cells]
+            outputs = [
+                Output(cell[1], bool(row["correct"]), float(row["tokens"]))
+                for cell, row in zip(cells, rows, strict=True)
+            ]
+            examples.append((len(found), Example(model, dataset, chosen, outputs)))
+    if counts:
+        yield Case(pattern.title, counts, max(examples, key=lambda pair: pair[0])[1] if examples else None)
+
+
+def _excerpt(text: str) -> str:
+    if len(text) <= 3 * EXCERPT:
+        return text
+    return f"{text[:EXCERPT]}\n\n[… {len(text) - 2 * EXCERPT:,} characters left out …]\n\n{text[-EXCERPT:]}"

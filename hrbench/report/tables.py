@@ -1,0 +1,196 @@
+"""A study's tables: models and methods down, and estimates with their intervals across."""
+
+import math
+from collections.abc import Iterator, Sequence
+from dataclasses import dataclass
+
+from hrbench.tables.description import TableInfo
+from hrbench.verify.quantities import AVERAGE, METRICS, TRAINING_FREE, Quantity, show
+from hrbench.verify.verification import Verification
+
+
+@dataclass(frozen=True)
+class Column:
+    heading: str
+    dataset: str
+    metric: str
+
+
+@dataclass(frozen=True)
+class Entry:
+    metric: str
+    value: float
+    interval: tuple[float, float] | None
+    published: str | None
+
+    @property
+    def text(self) -> str:
+        return show(self.value, self.metric)
+
+    @property
+    def ends(self) -> list[str]:
+        return [show(end, self.metric) for end in self.interval or ()]
+
+
+@dataclass(frozen=True)
+class Row:
+    model: str
+    method: str
+    entries: Sequence[Entry | None]
+    notes: Sequence[str]
+
+
+@dataclass(frozen=True)
+class Table:
+    id: str
+    title: str
+    caption: str
+    columns: Sequence[Column]
+    rows: Sequence[Row]
+
+    @property
+    def notes(self) -> list[str]:
+        return list(dict.fromkeys(note for row in self.rows for note in row.notes))
+
+
+class Entries:
+    """The value, interval and published value of any quantity that the results can give."""
+
+    def __init__(self, verification: Verification) -> None:
+        self._bootstrap = verification.bootstrap
+        self._description = verification.description
+        self._published: dict[Quantity, str] = {}
+        for each in sorted(verification.numbers, key=lambda each: not each.number.value.is_range):
+            unsure = each.number.doubt or each.number.alternatives
+            self._published[each.number.quantity] = each.number.value.text + ("?" if unsure else "")
+
+    def get(self, quantity: Quantity) -> Entry | None:
+        evidence = self._bootstrap.evidence
+        if quantity.fault() or evidence.lacks([quantity]):
+            return None
+        if quantity.baseline and evidence.cells(quantity) == evidence.cells(quantity, quantity.baseline):
+            return None
+        value = float(self._bootstrap.draws(quantity)[0])
+        if not math.isfinite(value):
+            return None
+        return Entry(
+            quantity.metric, value, self._bootstrap.interval(quantity), self._published.get(quantity)
+        )
+
+    def mean_of(self, datasets: Sequence[str]) -> str:
+        """The dataset name for their mean. It is `average` only if the study's average is meant."""
+        whole = len(datasets) > 1 and set(datasets) == set(self._description.average_over)
+        return AVERAGE if whole else "+".join(datasets)
+
+
+def build_tables(verification: Verification, entries: Entries) -> list[Table]:
+    """Each table of the study as far as the selection fills it, or one of all the runs."""
+    description = verification.description
+    named = description.selectors.get("table") or description.tables
+    tables = [
+        _table(key, info, verification, entries) for key, info in description.tables.items() if key in named
+    ]
+    everything = TableInfo(
+        "All runs", *(tuple(ids) for ids in (description.models, description.methods, description.datasets))
+    )
+    filled = [table for table in tables if table.rows] or [
+        _table("results", everything, verification, entries)
+    ]
+    return [table for table in filled if table.rows]
+
+
+def _table(key: str, info: TableInfo, verification: Verification, entries: Entries) -> Table:
+    planned = verification.bootstrap.evidence.planned
+    cells = [
+        cell
+        for cell in planned
+        if cell[0] in info.models and cell[1] in info.methods and cell[2] in info.datasets
+    ]
+    datasets = [name for name in info.datasets if any(cell[2] == name for cell in cells)]
+    pairs = {cell[:2] for cell in cells}
+    if key == "training" and not any(method in TRAINING_FREE for _, method in pairs):
+        pairs = set()
+    columns = list(_columns(key, datasets, verification, entries))
+    grid = {
+        (model, method): [entries.get(Quantity(model, method, each.dataset, each.metric)) for each in columns]
+        for model in info.models
+        for method in _in_order(key, info.methods)
+        if (model, method) in pairs
+    }
+    for (_, method), row in grid.items():
+        for index, column in enumerate(columns):
+            if not _applies(column.metric, method, verification):
+                row[index] = None
+    used = [index for index in range(len(columns)) if any(row[index] for row in grid.values())]
+    rows = [
+        Row(
+            model, method, [row[index] for index in used], list(_notes(model, method, datasets, verification))
+        )
+        for (model, method), row in grid.items()
+        if used
+    ]
+    shown = ", ".join(verification.names.show("dataset", name) for name in datasets)
+    scope = "Unless a column names its data, it is the unweighted mean over" if len(datasets) > 1 else "On"
+    caption = (
+        f"{scope} {shown}. Tokens are means per problem, and the rest is in percent. "
+        "Intervals are 95%, over the choice of problems."
+    )
+    return Table(key, info.title, caption, [columns[index] for index in used], rows)
+
+
+def _columns(
+    key: str, datasets: Sequence[str], verification: Verification, entries: Entries
+) -> Iterator[Column]:
+    """The paper's six tables each have their layout. Any other gives accuracy by dataset."""
+    domains: dict[str, list[str]] = {}
+    for name in datasets:
+        domains.setdefault(verification.description.datasets[name].domain, []).append(name)
+    metrics = ["accuracy", "tokens", "token_reduction"]
+    if key == "domains":
+        for metric in ("accuracy", "token_reduction"):
+            for domain, members in domains.items():
+                title = "Science" if domain == "choice" else domain.capitalize()
+                yield Column(f"{title}: {METRICS[metric].label}", "+".join(members), metric)
+        return
+    if key == "training":
+        metrics += ["training_gain", "training_reduction"]
+    elif key == "failures":
+        metrics = ["accuracy", "cut_off", "unanswered", "routed_to_think", "escalated", "escalated_and_wrong"]
+    elif key not in ("tradeoffs", "scale") and len(datasets) > 1:
+        yield from (Column(verification.names.show("dataset", name), name, "accuracy") for name in datasets)
+    yield from (Column(METRICS[name].label.capitalize(), entries.mean_of(datasets), name) for name in metrics)
+
+
+def _in_order(key: str, methods: Sequence[str]) -> Sequence[str]:
+    """In the training table, each trained method follows the one that it starts from."""
+    if key != "training":
+        return methods
+    start = {method: TRAINING_FREE.get(method, method) for method in methods}
+    order = list(start.values())
+    return sorted(methods, key=lambda name: (order.index(start[name]), name in TRAINING_FREE))
+
+
+def _applies(metric: str, method: str, verification: Verification) -> bool:
+    """A method that cannot escalate has no share escalated, which is not a share of zero."""
+    family = verification.description.methods[method].family
+    if metric.startswith("escalated"):
+        return family == "speculation"
+    return family in ("routing", "prompting") or not metric.startswith("routed")
+
+
+def _notes(model: str, method: str, datasets: Sequence[str], verification: Verification) -> Iterator[str]:
+    evidence, info = verification.bootstrap.evidence, verification.description.methods[method]
+    cells = [cell for name in datasets if (cell := (model, method, name)) in evidence.planned]
+    yield from dict.fromkeys(run.flag for cell in cells for run in evidence.planned[cell] if run.flag)
+    if info.fidelity == "approximation":
+        yield f"{info.name} is an approximation. {info.differs or ''}".strip()
+    if any(cell not in evidence.samples for cell in cells):
+        yield "Some of its runs failed or are incomplete."
+    elif any(evidence.samples[cell].partial for cell in cells):
+        yield "On a part of the problems."
+    baseline = evidence.stand_in(model, "full_think")
+    pairs = [(cell, (model, baseline, cell[2])) for cell in cells]
+    if method != baseline and all(
+        set(pair) <= set(evidence.samples) and evidence.same_generations(*pair) for pair in pairs
+    ):
+        yield "Made of the same generations as Full-Think."

@@ -1,0 +1,82 @@
+"""Writes everything that the `report` stage leaves in a results folder."""
+
+from collections.abc import Sequence
+from importlib.metadata import version
+from pathlib import Path
+
+from jinja2 import Environment, PackageLoader, StrictUndefined
+
+from hrbench.errors import Exit
+from hrbench.files import replacing, write_json
+from hrbench.report.exports import to_frame, to_latex
+from hrbench.report.failures import Case, failure_cases
+from hrbench.report.plots import Plots
+from hrbench.report.provenance import departure_rows, provenance_rows
+from hrbench.report.tables import Entries, Table, build_tables
+from hrbench.sheets import write_sheet
+from hrbench.verify import wording
+from hrbench.verify.documents import to_json, to_markdown
+from hrbench.verify.results import open_folder
+from hrbench.verify.verification import Verification, verify
+
+
+def write_report(folder: Path) -> None:
+    results = open_folder(folder)
+    verification = verify(results)
+    write_json(folder / "verdicts.json", to_json(verification))
+    _write(folder / "verdicts.md", to_markdown(verification))
+    entries = Entries(verification)
+    tables = build_tables(verification, entries)
+    for stale in [*folder.glob("tables/*.csv"), *folder.glob("tables/*.tex")]:
+        stale.unlink()
+    for table in tables:
+        write_sheet(to_frame(table), folder / "tables" / f"{table.id}.csv")
+        _write(folder / "tables" / f"{table.id}.tex", to_latex(table, verification.names))
+    cases = failure_cases(results.problems, verification, folder)
+    _write(folder / "report.html", _page(verification, tables, Plots(verification, entries), cases))
+
+
+def _page(verification: Verification, tables: Sequence[Table], plots: Plots, cases: Sequence[Case]) -> str:
+    environment = Environment(
+        loader=PackageLoader("hrbench.report"),
+        autoescape=True,
+        undefined=StrictUndefined,
+        trim_blocks=True,
+        lstrip_blocks=True,
+    )
+    description = verification.description
+    numbers = [wording.number_row(each, verification) for each in verification.numbers]
+    claims = [wording.claim_row(each, verification) for each in verification.claims]
+    selection = [
+        f"--{name}={','.join(value)}" for name, value in description.selectors.items() if name != "limit"
+    ]
+    status = verification.status()
+    return environment.get_template("report.html").render(
+        description=description,
+        names=verification.names,
+        tone="good" if status is Exit.OK else "bad" if status is Exit.FAILED else "open",
+        headline=wording.headline(verification),
+        summary=wording.summary(verification),
+        warnings=verification.warnings,
+        command=wording.command(verification, selection),
+        # What needs a reader's attention comes first.
+        numbers=sorted(numbers, key=lambda row: wording.ORDER.index(row.verdict)),
+        claims=sorted(claims, key=lambda row: wording.ORDER.index(row.verdict)),
+        gaps=wording.gap_lines(verification, None),
+        tables=tables,
+        plotted=[verification.names.show("dataset", name) for name in plots.datasets],
+        tradeoffs=plots.tradeoffs(),
+        scale=plots.scale(),
+        training=plots.training(),
+        curves=plots.curves(),
+        cases=cases,
+        departures=departure_rows(description),
+        provenance=provenance_rows(description),
+        version=version("hrbench"),
+    )
+
+
+def _write(path: Path, text: str) -> None:
+    with replacing(path) as partial:
+        # A model can emit half of a surrogate pair, which UTF-8 cannot hold.
+        partial.write_text(text, encoding="utf-8", errors="replace")

@@ -1,0 +1,1 @@
+"""Holds results against reference numbers and claims, and reference numbers against each other."""

@@ -1,0 +1,92 @@
+"""Reads `claims.yaml`. The planner calls this too, so it imports no numerical library."""
+
+from collections.abc import Iterator, Mapping, Sequence
+from dataclasses import dataclass, replace
+from pathlib import Path
+from typing import Any
+
+from hrbench.errors import InputError
+from hrbench.manifests.reading import read_yaml
+from hrbench.manifests.schema import check
+from hrbench.verify.predicates import Expander, Group, comparisons
+from hrbench.verify.quantities import STAND_INS, Cell, Quantity
+
+
+@dataclass(frozen=True)
+class Claim:
+    id: str
+    statement: str
+    where: str | None
+    """Its place in the paper."""
+    reading: str | None
+    """What we had to decide for ourselves to make it testable."""
+    undecidable: str | None
+    """Why results cannot decide it. Such a claim has no predicate."""
+    predicate: Group | None
+    reports: tuple[Quantity, ...]
+    """Shown beside the verdict, and tested against nothing."""
+    effort_models: frozenset[str]
+
+    def quantities(self) -> set[Quantity]:
+        compared = comparisons(self.predicate) if self.predicate else ()
+        return {*self.reports, *(quantity for each in compared for _, quantity in each.left + each.right)}
+
+    def needs(self, datasets: Sequence[str]) -> set[Cell]:
+        """The runs that it is decided from, where `average` is the mean over `datasets`."""
+        return {cell for quantity in self.quantities() for cell in quantity.needs(datasets, self._stand_in)}
+
+    def _stand_in(self, model: str, method: str) -> str:
+        return STAND_INS.get(method, method) if model in self.effort_models else method
+
+
+def read_claims(path: Path) -> Sequence[Claim]:
+    document = read_yaml(path)
+    check(document, "claims", str(path))
+    ids = [entry["id"] for entry in document["claims"]]
+    if repeated := [name for name in ids if ids.count(name) > 1]:
+        raise InputError(f"{path}: two claims have the id '{repeated[0]}'. Rename one.")
+    return [_claim(entry, document, f"{path}: {entry['id']}") for entry in document["claims"]]
+
+
+def _claim(entry: Mapping[str, Any], document: Mapping[str, Any], origin: str) -> Claim:
+    domains = {name: "+".join(datasets) for name, datasets in document.get("domains", {}).items()}
+    defaults = {"model": document["model"]} if "model" in document else {}
+    predicate = None
+    if "undecidable" not in entry:
+        cases = [
+            replace(Expander(origin, domains | choice).expand(entry, defaults), label=tuple(choice.values()))
+            for choice in _variants(entry, document.get("variants", {}))
+        ]
+        if not all(case.members for case in cases):
+            raise InputError(f"{origin}: compares a quantity only with itself. Name a rival.")
+        predicate = cases[0] if len(cases) == 1 else Group("cases", tuple(cases))
+    return Claim(
+        id=entry["id"],
+        statement=entry["statement"],
+        where=entry.get("where"),
+        reading=entry.get("reading"),
+        undecidable=entry.get("undecidable"),
+        predicate=predicate,
+        reports=tuple(
+            Expander(origin, domains).quantity(defaults | each) for each in entry.get("reports", ())
+        ),
+        effort_models=frozenset(document.get("effort_models", ())),
+    )
+
+
+def _variants(entry: Mapping[str, Any], variants: Mapping[str, Sequence[str]]) -> list[dict[str, str]]:
+    """Every way of putting a method in place of each open name that the claim uses."""
+    choices: list[dict[str, str]] = [{}]
+    used = set(_words(entry))
+    for name, methods in variants.items():
+        if name in used:
+            choices = [choice | {name: method} for choice in choices for method in methods]
+    return choices
+
+
+def _words(value: object) -> Iterator[str]:
+    if isinstance(value, str):
+        yield value
+    elif isinstance(value, dict | list):
+        for item in value.values() if isinstance(value, dict) else value:
+            yield from _words(item)

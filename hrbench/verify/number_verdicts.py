@@ -1,0 +1,109 @@
+"""Decides whether each reference number is reproduced."""
+
+import math
+from collections.abc import Iterator, Sequence
+from dataclasses import dataclass, replace
+from typing import Literal
+
+from statsmodels.stats.multitest import multipletests
+
+from hrbench.verify.bootstrap import ALPHA, Bootstrap
+from hrbench.verify.noise import Noise, measure_noise
+from hrbench.verify.quantities import METRICS, TRAINING_FREE
+from hrbench.verify.reference_table import Number
+
+Verdict = Literal["reproduced", "differs", "inconclusive", "missing"]
+SUSPECTS = ("cut_off", "unanswered", "escalated")
+
+
+@dataclass(frozen=True)
+class NumberVerdict:
+    number: Number
+    verdict: Verdict
+    observed: float | None = None
+    noise: Noise | None = None
+    partial: bool = False
+    notes: tuple[str, ...] = ()
+
+    @property
+    def tolerance(self) -> float:
+        return self.number.tolerance(self.observed)
+
+    @property
+    def within_tolerance(self) -> bool:
+        value = self.number.value
+        return self.observed is not None and abs(value.distance(self.observed)) <= self.tolerance + 1e-9
+
+
+def judge_numbers(numbers: Sequence[Number], bootstrap: Bootstrap) -> list[NumberVerdict]:
+    verdicts = [_measure(number, bootstrap) for number in numbers]
+    tested = {index: verdict.noise.p for index, verdict in enumerate(verdicts) if verdict.noise}
+    rejected = multipletests(list(tested.values()), ALPHA, method="holm")[0] if tested else []
+    for index, beyond_noise in zip(tested, rejected, strict=True):
+        if beyond_noise and not verdicts[index].within_tolerance and not verdicts[index].number.doubt:
+            verdicts[index] = replace(verdicts[index], verdict="differs")
+    differing = {
+        (_statement(each.number), each.number.quantity.method)
+        for each in verdicts
+        if each.verdict == "differs"
+    }
+    for index, each in enumerate(verdicts):
+        # A value that may be about either of two methods differs only if it fits neither.
+        excused = any((_statement(each.number), name) not in differing for name in each.number.alternatives)
+        if each.verdict == "differs" and excused:
+            verdicts[index] = replace(each, verdict="inconclusive")
+    return [replace(each, notes=(*each.notes, *_notes(each, bootstrap))) for each in verdicts]
+
+
+def _statement(number: Number) -> tuple[str, str, str]:
+    return number.origin, number.quantity.dataset, number.quantity.metric
+
+
+def _measure(number: Number, bootstrap: Bootstrap) -> NumberVerdict:
+    evidence, quantity = bootstrap.evidence, number.quantity
+    if lack := evidence.lacks([quantity]):
+        return NumberVerdict(
+            number, "missing", notes=(f"{number.origin}: {number.unknown}" if number.unknown else lack,)
+        )
+    observed = float(bootstrap.draws(quantity)[0])
+    if not math.isfinite(observed):
+        return NumberVerdict(number, "missing", notes=("Its baseline is zero, so it has no value.",))
+    low, high = number.value.bounds
+    noise = measure_noise(bootstrap, quantity, min(max(observed, low), high))
+    partial = any(evidence.samples[cell].partial for cell in evidence.needs([quantity]))
+    measured = NumberVerdict(number, "inconclusive", observed, noise, partial)
+    return replace(measured, verdict="reproduced") if measured.within_tolerance and not partial else measured
+
+
+def _notes(verdict: NumberVerdict, bootstrap: Bootstrap) -> Iterator[str]:
+    """What a reader should know beside the verdict and, for a miss, what might explain it."""
+    evidence, number = bootstrap.evidence, verdict.number
+    runs = [run for cell in evidence.needs([number.quantity]) for run in evidence.planned.get(cell, ())]
+    yield from dict.fromkeys(run.flag for run in runs if run.flag)
+    if verdict.observed is None or verdict.within_tolerance:
+        return
+    if number.doubt:
+        yield f"A miss shows nothing. {number.doubt}"
+    if number.note:
+        yield number.note
+    if number.alternatives:
+        yield "The source does not say which variant it means, so it differs only if all of them do."
+    if "single" in number.confidence:
+        yield "The value has a single second-hand source, so a miss is no evidence against the paper."
+    if {"model", "method"} & set(number.inferred.split()):
+        yield f"The {number.inferred.removesuffix(' and place')} is inferred: the source does not state it."
+    if number.quantity.method in TRAINING_FREE:
+        yield "A trained method also varies with its training seed, which the noise leaves out."
+    for method in number.quantity.methods():
+        shares = [replace(number.quantity, method=method, metric=name) for name in SUSPECTS]
+        known = {share.metric: bootstrap.draws(share)[0] for share in shares if not evidence.lacks([share])}
+        if told := [
+            f"{value:.1f}% {METRICS[name].label.removeprefix('share ')}"
+            for name, value in known.items()
+            if value or name != "escalated"
+        ]:
+            yield f"Problems of {evidence.stand_in(number.quantity.model, method)}: {', '.join(told)}."
+    if verdict.verdict == "differs":
+        yield from (
+            f"Known departure: {note}" for note in dict.fromkeys(n for run in runs for n in run.notes)
+        )

@@ -1,0 +1,124 @@
+"""What can be published or claimed about a method: the metrics, and the runs that each is computed from."""
+
+from collections.abc import Callable, Sequence
+from dataclasses import dataclass
+from enum import Enum, auto
+
+AVERAGE = "average"
+FULL_THINK = "full_think"
+NO_THINK = "no_think"
+STAND_INS = {FULL_THINK: "reasoning_high", NO_THINK: "reasoning_low"}
+"""What a model with efforts has in place of the two modes."""
+
+# The paper does not say which speculative variant its trained cells are measured against. Entropy is the
+# one that it gives figures for.
+_STRATEGIES = {"pt": "prompt_tuning", "rt": "routing", "spec": "speculative_entropy"}
+TRAINING_FREE = {
+    f"{strategy}_{regime}": untrained
+    for strategy, untrained in _STRATEGIES.items()
+    for regime in ("sft", "dpo", "grpo")
+}
+
+Cell = tuple[str, str, str]
+"""A model, a method and a dataset: a run and its repeats."""
+
+
+class Form(Enum):
+    LEVEL = auto()
+    GAIN = auto()
+    """Points above the baseline."""
+    RELATIVE_GAIN = auto()
+    REDUCTION = auto()
+    """Percent below the baseline."""
+    MULTIPLE = auto()
+
+
+@dataclass(frozen=True)
+class Metric:
+    label: str
+    measure: str
+    """What is averaged over problems: `tokens`, or something that is true or false of each."""
+    form: Form = Form.LEVEL
+    against_training_free: bool = False
+    """The baseline of any form but `LEVEL`: the method's untrained version, or else Full-Think."""
+
+    @property
+    def is_percentage(self) -> bool:
+        """Whether it is a share of the problems, from 0 to 100."""
+        return self.measure != "tokens" and self.form is Form.LEVEL
+
+    @property
+    def is_relative(self) -> bool:
+        """Whether its tolerances and margins are percentages of it, and not points."""
+        return self.measure == "tokens" and self.form in (Form.LEVEL, Form.MULTIPLE)
+
+
+METRICS = {
+    "accuracy": Metric("accuracy", "accuracy"),
+    "tokens": Metric("tokens", "tokens"),
+    "token_reduction": Metric("token reduction", "tokens", Form.REDUCTION),
+    "token_multiple": Metric("token multiple", "tokens", Form.MULTIPLE),
+    "accuracy_gain": Metric("accuracy gain", "accuracy", Form.GAIN),
+    "training_reduction": Metric("token reduction from training", "tokens", Form.REDUCTION, True),
+    "training_gain": Metric("accuracy gain from training", "accuracy", Form.GAIN, True),
+    "relative_training_gain": Metric("relative gain from training", "accuracy", Form.RELATIVE_GAIN, True),
+    "cut_off": Metric("share cut off", "cut_off"),
+    "unanswered": Metric("share unanswered", "unanswered"),
+    "escalated": Metric("share escalated", "escalated"),
+    "escalated_and_wrong": Metric("share escalated and wrong", "escalated_and_wrong"),
+    "routed_to_think": Metric("share sent to think", "routed_to_think"),
+    "routed_to_no_think": Metric("share sent to no-think", "routed_to_no_think"),
+    "solved_beyond_modes": Metric("share solved where both modes fail", "solved_beyond_modes"),
+}
+
+StandIn = Callable[[str, str], str]
+"""From a model and a method to the method that the model runs for it."""
+
+
+@dataclass(frozen=True)
+class Quantity:
+    model: str
+    method: str
+    dataset: str
+    """A dataset, `average`, or several joined by `+` for their unweighted mean."""
+    metric: str
+
+    @property
+    def kind(self) -> Metric:
+        return METRICS[self.metric]
+
+    @property
+    def baseline(self) -> str | None:
+        if self.kind.form is Form.LEVEL:
+            return None
+        return TRAINING_FREE[self.method] if self.kind.against_training_free else FULL_THINK
+
+    def datasets(self, averaged: Sequence[str]) -> Sequence[str]:
+        return averaged if self.dataset == AVERAGE else self.dataset.split("+")
+
+    def methods(self) -> list[str]:
+        if self.metric == "solved_beyond_modes":
+            return [self.method, FULL_THINK, NO_THINK]
+        return [self.method] if self.baseline is None else [self.method, self.baseline]
+
+    def needs(self, averaged: Sequence[str], stand_in: StandIn) -> set[Cell]:
+        return {
+            (self.model, stand_in(self.model, method), dataset)
+            for method in self.methods()
+            for dataset in self.datasets(averaged)
+        }
+
+    def fault(self) -> str | None:
+        """Why it has no meaning, if it has none."""
+        if self.kind.against_training_free and self.method not in TRAINING_FREE:
+            return f"{self.metric} is for the trained methods only: {', '.join(TRAINING_FREE)}."
+        return None
+
+
+def show(value: float | None, metric: str) -> str:
+    """A value as a person reads it."""
+    if value is None:
+        return "n/a"
+    if metric == "tokens" and abs(value) >= 100:
+        return f"{value:,.0f}"
+    return f"{value:z.2f}" if metric == "token_multiple" else f"{value:z.1f}"

@@ -1,0 +1,132 @@
+"""The numbers and claims that apply to some results, their verdicts, and the exit status."""
+
+from collections.abc import Iterable, Iterator, Sequence
+from dataclasses import dataclass
+from pathlib import Path
+
+from hrbench.errors import Exit
+from hrbench.tables.description import Description
+from hrbench.verify.bootstrap import Bootstrap
+from hrbench.verify.claim_verdicts import ClaimVerdict, judge_claims
+from hrbench.verify.evidence import Evidence, Gap
+from hrbench.verify.names import KINDS, Names
+from hrbench.verify.number_verdicts import NumberVerdict, judge_numbers
+from hrbench.verify.quantities import AVERAGE, Quantity
+from hrbench.verify.reference import Reference, conflicts, locate, read_reference, read_sizes
+from hrbench.verify.results import Results
+
+
+@dataclass(frozen=True)
+class Coverage:
+    """Of the selected runs, with a run's repeats counted as one."""
+
+    runs: int
+    with_own_number: int
+    in_a_number: int
+    """Those that enter any number, as part of an average or as a baseline too."""
+    in_a_claim: int
+    numbers_not_selected: int
+    claims_not_selected: int
+
+
+@dataclass(frozen=True)
+class Verification:
+    bootstrap: Bootstrap
+    names: Names
+    numbers: Sequence[NumberVerdict]
+    claims: Sequence[ClaimVerdict]
+    coverage: Coverage
+    warnings: Sequence[str]
+
+    @property
+    def description(self) -> Description:
+        return self.bootstrap.evidence.description
+
+    @property
+    def gaps(self) -> Sequence[Gap]:
+        return self.bootstrap.evidence.gaps
+
+    @property
+    def binding(self) -> list[str]:
+        """The verdicts that the exit status depends on."""
+        numbers = self.numbers if self.description.held_to_numbers else []
+        claims = [each for each in self.claims if each.claim.predicate]
+        return [*(each.verdict for each in numbers), *(each.verdict for each in claims)]
+
+    def status(self, *, strict: bool = False) -> Exit:
+        verdicts = set(self.binding)
+        if verdicts & {"differs", "contradicted"} or any(gap.kind == "failed" for gap in self.gaps):
+            return Exit.FAILED
+        if "missing" in verdicts or self.gaps or not verdicts:
+            return Exit.MISSING
+        return Exit.FAILED if strict and "inconclusive" in verdicts else Exit.OK
+
+
+def verify(results: Results, references: Sequence[Path] | None = None) -> Verification:
+    """Against the study's own reference folder, unless others are given."""
+    description = results.description
+    if references is None:
+        references = [locate(description.reference)] if description.reference else []
+    evidence = Evidence(results.problems, description)
+    bootstrap = Bootstrap(evidence)
+    names = Names(description, {"dataset": read_sizes(references)})
+    models = list({run.model for run in description.runs})
+    reference = read_reference(references, names, models[0] if len(models) == 1 else None)
+
+    def selected(quantities: Iterable[Quantity]) -> bool:
+        return not description.study or all(cell in evidence.planned for cell in evidence.needs(quantities))
+
+    named = description.selectors.get("claim") or [claim.id for claim in reference.claims]
+    numbers = [number for number in reference.numbers if selected([number.quantity])]
+    claims = [claim for claim in reference.claims if claim.id in named and selected(claim.quantities())]
+    planned = set(evidence.planned)
+    own = [cells[0] for number in numbers if len(cells := evidence.cells(number.quantity)) == 1]
+    coverage = Coverage(
+        runs=len(planned),
+        with_own_number=len(planned.intersection(own)),
+        in_a_number=len(planned.intersection(evidence.needs(number.quantity for number in numbers))),
+        in_a_claim=len(
+            planned.intersection(evidence.needs({q for claim in claims for q in claim.quantities()}))
+        ),
+        numbers_not_selected=len(reference.numbers) - len(numbers),
+        claims_not_selected=len(reference.claims) - len(claims),
+    )
+    return Verification(
+        bootstrap,
+        names,
+        judge_numbers(numbers, bootstrap),
+        judge_claims(claims, bootstrap),
+        coverage,
+        list(
+            dict.fromkeys([*_study_warnings(description), *_reference_warnings(reference, evidence, names)])
+        ),
+    )
+
+
+def _study_warnings(description: Description) -> Iterator[str]:
+    for kind, infos in (("models", description.models), ("datasets", description.datasets)):
+        if replaced := [f"{info.name} by {info.replaced_by}" for info in infos.values() if info.replaced_by]:
+            yield f"The {kind} were replaced, so this says nothing of the originals: {', '.join(replaced)}."
+    if description.overrides:
+        yield f"Settings were overridden: {', '.join(description.overrides)}."
+    if not description.held_to_numbers:
+        yield "This study is held to the claims only. Its distance from the numbers fails nothing."
+
+
+def _reference_warnings(reference: Reference, evidence: Evidence, names: Names) -> Iterator[str]:
+    for first, second in conflicts(reference.numbers):
+        yield (
+            f"{second.origin}: {second.value.text} for the {second.quantity.kind.label} of "
+            f"{names.subject(second.quantity)} conflicts with {first.value.text} at {first.origin}. "
+            "Both are checked. Remove the wrong one."
+        )
+    if evidence.description.study:
+        yield from (f"{n.origin}: not checked: {n.unknown}" for n in reference.numbers if n.unknown)
+        for claim in reference.claims:
+            for cell in evidence.needs(claim.quantities()):
+                for kind, name in zip(KINDS, cell, strict=True):
+                    if not names.find(kind, name):
+                        yield f"Claim {claim.id} is not checked: {names.unknown(kind, name)}"
+    elif not evidence.description.average_over:
+        for model in sorted({n.quantity.model for n in reference.numbers if n.quantity.dataset == AVERAGE}):
+            yield f"With no study, the average of {model} is over {', '.join(evidence.averaged(model))}."
