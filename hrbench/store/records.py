@@ -52,10 +52,10 @@ class Records:
             try:
                 with path.open("rb") as file:
                     frame = os.pread(file.fileno(), length, offset)
-                record: dict[str, Any] = json.loads(
-                    zstandard.ZstdDecompressor().decompressobj().decompress(frame)
-                )
-                if record.pop("key") == key:
+                reader = zstandard.ZstdDecompressor().decompressobj()
+                record: dict[str, Any] = json.loads(reader.decompress(frame))
+                # The checksum is at the frame's end, so a frame that stops short was not checked.
+                if reader.eof and record.pop("key") == key:
                     return record
             except (zstandard.ZstdError, ValueError, OverflowError, FileNotFoundError):
                 pass

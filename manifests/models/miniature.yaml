@@ -1,4 +1,25 @@
 kind: model
+name: Miniature
+description: A tiny hybrid model that does chains of arithmetic. It says nothing about the paper's models.
+path: miniature
+dtype: float32
+context: 4096
+modes:
+  think: {enable_thinking: true}
+  no_think: {enable_thinking: false}
+  # So that it can stand in for a model with levels of effort.
+  low: no_think
+  medium: think
+  high: think
+budget: {enforce: true}
+entropy_threshold: 0.10
+sampling: {max_tokens: 160}
+# Its thinking takes tens of tokens, where a real model's takes thousands.
+parameters:
+  budget_low: {mode: 16}
+  budget_medium: {mode: 32}
+  budget_high: {mode: 64}
+  prompt_tuning: {skipped_below: 1, full_above: 16}
 # The model knows these prompts and no others, each fixed phrase as one token. Its training reads them
 # from here, so after an edit rebuild it with `python -m hrbench.miniature`.
 prompts:

@@ -22,8 +22,6 @@ SELECTION = PLAN.selection.arguments()
 # Every job of a stage is one call, whose progress goes to the terminal and to its log.
 JOB_COMMAND = "{params.command:q} --job={wildcards.job:q} --threads={threads} 2>&1 | tee {log:q} >&2"
 
-# A job that was killed has lost nothing, so it can always be run again.
-workflow.dag_settings.force_incomplete = True
 if workflow.is_main_process and not workflow.dryrun:
     withdraw_failed(JOBS.of())
 
