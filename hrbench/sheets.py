@@ -36,6 +36,11 @@ def read_sheet(path: Path, columns: Sequence[str]) -> pd.DataFrame:
     which tells whether a comma can be a decimal mark.
     """
     text = read_text(path)
+    if (position := text.find("\0")) >= 0:
+        line = text.count("\n", 0, position) + 1
+        raise InputError(
+            f"{path}: line {line}: holds a NUL character. Remove it, and save the file as UTF-8."
+        )
     delimiter, header_line, header = _find_header(path, text, [column_name(name) for name in columns])
     named = [position for position, name in enumerate(header) if name]
     if repeated := [name for name in header if name and header.count(name) > 1]:
@@ -72,7 +77,7 @@ def write_sheet(table: pd.DataFrame, path: Path) -> None:
 
 
 def _guard(value: object) -> str:
-    text = str(value).replace("\r\n", "\n").replace("\r", "\n").strip()
+    text = str(value).replace("\r\n", "\n").replace("\r", "\n").replace("\0", "\ufffd").strip()
     return f"'{text}" if _FORMULA.match(text) else text
 
 

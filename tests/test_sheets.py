@@ -39,6 +39,7 @@ def test_rows_are_named_by_the_line_that_they_start_on(tmp_path):
     ("text", "message"),
     [
         ("", "empty"),
+        ("problem_id,gold\n1,2\0\n", "line 2: holds a NUL"),
         ("problem_id,answer\n1,2\n", "no column 'gold' among problem_id, answer"),
         ("problem_id,gold,Gold\n", "two columns are named 'gold'"),
         ("problem_id,gold\n1,1,234\n", "line 2: has more cells"),

@@ -27,6 +27,11 @@ class Bound:
     numbers: tuple[Number, ...]
     """Those that it follows from."""
 
+    @property
+    def is_printed(self) -> bool:
+        """Whether it is one value that nobody disputes."""
+        return len(self.numbers) == 1 and not (self.numbers[0].value.is_range or self.numbers[0].doubt)
+
     def overlaps(self, other: "Bound") -> bool:
         return min(self.high, other.high) - max(self.low, other.low) > -1e-9
 
@@ -48,12 +53,13 @@ class Implications:
                 yield Bound(low, high, path.numbers)
 
     def best(self, quantity: Quantity) -> Bound | None:
-        """What all the ways agree on or, where they conflict, whatever any of them allows."""
+        """What all the ways agree on. Where they conflict, its printed value, or whatever any allows."""
         found = list(self.bounds(quantity, 2)) or list(self.bounds(quantity, 3))
         if not found:
             return None
         low, high = max(found, key=lambda bound: bound.low), min(found, key=lambda bound: bound.high)
         if low.low > high.high:
+            found = [bound for bound in found if bound.is_printed] or found
             low, high = min(found, key=lambda bound: bound.low), max(found, key=lambda bound: bound.high)
         return Bound(low.low, high.high, tuple(dict.fromkeys(low.numbers + high.numbers)))
 

@@ -1,6 +1,7 @@
 """From the names that people type to ids, and from ids to the names that are shown."""
 
 import re
+import unicodedata
 from collections.abc import Iterable, Mapping
 from typing import Literal
 
@@ -64,7 +65,7 @@ EITHER_SPECULATION = ("Spec", "Spec-TF", "Speculative")
 
 
 def fold(name: str) -> str:
-    return re.sub(r"[\s_\-\u2010-\u2015*()]+", "", name.casefold())
+    return re.sub(r"[\s_\-\u2010-\u2015*()]+", "", unicodedata.normalize("NFKC", name).casefold())
 
 
 class Names:

@@ -51,7 +51,7 @@ def parse_value(text: str, metric: Metric, *, decimal_comma: bool = False) -> Pr
         low = high = 100 * int(count[1]) / int(count[2])
         rounding = 0.0
     elif match := _VALUE.fullmatch(plain):
-        first, last = match[2], match[3] or match[2]
+        first, last = match[2].strip(), match[3] or match[2]
         if last.endswith("k") and first[-1].isdigit():
             raise ValueError("Write the k on both ends of the range.")
         ends = [_number(end, metric, decimal_comma) for end in (first, last)]

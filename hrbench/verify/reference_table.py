@@ -15,7 +15,7 @@ TOLERANCE_POINTS = 2.0
 TOLERANCE_PERCENT = 10.0
 
 NOTES = ("where", "source", "confidence", "inferred", "doubt", "note")
-_NOT_VALUES = ("model", "method", "dataset", "metric", "tolerance", *NOTES)
+_NOT_VALUES = ("model", "method", "dataset", "metric", "tolerance", "notes", "remarks", "comment", *NOTES)
 _METRIC_NAMES = {fold(name): name for name in METRICS} | {
     **dict.fromkeys(["acc", "pass@1"], "accuracy"),
     **dict.fromkeys(["tok", "token", "avgtokens", "meantokens"], "tokens"),

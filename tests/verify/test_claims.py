@@ -1,0 +1,161 @@
+import json
+import subprocess
+import sys
+
+import pytest
+
+from hrbench.errors import InputError
+from hrbench.resources import REFERENCE_RESULTS, SCHEMAS
+from hrbench.verify.claims import read_claims
+from hrbench.verify.quantities import METRICS
+from tests.verify.made_up import run
+
+PAPER = REFERENCE_RESULTS / "paper" / "claims.yaml"
+RUNS = [
+    run("full_think", 80, 5000),
+    run("no_think", 55, 500),
+    run("routing", 80, 3000),
+    run("other", 80, 5000),
+]
+ACCURACY = {"method": "routing", "metric": "accuracy"}
+BETTER, WORSE, LEVEL = (
+    ACCURACY | pair for pair in ({"above": "no_think"}, {"below": "no_think"}, {"above": "other"})
+)
+
+
+@pytest.mark.parametrize(
+    ("claim", "verdict"),
+    [
+        (BETTER, "holds"),
+        (WORSE, "contradicted"),
+        (LEVEL, "inconclusive"),
+        (BETTER | {"margin": 35}, "contradicted"),
+        (ACCURACY | {"at_least": "full_think", "margin": 5}, "holds"),
+        (ACCURACY | {"at_least": "full_think", "margin": 0.5}, "inconclusive"),
+        (ACCURACY | {"within": "no_think"}, "contradicted"),
+        (ACCURACY | {"above": 70, "below": 90}, "holds"),
+        ({"method": "routing", "metric": "tokens", "below": "full_think", "margin": 30}, "holds"),
+        ({"method": "routing", "metric": "tokens", "below": "full_think", "margin": 50}, "contradicted"),
+        ({"method": "other", "metric": "tokens", "within": "full_think"}, "holds"),
+        ({"method": "routing", "metric": "token_reduction", "within": 40, "margin": 5}, "holds"),
+        ({"all": [BETTER, LEVEL]}, "inconclusive"),
+        ({"all": [BETTER, WORSE]}, "contradicted"),
+        ({"any": [BETTER, WORSE]}, "holds"),
+        ({"any": [LEVEL, WORSE]}, "inconclusive"),
+        ({"any": [WORSE, WORSE]}, "contradicted"),
+        ({"cases": [BETTER, WORSE]}, "inconclusive"),
+        (ACCURACY | {"above": ["routing", "no_think"]}, "holds"),
+        (ACCURACY | {"some": {"above": ["other", "no_think"]}}, "holds"),
+        (
+            {
+                "metric": "accuracy",
+                "spread": {"method": ["routing", "other"]},
+                "below": {"spread": {"method": ["full_think", "no_think"]}},
+            },
+            "holds",
+        ),
+        ({"metric": "accuracy", "spread": {"method": ["routing", "other"]}, "above": 15}, "contradicted"),
+        (ACCURACY | {"metric": "escalated", "above": 0}, "missing"),
+    ],
+)
+def test_a_claim_gets_the_verdict_that_its_intervals_give(verify, claim, verdict):
+    status, document = verify(RUNS, claims=[claim])
+    assert document["claims"][0]["verdict"] == verdict
+    assert status == {"contradicted": 1, "missing": 3}.get(verdict, 0)
+
+
+def test_each_case_is_reported_apart(verify):
+    claim = {"separately": {"method": ["no_think", "routing"]}, "metric": "accuracy", "above": 70}
+    parts = verify(RUNS, claims=[claim])[1]["claims"][0]["parts"]
+    assert parts == [{"part": "no_think", "verdict": "contradicted"}, {"part": "routing", "verdict": "holds"}]
+
+
+def test_pairing_finds_a_gain_that_separate_intervals_would_miss(verify):
+    better = RUNS[1].assign(method="routing", correct=RUNS[1]["correct"] | (RUNS[1].index >= 388))
+    shuffled = better.sample(frac=1, random_state=0)
+    assert verify([RUNS[1], shuffled], claims=[BETTER])[1]["claims"][0]["verdict"] == "holds"
+
+
+def test_repeats_of_a_problem_are_not_more_problems(verify):
+    few = run("no_think", 50, problems=30)
+    better = few.assign(method="routing", correct=few["correct"] | (few.index >= 28))
+    runs = [
+        each.assign(repeat=index, tokens=each["tokens"] + index)
+        for each in (few, better)
+        for index in range(9)
+    ]
+    assert verify(runs, claims=[BETTER])[1]["claims"][0]["verdict"] == "inconclusive"
+
+
+def test_two_runs_of_the_same_generations_decide_nothing(verify):
+    runs = [
+        RUNS[0].assign(method=name, generations=RUNS[0]["problem_id"]) for name in ("full_think", "routing")
+    ]
+    (claim,) = verify(runs, claims=[ACCURACY | {"at_least": "full_think"}])[1]["claims"]
+    assert claim["verdict"] == "inconclusive"
+    assert "same generations" in claim["notes"][0]
+
+
+def test_agreement_on_few_problems_does_not_show_that_accuracy_is_kept(verify):
+    runs = [run(name, 100, problems=30) for name in ("full_think", "routing")]
+    assert (
+        verify(runs, claims=[ACCURACY | {"at_least": "full_think"}])[1]["claims"][0]["verdict"]
+        == "inconclusive"
+    )
+
+
+def test_an_undecidable_claim_reports_its_share_and_never_fails(verify):
+    runs = [run("full_think", 0), run("no_think", 0), run("routing", 25)]
+    share = {"undecidable": "Why.", "reports": [{"method": "routing", "metric": "solved_beyond_modes"}]}
+    status, document = verify(runs, claims=[share, BETTER], flags=["--strict"])
+    assert (status, document["claims"][0]["evidence"][0][-4:]) == (0, "25.0")
+
+
+def test_the_papers_claims_are_all_there_and_name_the_runs_that_they_need():
+    claims = {claim.id: claim for claim in read_claims(PAPER)}
+    assert list(claims) == [f"C{number:02}" for number in range(1, 37)]
+    assert claims["C01"].needs(["a"]) == {
+        ("qwen3.5-9b", "prompt_tuning", "a"),
+        ("qwen3.5-9b", "full_think", "a"),
+    }
+    assert {method for model, method, _ in claims["C13"].needs(["a"]) if model == "gpt-oss-20b"} == {
+        "routing",
+        "reasoning_high",
+    }
+    assert {method for _, method, _ in claims["C06"].needs(["a"])} > {
+        "speculative_entropy",
+        "speculative_trigger",
+    }
+
+
+@pytest.mark.parametrize(
+    ("claim", "message"),
+    [
+        (ACCURACY | {"abov": "x"}, "Did you mean 'above'"),
+        (BETTER | {"metric": "acuracy"}, "Did you mean 'accuracy'"),
+        (ACCURACY, "needs one of above"),
+        ({"metric": "accuracy", "above": 1}, "has no method"),
+        (ACCURACY | {"above": "routing"}, "only with itself"),
+        ({"all": [BETTER], "any": [BETTER]}, "Use one of all, any and cases"),
+        (BETTER | {"metric": "training_gain"}, "trained methods only"),
+    ],
+)
+def test_a_malformed_claim_is_refused_with_the_remedy(tmp_path, claim, message):
+    (path := tmp_path / "claims.yaml").write_text(
+        json.dumps({"model": "m", "claims": [{"id": "A", "statement": "s"} | claim]})
+    )
+    with pytest.raises(InputError, match=message):
+        read_claims(path)
+
+
+def test_the_schema_knows_every_metric():
+    assert json.loads((SCHEMAS / "claims.schema.json").read_text())["$defs"]["metric"]["enum"] == list(
+        METRICS
+    )
+
+
+def test_reading_claims_imports_no_numerical_library():
+    code = (
+        "import sys, hrbench.verify.claims; sys.exit(bool({'numpy', 'pandas', 'scipy'} & set(sys.modules)))"
+    )
+    assert subprocess.run([sys.executable, "-c", code], check=False).returncode == 0

@@ -1,0 +1,126 @@
+import subprocess
+import sys
+
+import pandas as pd
+import pytest
+
+from hrbench.cli.main import main
+from hrbench.resources import REFERENCE_RESULTS
+from hrbench.study.plan import make_plan
+from hrbench.study.selection import Selection
+from hrbench.tables.assemble import describe
+from hrbench.tables.description import write_description
+from hrbench.tables.problems import write_problems_table
+from hrbench.verify.terminal import conclude
+from tests.verify.made_up import HEADER, hrbench_json, results_folder, run
+
+
+@pytest.fixture
+def two_tables(tmp_path, capsys):
+    def two_tables(runs, reference):
+        pd.concat(runs).drop(columns="repeat").to_csv(tmp_path / "results.csv", index=False)
+        if isinstance(reference, str):
+            (tmp_path / "reference.csv").write_text(reference)
+            reference = tmp_path / "reference.csv"
+        return hrbench_json(capsys, "verify", "--results", tmp_path / "results.csv", "--reference", reference)
+
+    return two_tables
+
+
+@pytest.fixture
+def study(tmp_path):
+    """The flags of a study of two methods that has been run whole, with a reference folder of its own."""
+    (tmp_path / "reference").mkdir()
+    (tmp_path / "own.yaml").write_text(
+        "kind: study\ndescription: Two modes.\nengine: {kind: transformers}\ndatasets: [math500]\n"
+        f"reference: {tmp_path / 'reference'}\n"
+        "runs: {both: {models: [smollm3-3b], methods: [full_think, no_think]}}\n"
+    )
+    plan = make_plan(Selection(str(tmp_path / "own.yaml"), output=tmp_path / "results"))
+    place = {"model": "smollm3-3b", "dataset": "math500", "problems": 500}
+    runs = [run("full_think", 80, 5000, **place), run("no_think", 0.6, 500, **place)]
+    write_problems_table(pd.concat(runs, ignore_index=True), plan.folder / "problems.csv")
+    write_description(plan.folder, describe(plan))
+    return plan.selection.arguments()
+
+
+def test_any_two_tables_verify_under_the_papers_names(two_tables):
+    runs = [run("prompt_tuning", 80, model="qwen3.5-9b", dataset="math500")]
+    status, document = two_tables(runs, "Method,MATH500\nPT-TF,80.5%\n")
+    assert status == 0
+    assert (
+        document["numbers"][0].items()
+        >= {"method": "prompt_tuning", "published": 80.5, "observed": 80}.items()
+    )
+
+
+def test_a_lone_table_gets_its_own_spellings_back(two_tables):
+    runs = [run(name, 80, cost, dataset="gpqa_diamond") for name, cost in (("Full-Think", 900), ("RT", 450))]
+    (number,) = two_tables(runs, HEADER + "m,routing,GPQA,Red,50\n")[1]["numbers"]
+    assert (number["method"], number["dataset"], number["verdict"]) == ("RT", "gpqa_diamond", "reproduced")
+
+
+def test_a_lone_table_that_drops_a_problem_or_a_run_is_missing(two_tables):
+    numbers = HEADER + "m,no_think,d,accuracy,50\nm,routng,d,accuracy,50\n"
+    status, document = two_tables([run("full_think", 80), run("no_think", 50)[1:]], numbers)
+    assert (status, [number["verdict"] for number in document["numbers"]]) == (3, ["missing", "missing"])
+    assert "Did you mean 'routing'?" in document["numbers"][1]["notes"][0]
+
+
+def test_the_papers_average_is_never_taken_over_fewer_datasets(two_tables):
+    runs = [run("full_think", 41, model="qwen3.5-9b", dataset="math500", problems=500)]
+    status, document = two_tables(runs, REFERENCE_RESULTS / "paper" / "numbers.csv")
+    assert (status, document["numbers"][0]["verdict"]) == (3, "missing")
+
+
+def test_an_empty_results_folder_fails(tmp_path, capsys):
+    assert main(["verify", "--results", str(tmp_path)]) == 3
+    assert "holds no results" in capsys.readouterr().err
+    status, document = hrbench_json(capsys, "verify", "--output", tmp_path)
+    assert (status, {each["verdict"] for each in document["numbers"] + document["claims"]}) == (
+        3,
+        {"missing"},
+    )
+    assert document["coverage"]["numbers_not_selected"] == document["coverage"]["claims_not_selected"] == 0
+
+
+def test_recorded_numbers_verify_and_a_selection_uses_the_whole_studys_results(study, capsys):
+    assert main(["record", *study]) == 0
+    status, document = hrbench_json(capsys, "verify", *study, "--methods", "no_think", "--limit", "20")
+    assert status == 0
+    assert [(each["printed"], each["verdict"]) for each in document["numbers"]] == [
+        ("0.6%", "reproduced"),
+        ("500.0", "reproduced"),
+    ]
+
+
+def test_an_override_is_not_verified_from_the_studys_own_results(study, capsys):
+    main(["record", *study])
+    assert hrbench_json(capsys, "verify", *study, "--set", "sampling.max_tokens=64")[0] == 3
+
+
+def test_recording_never_replaces_published_numbers(study, tmp_path):
+    (numbers := tmp_path / "reference" / "numbers.csv").write_text(text := HEADER + "m,a,d,accuracy,50\n")
+    assert (main(["record", *study]), numbers.read_text()) == (2, text)
+
+
+def test_the_workflow_succeeds_where_nothing_applies_and_fails_on_a_miss(tmp_path, capsys):
+    assert conclude(results_folder(tmp_path, [run("full_think", 80)])) == 0
+    assert "Nothing was verified" in capsys.readouterr().out
+    assert conclude(results_folder(tmp_path, [run("full_think", 80)], "m,full_think,d,accuracy,20\n")) == 1
+
+
+def test_a_users_text_stays_text_in_the_terminal_and_in_markdown(tmp_path, capsys):
+    claim = {"statement": "[red]a[/] | <b>\x1b[2J", "method": "full_think", "metric": "accuracy", "above": 50}
+    words = ["verify", "--results", str(results_folder(tmp_path, [run("full_think", 80)], claims=[claim]))]
+    main(words)
+    shown = capsys.readouterr().out
+    assert "[red]a[/]" in shown and "\x1b" not in shown and "Coverage" in shown
+    main([*words, "--markdown"])
+    assert r"\[red\]a\[/\] \| \<b\>" in capsys.readouterr().out
+
+
+def test_a_reviewers_commands_import_neither_torch_nor_transformers():
+    modules = ", ".join(f"hrbench.cli.{name}" for name in ("verify", "audit", "import_", "report", "record"))
+    code = f"import sys, {modules}; sys.exit(bool({{'torch', 'transformers'}} & set(sys.modules)))"
+    assert subprocess.run([sys.executable, "-c", code], check=False).returncode == 0

@@ -1,0 +1,26 @@
+import pytest
+
+from benchmarks.verdict_statistics import PAPER_SIZES, claim_rates, rate_of_differs, read_samples
+
+
+@pytest.fixture(scope="module")
+def samples(shared_data):
+    return read_samples(shared_data / "responses" / "repeats_sampled.jsonl.gz")
+
+
+@pytest.mark.parametrize("trials", [20, pytest.param(200, marks=pytest.mark.slow)])
+@pytest.mark.parametrize("repeats", [1, pytest.param(3, marks=pytest.mark.slow)])
+def test_faithful_reruns_seldom_differ(samples, repeats, trials):
+    assert rate_of_differs(samples, trials, repeats) <= 0.05
+
+
+@pytest.mark.parametrize("trials", [10, pytest.param(200, marks=pytest.mark.slow)])
+@pytest.mark.parametrize(("shift", "repeats", "power"), [(10, 1, 0.9), (5, 3, 0.8)])
+def test_a_real_shift_is_caught(samples, shift, repeats, power, trials):
+    assert rate_of_differs(samples, trials, repeats, shift) >= power
+
+
+@pytest.mark.slow
+@pytest.mark.parametrize(("sizes", "rivals"), [({"aime2025": 30}, 1), (PAPER_SIZES, 1), ({"gpqa": 198}, 5)])
+def test_a_gain_that_does_not_exist_seldom_holds(sizes, rivals):
+    assert claim_rates(sizes, 400, rivals=rivals)["holds"] <= 0.05
