@@ -11,16 +11,20 @@ from hrbench.graders.math_notation import canonical
 NOUN = r"(?:answer|option|choice|letter)"
 STATEMENT = re.compile(
     r"(?:\banswer(?: choice| option)?"
-    rf"|\b(?:correct|right|best|final|closest|likely|appropriate) (?:{NOUN}|one))"
+    rf"|\b(?:correct|right|best|final|closest|likely|appropriate|my|selected|chosen) (?:{NOUN}|one))"
     r"(?: (?:to|for|among|from|here)\b[^.:\n]{0,60}?)?"
     r"(?:,? (?:is|would be|should be|must be|will be|seems to be|appears to be)\b ?:?| ?[:=-]| ?(?=\n))"
-    r"|\b(?:I|we)(?:'ll|'d| will| would)? (?:choose|pick|select|go with)\b|\bchange my answer to\b|<answer>"
-    r"|\b(?:I think|I believe|actually|rather),? it(?: is|'s| must be| should be)(?= \(?\w\)?(?:[.!\n]|$))",
+    r"|\b(?:I|we)(?:'ll|'d| will| would)? (?:choose|pick|select|go with)\b|\bchange my answer to\b"
+    r"|<answer>|答案[是为]?"
+    # Looser words state a choice only if a label ends their sentence.
+    r"|\b(?:(?:I think|I believe|actually|rather),? it(?: is|'s| must be| should be)|I meant|I'd say"
+    r"|correction:)(?= \(?\w\)?(?:[.!\n]|$))",
     re.IGNORECASE,
 )
 PRAISED = re.compile(
     rf"(?:\b{NOUN} \(?(\w)\)?|\((\w)\)|(?-i:\b([A-Z]))) is (?:therefore |thus )?"
-    rf"(?:the (?:only )?(?:correct|right|best|final) {NOUN}|the answer|correct(?=[.!\n]|$))",
+    rf"(?:the (?:only )?(?:correct|right|best|final) {NOUN}|the answer|(?:correct|right)(?=[.!\n]|$))"
+    r"(?! (?:only|if|when|for)\b)",
     re.IGNORECASE,
 )
 POINTED_AT = re.compile(
@@ -35,7 +39,9 @@ LABEL = re.compile(
     r"(?P<open>[(\[] ?)?(?P<label>[A-Za-z]|\d\d?)(?!\w|['\u2019/^-]\w\w|[.,^]\d)(?P<close> ?[)\]])?"
 )
 # "A" and "I" are also words, and are labels only before what could not follow those words.
-PROSE = re.compile(r" (?!(?:because|since|as|and|or|is|which|with|given|based|due|for|but|not)\b)[a-z]|'\w")
+PROSE = re.compile(
+    r" (?!(?:because|since|as|and|or|is|which|with|given|based|due|for|but|not|only|here)\b)[a-z]|'\w"
+)
 OTHER = (
     r"(?:(?:option|choice|maybe|perhaps|possibly|else|also),? )*[(\[]?(?P<other>[A-Z]|\d(?=\)))\b(?!-)[)\]]?"
 )
@@ -46,15 +52,17 @@ ALTERNATIVES = [
         rf"(?:(?!\b(?:not|than|unlike|because|since|as|which)\b)[^.\n]){{0,80}}?\b(?:or|OR),? {OTHER}"
     ),
 ]
+RETRACTION = re.compile(r"\b(?:wait|actually|sorry|mistake|correction|on reflection)\b", re.IGNORECASE)
 REFUSAL = re.compile(r"\(?(?:none|neither|not (?:listed|among|one)|unknown|unclear)\b", re.IGNORECASE)
 SUPPOSED = re.compile(
-    r"\b(?:if|whether|suppose|assume|assuming|unless|not|tempting|wrong|incorrect)\b[^.,:\n]{0,25}$"
-    r"|n't think[^.,\n]*$",
+    r"(?:\b(?:if|whether|suppose|assume|assuming|unless)|(?:\bnot|n't) (?:true|think|sure|believe|mean))"
+    r"(?: that)?(?: the| my)?(?: correct| right| final)? $|\b(?:tempting|wrong|incorrect) $",
     re.IGNORECASE,
 )
 MARKUP = re.compile(
     r"\\(?:text\w*|math\w+|mbox|boxed|fbox|left|right)\b|\\[][()]|[*$`\"{}]|(?<!\w)_+|_+(?!\w)"
 )
+ALONE = re.compile(rf"(?:(?:therefore|so|thus|hence),? )?(?:{NOUN} )?(\(\w\)|[A-Z]|^\d)\.?", re.IGNORECASE)
 REACH = 400
 
 
@@ -115,8 +123,8 @@ def _statements(text: str) -> Iterator[str]:
         (match.start(), f"({match[1] or match[2] or match[3]})")
         for match in PRAISED.finditer(text)
         if not re.search(r"\b(?:or|and|nor) $", text[max(0, match.start() - 5) : match.start()])
-        # A text that goes through the options calls several statements correct; that overrules nothing.
-        and not (found and match[0].lower().endswith("correct"))
+        # A text that goes through the options calls several true; that alone overrules no statement.
+        and (not found or "the " in match[0] or RETRACTION.search(text[found[-1][0] : match.start()]))
     ]
     for start, claim in sorted(found, reverse=True):
         if not SUPPOSED.search(text[max(0, start - 40) : start]):
@@ -128,7 +136,9 @@ def _bare_lines(text: str) -> Iterator[str]:
     lines = [line.strip(" #") for line in text.split("\n") if line.strip()]
     labelled = [line for line in lines if re.match(r"\(?\w[).:](?: |$)", line)]
     for line in lines[-1:] + lines[:1]:
-        if len(line) == 1 or labelled == [line] or (len(lines) == 1 and len(line.split()) == 1):
+        if alone := ALONE.fullmatch(line):
+            yield alone[1]
+        elif labelled == [line] or (len(lines) == 1 and len(line.split()) == 1):
             yield line
         elif len(lines) == 1:
             yield f"= {line}"

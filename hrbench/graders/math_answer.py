@@ -6,9 +6,10 @@ from hrbench.graders.boxes import Box, find_boxes
 
 # What may stand between boxes that make up one answer, as in `\boxed{1}$ and $x = \boxed{2}`.
 BETWEEN_BOXES = re.compile(
-    r"(?:[\s$*,;]|\\[][(), ]|\\q?quad|\\text\{|\}|\b(?:and|or|maybe|perhaps|possibly)\b|\b\w\s*=)*"
+    r"(?:[\s$*,;]|\\[][(), ]|\\q?quad|\\text\{|\}|\b\w\s*="
+    r"|\b(?:and|or|maybe|perhaps|possibly)\b|\. Or\b|\bit (?:could|might|may) (?:also )?be\b)*"
 )
-CONNECTIVE = re.compile(r"(?<!\\)[,;]|\b(?:and|or)\b")
+CONNECTIVE = re.compile(r"(?<!\\)[,;]|\b(?:and|[oO]r)\b")
 STATEMENT = re.compile(
     r"(?P<firm>\b(?:final|correct|corrected|right|actual)\s+)?"
     r"\banswer\b[*_\"]*(?:\s+(?:is|should be|must be|would be|will be)\b[*\s]*:?|\s*[:=]|[ \t]*(?=\n))"

@@ -16,8 +16,10 @@ REWRITES = [
     (re.compile(pattern), replacement)
     for pattern, replacement in [
         (r"\\?\$|(?<!\\)\\[][()]|\\(?:display|text)style|\\(?:left|right|[bB]igg?[lr]?)(?![a-zA-Z])\.?", ""),
+        (r"\\color\{\w+\}\s*" + BRACED, r"\1"),
         (r"\\(?:mathbf|boldsymbol|bm|mathit|mathsf|mathtt|underline|boxed)\s*" + BRACED, r"\1"),
         (r"\\(?:text(?:bf|it|rm|normal|sf|tt)|mbox|mathrm)\b", r"\\text"),
+        (r"^\s*\\text\{[^{}]*[aA]nswer(?: is:?|:)\s*\}", ""),
         (r"\\[dtc](frac|binom)", r"\\\1"),
         (r"\\varnothing|^\\\{\s*\\\}$", r"\\emptyset"),
         (r"(?<=\d)(?:\{,\}|,\\!\s*|\\,|\\ )(?=\d{3}(?!\d))", ""),
@@ -55,8 +57,12 @@ UNIT = re.compile(
     r"(?<=[^\s=,(+-])\s*(?:\\text\s*\{([^{}\d\\]*)\}|(?<=[\d}]) +([A-Za-z]{2,}[a-z ]*))(?:\^\{?[23]\}?)?$"
 )
 ALTERS_VALUE = re.compile(
-    r"\b(?:or|not|more|less|fewer|least|most|hundred|thousand|[mb]illion|trillion|dozen|squared|cubed|factorial)\b"
+    r"\b(?:or|not|more|less|fewer|least|most|hundred|thousand|[mb]illion|trillion|dozen|squared|cubed"
+    r"|factorial|pi|halves|thirds|quarters|\w+[^n]ths|tenths|(?:sin|cos|tan|log|ln)[a-z]?)\b"
 )
+REPEATING = re.compile(r"(\d*)\.(\d{0,50})\\(?:overline|bar)\{(\d{1,50})\}")
+DROPPED = re.compile(r"\\[lc]?dots|\.\.\.|'")
+"""Marks that math-verify removes, though they change the meaning."""
 NAME = re.compile(r"(?:^|(?<=,))\s*[A-Za-z](?:_\{?\w\}?)?\s*=\s*")
 THOUSANDS = re.compile(r"(?<![\d.,])\d{1,3}(?:,\d{3})+(?![\d,])")
 BASE = re.compile(r"([\dA-F.]*\d[\dA-F.]*)_\{?(\d+)\}?")
@@ -90,6 +96,7 @@ def read_notation(answer: str) -> Notation:
     if not re.search(r"[][()]|\\\{", text):
         text = THOUSANDS.sub(lambda number: number[0].replace(",", ""), text)
     text = re.sub(r"(?<![\d.])0+(?=\d)", "", text)
+    text = REPEATING.sub(_repeating_as_fraction, text)
     if number := BASE.fullmatch(text):
         return Notation(number[1], base=number[2])
     return Notation(text.removesuffix("%").strip(), unit, percent=text.endswith("%"))
@@ -115,8 +122,11 @@ def plainly_equal(gold: str, answer: str) -> bool | None:
         return True
     a, b = _rational(gold), _rational(answer)
     if a is not None and b is not None:
-        # A decimal may be a rounding of the other value.
-        return None if "." in gold + answer and a.denominator > 1 and b.denominator > 1 else False
+        # A decimal may be a rounding of the other value, unless both have as many places.
+        places = {len(value.partition(".")[2]) for value in (gold, answer)}
+        return None if len(places) > 1 and a.denominator > 1 and b.denominator > 1 else False
+    if bool(DROPPED.search(gold)) != bool(DROPPED.search(answer)):
+        return False
     # math-verify takes a set for the tuple that lists it in the same order.
     if {value[:1] + value[-1:] for value in (gold, answer)} == {"()", "\\}"} and r"\{" in (
         gold[:2],
@@ -153,6 +163,12 @@ def _split_unit(text: str) -> tuple[str, str | None]:
     if found[2] and not unit and len(words) < 4:
         return text, None
     return text[: found.start()], unit
+
+
+def _repeating_as_fraction(decimal: re.Match[str]) -> str:
+    whole, fixed, period = decimal.groups()
+    numerator = int(whole + fixed + period) - int(whole + fixed or "0")
+    return rf"\frac{{{numerator}}}{{{'9' * len(period)}{'0' * len(fixed)}}}"
 
 
 def _share(notation: Notation) -> str:

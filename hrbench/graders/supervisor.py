@@ -8,6 +8,7 @@ Requests are marshalled: the settings, then one input a test. Replies are `ready
 a line `<ending> <size>` and that many bytes of output.
 """
 
+import gc
 import marshal
 import os
 import resource
@@ -92,6 +93,10 @@ def prepare(job: Job) -> "dict[str, object]":
         sys.setrecursionlimit(50_000)
     for name in set(COMMON_IMPORTS.split()).intersection(job.program.replace(",", " ").split()):
         __import__(name)
+    # The first compile() builds the syntax tree's types, and a collection copies every page that it
+    # visits. Left to each test, the two would double its cost.
+    compile("", "", "exec")
+    gc.freeze()
     return names
 
 

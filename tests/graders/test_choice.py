@@ -44,6 +44,17 @@ OPTIONS = ("A photon", "2", "Vitamin A or D", "10 eV")
         ("The spin flips.\n\n**B**", "B"),
         ("X is -3, which corresponds to option D.", "D"),
         ("Answer: J", "J"),
+        ("Option B", "B"),
+        ("My choice is B.", "B"),
+        ("Therefore, (C).", "C"),
+        ("The answer is A only.", "A"),
+        ("A is wrong so the answer is B.", "B"),
+        ("It is not A; the answer is B", "B"),
+        ("Answer: B\nI don't think the answer is C.", "B"),
+        ("The answer is A. Wait, no. B is right.", "B"),
+        ("The answer is D. Statement A is correct. So are the others.", "D"),
+        ("Answer: D\nSorry, I meant C.", "C"),
+        ("Answer: A\nOption C is the correct answer only if the mass is zero.", "A"),
     ],
 )
 def test_the_last_stated_choice_counts(text, letter):

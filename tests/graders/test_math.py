@@ -87,6 +87,10 @@ x \in [-2,7] :: [-2, 7]
 \begin{pmatrix} 1 & 2 \\ 3 & 4 \end{pmatrix} :: \begin{bmatrix}1&2\\3&4\end{bmatrix}
 \emptyset :: \varnothing
 \infty :: +\infty
+\frac{1}{6} :: 0.1\overline{6}
+5 :: \color{red}{5}
+5 :: \text{The answer is } 5
+3 :: 3 \text{ months}
 """.replace(r"\N{MINUS SIGN}", "\N{MINUS SIGN}")
 
 DIFFERENT = r"""
@@ -148,6 +152,11 @@ east :: seat
 \infty :: -\infty
 \begin{pmatrix} 1 & 2 \\ 3 & 4 \end{pmatrix} :: \begin{pmatrix} 1 & 3 \\ 2 & 4 \end{pmatrix}
 1 :: \frac{0}{0}
+0.1234562 :: 0.1234561
+2 :: 2 sinx
+3 :: 3 \text{ fourths}
+1,2,3 :: 1,2,3,\ldots
+f(x) :: f'(x)
 1 :: \frac{1}{
 0 :: \text{no solution}
 """
@@ -192,6 +201,7 @@ def test_an_answer_that_only_looks_like_the_gold_is_not_accepted(grade, gold, an
         ("3 + 4 = 7\n#### 7", "7"),
         ("If the answer is 5, the sum is odd, so that cannot be.", None),
         ("42", "42"),
+        (r"It could be \boxed{3}. Or it could be \boxed{8}.", "3, 8"),
         ("The answer is $18.", "$18"),
         ("Substitute $a =", None),
         ("\\boxed{27}\n### Final Answer\n$$", "27"),
