@@ -1,0 +1,4 @@
+kind: method
+extends: tale_medium
+name: TALE-High
+parameters: {stated_budget: 1500}

@@ -1,0 +1,4 @@
+kind: method
+extends: tale_medium
+name: TALE-Low
+parameters: {stated_budget: 100}

@@ -1,0 +1,39 @@
+import asyncio
+
+import pytest
+
+from hrbench.manifests.catalog import Catalog
+from hrbench.models.prompts import Prompt
+from hrbench.models.reasoning import Markers
+from hrbench.strategies.spec import MethodSpec
+from tests.scripted import HEADER, OPENING_TEMPLATE, QUESTION, SILENT_TEMPLATE
+
+FAMILIES = {
+    "qwen3.5-9b": OPENING_TEMPLATE,
+    "smollm3-3b": SILENT_TEMPLATE,
+    "gpt-oss-20b": HEADER,
+    "seed-oss-36b": HEADER,
+}
+
+
+@pytest.fixture(params=FAMILIES)
+def family(request):
+    """Settings for `scripted_model`: a real model's markers, opened by the prompt or not as on that model."""
+    fields = Catalog().load("model", request.param, "test").fields
+    return {"markers": Markers(**fields.get("reasoning", {})), "template": FAMILIES[request.param]}
+
+
+@pytest.fixture
+def run():
+    """Runs a built-in method with its manifest's prompts and parameters, and any changes to those."""
+    catalog = Catalog()
+
+    def run(id, *handles, question=QUESTION, **changes):
+        method = MethodSpec.from_manifest(catalog.load("method", id, "test"))
+        prompts = {
+            name: Prompt.from_fields(prompt, catalog.load("prompt", prompt, "test").fields, prompt)
+            for name, prompt in method.prompts.items()
+        }
+        return asyncio.run(method.strategy(question, *handles, **prompts, **{**method.parameters, **changes}))
+
+    return run
