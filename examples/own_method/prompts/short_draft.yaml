@@ -1,0 +1,6 @@
+kind: prompt
+system: Keep only a short draft of each step.
+user: |-
+  {{ problem }}
+
+  {{ instruction }}

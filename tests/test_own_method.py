@@ -1,0 +1,28 @@
+"""The example of a researcher's own method, run from a folder of their own through the real workflow."""
+
+import shutil
+from pathlib import Path
+
+ROOT = Path(__file__).resolve().parents[1]
+EXAMPLE = ROOT / "examples" / "own_method"
+
+
+def test_a_method_in_a_folder_of_its_own_runs_and_is_charged_for_every_call(project):
+    shutil.copytree(EXAMPLE, project.folder / "own_method")
+    project.hrbench("run", "--study=own_method/studies/own_method.yaml", "--limit=12", "--cores=1")
+
+    rows = project.table("results/own_method/limit-12/problems.csv")
+    tokens = {(row["method"], row["problem_id"]): int(row["tokens"]) for row in rows}
+    own = [row for row in rows if row["method"] == "second_opinion"]
+    assert len(own) == 12
+    assert {row["decision"] for row in own} == {"agreed", "escalated"}
+    for row in own:
+        baselines = ["no_think", "full_think"] if row["decision"] == "escalated" else ["no_think"]
+        # It repeats those baselines' requests, and adds the short draft.
+        assert int(row["tokens"]) > sum(tokens[method, row["problem_id"]] for method in baselines)
+
+
+def test_the_manual_shows_the_example_as_it_is():
+    manual = (ROOT / "docs" / "extending.md").read_text()
+    for name in ("second_opinion.py", "methods/second_opinion.yaml", "prompts/short_draft.yaml"):
+        assert (EXAMPLE / name).read_text() in manual
