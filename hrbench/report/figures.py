@@ -22,6 +22,8 @@ class Plot:
     title: str
     address: str
     """A data URI. As an image, the SVG can run nothing and load nothing."""
+    wide: bool
+    """Whether it needs the page's whole width."""
 
 
 @contextmanager
@@ -58,7 +60,11 @@ def finish(axes: Axes, title: str) -> Plot:
         figure.legend(loc="lower center", ncols=3, borderaxespad=0)
     svg = io.BytesIO()
     figure.savefig(svg, format="svg", metadata={"Date": None, "Creator": None, "Type": None, "Format": None})
-    return Plot(title, f"data:image/svg+xml;base64,{base64.b64encode(svg.getvalue()).decode()}")
+    return Plot(
+        title,
+        f"data:image/svg+xml;base64,{base64.b64encode(svg.getvalue()).decode()}",
+        figure.get_figwidth() > 8,
+    )
 
 
 def place_labels(axes: Axes, points: Iterable[tuple[float, float, str, str]]) -> None:

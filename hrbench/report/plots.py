@@ -15,6 +15,9 @@ from hrbench.verify.verification import Verification
 Point = tuple[float, float]
 """Tokens and accuracy."""
 
+CROWD = 20
+"""More methods than this get a larger plot."""
+
 SCALE_METHODS = {
     FULL_THINK: "-",
     NO_THINK: ":",
@@ -85,11 +88,16 @@ class Plots:
     def _get(self, model: str, method: str, metric: str) -> Entry | None:
         return self._entries.get(Quantity(model, method, self._dataset, metric))
 
+    def _label(self, method: str, models: Sequence[str]) -> str:
+        runs = self._description.runs
+        flagged = any(run.flag and run.method == method and run.model in models for run in runs)
+        return self._names.show("method", method) + "†" * flagged
+
     def _colour(self, method: str) -> str:
         return COLOURS.get(self._description.methods[method].family, OTHER_COLOUR)
 
     def _tradeoff(self, model: str) -> Iterator[Plot]:
-        axes, points = new_axes(), {}
+        axes, points = new_axes(10.5, 5.8) if len(self._methods[model]) > CROWD else new_axes(), {}
         for method in self._methods[model]:
             tokens, accuracy = self._get(model, method, "tokens"), self._get(model, method, "accuracy")
             if tokens and accuracy and tokens.value > 0:
@@ -125,7 +133,7 @@ class Plots:
         place_labels(
             axes,
             (
-                (*points[name], self._names.show("method", name), self._colour(name))
+                (*points[name], self._label(name, [model]), self._colour(name))
                 for name in first
                 if name in points
             ),
@@ -164,7 +172,7 @@ class Plots:
                     f"o{line}",
                     color=colour,
                     markersize=4,
-                    label=self._names.show("method", method),
+                    label=self._label(method, models),
                 )
                 for place, entry in zip(places, entries, strict=True):
                     if entry and entry.interval:

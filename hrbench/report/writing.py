@@ -65,6 +65,7 @@ def _page(verification: Verification, tables: Sequence[Table], plots: Plots, cas
         gaps=wording.gap_lines(verification, None),
         tables=tables,
         plotted=[verification.names.show("dataset", name) for name in plots.datasets],
+        flags=list(dict.fromkeys(run.flag for run in description.runs if run.flag)),
         tradeoffs=plots.tradeoffs(),
         scale=plots.scale(),
         training=plots.training(),

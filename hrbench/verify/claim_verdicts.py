@@ -71,7 +71,7 @@ class ClaimVerdict:
     notes: tuple[str, ...] = ()
 
 
-SHOWN = 6
+SHOWN = 4
 
 
 def judge_claims(claims: Sequence[Claim], bootstrap: Bootstrap) -> list[ClaimVerdict]:

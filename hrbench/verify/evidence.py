@@ -79,8 +79,8 @@ class Evidence:
 
     def averaged(self, model: str) -> Sequence[str]:
         """The study's datasets or, for a table with no study, all that the model was run on."""
-        found = sorted({dataset for name, _, dataset in self.planned if name == model})
-        return self.description.average_over or found or ["any dataset"]
+        found = (dataset for name, _, dataset in self.planned if name == model)
+        return self.description.average_over or sorted(set(found)) or ["any dataset"]
 
     def cells(self, quantity: Quantity, method: str | None = None) -> list[Cell]:
         """The runs of its own method, or of another on the same model and datasets."""

@@ -91,7 +91,7 @@ def _notes(verdict: NumberVerdict, bootstrap: Bootstrap) -> Iterator[str]:
     if "single" in number.confidence:
         yield "The value has a single second-hand source, so a miss is no evidence against the paper."
     if {"model", "method"} & set(number.inferred.split()):
-        yield f"The {number.inferred.removesuffix(' and place')} is inferred: the source does not state it."
+        yield f"We inferred its {number.inferred.removesuffix(' and place')}, which the source leaves open."
     if number.quantity.method in TRAINING_FREE:
         yield "A trained method also varies with its training seed, which the noise leaves out."
     for method in number.quantity.methods():

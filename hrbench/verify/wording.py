@@ -109,6 +109,7 @@ def number_row(each: NumberVerdict, verification: Verification) -> NumberRow:
     cells = verification.bootstrap.evidence.needs([quantity])
     selectors = ["--models", quantity.model, "--methods", ",".join(sorted({cell[1] for cell in cells}))]
     tolerance = show(each.tolerance, "tokens") if quantity.metric == "tokens" else f"{each.tolerance:.3g}"
+    remarks = [text for text in (number.doubt, number.note) if text not in " ".join(each.notes)]
     inferred = number.inferred and f"{number.inferred} inferred"
     return NumberRow(
         verdict=each.verdict,
@@ -122,7 +123,7 @@ def number_row(each: NumberVerdict, verification: Verification) -> NumberRow:
         tolerance=f"±{tolerance}",
         noise="n/a" if noise is None else f"±{show(noise, quantity.metric)}",
         confidence=number.confidence + (", in doubt" if number.doubt and number.confidence else ""),
-        source="; ".join(filter(None, [number.where, number.source, inferred, number.doubt, number.note])),
+        source="; ".join(filter(None, [number.where, number.source, inferred, *remarks])),
         flagged=any(
             run.flag for cell in cells for run in verification.bootstrap.evidence.planned.get(cell, ())
         ),
