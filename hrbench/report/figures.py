@@ -15,6 +15,7 @@ from matplotlib.transforms import Bbox
 COLOURS = {"baseline": "#555555", "prompting": "#0072b2", "routing": "#009e73", "speculation": "#d55e00"}
 MARKERS = {"training_free": "o", "sft": "s", "dpo": "^", "grpo": "D"}
 OTHER_COLOUR = "#cc79a7"
+_BACKING = {"facecolor": "white", "edgecolor": "none", "alpha": 0.85, "pad": 0.5}
 
 
 @dataclass(frozen=True)
@@ -74,7 +75,7 @@ def place_labels(axes: Axes, points: Iterable[tuple[float, float, str, str]]) ->
     spots = [axes.transData.transform(point[:2]) for point in points]
     taken = [Bbox.from_bounds(x - 3, y - 3, 6, 6) for x, y in spots]
     for (x, y, text, colour), (left, bottom) in zip(points, spots, strict=True):
-        width = 4.3 * len(text)
+        width = 4.6 * len(text)
         offsets = [
             (5, -3),
             (-5 - width, -3),
@@ -88,6 +89,14 @@ def place_labels(axes: Axes, points: Iterable[tuple[float, float, str, str]]) ->
         for dx, dy in offsets:
             box = Bbox.from_bounds(left + dx, bottom + dy, width, 8)
             if axes.bbox.containsx(box.x0) and axes.bbox.containsx(box.x1) and not box.count_overlaps(taken):
-                axes.annotate(text, (x, y), (dx, dy + 1), textcoords="offset points", size=7.5, color=colour)
+                axes.annotate(
+                    text,
+                    (x, y),
+                    (dx, dy + 1),
+                    textcoords="offset points",
+                    size=7.5,
+                    color=colour,
+                    bbox=_BACKING,
+                )
                 taken.append(box)
                 break

@@ -33,9 +33,10 @@ def departure_rows(description: Description) -> list[tuple[str, str]]:
 
 
 def _flatten(name: str, value: object) -> Iterator[tuple[str, str]]:
+    """Under the innermost name only, so that roles that use the same weights share a row."""
     if isinstance(value, Mapping):
         for key, item in value.items():
-            yield from _flatten(f"{name}.{key}".removeprefix("."), item)
+            yield from _flatten(str(key), item)
     elif isinstance(value, list | tuple):
         for item in value:
             yield from _flatten(name, item)

@@ -6,6 +6,7 @@ from pathlib import Path
 
 import pandas as pd
 
+from hrbench.errors import InputError
 from hrbench.tables.description import (
     DatasetInfo,
     Description,
@@ -39,6 +40,10 @@ def nothing_yet(planned: Description) -> Results:
 
 def narrowed(whole: Results, planned: Description) -> Results:
     """A selection's part of a whole study's results, on all their problems."""
+    if (study := whole.description.study) != planned.study:
+        raise InputError(
+            f"These are results of the study {study}, not {planned.study}. Give it with --study."
+        )
     stored = {(run.model, run.method, run.dataset, run.repeat): run for run in whole.description.runs}
     runs = tuple(stored.get((run.model, run.method, run.dataset, run.repeat), run) for run in planned.runs)
     selectors = {name: value for name, value in planned.selectors.items() if name != "limit"}

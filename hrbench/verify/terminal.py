@@ -111,7 +111,7 @@ def _claims_table(rows: Sequence[wording.ClaimRow], brief: bool) -> Table:
     table.add_column("Verdict", min_width=12)
     for row in rows:
         text = literal(row.statement)
-        if not (brief and row.verdict == "holds"):
+        if row.flagged or not (brief and row.verdict == "holds"):
             for line in [
                 *([f"Our reading: {row.reading}"] if row.reading else []),
                 *row.evidence,

@@ -45,6 +45,7 @@ class ClaimRow:
     id: str
     statement: str
     reading: str
+    flagged: bool
     evidence: Sequence[str]
     notes: Sequence[str]
     command: str
@@ -80,6 +81,8 @@ def summary(verification: Verification) -> list[str]:
     ):
         counts = Counter[str](verdicts)
         tally = ", ".join(f"{counts[name]} {name}" for name in (*ORDER[::-1], "undecidable") if counts[name])
+        for one, many in (("holds", "hold"), ("differs", "differ")):
+            tally = tally if counts[one] == 1 else tally.replace(one, many)
         if tally or others:
             lines.append(f"{title}: {tally or 'none'}{f' ({others} more not selected)' if others else ''}.")
     lines.append(
@@ -124,9 +127,7 @@ def number_row(each: NumberVerdict, verification: Verification) -> NumberRow:
         noise="n/a" if noise is None else f"±{show(noise, quantity.metric)}",
         confidence=number.confidence + (", in doubt" if number.doubt and number.confidence else ""),
         source="; ".join(filter(None, [number.where, number.source, inferred, *remarks])),
-        flagged=any(
-            run.flag for cell in cells for run in verification.bootstrap.evidence.planned.get(cell, ())
-        ),
+        flagged=_flagged(each.notes, verification),
         notes=each.notes,
         command=command(
             verification,
@@ -148,6 +149,7 @@ def claim_row(each: ClaimVerdict, verification: Verification) -> ClaimRow:
         id=claim.id,
         statement=claim.statement + (f" ({claim.where})" if claim.where else ""),
         reading=claim.reading or "",
+        flagged=_flagged(each.notes, verification),
         evidence=evidence,
         notes=[
             *([f"Results cannot decide it. {claim.undecidable}"] if claim.undecidable else []),
@@ -201,6 +203,10 @@ def _parts(each: ClaimVerdict, names: Names) -> Iterator[str]:
 
 def _shown(quantity: Quantity, kinds: Iterable[Kind], names: Names) -> list[str]:
     return [names.show(kind, getattr(quantity, kind)) for kind in kinds]
+
+
+def _flagged(notes: Sequence[str], verification: Verification) -> bool:
+    return any(run.flag in notes for run in verification.description.runs)
 
 
 def _claim_label(each: ClaimVerdict) -> str:
