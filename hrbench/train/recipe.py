@@ -5,19 +5,29 @@ from dataclasses import dataclass, field
 from typing import Any, Self
 
 from hrbench.engines.request import Sampling
+from hrbench.errors import nearest
 from hrbench.manifests.catalog import Manifest
-from hrbench.models.modes import Mode
+
+SAMPLING = Sampling(temperature=0.7, max_tokens=8192)
+"""HRBench's, for training rollouts."""
+
+_ALL = ("sft", "dpo", "grpo")
+TASK_FIELDS: dict[str, tuple[tuple[str, ...], tuple[str, ...], tuple[str, ...]]] = {
+    "depth": (_ALL, ("alpha", "beta"), ()),
+    "router": (_ALL, ("alpha", "beta"), ()),
+    "draft": (_ALL, ("alpha", "beta"), ()),
+    "skip_thinking": (("grpo",), ("delta", "no_think_tokens"), ()),
+    "concise": (("sft", "dpo"), ("separator",), ("concise",)),
+    "units": (("sft", "grpo"), ("separator", "entropy", "beta"), ("compress",)),
+}
+"""Each task's algorithms, parameters and prompts."""
 
 
 @dataclass(frozen=True)
 class Rollouts:
     samples: int = 8
     budgets: tuple[int, ...] = ()
-    sampling: Sampling = Sampling(temperature=0.7, max_tokens=8192)
-
-    @property
-    def modes(self) -> list[Mode]:
-        return [Mode.NO_THINK, *map(Mode.within, self.budgets), Mode.THINK]
+    sampling: Sampling = SAMPLING
 
 
 @dataclass(frozen=True)
@@ -35,6 +45,7 @@ class Optimiser:
     accumulation: int = 1
     warmup: float = 0
     weight_decay: float = 0
+    schedule: str = "cosine"
     max_length: int = 122_880
     beta: float = 0
     group_size: int = 8
@@ -53,12 +64,14 @@ class Recipe:
     optimiser: Optimiser
     rollouts: Rollouts = Rollouts()
     parameters: Mapping[str, Any] = field(default_factory=dict)
+    prompts: Mapping[str, str] = field(default_factory=dict)
     lora: Lora | None = None
     seed: int = 42
     processes: int = 1
     after: str | None = field(default=None, compare=False)
     save_steps: int = field(default=50, compare=False)
     fsdp: bool = field(default=True, compare=False)
+    vllm_memory: float = field(default=0.4, compare=False)
 
     @classmethod
     def from_manifest(cls, manifest: Manifest) -> Self:
@@ -66,16 +79,41 @@ class Recipe:
         rollouts, lora = fields.get("rollouts", {}), fields.get("lora")
         if lora and isinstance(lora.get("modules"), list):
             lora = lora | {"modules": tuple(lora["modules"])}
-        plain = "task algorithm dataset grader_version parameters seed processes after save_steps fsdp"
+        plain = "task algorithm dataset grader_version parameters prompts seed processes after"
+        plain += " save_steps fsdp vllm_memory"
         recipe = cls(
             id=manifest.id,
             optimiser=Optimiser(**fields["optimiser"]),
             rollouts=Rollouts(
                 rollouts.get("samples", Rollouts.samples),
                 tuple(rollouts.get("budgets", ())),
-                Sampling(**vars(Rollouts.sampling) | rollouts.get("sampling", {})),
+                Sampling(**vars(SAMPLING) | rollouts.get("sampling", {})),
             ),
             lora=None if lora is None else Lora(**lora),
             **{name: fields[name] for name in plain.split() if name in fields},
         )
+        recipe._check(manifest)
         return recipe
+
+    def _check(self, manifest: Manifest) -> None:
+        algorithms, parameters, prompts = TASK_FIELDS[self.task]
+        if self.algorithm not in algorithms:
+            raise manifest.fault(
+                "algorithm", message=f"the task {self.task} is trained by {' or '.join(algorithms)}."
+            )
+        for section, known in (("parameters", parameters), ("prompts", prompts)):
+            for name in set(manifest.fields.get(section, ())) - set(known):
+                raise manifest.fault(
+                    section, name, message=f"the task {self.task} has none. {nearest(name, known)}"
+                )
+        optimiser = self.optimiser
+        if self.algorithm == "grpo" and optimiser.batch_size * optimiser.accumulation % optimiser.group_size:
+            raise manifest.fault(
+                "optimiser",
+                "batch_size",
+                message="times `accumulation` must be a multiple of `group_size`: a step holds whole groups.",
+            )
+        if self.algorithm == "dpo" and not optimiser.beta:
+            raise manifest.fault(
+                "optimiser", "beta", message="must be above 0 for DPO, whose loss is flat without it."
+            )

@@ -16,14 +16,32 @@ entropy_threshold: 0.10
 sampling: {max_tokens: 160}
 # Its thinking takes tens of tokens, where a real model's takes thousands.
 parameters:
-  budget_low: {mode: 16}
-  budget_medium: {mode: 32}
-  budget_high: {mode: 64}
-  prompt_tuning: {skipped_below: 1, full_above: 16}
+  budget_low: &low {mode: 16}
+  budget_medium: &medium {mode: 32}
+  budget_high: &high {mode: 64}
+  prompt_tuning: &depth {skipped_below: 1, full_above: 16}
+  pt_sft: *depth
+  pt_dpo: *depth
+  pt_grpo: *depth
+  s1_budget_low: {budget: 16, cue: ""}
+  s1_budget_medium: {budget: 32, cue: ""}
+  s1_budget_high: {budget: 96, cue: ""}
+  s1_budget_low_released: *low
+  s1_budget_medium_released: *medium
+  s1_budget_high_released: *high
+  tale_low: {stated_budget: 16}
+  tale_medium: {stated_budget: 32}
+  tale_high: {stated_budget: 64}
+  budget_guidance_low: {stated_budget: 16}
+  budget_guidance_medium: {stated_budget: 24}
+  budget_guidance_high: {stated_budget: 64}
+  deer: {cue: "</think>\n\n", program_cue: "</think>\n\n"}
+  hdflow: {conclude_mode: think}
+  mixreasoning: {window: 6, upper: 0.2, lower: 0.05}
 # The model knows these prompts and no others, each fixed phrase as one token. Its training reads them
 # from here, so after an edit rebuild it with `python -m hrbench.miniature`.
 prompts:
-  plain:
+  plain: &plain
     user: "{{ problem }}"
   choose_depth:
     system: Think only if the problem needs it.
@@ -47,7 +65,7 @@ prompts:
   tale_estimate:
     system: Estimate the tokens that a solution needs, as [[N]].
     user: "{{ problem }}"
-  tale_solve:
+  tale_solve: &stated
     system: "Use fewer tokens than {{ budget }}"
     user: "{{ problem }}"
   tale_single:
@@ -62,3 +80,10 @@ prompts:
   self_rating:
     system: Rate your confidence in this answer, as JSON.
     user: "{{ answer }}"
+  # It was not trained on these. It cannot plan in prose, so each of HDFlow's steps is the bare problem.
+  tale_fixed: *stated
+  hdflow_reflect: *plain
+  hdflow_design: *plain
+  hdflow_expert: *plain
+  hdflow_conclude: *plain
+  hdflow_select: *plain

@@ -1,0 +1,175 @@
+"""GRPO on TRL's trainer, with rollouts made by the method's own strategy."""
+
+import asyncio
+import math
+from collections.abc import Sequence
+from contextlib import AsyncExitStack, ExitStack, aclosing
+from dataclasses import replace
+from typing import Any
+
+import torch
+from datasets import Dataset
+from trl import GRPOConfig, GRPOTrainer
+
+from hrbench.digests import digest
+from hrbench.engines.in_process import TransformersEngine
+from hrbench.engines.request import Engine
+from hrbench.errors import RunError
+from hrbench.rollout.workbench import Workbench
+from hrbench.store.generations import StoredEngine
+from hrbench.store.grades import open_grader
+from hrbench.train.classroom import Classroom
+from hrbench.train.colocated import ColocatedEngine
+from hrbench.train.course import Course
+from hrbench.train.episodes import AtTemperature, Episode
+from hrbench.train.lessons import MOST_CUT_OFF, Lesson
+from hrbench.train.tasks import TASKS
+from hrbench.train.tasks.task import Task
+
+EPISODES_TO_JUDGE = 64
+"""After this many, a cap that cuts nearly all of them off is an error."""
+
+
+class Rollouts:
+    """TRL's `rollout_func`. Its prompts are problem ids, each already repeated for its group."""
+
+    def __init__(self, task: Task, lessons: Sequence[Lesson], runner: asyncio.Runner) -> None:
+        self._task = task
+        self._course = task.room.course
+        self._problems = {problem.id: problem for problem in self._course.problems}
+        self._lessons = {lesson.problem_id: lesson for lesson in lessons}
+        self._runner = runner
+        self._played = self._cut_off = 0
+        self.latest: list[Episode] = []
+
+    def __call__(self, prompts: list[str], trainer: Any) -> dict[str, Any]:
+        optimiser = self._course.recipe.optimiser
+        vocabulary = self._course.files.vocabulary
+        network = trainer.accelerator.unwrap_model(trainer.model)
+        engine: Engine = (
+            ColocatedEngine(trainer.vllm_generation.llm, vocabulary)
+            if trainer.use_vllm
+            else TransformersEngine(network, vocabulary, len(prompts))
+        )
+        policy = AtTemperature(engine, optimiser.temperature)
+
+        async def play() -> list[list[Episode]]:
+            ids = prompts[:: optimiser.group_size]
+            return await asyncio.gather(*(self._group(id, policy, trainer.state.global_step) for id in ids))
+
+        network.eval()
+        self.latest = [episode for group in self._runner.run(play()) for episode in group]
+        network.train()
+        self._check_cut_offs()
+        return {
+            "prompt_ids": [list(episode.prompt) for episode in self.latest],
+            "completion_ids": [list(episode.completion) for episode in self.latest],
+            "logprobs": None,
+            "earned": [episode.reward for episode in self.latest],
+        }
+
+    async def _group(self, problem_id: str, policy: Engine, step: int) -> list[Episode]:
+        recipe, base = self._course.recipe, self._task.room.base
+        # The step seeds the samples, so a resumed training draws what an unbroken one would.
+        draw = int(digest([recipe.seed, step, problem_id])[:12], 16)
+        size = recipe.optimiser.group_size
+        group = [replace(base, engine=policy, repeat=draw * size + member) for member in range(size)]
+        # The whole group meets the same stored rollout, so that only the policy's choices set them apart.
+        repeat = draw % recipe.rollouts.samples
+        return await self._task.play(self._problems[problem_id], self._lessons[problem_id], group, repeat)
+
+    def _check_cut_offs(self) -> None:
+        self._played += len(self.latest)
+        self._cut_off += sum(episode.cut_off for episode in self.latest)
+        if self._played >= EPISODES_TO_JUDGE and self._cut_off > MOST_CUT_OFF * self._played:
+            raise RunError(
+                f"{self._cut_off} of the policy's {self._played} completions were cut off. "
+                "Raise rollouts.sampling.max_tokens, or lower optimiser.temperature."
+            )
+
+
+class GivenAdvantagesTrainer(GRPOTrainer):  # type: ignore[misc]
+    """AdaptThink's loss: advantages as the task gives them, and a forced token drawn with probability 0.5."""
+
+    def _generate_and_score_completions(self, inputs: Any) -> Any:
+        batch = super()._generate_and_score_completions(inputs)
+        episodes = self.rollout_func.latest
+        with torch.no_grad():
+            old, *_ = self._get_per_token_logps_and_entropies(
+                self.model,
+                torch.cat([batch["prompt_ids"], batch["completion_ids"]], dim=1),
+                torch.cat([batch["prompt_mask"], batch["completion_mask"]], dim=1),
+                batch["completion_ids"].size(1),
+                batch_size=self.args.per_device_train_batch_size,
+            )
+        for row, episode in enumerate(episodes):
+            if episode.forced_at is not None:
+                old[row, episode.forced_at] = math.log(0.5)
+        advantages = batch["advantages"].new_tensor([episode.reward for episode in episodes])
+        return batch | {"advantages": advantages, "old_per_token_logps": old}
+
+
+def earned(earned: list[float], **_: Any) -> list[float]:
+    return earned
+
+
+def build_grpo(
+    course: Course,
+    lessons: Sequence[Lesson],
+    settings: dict[str, Any],
+    parts: dict[str, Any],
+    stack: ExitStack,
+) -> Any:
+    recipe, optimiser = course.recipe, course.recipe.optimiser
+    problems_per_step = (
+        optimiser.batch_size * optimiser.accumulation // optimiser.group_size * recipe.processes
+    )
+    if len(lessons) < problems_per_step:
+        raise RunError(
+            f"no usable examples: one step takes {problems_per_step} problems, "
+            f"and there are {len(lessons)}. Raise train_limit."
+        )
+    use_vllm = torch.cuda.is_available() and course.plan.study.engine.kind == "vllm"
+    if recipe.processes > 1 and recipe.fsdp and not use_vllm:
+        raise RunError(
+            "fsdp: a sharded policy can only be sampled through vLLM. Set it to false, or use engine=vllm."
+        )
+    runner, resources = stack.enter_context(asyncio.Runner()), AsyncExitStack()
+    stack.callback(lambda: runner.run(resources.aclose()))
+    task = runner.run(_open_task(course, resources))
+    cap = recipe.rollouts.sampling.max_tokens
+    config = GRPOConfig(
+        **settings,
+        num_generations=optimiser.group_size,
+        temperature=optimiser.temperature,
+        beta=optimiser.beta,
+        max_completion_length=cap,
+        # TRL's defaults are later variants. These are a mean over each sequence, against the group's mean.
+        loss_type="grpo",
+        scale_rewards="none",
+        use_vllm=use_vllm,
+        vllm_mode="colocate",
+        vllm_gpu_memory_utilization=recipe.vllm_memory,
+        vllm_max_model_length=min(course.files.deployment.context, optimiser.max_length),
+        vllm_importance_sampling_correction=False,
+    )
+    return (GivenAdvantagesTrainer if task.rewards_are_advantages else GRPOTrainer)(
+        **parts,
+        args=config,
+        train_dataset=Dataset.from_dict({"prompt": [lesson.problem_id for lesson in lessons]}),
+        rollout_func=Rollouts(task, lessons, runner),
+        reward_funcs=earned,
+    )
+
+
+async def _open_task(course: Course, resources: AsyncExitStack) -> Task:
+    """The base model has no engine here: its rollouts were all stored by the `sample` stage."""
+    plan, recipe = course.plan, course.recipe
+    stored = await resources.enter_async_context(aclosing(StoredEngine(plan.store, {})))
+    grader = await resources.enter_async_context(
+        open_grader(plan.store, plan.study.datasets[recipe.dataset], 1)
+    )
+    base = Workbench(plan.study, course.training.model, course.files, stored).binding(
+        recipe.rollouts.sampling
+    )
+    return TASKS[recipe.task](Classroom(course, base, grader), **recipe.parameters)

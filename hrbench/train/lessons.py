@@ -1,0 +1,62 @@
+"""What one problem's graded rollouts teach, and the rules that choose among them."""
+
+import json
+from collections.abc import Iterator, Sequence
+from dataclasses import dataclass
+from pathlib import Path
+
+import zstandard
+
+Tokens = Sequence[int]
+
+MOST_CUT_OFF = 0.9
+"""Above this share of rollouts cut off, training would learn the cap and not the task."""
+
+
+@dataclass(frozen=True)
+class Rollout:
+    target: Tokens
+    """What the trained role would have to write to bring this outcome about."""
+    correct: bool
+    tokens: int
+    """The cost of the whole outcome, second passes included."""
+    cut_off: bool = False
+
+
+@dataclass(frozen=True)
+class Lesson:
+    problem_id: str
+    full_think_tokens: float
+    full_think_accuracy: float
+    """Both are means over the problem's Full-Think rollouts."""
+    cut_off_share: float
+    prompt: Tokens = ()
+    chosen: Tokens | None = None
+    rejected: Tokens | None = None
+
+
+def choose(rollouts: Sequence[Rollout]) -> Rollout | None:
+    """The correct rollout with the fewest tokens. One that was cut off would teach never to stop."""
+    usable = [rollout for rollout in rollouts if rollout.correct and not rollout.cut_off]
+    return min(usable, key=lambda rollout: rollout.tokens, default=None)
+
+
+def reject(rollouts: Sequence[Rollout], chosen: Rollout) -> Rollout | None:
+    """As in HRBench: the first wrong rollout, or else the longest correct one if it is strictly longer.
+
+    One with the chosen target is passed over, since a pair of equal halves teaches nothing.
+    """
+    others = [rollout for rollout in rollouts if rollout.target != chosen.target]
+    longer = [rollout for rollout in others if rollout.tokens > chosen.tokens]
+    wrong = (rollout for rollout in others if not rollout.correct)
+    return next(wrong, max(longer, key=lambda rollout: rollout.tokens, default=None))
+
+
+def lessons_file(job_folder: Path, key: str) -> Path:
+    return job_folder / f"{key}.jsonl.zst"
+
+
+def read_lessons(path: Path) -> Iterator[Lesson]:
+    with zstandard.open(path, "rt", encoding="utf-8") as file:
+        for line in file:
+            yield Lesson(**json.loads(line))

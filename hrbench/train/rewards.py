@@ -1,0 +1,18 @@
+"""The rewards of the GRPO recipes."""
+
+
+def efficiency_reward(
+    correct: bool, tokens: int, full_think_tokens: float, alpha: float, beta: float
+) -> float:
+    """HRBench's: saving tokens against Full-Think pays, but only with a correct answer."""
+    return correct * (alpha + beta * max(0.0, 1 - tokens / full_think_tokens))
+
+
+def adaptthink_advantage(correct: bool, skipped: bool, reference_accuracy: float, delta: float) -> float:
+    """AdaptThink's (arXiv:2505.13417), which is against the reference model and not against the group."""
+    return correct - reference_accuracy + delta * skipped
+
+
+def mode_term(pass_rate: float, easy_share: float, hard_share: float, beta: float) -> float:
+    """ADR's (arXiv:2510.10207): easy units pay where the group succeeds, and hard ones where it fails."""
+    return beta + (1 - beta) * (pass_rate * easy_share + (1 - pass_rate) * hard_share)

@@ -1,0 +1,5 @@
+kind: training
+extends: pt_sft
+description: Trains the router alone, on what the base model makes of each mode.
+task: router
+rollouts: {budgets: null}

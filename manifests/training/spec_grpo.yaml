@@ -1,0 +1,5 @@
+kind: training
+extends: pt_grpo
+description: Trains the draft on the outcome of both passes.
+task: draft
+rollouts: {budgets: null}
