@@ -1,10 +1,11 @@
 """What a strategy is written with. These names are public, and keep working in later releases."""
 
 from hrbench.errors import RunError
+from hrbench.graders.extraction import extract_answer
 from hrbench.models.handle import Model
 from hrbench.models.modes import Mode
 from hrbench.models.prompts import Prompt, Question
 from hrbench.models.reply import Reply
 from hrbench.strategies.answer import Answer
 
-__all__ = ["Answer", "Mode", "Model", "Prompt", "Question", "Reply", "RunError"]
+__all__ = ["Answer", "Mode", "Model", "Prompt", "Question", "Reply", "RunError", "extract_answer"]

@@ -7,6 +7,7 @@ import torch
 from torch.nn.functional import pad
 from transformers import DynamicCache, DynamicLayer
 
+from hrbench.engines.kv_cache import InPlaceLayer
 from hrbench.engines.sampler import Decoding, draw
 
 
@@ -16,10 +17,11 @@ def can_join(network: Any) -> bool:
 
 
 class Batch:
-    def __init__(self, network: Any, rows: Sequence[Decoding]) -> None:
+    def __init__(self, network: Any, rows: Sequence[Decoding], *, joinable: bool) -> None:
         """Read the prompts, and draw each row's first token."""
         self._network = network
         self.rows = list(rows)
+        self._joinable = joinable
         self._cache: Any = None
         # Samples of one problem share their prompt, which is read once.
         places = {prompt: i for i, prompt in enumerate(dict.fromkeys(row.request.prompt for row in rows))}
@@ -28,37 +30,35 @@ class Batch:
         logits = self._forward(self._tensor([(0,) * (width - len(prompt)) + prompt for prompt in places]))
         copies = self._tensor([places[row.request.prompt] for row in rows])
         self._select(copies)
+        if joinable:
+            self._cache.layers = list(map(InPlaceLayer, self._cache.layers))
         draw(logits[copies], self.rows)
 
     def step(self) -> None:
         self._mask = pad(self._mask, (0, 1), value=1)
         draw(self._forward(self._tensor([row.ids[-1:] for row in self.rows])), self.rows)
 
-    def keep(self, indices: Sequence[int]) -> None:
-        self.rows = [self.rows[i] for i in indices]
-        self._select(self._tensor(indices))
-
-    def trim(self) -> None:
-        """Drop the padding that only departed rows needed."""
-        self._resize(int(self._mask.sum(-1).max()))
+    def drop(self, leaving: set[int]) -> None:
+        count = len(self.rows) - len(leaving)
+        holes = sorted(i for i in leaving if i < count)
+        movers = [i for i in range(count, len(self.rows)) if i not in leaving]
+        moved = dict(zip(holes, movers, strict=True))
+        order = [moved.get(i, i) for i in range(count)]
+        self.rows = [self.rows[i] for i in order]
+        if not self._joinable:
+            self._select(self._tensor(order))
+            return
+        width = int(self._mask[order].sum(-1).max())
+        self._mask = self._mask[order, -width:]
+        for layer in self._cache.layers:
+            layer.keep_rows(holes, movers, count, width)
 
     def join(self, other: "Batch") -> None:
         width = max(self._mask.shape[1], other._mask.shape[1])
-        self._resize(width)
-        other._resize(width)
         self.rows += other.rows
-        self._mask = torch.cat([self._mask, other._mask])
+        self._mask = torch.cat([pad(mask, (width - mask.shape[1], 0)) for mask in (self._mask, other._mask)])
         for ours, theirs in zip(self._cache.layers, other._cache.layers, strict=True):
-            ours.keys = torch.cat([ours.keys, theirs.keys])
-            ours.values = torch.cat([ours.values, theirs.values])
-
-    def _resize(self, width: int) -> None:
-        """Add or remove padding on the left."""
-        if change := width - self._mask.shape[1]:
-            self._mask = pad(self._mask, (change, 0))
-            for layer in self._cache.layers:
-                layer.keys = pad(layer.keys, (0, 0, change, 0))
-                layer.values = pad(layer.values, (0, 0, change, 0))
+            ours.add_rows(theirs)
 
     def _select(self, indices: torch.Tensor) -> None:
         self._mask = self._mask[indices]

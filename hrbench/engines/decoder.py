@@ -36,9 +36,7 @@ class Decoder:
         if len(finished) == len(results):
             self._batch = None
         elif finished:
-            self._batch.keep([i for i, (_, generation) in enumerate(results) if not generation])
-            if self._can_join:
-                self._batch.trim()
+            self._batch.drop({i for i, (_, generation) in enumerate(results) if generation})
         self.started.difference_update(row for row, _ in finished)
         return finished
 
@@ -49,13 +47,13 @@ class Decoder:
 
     def _admit(self) -> None:
         room = self._size - len(self.started)
-        # Joining copies the cache, so it waits until an eighth of the batch is free.
+        # Reading prompts takes a pass of its own, so it waits until an eighth of the batch is free.
         if self._batch and not (self._can_join and 8 * room >= self._size):
             return
         rows = [self.waiting.popleft() for _ in range(min(room, len(self.waiting)))]
         self.started.update(rows)
         for group in _by_length(rows) if self._can_join else [rows]:
-            batch = Batch(self._network, group)
+            batch = Batch(self._network, group, joinable=self._can_join)
             if self._batch:
                 self._batch.join(batch)
             else:

@@ -9,13 +9,13 @@ import torch
 from huggingface_hub import snapshot_download
 from peft import PeftModel
 
+from hrbench.engines.adapter_check import PROBE
 from hrbench.engines.in_process import network_class
 from hrbench.errors import RunError
 from hrbench.files import write_json
 from hrbench.models.files import weights_digest
 from hrbench.train.course import Course
 
-PROBE = "What is 17 + 25? Work it out, and then check the result."
 METRICS = (
     "step",
     "epoch",

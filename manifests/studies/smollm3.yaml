@@ -4,7 +4,8 @@ description: >-
   Copy this study for a model of your own.
 engine: {kind: transformers, concurrency: 32}
 sampling: {temperature: 0, max_tokens: 32768}
-datasets: [math500]
+reference: smollm3
+datasets: [math500, aime2025, gpqa, livecode, codeforces]
 runs:
   training_free:
     models: [smollm3-3b]
