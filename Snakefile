@@ -15,6 +15,11 @@ include: "workflow/rules/tables.smk"
 include: "workflow/rules/verify.smk"
 
 
+# A dry run skips this, so it works on any machine.
+onstart:
+    check_machine()
+
+
 # It has no output, so it prints the verdicts every time, and failing it deletes no report.
 rule all:
     default_target: True

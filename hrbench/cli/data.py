@@ -2,7 +2,6 @@
 
 import argparse
 
-
 from hrbench.cli.selection import add_job_arguments, job_from
 from hrbench.errors import Exit
 from hrbench.study.problems import prepare

@@ -13,6 +13,7 @@ from hrbench.errors import Exit, HRBenchError
 COMMANDS = {
     "run": "run the workflow, in any folder",
     "plan": "list the selected runs and what they need",
+    "doctor": "say what this machine lacks for the selected runs",
     "validate": "check manifests against their schemas and each other",
     "verify": "hold results against reference numbers and claims",
     "audit": "check the published numbers against each other",

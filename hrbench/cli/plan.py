@@ -2,14 +2,17 @@
 
 import argparse
 import json
+from collections.abc import Iterator, Sequence
 from dataclasses import asdict
 from itertools import groupby
 
 from rich.console import Console
-from rich.table import Table
+from rich.table import Column, Table
 
 from hrbench.cli.selection import add_selection_arguments, plan_from
 from hrbench.errors import Exit
+from hrbench.study.backlog import Backlog, Load
+from hrbench.study.jobs import Jobs
 from hrbench.study.plan import Plan
 from hrbench.study.runs import distinct
 
@@ -21,11 +24,20 @@ def add_arguments(parser: argparse.ArgumentParser) -> None:
 
 def run(arguments: argparse.Namespace) -> int:
     plan = plan_from(arguments)
+    loads = Backlog(Jobs(plan)).loads()
+    basis = list(_basis(plan, loads))
     if arguments.json:
-        print(json.dumps({"runs": [asdict(run) for run in plan.runs]}, indent=2))
+        listing = {
+            "runs": list(map(asdict, plan.runs)),
+            "models": list(map(asdict, loads)),
+            "estimate": basis,
+        }
+        print(json.dumps(listing, indent=2))
     else:
         console = Console(markup=False, highlight=False)
-        console.print(_table(plan))
+        console.print(_table(plan), "", _load_table(loads), "")
+        for line in basis:
+            console.print(line, soft_wrap=True)
         console.print(
             f"{len(plan.runs):,} runs of the study {plan.study.id}, into {plan.folder}", soft_wrap=True
         )
@@ -33,10 +45,60 @@ def run(arguments: argparse.Namespace) -> int:
 
 
 def _table(plan: Plan) -> Table:
-    table = Table("model", "method", "datasets", "runs", "basis", "needs", box=None)
+    table = _empty_table("model", "method", "datasets", "runs", "basis", "needs")
+    table.columns[1].min_width = max(map(len, distinct(plan.runs, "method")))
     for (model, id), group in groupby(plan.runs, lambda run: (run.model, run.method)):
-        runs, method = list(group), plan.study.methods[id]
+        runs, method = list(group), plan.study.method(model, id)
         needs = [*sorted(method.needs), *(["training"] if method.recipes else [])]
-        cells = [distinct(runs, "dataset"), [str(len(runs))], distinct(runs, "basis"), needs]
+        datasets = distinct(runs, "dataset")
+        whole = len(datasets) > 3 and datasets == plan.study.average_over
+        cells = [
+            [f"all {len(datasets)}"] if whole else datasets,
+            [str(len(runs))],
+            distinct(runs, "basis"),
+            needs,
+        ]
         table.add_row(model, id, *(", ".join(cell) for cell in cells))
     return table
+
+
+def _load_table(loads: Sequence[Load]) -> Table:
+    table = _empty_table("model", "engine", "GPUs", "runs left", "requests", "tokens")
+    for load in loads:
+        gpus = f"{load.gpus}, {load.training_gpus} to train" if load.training_gpus else str(load.gpus)
+        left = f"{load.runs_left} of {load.runs}"
+        table.add_row(load.model, load.engine, gpus, left, _count(load.requests), _count(load.tokens))
+    return table
+
+
+def _basis(plan: Plan, loads: Sequence[Load]) -> Iterator[str]:
+    left, measured = sum(load.runs_left for load in loads), sum(load.measured_runs for load in loads)
+    if measured:
+        yield f"{measured:,} runs are estimated from their own finished problems."
+    if left > measured:
+        estimate = plan.study.estimate
+        tokens = (
+            f"{estimate.tokens:,} tokens an answer ({estimate.basis})"
+            if estimate
+            else "every reply at its cap"
+        )
+        yield (
+            f"{left - measured:,} runs are estimated at one request for each role and {tokens}. "
+            "Run with a small `limit` to measure them."
+        )
+    if left:
+        yield "A request that several runs share is counted for each, and made once."
+    for load in loads:
+        if load.trainings:
+            yield (
+                f"{load.model} also has {load.trainings} recipes to train, from at least "
+                f"{_count(load.training_samples)} rollouts that are not counted above."
+            )
+
+
+def _empty_table(*headers: str) -> Table:
+    return Table(*(Column(header, overflow="fold") for header in headers), box=None)
+
+
+def _count(number: int | None) -> str:
+    return "unknown" if number is None else f"{number:,}"

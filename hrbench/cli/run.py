@@ -12,6 +12,7 @@ from hrbench.resources import SNAKEFILE
 def add_arguments(parser: argparse.ArgumentParser) -> None:
     add_selection_arguments(parser)
     parser.add_argument("--cores", default="all", metavar="N", help="the cores to use (default: all)")
+    parser.add_argument("--no-doctor", action="store_true", help="start without checking the machine")
     parser.add_argument(
         "snakemake", nargs="*", metavar="-- ARGUMENT", help="more arguments for Snakemake, such as -n"
     )
@@ -23,6 +24,7 @@ def run(arguments: argparse.Namespace) -> int:
         f"{name}={json.dumps(values, ensure_ascii=False)}"
         for name, values in plan_from(arguments).selection.config().items()
     ]
+    config += ["doctor=false"] if arguments.no_doctor else []
     command = [
         sys.executable,
         "-P",

@@ -18,6 +18,8 @@ OPTIONS = {
     "train_limit": ("N", "train on the first N problems only"),
     "engine": ("KIND", "vllm or transformers, in place of the study's"),
     "shards": ("N", "split each model's problems into N jobs"),
+    "judge": ("BOOL", "false grades without the study's LLM judge, and the report says so"),
+    "token_ceiling": ("N", "send a hosted model nothing more once the store has spent N tokens on it"),
     "set": ("FIELD=VALUE", "override a field of the study, such as sampling.max_tokens=512; may be repeated"),
     "output": ("DIR", "the folder of all results (default: results)"),
     "store": ("DIR", "the store of generations and checkpoints (default: results/store)"),

@@ -1,10 +1,10 @@
 """A request, the generation that answers it, and what an engine must do."""
 
-from collections.abc import Sequence
+from collections.abc import Mapping, Sequence
 from dataclasses import dataclass, field
 from enum import StrEnum
 from functools import cached_property
-from typing import Protocol
+from typing import Any, Protocol
 
 from hrbench.digests import digest
 
@@ -31,6 +31,18 @@ class Source:
 
 
 @dataclass(frozen=True)
+class Chat:
+    """What a hosted model gets in the place of token ids."""
+
+    messages: tuple[Mapping[str, str], ...]
+    fields: Mapping[str, Any]
+    """Those that switch the mode on, and the host's own."""
+    omit: tuple[str, ...] = ()
+    thinks: bool | None = field(default=None, compare=False)
+    """Whether the reply should have reasoning. None if either is right."""
+
+
+@dataclass(frozen=True)
 class Request:
     source: Source
     prompt: tuple[int, ...]
@@ -40,6 +52,7 @@ class Request:
     sample: int = 0
     scored: bool = field(default=False, compare=False)
     """Whether to keep each token's entropy and log-probability, which changes no token."""
+    chat: Chat | None = None
 
     @cached_property
     def key(self) -> str:
@@ -48,7 +61,7 @@ class Request:
         return digest(
             {
                 "source": [source.weights, source.adapter, source.engine, source.dtype],
-                "prompt": digest(self.prompt),
+                "prompt": digest(self.chat or self.prompt),
                 "temperature": float(sampling.temperature),
                 "top_p": float(sampling.top_p),
                 "repetition_penalty": float(sampling.repetition_penalty),
@@ -83,6 +96,9 @@ class Generation:
     """Of the top 20 candidates, renormalised and divided by ln 20, before temperature and penalties."""
     logprobs: Sequence[float] | None = None
     """Of the chosen tokens, before temperature and penalties."""
+    reasoning: str | None = None
+    """From a host that sends it apart from the text."""
+    reasoning_tokens: int | None = None
 
 
 class Engine(Protocol):

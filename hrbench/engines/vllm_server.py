@@ -17,6 +17,7 @@ from pathlib import Path
 
 import aiohttp
 
+from hrbench.engines.devices import claim_gpus
 from hrbench.engines.spec import Deployment, EngineSpec
 from hrbench.errors import InputError, RunError
 
@@ -54,24 +55,23 @@ async def serve(spec: EngineSpec, deployment: Deployment, name: str, log_path: P
             "`vllm` is not installed. Install it with `pip install '.[vllm]'` in the checkout, "
             "name a running server with engine.url, or use engine=transformers."
         )
-    port = _free_port()
-    command = [program, *_arguments(deployment, name, port), *deployment.serve_arguments, *spec.arguments]
-    log.info("starting vLLM on port %d; its log is %s", port, log_path)
     log_path.parent.mkdir(parents=True, exist_ok=True)
-    with log_path.open("wb") as output:
-        process = subprocess.Popen(
+    with claim_gpus(deployment.gpus) as devices, log_path.open("wb") as output:
+        port = _free_port()
+        command = [program, *_arguments(deployment, name, port), *deployment.serve_arguments, *spec.arguments]
+        log.info("starting vLLM on port %d; its log is %s", port, log_path)
+        # Leaving this block closes the tether's stdin and waits for it.
+        with subprocess.Popen(
             [sys.executable, "-m", "hrbench.engines.tether", *command],
             stdin=subprocess.PIPE,
             stdout=output,
             stderr=subprocess.STDOUT,
             start_new_session=True,
-            env=os.environ | {"VLLM_NO_USAGE_STATS": "1"},
-        )
-    # Leaving this block closes the tether's stdin and waits for it.
-    with process:
-        server = Server(f"http://127.0.0.1:{port}/v1", process, log_path)
-        await _wait_until_ready(server, spec.startup_timeout)
-        yield server
+            env={**os.environ, **devices, "VLLM_NO_USAGE_STATS": "1"},
+        ) as process:
+            server = Server(f"http://127.0.0.1:{port}/v1", process, log_path)
+            await _wait_until_ready(server, spec.startup_timeout)
+            yield server
 
 
 def _arguments(deployment: Deployment, name: str, port: int) -> list[str]:

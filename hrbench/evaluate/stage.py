@@ -6,14 +6,16 @@ from typing import Any
 
 from hrbench.concurrency import for_each
 from hrbench.errors import RunError
+from hrbench.evaluate.judge import open_judge
 from hrbench.files import replacing
 from hrbench.graders.grade import Grade, Output
 from hrbench.rollout.answers import AnswerRow, answers_file, read_answer_file
 from hrbench.store.grades import open_grader
-from hrbench.study.jobs import Job
+from hrbench.store.ledger import Entry
+from hrbench.study.jobs import Job, Jobs
 from hrbench.study.plan import Plan
 from hrbench.study.problems import first_problems
-from hrbench.study.receipts import Receipt, failures_of, write_receipt
+from hrbench.study.receipts import Receipt, failures_of, read_receipt, write_receipt
 from hrbench.study.runs import Run
 
 log = logging.getLogger(__name__)
@@ -34,33 +36,36 @@ async def evaluate(plan: Plan, job: Job, workers: int) -> None:
     failures = {str(run): earlier[str(run)] for run in job.runs if str(run) in earlier}
     rows: dict[tuple[Run, str], dict[str, Any]] = {}
 
-    async with open_grader(plan.store, dataset, workers) as grader:
+    async with open_grader(plan.store, dataset, workers) as grader, open_judge(plan, job.dataset) as judge:
 
         async def grade(answer: AnswerRow) -> None:
             run = Run(answer.model, answer.method, answer.dataset, answer.repeat)
             if str(run) in failures:
                 return
+            problem, output = problems[answer.problem_id], Output(answer.answer, answer.text, answer.cut_off)
             try:
-                verdict = await grader.grade(
-                    problems[answer.problem_id], Output(answer.answer, answer.text, answer.cut_off)
-                )
+                verdict = by_rules = await grader.grade(problem, output)
+                if judge:
+                    verdict = await judge.review(problem, output, dataset.grading, by_rules)
             except RunError as error:
-                failures[str(run)] = f"problem {answer.problem_id}: grading failed: {error}"
-                log.error("%s failed: %s", run, failures[str(run)])
+                if str(run) not in failures:
+                    failures[str(run)] = f"problem {answer.problem_id}: grading failed: {error}"
+                    log.error("%s failed: %s", run, failures[str(run)])
             else:
-                rows[run, answer.problem_id] = _row(
-                    answer, verdict, plan.study.uncharged, hidden=dataset.confidential
-                )
+                row = _row(answer, verdict, plan.study.uncharged, hidden=dataset.confidential)
+                rows[run, problem.id] = row | ({"correct_by_rules": by_rules.correct} if judge else {})
 
         files = (answers_file(rollout.folder, job.dataset) for rollout in rollouts)
         await for_each(
             (answer for file in files for answer in read_answer_file(file)), grade, ANSWERS_AT_ONCE
         )
 
+    jobs, size = Jobs(plan), read_receipt(job.data(job.dataset)).facts["problems"]
     with replacing(job.folder / ROWS_FILE) as partial, partial.open("w", encoding="utf-8") as file:
         for run in job.runs:
             if str(run) not in failures:
                 file.writelines(json.dumps(rows[run, id]) + "\n" for id in problems)
+                plan.store.ledger.add(jobs.grading_digest(run), Entry(0, 1, len(problems), size))
     log.info("%s: %s answers, %s of them newly graded", job.label, f"{len(rows):,}", f"{grader.graded:,}")
     write_receipt(
         job, Receipt(failures, {"graded": grader.graded, "rollouts": [rollout.name for rollout in rollouts]})

@@ -68,8 +68,8 @@ def check_modes(spec: ModelSpec, template: ChatTemplate) -> None:
             if prompts[one] == prompts[other]:
                 raise InputError(
                     f"model {spec.id}: modes: '{one}' ({dict(spec.arguments(one))}) and '{other}' "
-                    f"({dict(spec.arguments(other))}) give the same prompt. Look in the model's chat template "
-                    "for the argument that switches them."
+                    f"({dict(spec.arguments(other))}) give the same prompt. Look in the model's chat "
+                    "template for the argument that switches them."
                 )
 
 

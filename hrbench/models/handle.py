@@ -103,7 +103,7 @@ class Model:
         stop: Sequence[str] = (),
         scored: bool = False,
     ) -> Reply:
-        """The reply, continued by at most `max_tokens`. A stop string that ends the call stays in the text."""
+        """The reply, continued by at most `max_tokens`. A stop string that ends the call stays in it."""
         if reply.ended:
             return reply
         binding, context = self._binding, self._spec.context

@@ -29,6 +29,8 @@ class Reply:
     """The places in `token_ids` that the model did not write."""
     opened: bool = False
     """Whether the prompt opened the reasoning."""
+    counted_reasoning: int | None = None
+    """The reasoning's tokens, if a host counted them."""
 
     @property
     def ended(self) -> bool:

@@ -4,19 +4,27 @@ import re
 from collections.abc import Mapping
 from dataclasses import dataclass, field
 from datetime import date
+from itertools import combinations
 from pathlib import Path
 from typing import Any, Self
 
+from hrbench.engines.spec import Host
 from hrbench.errors import InputError, nearest
 from hrbench.manifests.catalog import Manifest
+from hrbench.manifests.merging import patch
 from hrbench.models.modes import Mode
 from hrbench.models.reasoning import Markers
+
+MEMORY_MARGIN = 1.25
+"""Beside the weights, a server needs room for its cache and its activations."""
 
 
 @dataclass(frozen=True)
 class Budget:
     argument: str | None = None
     enforce: bool = False
+    least: int = 1
+    most: int | None = None
 
 
 @dataclass(frozen=True)
@@ -30,27 +38,31 @@ class ModelSpec:
     aliases: Mapping[str, str]
     path: Path | None = None
     hub: str | None = None
+    hosted: Host | None = None
     revision: str | None = None
     dtype: str = "bfloat16"
     context: int = 65_536
     budget: Budget = Budget()
-    markers: Markers = Markers()
+    markers: Markers = field(default_factory=Markers)
     end_tokens: tuple[str, ...] = ()
     date: str = "2026-01-15"
     entropy_threshold: float = 0.1
     sampling: Mapping[str, Any] = field(default_factory=dict)
     billion_parameters: float | None = field(default=None, compare=False)
     gpus: int = field(default=1, compare=False)
+    memory_gb: float | None = field(default=None, compare=False)
     served_as: str | None = field(default=None, compare=False)
     serve_arguments: tuple[str, ...] = field(default=(), compare=False)
 
     @classmethod
     def from_manifest(cls, manifest: Manifest) -> Self:
         fields = manifest.fields
-        if not {"path", "hub"} & set(fields):
+        if not {"path", "hub", "hosted"} & set(fields):
             raise manifest.fault(
-                "hub", message="missing. Give the weights' id on the hub, or a local `path`."
+                "hub", message="missing. Give the weights' id on the hub, a local `path`, or `hosted`."
             )
+        if "hosted" in fields:
+            _check_hosted(manifest)
         modes = {name: mode for name, mode in fields["modes"].items() if not isinstance(mode, str)}
         aliases = {name: mode for name, mode in fields["modes"].items() if isinstance(mode, str)}
         for name, target in aliases.items():
@@ -76,12 +88,23 @@ class ModelSpec:
             modes=modes,
             aliases=aliases,
             path=Path(fields["path"]) if "path" in fields else None,
+            hosted=Host.from_fields(fields["hosted"]) if "hosted" in fields else None,
+            memory_gb=fields.get("memory_gb"),
             budget=Budget(**fields.get("budget", {})),
             markers=markers,
             end_tokens=tuple(fields.get("end_tokens", ())),
             serve_arguments=tuple(fields.get("serve_arguments", ())),
             **{name: fields[name] for name in plain.split() if name in fields},
         )
+
+    @property
+    def weights_gb(self) -> float:
+        """0 for a model that does not state its size."""
+        return (self.billion_parameters or 0) * (4 if self.dtype == "float32" else 2)
+
+    @property
+    def gpu_memory_gb(self) -> float:
+        return self.weights_gb * MEMORY_MARGIN if self.memory_gb is None else self.memory_gb
 
     def resolve(self, mode: Mode) -> str:
         """The entry of `modes` that a mode comes down to."""
@@ -93,6 +116,27 @@ class ModelSpec:
 
     def arguments(self, mode: Mode) -> Mapping[str, Any]:
         arguments = self.modes[self.resolve(mode)]
-        if mode.budget is not None and self.budget.argument:
-            return {**arguments, self.budget.argument: mode.budget}
-        return arguments
+        if mode.budget is None or not self.budget.argument:
+            return arguments
+        value: Any = max(min(mode.budget, self.budget.most or mode.budget), self.budget.least)
+        for name in reversed(self.budget.argument.split(".")):
+            value = {name: value}
+        return dict(patch(arguments, value))
+
+
+def _check_hosted(manifest: Manifest) -> None:
+    fields = manifest.fields
+    if fields.get("budget", {}).get("enforce"):
+        raise manifest.fault(
+            "budget",
+            "enforce",
+            message="a host cannot be interrupted. Remove it, and name the host's own field in `argument`.",
+        )
+    modes = [(name, mode) for name, mode in fields["modes"].items() if not isinstance(mode, str)]
+    for (one, switch), (other, same) in combinations(modes, 2):
+        if switch == same:
+            raise manifest.fault(
+                "modes",
+                other,
+                message=f"is the same request as '{one}'. If that is meant, write `{other}: {one}`.",
+            )

@@ -1,4 +1,4 @@
-"""Renders a model's own chat template, as transformers does, but with a fixed date and without importing it."""
+"""Renders a model's own chat template, as transformers does, but with a fixed date and no import of it."""
 
 import json
 from collections.abc import Mapping, Sequence

@@ -6,6 +6,7 @@ from dataclasses import dataclass
 
 from hrbench.data.problem import Problem
 from hrbench.errors import HRBenchError, RunError
+from hrbench.models.chat import ChatBinding, ChatModel
 from hrbench.models.handle import Binding, Model
 from hrbench.models.prompts import Prompt, Question
 from hrbench.models.reply import Call, Reply
@@ -29,10 +30,16 @@ class Attempt:
 
 
 async def attempt(
-    problem: Problem, method: MethodSpec, prompts: Mapping[str, Prompt], bindings: Mapping[str, Binding]
+    problem: Problem,
+    method: MethodSpec,
+    prompts: Mapping[str, Prompt],
+    bindings: Mapping[str, Binding | ChatBinding],
 ) -> Attempt:
     calls: list[Call] = []
-    handles = {role: Model(binding, calls) for role, binding in bindings.items()}
+    handles = {
+        role: ChatModel(binding, calls) if isinstance(binding, ChatBinding) else Model(binding, calls)
+        for role, binding in bindings.items()
+    }
     try:
         answer = await method.strategy(
             Question(problem.text, problem.domain), **handles, **prompts, **method.parameters

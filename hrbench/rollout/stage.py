@@ -10,12 +10,15 @@ import zstandard
 from hrbench.concurrency import for_each
 from hrbench.data.problem import Problem
 from hrbench.errors import HRBenchError, RunError
+from hrbench.models.chat import ChatBinding
 from hrbench.models.handle import Binding
 from hrbench.rollout.answers import AnswerRow, answers_file
 from hrbench.rollout.attempt import Attempt, attempt
+from hrbench.rollout.bookkeeping import Bookkeeper
+from hrbench.rollout.hosted_bench import HostedBench
 from hrbench.rollout.progress import Progress
 from hrbench.rollout.provenance import environment
-from hrbench.rollout.workbench import Workbench, open_workbench
+from hrbench.rollout.workbench import Workbench, open_bench
 from hrbench.store.generations import NotStored
 from hrbench.study.jobs import Job, Training
 from hrbench.study.plan import Plan
@@ -35,13 +38,13 @@ async def roll_out(plan: Plan, job: Job) -> None:
     checkpoints, failures = _inheritance(plan, job)
     runs = [run for run in job.runs if str(run) not in failures]
     problems = {
-        dataset: first_problems(plan, job.data(dataset), plan.selection.limit)[job.shard :: study.shards]
+        dataset: first_problems(plan, job.data(dataset), plan.selection.limit)[job.shard :: job.shards]
         for dataset in distinct(job.runs, "dataset")
     }
     job.folder.mkdir(parents=True, exist_ok=True)
-    async with open_workbench(
-        plan, job, checkpoints.get(job.trainings[0]) if job.trainings else None
-    ) as bench:
+    machine = environment()
+    books = Bookkeeper(plan, job, machine)
+    async with open_bench(plan, job, checkpoints.get(job.trainings[0]) if job.trainings else None) as bench:
         bindings = {run: _bindings(bench, run, checkpoints) for run in runs}
         prompts = {method: study.prompts(job.model, method) for method in distinct(runs, "method")}
         with ExitStack() as stack:
@@ -63,6 +66,7 @@ async def roll_out(plan: Plan, job: Job) -> None:
                         )
                         if run in job.answers:
                             files[run.dataset].write(json.dumps(vars(_row(run, problem, result))) + "\n")
+                            books.add(run, result, len(problems[run.dataset]))
                 except RunError as error:
                     left_to_next_job = isinstance(error, NotStored) and run not in job.answers
                     if not left_to_next_job and str(run) not in failures:
@@ -71,11 +75,12 @@ async def roll_out(plan: Plan, job: Job) -> None:
                 progress.done += 1
 
             work = ((run, problem) for run in runs for problem in problems[run.dataset])
-            await for_each(work, answer, ANSWERS_PER_SLOT * study.engine.concurrency)
+            slots = (study.models[job.model].hosted or study.engine).concurrency
+            await for_each(work, answer, ANSWERS_PER_SLOT * slots)
     weights = {
         str(run): {role: asdict(bound.source) for role, bound in bindings[run].items()} for run in runs
     }
-    facts = {"requests": asdict(bench.engine.tally), "weights": weights, "environment": environment()}
+    facts = {"requests": asdict(bench.engine.tally), "weights": weights, "environment": machine}
     write_receipt(job, Receipt(failures, facts))
 
 
@@ -93,17 +98,20 @@ def _inheritance(plan: Plan, job: Job) -> tuple[dict[Training, Checkpoint], dict
             checkpoints[training] = found
         else:
             raise HRBenchError(
-                f"the store has lost the checkpoint of {training.recipe}. Delete {trainer.folder} to train again."
+                f"the store has lost the checkpoint of {training.recipe}. "
+                f"Delete {trainer.folder} to train again."
             )
     return checkpoints, failures
 
 
-def _bindings(bench: Workbench, run: Run, checkpoints: dict[Training, Checkpoint]) -> dict[str, Binding]:
+def _bindings(
+    bench: Workbench | HostedBench, run: Run, checkpoints: dict[Training, Checkpoint]
+) -> dict[str, Binding | ChatBinding]:
     return {
         role: bench.binding(
             bench.study.sampling(run), run.repeat, checkpoints.get(Training(run.model, run.method, weights))
         )
-        for role, weights in bench.study.methods[run.method].roles.items()
+        for role, weights in bench.study.method(run.model, run.method).roles.items()
     }
 
 

@@ -1,13 +1,16 @@
 """One model in one job: its files, the engine for the weights that the job holds, and the store."""
 
 from collections.abc import AsyncIterator
-from contextlib import AsyncExitStack, asynccontextmanager
+from contextlib import AbstractAsyncContextManager, AsyncExitStack, aclosing, asynccontextmanager
 from dataclasses import dataclass, replace
 
+from hrbench.engines.adapter_check import check_adapter
 from hrbench.engines.lazy import LazyEngine
-from hrbench.engines.request import Sampling, Source
+from hrbench.engines.request import Engine, Sampling, Source
+from hrbench.extras import requiring
 from hrbench.models.files import ModelFiles, open_model
 from hrbench.models.handle import Binding
+from hrbench.rollout.hosted_bench import HostedBench, open_hosted_bench
 from hrbench.store.generations import StoredEngine
 from hrbench.study.jobs import Job
 from hrbench.study.plan import Plan
@@ -29,8 +32,19 @@ class Workbench:
         return Binding(study.models[self.model], self.files, source, self.engine, sampling, *prompts, repeat)
 
 
+def open_bench(
+    plan: Plan, job: Job, held: Checkpoint | None = None, *, generating: bool = True
+) -> AbstractAsyncContextManager[Workbench | HostedBench]:
+    """If it is not `generating`, it answers from the store alone."""
+    if plan.study.models[job.model].hosted:
+        return open_hosted_bench(plan, job.model, generating=generating)
+    return open_workbench(plan, job, held, generating=generating)
+
+
 @asynccontextmanager
-async def open_workbench(plan: Plan, job: Job, held: Checkpoint | None = None) -> AsyncIterator[Workbench]:
+async def open_workbench(
+    plan: Plan, job: Job, held: Checkpoint | None = None, *, generating: bool = True
+) -> AsyncIterator[Workbench]:
     study = plan.study
     plan.store.create()
     files = open_model(study.models[job.model], plan.store)
@@ -44,12 +58,28 @@ async def open_workbench(plan: Plan, job: Job, held: Checkpoint | None = None) -
     spec = replace(study.engine, url=None) if held else study.engine
     log_path = plan.folder / "logs" / job.stage / f"{job.name}.server.log"
     async with AsyncExitStack() as stack:
-        lazy = LazyEngine(spec, deployment, files.vocabulary, log_path, stack)
-        engine = StoredEngine(plan.store, dict.fromkeys(sources, lazy))
-        try:
+
+        async def launch() -> Engine:
+            if spec.kind == "vllm":
+                from hrbench.engines.vllm import open_vllm
+
+                return await stack.enter_async_context(
+                    open_vllm(spec, deployment, files.vocabulary, log_path)
+                )
+            with requiring("local", "The transformers engine"):
+                from hrbench.engines.in_process import load_engine
+
+                return load_engine(deployment, files.vocabulary, spec.concurrency)
+
+        async def start() -> Engine:
+            engine = await launch()
+            if deployment.adapters:
+                await check_adapter(engine, files.vocabulary, sources[0])
+            return engine
+
+        engines = dict.fromkeys(sources if generating else (), LazyEngine(start))
+        async with aclosing(StoredEngine(plan.store, engines)) as engine:
             yield Workbench(study, job.model, files, engine)
-        finally:
-            await engine.aclose()
 
 
 def _source(study: Study, files: ModelFiles, checkpoint: Checkpoint | None) -> Source:

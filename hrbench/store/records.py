@@ -38,7 +38,8 @@ class Records:
         # A private temporary database spills to disk, so memory does not grow with the store.
         self._index = sqlite3.connect("")
         self._index.execute(
-            "CREATE TABLE entries (key, segment, offset, length, PRIMARY KEY (key, segment, offset)) WITHOUT ROWID"
+            "CREATE TABLE entries (key, segment, offset, length, PRIMARY KEY (key, segment, offset)) "
+            "WITHOUT ROWID"
         )
         self._read_up_to: dict[str, int] = {}
         self._unwatched: set[str] = set()

@@ -8,6 +8,7 @@ from hrbench.digests import digest
 from hrbench.engines.request import Source
 from hrbench.errors import InputError
 from hrbench.files import read_text, write_json
+from hrbench.store.ledger import Ledger
 
 FORMAT = 1
 
@@ -37,6 +38,13 @@ class Store:
     def generations(self, source: Source) -> Path:
         """One folder for each set of weights, so that a job reads no other's index."""
         return self.root / "generations" / digest([source.weights, source.adapter])[:16]
+
+    def spending(self, source: Source) -> Path:
+        return self.root / "spending" / digest(source.weights)[:16]
+
+    @property
+    def ledger(self) -> Ledger:
+        return Ledger(self.root / "ledger")
 
     def grades(self, dataset: str) -> Path:
         return self.root / "grades" / dataset

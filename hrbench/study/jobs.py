@@ -11,6 +11,7 @@ from dataclasses import dataclass
 from functools import cache
 from pathlib import Path
 
+from hrbench.data.spec import DatasetSpec
 from hrbench.digests import digest, file_digest
 from hrbench.errors import InputError
 from hrbench.graders.spec import GRADER_VERSION
@@ -18,6 +19,8 @@ from hrbench.resources import PACKAGE
 from hrbench.strategies.spec import BASE
 from hrbench.study.plan import Plan
 from hrbench.study.runs import Run, distinct
+
+GENERATING = ("models", "strategies", "rollout")
 
 
 @dataclass(frozen=True)
@@ -42,10 +45,11 @@ class Job:
     trainings: tuple[Training, ...] = ()
     """Those that it samples for, trains, or holds the weights of."""
     shard: int = 0
+    shards: int = 1
     answers: frozenset[Run] = frozenset()
     """The runs whose last rollout job it is."""
     threads: int | None = 1
-    """None for all cores."""
+    """None for its share of the machine, and 0 for a job that only waits for a host."""
     gpus: int = 0
 
     @property
@@ -69,6 +73,7 @@ class Jobs:
         self._study = plan.study
         self._jobs: dict[tuple[str, str], Job] = {}
         self._trained: dict[Training, Job] = {}
+        self._run_digests: dict[Run, str] = {}
         self._last_rollouts: dict[Run, list[Job]] = defaultdict(list)
         for model in distinct(plan.runs, "model"):
             runs = [run for run in plan.runs if run.model == model]
@@ -88,16 +93,33 @@ class Jobs:
         return self._jobs[stage, name]
 
     def run_digest(self, run: Run) -> str:
-        """Of all the manifests that decide a run's answers."""
-        study = self._study
-        return digest(
-            [
-                self._method_content(run.model, run.method),
-                study.sampling(run),
-                study.datasets[run.dataset],
-                run,
+        """Of all the manifests that decide a run's answers, and of no code but its strategy's file."""
+        if run not in self._run_digests:
+            study = self._study
+            lineage = [step for held in self._trainings(run) for step in study.lineage(held.recipe)]
+            recipes = [
+                [
+                    study.recipes[id],
+                    study.recipe_prompts(run.model, id),
+                    study.datasets[study.recipes[id].dataset],
+                ]
+                for id in lineage
             ]
-        )
+            self._run_digests[run] = digest(
+                [
+                    self._method_content(run.model, run.method),
+                    study.sampling(run),
+                    _dataset_content(study.datasets[run.dataset]),
+                    recipes and [recipes, study.train_limit],
+                    study.seed,
+                    run,
+                ]
+            )
+        return self._run_digests[run]
+
+    def grading_digest(self, run: Run) -> str:
+        """Of all the manifests that decide a run's grades."""
+        return digest([self.run_digest(run), self._grading_content(run.dataset)])
 
     def _add(
         self, stage: str, label: str, content: object, needs: Iterable[Job] = (), **fields: object
@@ -112,7 +134,7 @@ class Jobs:
 
     def _data(self, dataset: str) -> Job:
         spec = self._study.datasets[dataset]
-        return self._add("data", dataset, [spec, _fingerprint(spec.path), _code("data")], dataset=dataset)
+        return self._add("data", dataset, [_dataset_content(spec), _code("data")], dataset=dataset)
 
     def _add_training(self, model: str, runs: Sequence[Run]) -> None:
         study = self._study
@@ -128,25 +150,26 @@ class Jobs:
             training: [
                 self._method_content(model, training.method),
                 study.recipes[training.recipe],
+                study.recipe_prompts(model, training.recipe),
                 study.train_limit,
                 study.seed,
-                _code("train"),
+                _code(*GENERATING, "train"),
             ]
             for training in trainings
         }
-        # Training problems are held against every evaluation set of the study, selected or not.
-        datasets = [
-            *(study.recipes[training.recipe].dataset for training in trainings),
-            *distinct(study.runs, "dataset"),
-        ]
+        # Training problems are held against the study's evaluation sets of their domain, selected or not.
+        datasets = [study.recipes[training.recipe].dataset for training in trainings]
+        domains = {study.datasets[id].domain for id in datasets}
+        datasets += [id for id in distinct(study.runs, "dataset") if study.datasets[id].domain in domains]
         samples = [
             self._add(
                 "sample",
-                self._label(model, shard),
+                _label(model, shard, study.shards),
                 list(content.values()),
                 map(self._data, datasets),
                 trainings=tuple(trainings),
                 shard=shard,
+                shards=study.shards,
                 **self._engine_fields(model),
             )
             for shard in range(study.shards)
@@ -168,7 +191,9 @@ class Jobs:
     def _add_rollouts(self, model: str, runs: Sequence[Run]) -> None:
         """One job for each set of weights and shard. A second role's job replays the first from the store."""
         legs = {run: self._legs(run) for run in runs}
-        for shard in range(self._study.shards):
+        # A host's limits are the account's, which more jobs would only fight over.
+        shards = 1 if self._study.models[model].hosted else self._study.shards
+        for shard in range(shards):
             previous: dict[Run, Job] = {}
             for place in range(max(map(len, legs.values()))):
                 groups: dict[Training | None, list[Run]] = defaultdict(list)
@@ -184,8 +209,8 @@ class Jobs:
                     ]
                     job = self._add(
                         "rollout",
-                        self._label(".".join(dict.fromkeys(label)), shard),
-                        [list(map(self.run_digest, group)), self.plan.selection.limit, self._study.seed],
+                        _label(".".join(dict.fromkeys(label)), shard, shards),
+                        [list(map(self.run_digest, group)), self.plan.selection.limit, _code(*GENERATING)],
                         [
                             *(self._data(dataset) for dataset in distinct(group, "dataset")),
                             *(self._trained[training] for training in trainings),
@@ -194,20 +219,20 @@ class Jobs:
                         runs=tuple(group),
                         trainings=(held,) if held else (),
                         shard=shard,
+                        shards=shards,
                         answers=frozenset(run for run in group if place + 1 == len(legs[run])),
-                        **self._engine_fields(model),
+                        **self._engine_fields(model, trained=bool(held)),
                     )
                     previous |= dict.fromkeys(group, job)
             for run, job in previous.items():
                 self._last_rollouts[run].append(job)
 
     def _add_evaluation(self, dataset: str) -> None:
-        spec = self._study.datasets[dataset]
         runs = tuple(run for run in self.plan.runs if run.dataset == dataset)
         self._add(
             "evaluate",
             dataset,
-            [spec.grading, GRADER_VERSION[spec.domain], sorted(self._study.uncharged), _code("evaluate")],
+            [self._grading_content(dataset), sorted(self._study.uncharged), _code("evaluate")],
             [self._data(dataset), *(job for run in runs for job in self._last_rollouts[run])],
             dataset=dataset,
             runs=runs,
@@ -219,7 +244,7 @@ class Jobs:
 
     def _legs(self, run: Run) -> list[Training | None]:
         """The weights that a run needs, in turn. An engine that holds an adapter holds its base too."""
-        method = self._study.methods[run.method]
+        method = self._study.method(run.model, run.method)
         adapted = any(self._study.recipes[recipe].lora for recipe in method.recipes)
         return [
             None if weights == BASE else Training(run.model, run.method, weights)
@@ -235,16 +260,27 @@ class Jobs:
             study.prompt(model, "plain"),
             study.prompt(model, "instruction"),
         ]
-        code = _code("models", "strategies", "rollout")
-        return [spec, _fingerprint(spec.path), study.engine, study.method(model, method), prompts, code]
+        return [spec, _fingerprint(spec.path), study.engine_kind(model), study.method(model, method), prompts]
 
-    def _engine_fields(self, model: str) -> dict[str, object]:
-        engine = self._study.engine
-        gpus = self._study.models[model].gpus if engine.kind == "vllm" and not engine.url else 0
-        return {"model": model, "threads": engine.threads, "gpus": gpus}
+    def _grading_content(self, dataset: str) -> object:
+        spec = self._study.datasets[dataset]
+        return [spec.grading, GRADER_VERSION[spec.domain], self._study.judge_of(dataset)]
 
-    def _label(self, name: str, shard: int) -> str:
-        return name if self._study.shards == 1 else f"{name}.{shard + 1}of{self._study.shards}"
+    def _engine_fields(self, model: str, *, trained: bool = False) -> dict[str, object]:
+        engine, spec = self._study.engine, self._study.models[model]
+        if spec.hosted:
+            return {"model": model, "threads": 0}
+        # The server at engine.url has only the base weights.
+        serves = engine.kind == "vllm" and (trained or not engine.url)
+        return {"model": model, "threads": engine.threads, "gpus": spec.gpus if serves else 0}
+
+
+def _label(name: str, shard: int, shards: int) -> str:
+    return name if shards == 1 else f"{name}.{shard + 1}of{shards}"
+
+
+def _dataset_content(spec: DatasetSpec) -> object:
+    return [spec, _fingerprint(spec.path)]
 
 
 @cache

@@ -86,7 +86,12 @@ def _check_known(selector: str, names: Iterable[str], known: Iterable[str], stud
 
 
 def _check_fit(study: Study, model_id: str, method_id: str) -> None:
-    model, method, engine = study.models[model_id], study.method(model_id, method_id), study.engine.kind
+    model, method = study.models[model_id], study.method(model_id, method_id)
+    engine = study.engine_kind(model_id)
+    if model.hosted and method.recipes:
+        raise InputError(
+            f"method {method_id} trains the model, and {model_id} is hosted. Leave that run out of the study."
+        )
     modes = [value for value in method.parameters.values() if isinstance(value, Mode)]
     for prompt in study.prompts(model_id, method_id).values():
         modes += offered_modes(prompt.reply) if prompt.reply else []

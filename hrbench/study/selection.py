@@ -10,8 +10,19 @@ from hrbench.digests import digest
 from hrbench.errors import InputError, nearest
 
 LISTS = ("table", "claim", "models", "methods", "datasets", "basis")
-SHORTCUTS = {"engine": "engine.kind", "train_limit": "train_limit", "shards": "shards"}
+SHORTCUTS = {
+    "engine": "engine.kind",
+    "train_limit": "train_limit",
+    "shards": "shards",
+    "judge": "judge.enabled",
+    "token_ceiling": "token_ceiling",
+}
 """Overrides that are common enough to have a name of their own."""
+OPERATIONAL = re.compile(
+    r"(shards|token_ceiling|engine\.(url|concurrency|threads|attempts|timeout|startup_timeout)"
+    r"|overrides\.models\.[^=]+\.(gpus|memory_gb|hosted\.(key|concurrency|attempts|timeout)))="
+)
+"""Overrides that decide where and how fast the work is done, and no result."""
 LONGEST_NAME = 80
 
 
@@ -29,6 +40,8 @@ class Selection:
     """Overrides of the study's fields, each `field.field=value`."""
     output: Path = Path("results")
     store: Path | None = None
+    doctor: bool = True
+    """Whether the workflow checks the machine before it starts."""
 
     @classmethod
     def from_config(cls, config: Mapping[str, Any]) -> Self:
@@ -58,6 +71,10 @@ class Selection:
                 )
             elif key in ("output", "store"):
                 given[key] = Path(items[0]).expanduser()
+            elif key == "doctor":
+                if items[0].lower() not in ("true", "false"):
+                    raise InputError(f"doctor: '{value}' is neither true nor false.")
+                given[key] = items[0].lower() == "true"
             elif key == "study":
                 given[key] = items[0]
         shortcuts = [f"{field}={config[key]}" for key, field in SHORTCUTS.items() if key in config]
@@ -68,13 +85,17 @@ class Selection:
         return {name: value for name in (*LISTS, "limit") if (value := getattr(self, name))}
 
     @property
+    def overrides(self) -> tuple[str, ...]:
+        """Those that can change a result."""
+        return tuple(item for item in self.set if not OPERATIONAL.match(item))
+
+    @property
     def store_root(self) -> Path:
         return self.store or self.output / "store"
 
     def folder(self, study_id: str) -> Path:
-        """A selection or override has a folder inside the whole study's, so that neither replaces the other."""
-        # The number of shards changes no result.
-        overrides = [item for item in self.set if not item.startswith("shards=")]
+        """A selection or override has a folder inside the whole study's, so neither replaces the other."""
+        overrides = self.overrides
         parts = [f"{name}-{_text(value, '+')}" for name, value in self.selectors.items()]
         name = re.sub(r"[^\w+.-]", "_", ".".join(parts))
         if overrides or len(name) > LONGEST_NAME:

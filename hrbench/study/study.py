@@ -1,7 +1,8 @@
-"""A study with every manifest that it uses, overridden and typed. `study.schema.json` describes its fields."""
+"""A study with every manifest that it uses, overridden and typed. `study.schema.json` has its fields."""
 
 from collections.abc import Mapping, Sequence
 from dataclasses import dataclass
+from itertools import product
 from pathlib import Path
 
 from hrbench.data.spec import DatasetSpec
@@ -15,6 +16,7 @@ from hrbench.models.prompts import Prompt
 from hrbench.models.spec import ModelSpec
 from hrbench.resources import REFERENCE_RESULTS
 from hrbench.strategies.spec import MethodSpec
+from hrbench.study.judging import JudgeSpec
 from hrbench.study.overrides import EVERY, command_line_layer, patches
 from hrbench.study.runs import Run, Scope, distinct, expand
 from hrbench.train.recipe import Recipe
@@ -33,6 +35,12 @@ class Departure:
     text: str
     scope: Scope
     flag: bool
+
+
+@dataclass(frozen=True)
+class Estimate:
+    tokens: int
+    basis: str
 
 
 class Study:
@@ -57,6 +65,8 @@ class Study:
         self.seed: int = fields.get("seed", 0)
         self.shards: int = fields.get("shards", 1)
         self.train_limit: int | None = fields.get("train_limit")
+        self.token_ceiling: int | None = fields.get("token_ceiling")
+        self.estimate = Estimate(**fields["estimate"]) if "estimate" in fields else None
         self.uncharged = frozenset(fields.get("uncharged", ()))
         self.reference: str | None = fields.get("reference")
         self.held_to_numbers: bool = fields.get("held_to_numbers", True)
@@ -84,6 +94,8 @@ class Study:
         for method in self.methods.values():
             for id in method.recipes:
                 self._add_recipe(id, self._methods[method.id].where("roles"))
+        self._run_as = self._read_run_as()
+        self.judge = self._read_judge() if "judge" in fields else None
         self._check_names()
 
     @property
@@ -110,7 +122,8 @@ class Study:
         return self._prompts[id]
 
     def method(self, model: str, id: str) -> MethodSpec:
-        """A method with the parameters that differ on this model."""
+        """What runs under a method's id on this model, with the parameters that differ there."""
+        id = self._run_as.get((model, id), id)
         if (model, id) not in self._fitted:
             manifest, self._fitted[model, id] = self._methods[id], self.methods[id]
             source = self.replaced.get("methods", {}).get(id, id)
@@ -123,6 +136,7 @@ class Study:
 
     def prompts(self, model: str, method: str) -> dict[str, Prompt]:
         """The prompt arguments of a method's strategy."""
+        method = self._run_as.get((model, method), method)
         manifest = self._methods[method]
         return {
             name: self.prompt(model, id, manifest.where("prompts", name))
@@ -131,7 +145,21 @@ class Study:
 
     def sampling(self, run: Run) -> Sampling:
         own = self._manifest.fields.get("sampling", {})
-        return Sampling(**{**own, **self.models[run.model].sampling, **self.methods[run.method].sampling})
+        method = self.method(run.model, run.method)
+        return Sampling(**{**own, **self.models[run.model].sampling, **method.sampling})
+
+    def engine_kind(self, model: str) -> str:
+        return "hosted" if self.models[model].hosted else self.engine.kind
+
+    def judge_of(self, dataset: str) -> JudgeSpec | None:
+        judge = self.judge
+        return judge if judge and judge.enabled and dataset in judge.datasets else None
+
+    def recipe_prompts(self, model: str, recipe: str) -> dict[str, Prompt]:
+        prompts = self.recipes[recipe].prompts
+        return {
+            name: self.prompt(model, id, f"training {recipe}: prompts.{name}") for name, id in prompts.items()
+        }
 
     def lineage(self, recipe: str) -> list[str]:
         """A recipe, after those that it continues from."""
@@ -158,6 +186,8 @@ class Study:
         for name, grid in self._manifest.fields["runs"].items():
             for id in grid.get(axis, ()):
                 askers.setdefault(id, self._manifest.where("runs", name, axis))
+            if axis == "methods" and "run_as" in grid:
+                askers.setdefault(grid["run_as"], self._manifest.where("runs", name, "run_as"))
         return {id: self._load(AXES[axis], id, asker) for id, asker in askers.items()}
 
     def _add_recipe(self, id: str, asker: str, later: tuple[str, ...] = ()) -> None:
@@ -175,6 +205,40 @@ class Study:
                 raise manifest.fault(
                     "lora", message=f"must be the same as in {recipe.after}, which it continues."
                 )
+
+    def _read_run_as(self) -> dict[tuple[str, str], str]:
+        found: dict[tuple[str, str], str | None] = {}
+        for name, grid in self._manifest.fields["runs"].items():
+            other = grid.get("run_as")
+            if other and any(self.methods[id].recipes for id in (other, *grid["methods"])):
+                raise self._manifest.fault("runs", name, "run_as", message="is for untrained methods only.")
+            for pair in product(grid["models"], grid["methods"]):
+                if found.setdefault(pair, other) != other:
+                    raise self._manifest.fault(
+                        "runs", name, message=f"another grid has {'/'.join(pair)} with another `run_as`."
+                    )
+        return {pair: other for pair, other in found.items() if other}
+
+    def _read_judge(self) -> JudgeSpec:
+        manifest, fields = self._manifest, self._manifest.fields["judge"]
+        model = ModelSpec.from_manifest(
+            self._load("model", fields["model"], manifest.where("judge", "model"))
+        )
+        if not model.hosted:
+            raise manifest.fault("judge", "model", message=f"{model.id} has no `hosted` block. Give it one.")
+        for id in fields["datasets"]:
+            self._catalog.find("dataset", id, manifest.where("judge", "datasets"))
+            if id in self.datasets and self.datasets[id].domain == "code":
+                raise manifest.fault("judge", "datasets", message=f"{id} is graded by its tests. Remove it.")
+        found = self._load("prompt", fields.get("prompt", "judge"), manifest.where("judge", "prompt"))
+        return JudgeSpec(
+            model,
+            Prompt.from_fields(found.id, found.fields, found.layers[-1].origin),
+            fields.get("characters", {}),
+            fields.get("max_tokens", 256),
+            tuple(fields["datasets"]),
+            fields.get("enabled", True),
+        )
 
     def _check_names(self) -> None:
         """A name that matches nothing would be ignored without a word."""

@@ -10,8 +10,8 @@ from hrbench.evaluate.stage import ROWS_FILE
 from hrbench.study.jobs import Job, Jobs
 from hrbench.study.plan import Plan
 from hrbench.study.receipts import failures_of, read_receipt
-from hrbench.study.runs import Run, distinct
-from hrbench.study.study import Study
+from hrbench.study.runs import Run, Scope, distinct
+from hrbench.study.study import Departure, Study
 from hrbench.tables.description import (
     DatasetInfo,
     Description,
@@ -23,6 +23,8 @@ from hrbench.tables.description import (
 )
 from hrbench.tables.problems import check_problems, write_problems_table
 from hrbench.tables.runs import summarise, write_runs_table
+
+WITHOUT_JUDGE = "Graded without the study's LLM judge, so a right answer in an unusual form counts as wrong."
 
 
 def write_tables(jobs: Jobs) -> None:
@@ -45,7 +47,7 @@ def describe(plan: Plan) -> Description:
         about=study.about,
         command=tuple(selection.arguments(selectors=False)),
         selectors=selection.selectors,
-        overrides=selection.set,
+        overrides=selection.overrides,
         average_over=study.average_over,
         runs=tuple(_run_info(plan, run) for run in plan.runs),
         models={
@@ -71,6 +73,8 @@ def describe(plan: Plan) -> Description:
 
 def _run_info(plan: Plan, run: Run) -> RunInfo:
     departures = [departure for departure in plan.study.departures if run in departure.scope]
+    if (judge := plan.study.judge) and not judge.enabled and run.dataset in judge.datasets:
+        departures.append(Departure(WITHOUT_JUDGE, Scope(), flag=True))
     return RunInfo(
         run.model,
         run.method,
@@ -97,12 +101,16 @@ def _with_outcomes(description: Description, jobs: Jobs) -> Description:
 
     def provenance(run: Run) -> dict[str, Any]:
         facts = [facts for job, facts in rollouts.items() if run in job.answers]
-        # Shards may have run on different machines.
-        machines = {json.dumps(shard["environment"]): shard["environment"] for shard in facts}
+        # Shards may have run on different machines, and this one may only have replayed them.
+        entries = plan.store.ledger.entries(jobs.run_digest(run))
+        places = [entry.environment for entry in entries] or [shard["environment"] for shard in facts]
+        machines = {json.dumps(place): place for place in places}
+        judge = plan.study.judge_of(run.dataset)
         return {
             "manifests": jobs.run_digest(run),
             "dataset": data[run.dataset]["digest"],
             "weights": facts[0]["weights"].get(str(run)),
+            "judge": judge.model.hosted.stored_as if judge and judge.model.hosted else None,
             "environments": list(machines.values()),
         }
 

@@ -3,6 +3,8 @@ name: gpt-oss-20B
 description: It always reasons, so its lowest effort stands in for not thinking.
 billion_parameters: 20
 hub: openai/gpt-oss-20b
+# Most of its weights have four bits. This is our estimate.
+memory_gb: 20
 modes:
   high: {reasoning_effort: high}
   medium: {reasoning_effort: medium}

@@ -1,7 +1,9 @@
 import sys
 from pathlib import Path
 
-from hrbench.errors import HRBenchError
+from hrbench.engines.devices import visible_gpus
+from hrbench.errors import Exit, HRBenchError
+from hrbench.study.cores import cores_here, cores_on_cluster
 from hrbench.study.jobs import Jobs
 from hrbench.study.plan import make_plan
 from hrbench.study.receipts import withdraw_failed
@@ -22,7 +24,9 @@ SELECTION = PLAN.selection.arguments()
 # Every job of a stage is one call, whose progress goes to the terminal and to its log.
 JOB_COMMAND = "{params.command:q} --job={wildcards.job:q} --threads={threads} 2>&1 | tee {log:q} >&2"
 
-if workflow.is_main_process and not workflow.dryrun:
+GPUS = len(visible_gpus()) if workflow.is_main_process else 0
+
+if workflow.is_main_process and not workflow.output_settings.dryrun:
     withdraw_failed(JOBS.of())
 
 
@@ -43,15 +47,46 @@ def command(stage):
 
 
 def needs(stage):
-    return lambda wildcards: [job.receipt for job in JOBS.find(stage, wildcards.job).needs]
+    return lambda wildcards: [
+        job.receipt for job in JOBS.find(stage, wildcards.job).needs
+    ]
+
+
+def on_cluster():
+    return workflow.non_local_exec or workflow.remote_exec
+
+
+def check_machine():
+    from hrbench.doctor.examination import describe_lacks, examine
+
+    if PLAN.selection.doctor and (lacks := examine(JOBS, cluster=on_cluster())):
+        print(f"\nhrbench: {describe_lacks(PLAN, lacks)}", file=sys.stderr)
+        sys.exit(Exit.BAD_INPUT)
+    # A job that finds no free GPU would wait for one, and keep its cores from others.
+    if GPUS and not on_cluster() and "gpu" not in workflow.global_resources:
+        workflow.register_resource("gpu", max(GPUS, *(job.gpus for job in JOBS.of())))
 
 
 def job_threads(stage):
-    return lambda wildcards: JOBS.find(stage, wildcards.job).threads or workflow.cores
+    def threads(wildcards):
+        job = JOBS.find(stage, wildcards.job)
+        return (
+            cores_on_cluster(job)
+            if on_cluster()
+            else cores_here(job, workflow.cores, GPUS)
+        )
+
+    return threads
 
 
 def job_gpus(stage):
     return lambda wildcards: JOBS.find(stage, wildcards.job).gpus
+
+
+def job_memory(stage):
+    return lambda wildcards: (
+        4000 if JOBS.find(stage, wildcards.job).threads == 0 else 64000
+    )
 
 
 def reference_files():

@@ -6,6 +6,8 @@ rule data:
         receipt=receipt("data"),
     log:
         job_log("data"),
+    # A cluster's login node can download, where its other nodes often cannot.
+    localrule: True
     conda:
         ENVIRONMENT
     threads: job_threads("data")

@@ -10,7 +10,7 @@ rule rollout:
         ENVIRONMENT
     threads: job_threads("rollout")
     resources:
-        mem_mb=64000,
+        mem_mb=job_memory("rollout"),
         runtime=1440,
         gpu=job_gpus("rollout"),
     params:

@@ -1,0 +1,26 @@
+"""Says what this machine lacks for the work that is left of a selection."""
+
+import argparse
+
+from hrbench.cli.selection import add_selection_arguments, plan_from
+from hrbench.doctor.examination import describe_lacks, examine
+from hrbench.errors import Exit
+from hrbench.study.jobs import Jobs
+
+
+def add_arguments(parser: argparse.ArgumentParser) -> None:
+    add_selection_arguments(parser)
+    parser.add_argument(
+        "--cluster",
+        action="store_true",
+        help="the jobs run elsewhere: ask this machine for no GPU or sandbox",
+    )
+
+
+def run(arguments: argparse.Namespace) -> int:
+    plan = plan_from(arguments)
+    if lacks := examine(Jobs(plan), cluster=arguments.cluster):
+        print(describe_lacks(plan, lacks))
+        return Exit.BAD_INPUT
+    print(f"Nothing is missing for the {len(plan.runs):,} selected runs of the study {plan.study.id}.")
+    return Exit.OK

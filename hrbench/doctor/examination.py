@@ -1,0 +1,69 @@
+"""Everything that is missing, at once, and the commands that work without it."""
+
+import asyncio
+import shlex
+from collections.abc import Iterator, Sequence
+from dataclasses import replace
+
+from hrbench.doctor.disk import disk_lacks
+from hrbench.doctor.generating import model_lacks
+from hrbench.doctor.grading import data_lacks, grading_lacks
+from hrbench.doctor.lack import Lack
+from hrbench.engines.devices import visible_gpus
+from hrbench.rollout.replay import is_stored
+from hrbench.study.backlog import Backlog
+from hrbench.study.jobs import Jobs
+from hrbench.study.plan import Plan
+from hrbench.study.runs import distinct
+
+
+def examine(jobs: Jobs, *, cluster: bool = False) -> list[Lack]:
+    backlog = Backlog(jobs)
+    gpus = None if cluster else visible_gpus()
+    lacks, generating = [], []
+    for model in distinct(backlog.unanswered, "model"):
+        found = list(model_lacks(backlog, model, gpus))
+        runs = [run for run in backlog.unanswered if run.model == model]
+        if not (found and asyncio.run(is_stored(jobs, runs))):
+            lacks += found
+            generating.append(model)
+    lacks += [
+        *data_lacks(backlog),
+        *grading_lacks(backlog, cluster=cluster),
+        *disk_lacks(backlog, generating),
+    ]
+    merged: dict[tuple[str, str], Lack] = {}
+    for lack in lacks:
+        same = merged.get((lack.topic, lack.text), Lack(lack.topic, lack.text))
+        merged[lack.topic, lack.text] = replace(
+            same, models=same.models + lack.models, datasets=same.datasets + lack.datasets
+        )
+    return list(merged.values())
+
+
+def describe_lacks(plan: Plan, lacks: Sequence[Lack]) -> str:
+    lines = [f"This machine cannot run the {len(plan.runs):,} selected runs of the study {plan.study.id}."]
+    for topic in sorted({lack.topic for lack in lacks}):
+        lines += ["", topic]
+        for lack in lacks:
+            if lack.topic == topic:
+                held_up = ", ".join(lack.models + lack.datasets)
+                lines.append(f"  - {held_up}: {lack.text}" if held_up else f"  - {lack.text}")
+    lines += ["", "These work here:", *(f"  {command}" for command in _alternatives(plan, lacks))]
+    lines += ["", "Settings such as set=… follow `snakemake --config`; `hrbench` takes them as --set=…."]
+    return "\n".join(lines)
+
+
+def _alternatives(plan: Plan, lacks: Sequence[Lack]) -> Iterator[str]:
+    selection = plan.selection
+    models = {model for lack in lacks for model in lack.models}
+    datasets = {dataset for lack in lacks for dataset in lack.datasets}
+    runs = [run for run in plan.runs if run.model not in models and run.dataset not in datasets]
+    training_data = datasets - set(distinct(plan.runs, "dataset"))
+    if runs and not training_data and all(lack.models or lack.datasets for lack in lacks):
+        rest = replace(selection, models=distinct(runs, "model"), datasets=distinct(runs, "dataset"))
+        yield f"hrbench run {shlex.join(rest.arguments())}  # the {len(runs):,} runs that lack nothing"
+    if plan.study.engine.kind != "transformers":
+        yield "make laptop  # every stage on a miniature model; the same as `hrbench run --study=laptop`"
+    yield f"hrbench plan {shlex.join(selection.arguments())}  # the runs, and what each model needs"
+    yield "hrbench audit  # the paper's numbers against each other"

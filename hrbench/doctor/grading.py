@@ -1,0 +1,52 @@
+"""What loading and grading need: datasets, the judge's key and the sandbox."""
+
+from collections.abc import Iterator
+
+from hrbench.data.spec import Hub
+from hrbench.doctor.lack import Lack
+from hrbench.study.backlog import Backlog
+from hrbench.study.runs import distinct
+
+
+def data_lacks(backlog: Backlog) -> Iterator[Lack]:
+    for job in backlog.jobs.of("data"):
+        spec = backlog.plan.study.datasets[job.dataset]
+        if job.receipt.exists():
+            continue
+        if spec.path:
+            if not spec.path.exists():
+                yield Lack("Data", f"{spec.path} does not exist. Correct its `path`.", datasets=(spec.id,))
+        elif spec.hub and spec.confidential and not _within_reach(spec.hub):
+            yield Lack(
+                "Data",
+                f"It is gated. Accept its terms at https://huggingface.co/datasets/{spec.hub.repo}, then run "
+                f"`hf auth login` or set HF_TOKEN; or use set=overrides.datasets.{spec.id}.path=FILE.",
+                datasets=(spec.id,),
+            )
+
+
+def grading_lacks(backlog: Backlog, *, cluster: bool) -> Iterator[Lack]:
+    study = backlog.plan.study
+    datasets = [study.datasets[id] for id in distinct(backlog.ungraded, "dataset")]
+    for spec in datasets:
+        judge = study.judge_of(spec.id)
+        if judge and judge.model.hosted and (fault := judge.model.hosted.key_fault()):
+            text = (
+                f"The judge's key: {fault} Or grade by the rules alone with judge=false; the report says so."
+            )
+            yield Lack("Keys", text, datasets=(spec.id,))
+    contained = tuple(spec.id for spec in datasets if spec.domain == "code" and spec.grading.sandbox)
+    # A login node's sandbox says nothing about the nodes that grade.
+    if contained and not cluster:
+        from hrbench.graders.sandbox import sandbox_problem
+
+        if fault := sandbox_problem():
+            yield Lack("Sandbox", fault, datasets=contained)
+
+
+def _within_reach(hub: Hub) -> bool:
+    """Whether the hub accepts the token shows in the first seconds, when the `data` job fetches the files."""
+    from huggingface_hub import get_token, try_to_load_from_cache
+
+    cached = try_to_load_from_cache(hub.repo, hub.files, revision=hub.revision, repo_type="dataset")
+    return isinstance(cached, str) or bool(get_token())

@@ -1,0 +1,13 @@
+"""One missing prerequisite."""
+
+from dataclasses import dataclass
+
+
+@dataclass(frozen=True)
+class Lack:
+    topic: str
+    text: str
+    """What is missing, and the remedy."""
+    models: tuple[str, ...] = ()
+    datasets: tuple[str, ...] = ()
+    """What it holds up. With neither, everything."""

@@ -1,0 +1,110 @@
+"""The handle for a hosted model: whole replies to messages, with no tokens to edit and no scores."""
+
+from collections.abc import Mapping, Sequence
+from dataclasses import dataclass, replace
+from typing import Any
+
+from hrbench.engines.request import Chat, Engine, Finish, Generation, Request, Sampling, Source
+from hrbench.errors import RunError
+from hrbench.manifests.merging import patch
+from hrbench.models.handle import Model
+from hrbench.models.modes import Mode
+from hrbench.models.prompts import Prompt, Question
+from hrbench.models.reasoning import Split
+from hrbench.models.reply import Call, Reply
+from hrbench.models.spec import ModelSpec
+
+CHARACTERS_PER_TOKEN = 3
+"""HRBench's estimate, for a host that does not count the reasoning."""
+
+
+@dataclass(frozen=True)
+class ChatBinding:
+    """A hosted model as one run uses it."""
+
+    spec: ModelSpec
+    source: Source
+    engine: Engine
+    sampling: Sampling
+    plain: Prompt
+    instruction: Prompt
+    repeat: int = 0
+
+
+class ChatModel(Model):
+    def __init__(self, binding: ChatBinding, calls: list[Call]) -> None:
+        self._chat = binding
+        self._calls = calls
+        self._spec = binding.spec
+
+    @property
+    def max_tokens(self) -> int:
+        return self._chat.sampling.max_tokens
+
+    async def generate(
+        self,
+        question: Question,
+        mode: Mode,
+        prompt: Prompt | None = None,
+        *,
+        purpose: str = "solve",
+        max_tokens: int | None = None,
+        temperature: float | None = None,
+        sample: int = 0,
+    ) -> Reply:
+        binding = self._chat
+        instruction = binding.instruction.messages(question)[-1]["content"]
+        chat = chat_for(self._spec, (prompt or binding.plain).messages(question, instruction), mode)
+        sampling = replace(binding.sampling, max_tokens=min(max_tokens or self.max_tokens, self.max_tokens))
+        if temperature is not None:
+            sampling = replace(sampling, temperature=temperature)
+        request = Request(binding.source, (), sampling, (), binding.repeat, sample, chat=chat)
+        generation = await binding.engine.generate(request)
+        self._calls.append(Call(purpose, generation.tokens, request.key))
+        split = self._split(generation, thinks=self._spec.resolve(mode) != Mode.NO_THINK.name)
+        # As in HRBench, a hosted model's reasoning is no part of the text that is graded.
+        return Reply(
+            split.answer,
+            split.reasoning,
+            split.answer,
+            split.thinking,
+            generation.finish,
+            generation.tokens,
+            counted_reasoning=generation.reasoning_tokens,
+        )
+
+    def start(self, question: Question, mode: Mode, prompt: Prompt | None = None) -> Reply:
+        raise self._cannot_continue()
+
+    async def resume(self, reply: Reply, **options: Any) -> Reply:
+        raise self._cannot_continue()
+
+    def append(self, reply: Reply, text: str) -> Reply:
+        raise self._cannot_continue()
+
+    def truncate(self, reply: Reply, length: int) -> Reply:
+        raise self._cannot_continue()
+
+    def reasoning_tokens(self, reply: Reply) -> int:
+        return reply.counted_reasoning or len(reply.reasoning) // CHARACTERS_PER_TOKEN
+
+    def _split(self, generation: Generation, *, thinks: bool) -> Split:
+        text, cut_off = generation.text.strip(), generation.finish is Finish.LENGTH
+        if generation.reasoning:
+            return Split(generation.reasoning.strip(), text, thinking=cut_off and not text)
+        # A server with no reasoning parser leaves it in the text, where the opening tag may be missing.
+        markers = self._spec.markers
+        return markers.split(text, opened=markers.close in text or (thinks and cut_off))
+
+    def _cannot_continue(self) -> RunError:
+        return RunError(
+            f"model {self._spec.id} is hosted, and cannot continue or edit a reply. "
+            "Add `needs: [continuation]` to the method, and leave this run out of the study."
+        )
+
+
+def chat_for(spec: ModelSpec, messages: Sequence[Mapping[str, str]], mode: Mode) -> Chat:
+    assert spec.hosted
+    # A prompt that leaves the depth to the model may get no reasoning, and a low effort may get some.
+    thinks = None if mode == Mode.ADAPTIVE else {"think": True, "no_think": False}.get(spec.resolve(mode))
+    return Chat(tuple(messages), patch(spec.hosted.fields, spec.arguments(mode)), spec.hosted.omit, thinks)

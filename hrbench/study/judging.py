@@ -1,0 +1,20 @@
+"""A study's `judge` block as typed objects."""
+
+from collections.abc import Mapping
+from dataclasses import dataclass, field
+
+from hrbench.models.prompts import Prompt
+from hrbench.models.spec import ModelSpec
+
+
+@dataclass(frozen=True)
+class JudgeSpec:
+    """Its digest covers what can change a verdict."""
+
+    model: ModelSpec
+    prompt: Prompt
+    characters: Mapping[str, int]
+    """How much it sees of `problem`, `reference` and `response`."""
+    max_tokens: int
+    datasets: tuple[str, ...] = field(compare=False)
+    enabled: bool = field(compare=False)
