@@ -3,21 +3,19 @@
 import asyncio
 from collections.abc import Iterator
 from contextlib import contextmanager
-from functools import partial
 from typing import Any
 
 import torch
-from transformers import AutoModelForCausalLM
+import transformers
 from transformers.utils import logging as transformers_logging
 
 from hrbench.engines.decoder import Decoder
+from hrbench.engines.fast_paths import speed_up
 from hrbench.engines.request import Generation, Request
 from hrbench.engines.sampler import Decoding
 from hrbench.engines.spec import Deployment
 from hrbench.engines.vocabulary import Vocabulary
 from hrbench.errors import RunError
-
-LARGE_LAYER = 2**20
 
 
 class TransformersEngine:
@@ -74,10 +72,19 @@ class TransformersEngine:
             yield
 
 
+def network_class(location: str, revision: str | None = None) -> Any:
+    """The class that the weights were saved from, which TRL and vLLM use too.
+
+    Qwen3.5's text-only class names its layers differently, and an adapter would then match none of them.
+    """
+    config = transformers.AutoConfig.from_pretrained(location, revision=revision)
+    return getattr(transformers, config.architectures[0])
+
+
 def load_network(deployment: Deployment) -> Any:
     transformers_logging.disable_progress_bar()
     try:
-        network = AutoModelForCausalLM.from_pretrained(
+        network = network_class(deployment.location, deployment.revision).from_pretrained(
             deployment.location,
             revision=deployment.revision,
             dtype=deployment.dtype,
@@ -85,7 +92,7 @@ def load_network(deployment: Deployment) -> Any:
         )
     except (OSError, ValueError, RuntimeError) as error:
         raise RunError(f"cannot load {deployment.location}: {error}") from error
-    _multiply_with_onednn(network)
+    speed_up(network)
     for name, folder in deployment.adapters.items():
         from peft import PeftModel  # Importing it takes seconds, and most jobs have no adapter.
 
@@ -94,19 +101,6 @@ def load_network(deployment: Deployment) -> Any:
         else:
             network = PeftModel.from_pretrained(network, folder, adapter_name=name)
     return network.eval()
-
-
-def _multiply_with_onednn(network: Any) -> None:
-    """On AMD processors, torch's default takes nearly twice as long over a large layer and a small batch."""
-    if network.device.type != "cpu" or network.dtype != torch.float32 or not torch.backends.mkldnn.is_available():
-        return
-    for layer in network.modules():
-        if type(layer) is torch.nn.Linear and layer.weight.numel() >= LARGE_LAYER:
-            layer.forward = partial(_onednn_linear, layer)  # type: ignore[method-assign]
-
-
-def _onednn_linear(layer: torch.nn.Linear, inputs: torch.Tensor) -> Any:
-    return torch.ops.mkldnn._linear_pointwise(inputs, layer.weight, layer.bias, "none", [], "")
 
 
 def load_engine(deployment: Deployment, vocabulary: Vocabulary, batch_size: int) -> TransformersEngine:

@@ -9,6 +9,7 @@ import pytest
 import torch
 from transformers import AutoModelForCausalLM, GptOssConfig, Qwen3_5TextConfig, Qwen3Config
 
+from hrbench.engines.fast_paths import speed_up
 from hrbench.engines.in_process import TransformersEngine
 from hrbench.engines.request import Finish, Request, Sampling, Source
 from hrbench.errors import RunError
@@ -20,8 +21,8 @@ SIZES = {
     "hidden_size": 32,
     "intermediate_size": 32,
     "num_hidden_layers": 2,
-    "num_attention_heads": 2,
-    "num_key_value_heads": 1,
+    "num_attention_heads": 4,
+    "num_key_value_heads": 2,
     "head_dim": 16,
     "initializer_range": 0.3,
 }
@@ -55,8 +56,10 @@ def generate(model, requests, batch_size=3):
 
 
 @pytest.mark.parametrize("kind", CONFIGS)
-def test_rows_that_join_and_leave_get_the_tokens_that_they_would_get_alone(kind):
-    model = network(kind)
+def test_rows_that_join_and_leave_get_the_tokens_that_they_would_get_alone(kind, monkeypatch):
+    monkeypatch.setattr("hrbench.engines.fast_paths.LARGE_LAYER", 1024)
+    model, fast = network(kind), network(kind)
+    speed_up(fast)
     requests = [
         Request(
             SOURCE,
@@ -65,7 +68,7 @@ def test_rows_that_join_and_leave_get_the_tokens_that_they_would_get_alone(kind)
         )
         for i, (length, cap) in enumerate([(1, 9), (12, 2), (5, 14), (30, 5), (2, 1), (7, 11), (3, 6)])
     ]
-    for request, generation in zip(requests, generate(model, requests), strict=True):
+    for request, generation in zip(requests, generate(fast, requests), strict=True):
         alone = model.generate(
             torch.tensor([request.prompt]),
             do_sample=False,

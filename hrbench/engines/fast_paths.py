@@ -1,0 +1,54 @@
+"""Two faster routes to the same numbers, for a loaded model that only decodes."""
+
+from functools import partial
+from typing import Any
+
+import torch
+from transformers import AttentionInterface, AttentionMaskInterface
+from transformers.integrations.sdpa_attention import sdpa_attention_forward
+from transformers.masking_utils import sdpa_mask
+
+GROUPED = "hrbench_grouped"
+LARGE_LAYER = 2**20
+
+
+def speed_up(network: Any) -> None:
+    if network.config._attn_implementation == "sdpa":
+        AttentionInterface.register(GROUPED, _grouped_attention)
+        AttentionMaskInterface.register(GROUPED, sdpa_mask)
+        network.set_attn_implementation(GROUPED)
+    if (
+        network.device.type == "cpu"
+        and network.dtype == torch.float32
+        and torch.backends.mkldnn.is_available()
+    ):
+        for layer in network.modules():
+            if type(layer) is torch.nn.Linear and layer.weight.numel() >= LARGE_LAYER:
+                layer.forward = partial(_onednn_linear, layer)  # type: ignore[method-assign]
+
+
+def _grouped_attention(
+    module: Any,
+    query: torch.Tensor,
+    key: torch.Tensor,
+    value: torch.Tensor,
+    mask: torch.Tensor | None,
+    **options: Any,
+) -> Any:
+    """Under a padding mask, transformers copies the whole cache once for each query head that shares it.
+
+    For one new token, those heads can pass for the positions of a single head instead.
+    """
+    rows, heads, positions, channels = query.shape
+    if positions > 1 or mask is None or mask.shape[1] > 1:
+        return sdpa_attention_forward(module, query, key, value, mask, **options)
+    grouped = query.reshape(rows, key.shape[1], -1, channels)
+    output = torch.nn.functional.scaled_dot_product_attention(
+        grouped, key, value, mask, scale=options.get("scaling")
+    )
+    return output.reshape(rows, 1, heads, -1), None
+
+
+def _onednn_linear(layer: torch.nn.Linear, inputs: torch.Tensor) -> Any:
+    """On AMD processors, torch's default takes nearly twice as long over a large layer and a small batch."""
+    return torch.ops.mkldnn._linear_pointwise(inputs, layer.weight, layer.bias, "none", [], "")
