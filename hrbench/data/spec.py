@@ -15,6 +15,7 @@ class Hub:
     repo: str
     files: str
     revision: str | None = None
+    gated: bool = field(default=False, compare=False)
 
 
 @dataclass(frozen=True)

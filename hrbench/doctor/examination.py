@@ -24,7 +24,8 @@ def examine(jobs: Jobs, *, cluster: bool = False) -> list[Lack]:
     for model in distinct(backlog.unanswered, "model"):
         found = list(model_lacks(backlog, model, gpus))
         runs = [run for run in backlog.unanswered if run.model == model]
-        if not (found and asyncio.run(is_stored(jobs, runs))):
+        stored = asyncio.run(is_stored(jobs, runs)) if found else False
+        if not stored:
             lacks += found
             generating.append(model)
     lacks += [

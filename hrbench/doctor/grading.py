@@ -16,7 +16,7 @@ def data_lacks(backlog: Backlog) -> Iterator[Lack]:
         if spec.path:
             if not spec.path.exists():
                 yield Lack("Data", f"{spec.path} does not exist. Correct its `path`.", datasets=(spec.id,))
-        elif spec.hub and spec.confidential and not _within_reach(spec.hub):
+        elif spec.hub and spec.hub.gated and not _within_reach(spec.hub):
             yield Lack(
                 "Data",
                 f"It is gated. Accept its terms at https://huggingface.co/datasets/{spec.hub.repo}, then run "

@@ -1,40 +1,62 @@
-"""Takes an output along its dataset's chain of graders."""
+"""Grades an output by the rules of its domain. A study's LLM judge comes after this, in `evaluate`."""
 
-from collections.abc import Awaitable, Callable, Mapping
+import asyncio
 from typing import Self
 
 from hrbench.data.problem import Problem
-from hrbench.errors import InputError, nearest
-from hrbench.graders.grade import Grade, Output
-from hrbench.graders.rules import Rules
+from hrbench.graders.code_runner import CodeRunner
+from hrbench.graders.extraction import graded_answer
+from hrbench.graders.grade import Grade, Output, Reason
+from hrbench.graders.math_pool import MathPool
 from hrbench.graders.spec import GradingSpec
 
-Link = Callable[[Problem, Output, GradingSpec, Grade | None], Awaitable[Grade]]
-"""A grader. It is given the verdict of the link before it, which it returns if it has nothing to add."""
+Case = tuple[Problem, str, GradingSpec]
 
 
 class Grader:
     """Use it in `async with`. Any number of calls may wait at once; `workers` processes serve them."""
 
-    def __init__(self, workers: int = 1, links: Mapping[str, Link] | None = None) -> None:
-        self._rules = Rules(workers)
-        self._links: dict[str, Link] = {"rules": self._rules, **(links or {})}
+    def __init__(self, workers: int = 1) -> None:
+        slots = asyncio.Semaphore(workers)
+        self._math = MathPool(slots)
+        self._code = CodeRunner(slots)
+        self._verdicts: dict[Case, Reason] = {}
+        self._pending: dict[Case, asyncio.Task[Reason]] = {}
 
     async def __aenter__(self) -> Self:
         return self
 
-    async def __aexit__(self, *exception: object) -> None:
-        await self._rules.close()
-
     async def grade(self, problem: Problem, output: Output, spec: GradingSpec) -> Grade:
         """Raises RunError if grading itself fails, and InputError if it needs a sandbox that is missing."""
-        for name in spec.chain:
-            if name not in self._links:
-                raise InputError(f"grading.chain: no grader '{name}' is set up. {nearest(name, self._links)}")
-        grade = None
-        for name in spec.chain:
-            grade = await self._links[name](problem, output, spec, grade)
-            if grade.correct:
-                break
-        assert grade
-        return grade
+        answer = graded_answer(problem, output, spec)
+        if not answer:
+            return Grade(False, None, (Reason.CUT_OFF if output.cut_off else Reason.NO_ANSWER).value)
+        # Many outputs give the same answer to a problem, often at the same moment.
+        case = (problem, answer, spec)
+        if case not in self._verdicts:
+            if case not in self._pending:
+                self._pending[case] = asyncio.create_task(self._decide(*case))
+                self._pending[case].add_done_callback(lambda task: self._settle(case, task))
+            reason = await asyncio.shield(self._pending[case])
+        else:
+            reason = self._verdicts[case]
+        return Grade(reason is Reason.CORRECT, answer, reason.value)
+
+    async def __aexit__(self, *exception: object) -> None:
+        tasks = list(self._pending.values())
+        for task in tasks:
+            task.cancel()
+        await asyncio.gather(*tasks, return_exceptions=True)
+        await self._math.close()
+
+    def _settle(self, case: Case, task: asyncio.Task[Reason]) -> None:
+        del self._pending[case]
+        if not task.cancelled() and not task.exception():
+            self._verdicts[case] = task.result()
+
+    async def _decide(self, problem: Problem, answer: str, spec: GradingSpec) -> Reason:
+        if problem.domain == "code":
+            return await self._code.test(answer, problem, spec)
+        if problem.domain == "math" and problem.gold:
+            return await self._math.compare(problem.gold, answer)
+        return Reason.CORRECT if answer == problem.gold else Reason.WRONG

@@ -25,7 +25,6 @@ class GradingSpec:
     """`dataset.schema.json` describes each field."""
 
     text: Literal["answer", "whole"] = "answer"
-    chain: tuple[str, ...] = ("rules",)
     comparison: Literal["lines", "exact"] = "lines"
     tolerance: float = 1e-6
     unfenced: bool = True
@@ -34,5 +33,4 @@ class GradingSpec:
 
     @classmethod
     def from_manifest(cls, fields: Mapping[str, Any]) -> Self:
-        typed = {"chain": tuple(fields.get("chain", cls.chain)), "limits": Limits(**fields.get("limits", {}))}
-        return cls(**{**fields, **typed})
+        return cls(**{**fields, "limits": Limits(**fields.get("limits", {}))})

@@ -84,7 +84,7 @@ def weights_digest(folder: Path) -> str:
 def _snapshot(repository: str, revision: str | None, store: Store) -> Path:
     """The first commit that a store sees stays its own, or an edit to a model card would void it."""
     from huggingface_hub import snapshot_download
-    from huggingface_hub.utils import disable_progress_bars
+    from huggingface_hub.utils.tqdm import disable_progress_bars
 
     disable_progress_bars()
     pin = store.revision_pin(f"{repository}@{revision or 'main'}")

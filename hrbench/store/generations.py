@@ -1,7 +1,7 @@
 """An engine with the store in front of it."""
 
 from collections.abc import Mapping
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 
 from hrbench.digests import digest
 from hrbench.engines.request import Engine, Finish, Generation, Request, Source
@@ -71,4 +71,4 @@ class StoredEngine:
                 "A strategy that goes back and forth between roles needs a LoRA recipe."
             )
         self.tally.reused += not fresh
-        return Generation(**record | {"finish": Finish(record["finish"])})
+        return replace(Generation(**record), finish=Finish(record["finish"]))

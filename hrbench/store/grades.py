@@ -36,11 +36,7 @@ class StoredGrader:
             self.graded += 1
             return asdict(await self._grader.grade(problem, output, self._spec))
 
-        seen = (
-            output.answer
-            if self._spec.text == "answer" and len(self._spec.chain) == 1
-            else [output.answer, output.whole]
-        )
+        seen = output.answer if self._spec.text == "answer" else [output.answer, output.whole]
         key = digest([version, self._spec, problem, seen, output.cut_off])[:32]
         return Grade(**await self._memo.get(key, compute))
 

@@ -141,8 +141,12 @@ class _Writer:
         async with self._syncing:
             if self._synced < mine:
                 written = self._written
-                await asyncio.to_thread(lambda: [os.fsync(file) for file in (self._data, self._index)])
+                await asyncio.to_thread(self._fsync)
                 self._synced = written
+
+    def _fsync(self) -> None:
+        os.fsync(self._data)
+        os.fsync(self._index)
 
     def close(self) -> None:
         # Each record was flushed when it was written, so a full disk can only cost the seal here.

@@ -8,15 +8,15 @@ import os
 from collections import defaultdict
 from collections.abc import Iterable, Sequence
 from dataclasses import dataclass
-from functools import cache
 from pathlib import Path
+from typing import Any
 
 from hrbench.data.spec import DatasetSpec
-from hrbench.digests import digest, file_digest
+from hrbench.digests import digest
 from hrbench.errors import InputError
 from hrbench.graders.spec import GRADER_VERSION
-from hrbench.resources import PACKAGE
 from hrbench.strategies.spec import BASE
+from hrbench.study.fingerprints import code_digest, fingerprint
 from hrbench.study.plan import Plan
 from hrbench.study.runs import Run, distinct
 
@@ -121,20 +121,18 @@ class Jobs:
         """Of all the manifests that decide a run's grades."""
         return digest([self.run_digest(run), self._grading_content(run.dataset)])
 
-    def _add(
-        self, stage: str, label: str, content: object, needs: Iterable[Job] = (), **fields: object
-    ) -> Job:
+    def _add(self, stage: str, label: str, content: object, needs: Iterable[Job] = (), **fields: Any) -> Job:
         needs = tuple(dict.fromkeys(needs))
         store = os.path.relpath(self.plan.store.root, self.plan.selection.output)
         name = f"{label}@{digest([content, store, [job.digest for job in needs]])[:12]}"
         job = Job(
             stage, label, name.rpartition("@")[2], self.plan.folder / "work" / stage / name, needs, **fields
-        )  # type: ignore[arg-type]
+        )
         return self._jobs.setdefault((stage, name), job)
 
     def _data(self, dataset: str) -> Job:
         spec = self._study.datasets[dataset]
-        return self._add("data", dataset, [_dataset_content(spec), _code("data")], dataset=dataset)
+        return self._add("data", dataset, [_dataset_content(spec), code_digest("data")], dataset=dataset)
 
     def _add_training(self, model: str, runs: Sequence[Run]) -> None:
         study = self._study
@@ -153,7 +151,7 @@ class Jobs:
                 study.recipe_prompts(model, training.recipe),
                 study.train_limit,
                 study.seed,
-                _code(*GENERATING, "train"),
+                code_digest(*GENERATING, "train"),
             ]
             for training in trainings
         }
@@ -210,7 +208,11 @@ class Jobs:
                     job = self._add(
                         "rollout",
                         _label(".".join(dict.fromkeys(label)), shard, shards),
-                        [list(map(self.run_digest, group)), self.plan.selection.limit, _code(*GENERATING)],
+                        [
+                            list(map(self.run_digest, group)),
+                            self.plan.selection.limit,
+                            code_digest(*GENERATING),
+                        ],
                         [
                             *(self._data(dataset) for dataset in distinct(group, "dataset")),
                             *(self._trained[training] for training in trainings),
@@ -232,7 +234,7 @@ class Jobs:
         self._add(
             "evaluate",
             dataset,
-            [self._grading_content(dataset), sorted(self._study.uncharged), _code("evaluate")],
+            [self._grading_content(dataset), sorted(self._study.uncharged), code_digest("evaluate")],
             [self._data(dataset), *(job for run in runs for job in self._last_rollouts[run])],
             dataset=dataset,
             runs=runs,
@@ -260,13 +262,13 @@ class Jobs:
             study.prompt(model, "plain"),
             study.prompt(model, "instruction"),
         ]
-        return [spec, _fingerprint(spec.path), study.engine_kind(model), study.method(model, method), prompts]
+        return [spec, fingerprint(spec.path), study.engine_kind(model), study.method(model, method), prompts]
 
     def _grading_content(self, dataset: str) -> object:
         spec = self._study.datasets[dataset]
         return [spec.grading, GRADER_VERSION[spec.domain], self._study.judge_of(dataset)]
 
-    def _engine_fields(self, model: str, *, trained: bool = False) -> dict[str, object]:
+    def _engine_fields(self, model: str, *, trained: bool = False) -> dict[str, Any]:
         engine, spec = self._study.engine, self._study.models[model]
         if spec.hosted:
             return {"model": model, "threads": 0}
@@ -280,18 +282,4 @@ def _label(name: str, shard: int, shards: int) -> str:
 
 
 def _dataset_content(spec: DatasetSpec) -> object:
-    return [spec, _fingerprint(spec.path)]
-
-
-@cache
-def _code(*packages: str) -> str:
-    return digest(
-        [file_digest(path) for package in packages for path in sorted((PACKAGE / package).rglob("*.py"))]
-    )
-
-
-@cache
-def _fingerprint(path: Path | None) -> list[tuple[str, int, int]]:
-    """Enough to notice an edit without reading gigabytes. The store goes by content."""
-    paths = [] if path is None else sorted([path, *path.rglob("*")])
-    return [(file.name, file.stat().st_size, file.stat().st_mtime_ns) for file in paths if file.is_file()]
+    return [spec, fingerprint(spec.path)]

@@ -78,7 +78,8 @@ class Selection:
             elif key == "study":
                 given[key] = items[0]
         shortcuts = [f"{field}={config[key]}" for key, field in SHORTCUTS.items() if key in config]
-        return cls(**given | {"set": (*shortcuts, *given.get("set", ()))})
+        given["set"] = (*shortcuts, *given.get("set", ()))
+        return cls(**given)
 
     @property
     def selectors(self) -> dict[str, Any]:

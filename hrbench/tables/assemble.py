@@ -29,7 +29,7 @@ WITHOUT_JUDGE = "Graded without the study's LLM judge, so a right answer in an u
 
 def write_tables(jobs: Jobs) -> None:
     plan = jobs.plan
-    rows = []
+    rows: list[dict[str, Any]] = []
     for job in jobs.of("evaluate"):
         with (job.folder / ROWS_FILE).open(encoding="utf-8") as file:
             rows += map(json.loads, file)

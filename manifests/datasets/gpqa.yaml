@@ -4,7 +4,7 @@ description: GPQA-Diamond (Rein et al.), graduate-level science questions. Gated
 domain: choice
 rows: 198
 confidential: true
-hub: {repo: Idavidrein/gpqa, files: gpqa_diamond.csv}
+hub: {repo: Idavidrein/gpqa, files: gpqa_diamond.csv, gated: true}
 columns:
   problem: Question
   answer: Correct Answer

@@ -6,8 +6,8 @@ import psutil
 import pytest
 
 from hrbench.data.problem import CodeTest, Problem
-from hrbench.errors import InputError, RunError
-from hrbench.graders.grade import Grade, Output
+from hrbench.errors import RunError
+from hrbench.graders.grade import Output
 from hrbench.graders.grader import Grader
 from hrbench.graders.markers import split_response
 from hrbench.graders.spec import GradingSpec
@@ -61,27 +61,6 @@ def test_thousands_of_plain_answers_start_no_process():
         return [n for n, grade in enumerate(grades) if grade.correct]
 
     assert asyncio.run(run()) == [4]
-
-
-def test_a_later_link_is_asked_only_when_the_rules_do_not_accept():
-    asked = []
-
-    async def judge(problem, output, spec, earlier):
-        asked.append(earlier.extracted)
-        return Grade(True, earlier.extracted, "correct") if earlier.extracted == "5" else earlier
-
-    async def run():
-        async with Grader(links={"judge": judge}) as grader:
-            spec = GradingSpec(chain=("rules", "judge"))
-            return [(await grader.grade(*math(answer), spec)).reason for answer in "456"]
-
-    assert asyncio.run(run()) == ["correct", "correct", "wrong"]
-    assert asked == ["5", "6"]
-
-
-def test_a_chain_with_a_link_that_is_not_set_up_is_refused(grade):
-    with pytest.raises(InputError, match="no grader 'judge'"):
-        grade(math(4)[0], r"\boxed{4}", chain=("rules", "judge"))
 
 
 def test_a_killed_math_worker_is_an_error_and_is_replaced():

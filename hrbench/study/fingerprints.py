@@ -1,0 +1,21 @@
+"""Cheap stand-ins for the content of package code and of local files, for the names of jobs."""
+
+from functools import cache
+from pathlib import Path
+
+from hrbench.digests import digest, file_digest
+from hrbench.resources import PACKAGE
+
+
+@cache
+def code_digest(*packages: str) -> str:
+    return digest(
+        [file_digest(path) for package in packages for path in sorted((PACKAGE / package).rglob("*.py"))]
+    )
+
+
+@cache
+def fingerprint(path: Path | None) -> list[tuple[str, int, int]]:
+    """Enough to notice an edit without reading gigabytes. The store goes by content."""
+    paths = [] if path is None else sorted([path, *path.rglob("*")])
+    return [(file.name, file.stat().st_size, file.stat().st_mtime_ns) for file in paths if file.is_file()]

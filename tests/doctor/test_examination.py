@@ -1,0 +1,99 @@
+import shutil
+from functools import cache
+from types import SimpleNamespace
+
+import pytest
+
+from hrbench.cli.main import main
+from hrbench.doctor.examination import describe_lacks, examine
+from tests.chat_server import MODES, ChatServer
+from tests.gpus import pretend_gpus, program
+from tests.stages import jobs_of, quiz, run_stages
+
+KEYS = ("DEEPSEEK_API_KEY", "KIMI_API_KEY", "OPENAI_API_KEY", "HF_TOKEN")
+paper = cache(lambda **config: jobs_of(study="paper", **config))
+
+
+@pytest.fixture(autouse=True)
+def bare_machine(project, monkeypatch):
+    """No GPU, vLLM, sandbox, key or cached file, and a terabyte free."""
+    monkeypatch.setenv("PATH", "")
+    monkeypatch.setattr("sysconfig.get_path", lambda name: "")
+    for name in ("HF_HUB_CACHE", "HF_TOKEN_PATH"):
+        monkeypatch.setattr(f"huggingface_hub.constants.{name}", str(project.folder / name))
+    for name in KEYS:
+        monkeypatch.delenv(name, raising=False)
+    monkeypatch.setattr("shutil.disk_usage", lambda path: SimpleNamespace(free=1e12))
+
+
+def found(jobs, **options):
+    return {(lack.topic, name) for lack in examine(jobs, **options) for name in lack.models + lack.datasets}
+
+
+def test_everything_that_is_missing_is_listed_at_once(monkeypatch):
+    monkeypatch.setattr("shutil.disk_usage", lambda path: SimpleNamespace(free=1e9))
+    text = describe_lacks(paper().plan, examine(paper()))
+    for expected in (
+        *KEYS,
+        "vLLM is not installed",
+        "2 GPUs",
+        "8 GPUs",
+        "bubblewrap",
+        "1.0 GB free",
+        "make laptop",
+    ):
+        assert expected in text
+
+
+def test_a_selection_is_asked_only_for_what_it_needs():
+    assert found(paper(models="kimi-k2.5", datasets="math500", judge="false")) == {("Keys", "kimi-k2.5")}
+
+
+def test_a_login_node_is_asked_for_no_gpu_or_sandbox(project, monkeypatch):
+    program(project.folder, monkeypatch, "vllm", "")
+    for name in KEYS:
+        monkeypatch.setenv(name, "not-a-real-key")
+    assert {topic for topic, _ in found(paper())} == {"GPUs", "Sandbox"}
+    assert examine(paper(), cluster=True) == []
+
+
+def test_gpus_that_are_too_small_get_a_remedy_that_works(project, monkeypatch):
+    pretend_gpus(project.folder, monkeypatch, 40, 40, 40, 40)
+    selection = {"models": "seed-oss-36b,gpt-oss-20b", "datasets": "math500"}
+    (lack,) = (lack for lack in examine(paper(**selection)) if lack.topic == "GPUs")
+    remedy = lack.text.rpartition("set=")[2].removesuffix(".")
+    assert remedy == "overrides.models.seed-oss-36b.gpus=4"
+    mended = paper(**selection, set=remedy)
+    assert "GPUs" not in {lack.topic for lack in examine(mended)}
+    assert mended.plan.folder == paper(**selection).plan.folder
+
+
+def test_the_runs_that_lack_nothing_are_offered_as_a_command_that_passes(monkeypatch, capsys):
+    monkeypatch.setenv("KIMI_API_KEY", "not-a-real-key")
+    assert main(["doctor", "--judge=false", "--table=scale"]) == 2
+    offer = next(line for line in capsys.readouterr().out.splitlines() if "lack nothing" in line)
+    assert "--models=kimi-k2.5 --datasets=math500,aime2025" in offer
+    assert main(["doctor", *offer.partition("#")[0].split()[2:]]) == 0
+
+
+@pytest.fixture
+def finished(project, monkeypatch):
+    """The baselines of a hosted model are in the store, and its key is gone."""
+    quiz(project)
+    with ChatServer() as server, monkeypatch.context() as environment:
+        environment.setenv("MY_KEY", "not-a-real-key")
+        project.manifest("model", "mine", hosted=server.hosted(key="MY_KEY"), modes=MODES)
+        methods = ["full_think", "no_think", "speculative_trigger", "prompt_tuning"]
+        project.study(methods, model="mine", datasets=["quiz"])
+        return run_stages(methods="full_think,no_think")[0]
+
+
+def test_a_finished_store_alone_needs_nothing_and_gives_the_same_results(project, finished):
+    shutil.rmtree(project.folder / "results" / "mine")
+    assert examine(jobs_of(methods="full_think,no_think")) == []
+    assert run_stages(methods="full_think,no_think")[0] == finished
+
+
+def test_a_run_made_of_stored_generations_needs_nothing_and_a_new_one_needs_its_key(finished):
+    assert examine(jobs_of(methods="speculative_trigger")) == []
+    assert found(jobs_of(methods="speculative_trigger,prompt_tuning")) == {("Keys", "mine")}

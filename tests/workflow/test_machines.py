@@ -1,0 +1,60 @@
+"""What the workflow does about the machine that it is on."""
+
+import json
+import threading
+
+import pytest
+
+from tests.chat_server import MODES, ChatServer, hybrid
+from tests.completions_server import CompletionsServer, seeded_reply
+from tests.gpus import pretend_gpus
+from tests.stages import quiz
+
+NO_KEYS = dict.fromkeys(["DEEPSEEK_API_KEY", "KIMI_API_KEY", "OPENAI_API_KEY"], "") | {"HF_HUB_OFFLINE": "1"}
+
+
+def test_the_papers_study_has_a_dry_run_anywhere_and_stops_before_any_job_where_it_cannot_run(project):
+    assert "rule train" in project.hrbench("run", "--", "-n", env=NO_KEYS).stdout
+    stopped = project.hrbench("run", status=2, env=NO_KEYS)
+    assert "KIMI_API_KEY is not set" in stopped.stderr
+    assert "Traceback" not in stopped.stderr
+    assert not (project.folder / "results").exists()
+
+
+@pytest.mark.slow
+def test_a_hosted_model_runs_beside_a_local_one_and_a_new_tolerance_only_verifies_again(project, monkeypatch):
+    pretend_gpus(project.folder, monkeypatch, 80)
+    quiz(project, count=1)
+    both = threading.Barrier(2, timeout=60)
+
+    results = project.folder / "results" / "mine"
+
+    def verdicts():
+        return [each["verdict"] for each in json.loads((results / "verdicts.json").read_text())["numbers"]]
+
+    def together(script):
+        return lambda *request: (both.wait(), script(*request))[1]
+
+    def hold_to(tolerance):
+        (project.folder / "numbers").mkdir(exist_ok=True)
+        (project.folder / "numbers" / "numbers.csv").write_text(
+            f"model,method,dataset,metric,value,tolerance\nmine,no_think,quiz,tokens,8,{tolerance}\n"
+        )
+
+    with ChatServer(together(hybrid)) as host, CompletionsServer(together(seeded_reply)) as local:
+        project.manifest("model", "mine", hosted=host.hosted(attempts=1), modes=MODES)
+        project.study(
+            [],
+            runs={"all": {"models": ["mine", "miniature"], "methods": ["no_think"]}},
+            datasets=["quiz"],
+            engine={"url": local.url, "attempts": 1},
+            reference=project.folder / "numbers",
+        )
+        hold_to(5)
+        project.hrbench("run", "--study=mine", "--cores=1")
+    assert verdicts() == ["reproduced"]
+    before = {path: path.stat().st_mtime_ns for path in [results / "runs.csv", *results.glob("work/*/*/*")]}
+    hold_to(1)
+    project.hrbench("run", "--study=mine", "--cores=1")
+    assert before == {path: path.stat().st_mtime_ns for path in before}
+    assert verdicts() == ["inconclusive"]
