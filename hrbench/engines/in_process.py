@@ -17,6 +17,9 @@ from hrbench.engines.spec import Deployment
 from hrbench.engines.vocabulary import Vocabulary
 from hrbench.errors import RunError
 
+STEPS_PER_TURN = 16
+"""Changing the adapter walks the whole model, so each gets several tokens in a row."""
+
 
 class TransformersEngine:
     """`network` is a causal language model, or a PEFT model whose adapters are named by their digests."""
@@ -59,7 +62,10 @@ class TransformersEngine:
 
     def _advance(self, adapter: str | None, decoder: Decoder) -> list[tuple[Decoding, Generation]]:
         with self._using(adapter), torch.no_grad():
-            return decoder.advance()
+            for _ in range(STEPS_PER_TURN):
+                if finished := decoder.advance():
+                    return finished
+        return []
 
     @contextmanager
     def _using(self, adapter: str | None) -> Iterator[None]:

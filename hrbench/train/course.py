@@ -3,6 +3,7 @@
 from collections.abc import Mapping
 from dataclasses import dataclass
 from functools import cached_property
+from pathlib import Path
 
 from hrbench.data.problem import Problem, problems_digest
 from hrbench.digests import digest
@@ -87,3 +88,7 @@ class Course:
     @cached_property
     def checkpoint_key(self) -> str:
         return digest([self.lessons_key, self.recipe, self.earlier and self.earlier.checkpoint_key])[:32]
+
+    @property
+    def folder(self) -> Path:
+        return self.plan.store.checkpoint(self.checkpoint_key)

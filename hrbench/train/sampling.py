@@ -35,9 +35,7 @@ async def sample(plan: Plan, job: Job, workers: int) -> None:
     async with AsyncExitStack() as stack:
         bench = await stack.enter_async_context(open_workbench(plan, job))
         courses = [Course(plan, training, bench.files, job) for training in job.trainings]
-        untrained = [
-            course for course in courses if not Checkpoint.find(plan.store.checkpoint(course.checkpoint_key))
-        ]
+        untrained = [course for course in courses if not Checkpoint.find(course.folder)]
         needed = {course.lessons_key: course for course in untrained}
         graders, tasks, files = {}, {}, {}
         for key, course in needed.items():

@@ -24,13 +24,12 @@ log = logging.getLogger(__name__)
 
 FAILURE_FILE = "failure.txt"
 QUIET = {
-    "HF_HUB_DISABLE_TELEMETRY": "1",
     "VLLM_NO_USAGE_STATS": "1",
     "HF_HUB_DISABLE_PROGRESS_BARS": "1",
     "HF_DATASETS_DISABLE_PROGRESS_BARS": "1",
     "TRL_EXPERIMENTAL_SILENCE": "1",
 }
-"""TRL and vLLM would report their use to their makers."""
+"""No usage reports, and no bars in a log."""
 FSDP = [
     "--use_fsdp",
     "--fsdp_version=2",
@@ -46,7 +45,7 @@ def open_course(plan: Plan, job: Job) -> Course:
 
 def train(plan: Plan, job: Job, threads: int) -> None:
     course = open_course(plan, job)
-    folder = plan.store.checkpoint(course.checkpoint_key)
+    folder = course.folder
     folder.mkdir(parents=True, exist_ok=True)
     try:
         # Another study may be training the same checkpoint.

@@ -7,6 +7,7 @@ from typing import Any
 
 import torch
 from datasets import Dataset
+from huggingface_hub import constants as hub_settings
 from peft import LoraConfig, PeftModel
 from transformers import AutoTokenizer, PrinterCallback, set_seed
 from trl import DPOConfig, DPOTrainer, SFTConfig, SFTTrainer
@@ -32,6 +33,8 @@ def build_trainer(course: Course, lessons: Sequence[Lesson], folder: Path, stack
     recipe = course.recipe
     if recipe.processes > 1 and recipe.fsdp and not torch.cuda.is_available():
         raise RunError("fsdp: needs GPUs. Set it to false to train with several processes on a CPU.")
+    # TRL's trainers would report their use to the hub.
+    hub_settings.HF_HUB_DISABLE_TELEMETRY = True
     set_seed(recipe.seed)
     settings, parts = _settings(course, folder), _parts(course)
     match recipe.algorithm:
@@ -105,7 +108,7 @@ def _parts(course: Course) -> dict[str, Any]:
     base, lora = str(base_folder(course)), course.recipe.lora
     parts: dict[str, Any] = {"model": base, "processing_class": AutoTokenizer.from_pretrained(base)}
     if course.earlier:
-        earlier = Checkpoint.find(course.plan.store.checkpoint(course.earlier.checkpoint_key))
+        earlier = Checkpoint.find(course.earlier.folder)
         assert earlier
         if not lora:
             return parts | {"model": str(earlier.weights)}

@@ -5,7 +5,6 @@ import logging
 import shutil
 import sys
 from contextlib import ExitStack
-from pathlib import Path
 
 from hrbench.cli.selection import add_job_arguments, job_from
 from hrbench.errors import HRBenchError, RunError
@@ -21,16 +20,16 @@ def main() -> int:
     logging.basicConfig(format="%(message)s")
     logging.getLogger("hrbench").setLevel(logging.INFO)
     course = open_course(*job_from(parser.parse_args(), "train"))
-    folder = course.plan.store.checkpoint(course.checkpoint_key)
     try:
-        _train(course, folder)
+        fit(course)
     except HRBenchError as error:
-        (folder / FAILURE_FILE).write_text(str(error), encoding="utf-8")
+        (course.folder / FAILURE_FILE).write_text(str(error), encoding="utf-8")
         return error.status
     return 0
 
 
-def _train(course: Course, folder: Path) -> None:
+def fit(course: Course) -> None:
+    folder = course.folder
     lessons = usable_lessons(course)
     with requiring("local", "Training"):
         from hrbench.train.resuming import last_saved

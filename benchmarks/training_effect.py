@@ -1,0 +1,116 @@
+"""What training does to the miniature model, over several seeds.
+
+    python benchmarks/training_effect.py FOLDER [--seeds 1 2 3]
+
+For each trained method it gives the reward on unseen problems against the training-free version's (or
+Full-Think's), and for SFT and DPO the trainer's own objective over all its examples, before and after.
+It also holds each seed's results to the laptop study's claims.
+"""
+
+import argparse
+import contextlib
+import sys
+from pathlib import Path
+
+import pandas as pd
+import torch
+from transformers import AutoModelForCausalLM
+
+from hrbench.cli.main import main as hrbench
+from hrbench.study.jobs import Jobs
+from hrbench.study.plan import make_plan
+from hrbench.study.selection import Selection
+from hrbench.tables.assemble import write_tables
+from hrbench.train.checkpoint import Checkpoint
+from hrbench.train.rewards import efficiency_reward
+from hrbench.train.stage import open_course
+from hrbench.train.worker import fit, usable_lessons
+
+UNTRAINED = {"pt": "prompt_tuning", "rt": "routing", "spec": "speculative_entropy"}
+
+
+def log_probabilities(network, lessons, half):
+    """Of each lesson's chosen or rejected target, summed over its tokens."""
+    rows = [torch.tensor([*lesson.prompt, *getattr(lesson, half)]) for lesson in lessons]
+    ids = torch.nn.utils.rnn.pad_sequence(rows, batch_first=True)
+    each = network(ids).logits[:, :-1].log_softmax(-1).gather(-1, ids[:, 1:, None])[..., 0]
+    spans = zip(each, lessons, rows, strict=True)
+    return torch.stack([values[len(lesson.prompt) - 1 : len(row) - 1].sum() for values, lesson, row in spans])
+
+
+@torch.no_grad()
+def objective(course):
+    lessons = usable_lessons(course)
+    weights = course.folder / "weights"
+    networks = [
+        AutoModelForCausalLM.from_pretrained(path) for path in (course.files.deployment.location, weights)
+    ]
+    chosen = [log_probabilities(network, lessons, "chosen") for network in networks]
+    if course.recipe.algorithm == "sft":
+        return [float(-values.sum() / sum(len(lesson.chosen) for lesson in lessons)) for values in chosen]
+    gaps = [
+        values - log_probabilities(network, lessons, "rejected")
+        for values, network in zip(chosen, networks, strict=True)
+    ]
+    beta = course.recipe.optimiser.beta
+    return [float(-torch.nn.functional.logsigmoid(beta * (gap - gaps[0])).mean()) for gap in gaps]
+
+
+def run_stages(plan):
+    """The workflow's jobs in one process, since most of a tiny job's time is importing torch."""
+    jobs = Jobs(plan)
+    for job in (job for job in jobs.of() if not job.receipt.exists()):
+        if job.stage == "train" and not Checkpoint.find((course := open_course(plan, job)).folder):
+            fit(course)
+        if hrbench([job.stage, *plan.selection.arguments(), f"--job={job.name}"]):
+            sys.exit(f"{job.name} failed")
+    write_tables(jobs)
+
+
+def measure(folder, seed, settings):
+    config = {"study": "laptop", "datasets": "mini_math,mini_hard", "output": folder}
+    plan = make_plan(
+        Selection.from_config(config | {"set": [f"overrides.training.*.seed={seed}", *settings]})
+    )
+    run_stages(plan)
+    with contextlib.redirect_stdout(sys.stderr):
+        passed = hrbench(["verify", "--strict", *plan.selection.arguments()]) == 0
+    problems = pd.read_csv(plan.folder / "problems.csv")
+    reference = problems[problems.method == "full_think"].set_index(["dataset", "problem_id"]).tokens
+    problems["reward"] = [
+        efficiency_reward(row.correct, row.tokens, reference[row.dataset, row.problem_id], 1.0, 0.5)
+        for row in problems.itertuples()
+    ]
+    means = problems.groupby("method")[["correct", "tokens", "reward"]].mean()
+    for job in Jobs(plan).of("train"):
+        course = open_course(plan, job)
+        if course.recipe.id not in course.method.recipes:
+            continue
+        cell = means.loc[course.training.method]
+        untrained = means.loc[UNTRAINED.get(course.training.method.split("_")[0], "full_think")]
+        before, after = (
+            (None, None) if course.recipe.algorithm == "grpo" or course.recipe.lora else objective(course)
+        )
+        yield {
+            "cell": course.training.method,
+            "seed": seed,
+            "accuracy": 100 * cell.correct,
+            "tokens": cell.tokens,
+            "reward": cell.reward,
+            "untrained reward": untrained.reward,
+            "loss before": before,
+            "loss after": after,
+            "claims hold": passed,
+        }
+
+
+if __name__ == "__main__":
+    parser = argparse.ArgumentParser(description=__doc__)
+    parser.add_argument("folder", type=Path, help="for the results; its store is reused")
+    parser.add_argument("--seeds", type=int, nargs="+", default=[1, 2, 3])
+    parser.add_argument("--set", action="append", default=[], help="override a field of the study")
+    arguments = parser.parse_args()
+    table = pd.DataFrame(
+        [row for seed in arguments.seeds for row in measure(arguments.folder, seed, arguments.set)]
+    )
+    print(table.sort_values(["cell", "seed"]).round(3).to_string(index=False))
