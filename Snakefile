@@ -27,6 +27,7 @@ rule all:
         verdicts=rules.report.output.verdicts,
     log:
         FOLDER / "logs" / "conclude.log",
+    retries: 0
     localrule: True
     conda:
         ENVIRONMENT

@@ -1,1 +1,1 @@
-"""What this machine lacks for the work that is left. It contacts no host and imports no model library."""
+"""What this machine lacks for the work that is left. It calls no vendor and imports no model library."""

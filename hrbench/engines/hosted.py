@@ -49,8 +49,10 @@ class HostedEngine:
         while (pause := self._not_before - time.monotonic()) > 0:
             await asyncio.sleep(pause)
         stream = ChatStream()
+        # A prompt has hardly more tokens than characters.
+        most = request.sampling.max_tokens + sum(len(message["content"]) for message in chat.messages)
         try:
-            async with self._spending.reserving(request.sampling.max_tokens, lambda: stream.billed):
+            async with self._spending.reserving(most, lambda: stream.billed):
                 if self._halted:
                     raise HaltingError(self._halted)
                 await self._read(self._body(request, chat), stream)

@@ -6,6 +6,7 @@ from functools import cached_property
 
 from hrbench.store.ledger import Entry, covered
 from hrbench.study.jobs import Job, Jobs
+from hrbench.study.receipts import is_done
 from hrbench.study.runs import Run, distinct
 
 
@@ -39,11 +40,13 @@ class Backlog:
 
     @cached_property
     def unanswered(self) -> list[Run]:
-        return [run for run, entries in self._entries.items() if self._left(run, entries) != 0]
+        return [run for run in self._pending("rollout") if self._left(run, self._entries[run]) != 0]
 
     @cached_property
     def ungraded(self) -> list[Run]:
-        graded = {run: self._ledger.entries(self.jobs.grading_digest(run)) for run in self.plan.runs}
+        graded = {
+            run: self._ledger.entries(self.jobs.grading_digest(run)) for run in self._pending("evaluate")
+        }
         return [run for run, entries in graded.items() if self._left(run, entries) != 0]
 
     @cached_property
@@ -52,7 +55,7 @@ class Backlog:
         return [
             job
             for job in self.jobs.of("train")
-            if not job.receipt.exists()
+            if not is_done(job)
             and not any(
                 self._ledger.entries(self.jobs.run_digest(run))
                 for run in self.plan.study.runs
@@ -62,6 +65,11 @@ class Backlog:
 
     def loads(self) -> list[Load]:
         return [self._load(model) for model in distinct(self.plan.runs, "model")]
+
+    def _pending(self, stage: str) -> list[Run]:
+        """The runs of the jobs that the workflow will start. A finished results folder needs no store."""
+        runs = {run for job in self.jobs.of(stage) if not is_done(job) for run in job.runs}
+        return [run for run in self.plan.runs if run in runs]
 
     def _load(self, model: str) -> Load:
         left = [run for run in self.unanswered if run.model == model]

@@ -32,6 +32,10 @@ def failures_of(jobs: Iterable[Job]) -> dict[str, str]:
     return {name: cause for job in jobs for name, cause in read_receipt(job).failures.items()}
 
 
+def is_done(job: Job) -> bool:
+    return job.receipt.exists() and not read_receipt(job).failures
+
+
 def withdraw_failed(jobs: Iterable[Job]) -> None:
     """Make Snakemake run again each job that recorded a failure."""
     for job in jobs:

@@ -94,6 +94,11 @@ def test_a_finished_store_alone_needs_nothing_and_gives_the_same_results(project
     assert run_stages(methods="full_think,no_think")[0] == finished
 
 
+def test_a_finished_results_folder_needs_no_store(project, finished):
+    shutil.rmtree(project.folder / "results" / "store")
+    assert examine(jobs_of(methods="full_think,no_think")) == []
+
+
 def test_a_run_made_of_stored_generations_needs_nothing_and_a_new_one_needs_its_key(finished):
     assert examine(jobs_of(methods="speculative_trigger")) == []
     assert found(jobs_of(methods="speculative_trigger,prompt_tuning")) == {("Keys", "mine")}

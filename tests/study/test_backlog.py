@@ -30,14 +30,14 @@ def left(**config):
 def test_the_estimate_is_the_cap_then_a_trials_own_mean_then_nothing(server, capsys):
     assert left() == (2, 8, 800)
     generate(limit=1)
-    assert left(limit=1) == (0, 0, 0)
+    assert left(limit=1, methods="full_think") == (0, 0, 0)
     assert main(["plan", "--study=mine", "--json"]) == 0
     listing = json.loads(capsys.readouterr().out)
     assert "2 runs are estimated from their own finished problems." in listing["estimate"]
     server.bodies.clear()
     generate()
     assert (listing["models"][0]["requests"], listing["models"][0]["tokens"]) == (len(server.bodies), 6 * 20)
-    assert left() == (0, 0, 0)
+    assert left() == left(methods="full_think") == (0, 0, 0)
 
 
 def test_editing_a_prompt_regenerates_only_the_runs_that_use_it(server, project):
