@@ -1,7 +1,7 @@
 """Sequences that are decoded together: left-padded, with one key-value cache."""
 
 from collections.abc import Sequence
-from typing import Any
+from typing import Any, cast
 
 import torch
 from torch.nn.functional import pad
@@ -22,7 +22,7 @@ class Batch:
         self._network = network
         self.rows = list(rows)
         self._joinable = joinable
-        self._cache: Any = None
+        self._cache = cast(Any, None)
         # Samples of one problem share their prompt, which is read once.
         places = {prompt: i for i, prompt in enumerate(dict.fromkeys(row.request.prompt for row in rows))}
         width = max(map(len, places))

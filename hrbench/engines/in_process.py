@@ -39,10 +39,10 @@ class TransformersEngine:
             self._decoders[adapter] = Decoder(self._network, self._vocabulary, self._batch_size)
         row = Decoding(request)
         self._decoders[adapter].waiting.append(row)
-        future = self._futures[row] = asyncio.get_running_loop().create_future()
+        self._futures[row] = asyncio.get_running_loop().create_future()
         if self._loop is None or self._loop.done():
             self._loop = asyncio.create_task(self._work())
-        return await asyncio.shield(future)
+        return await asyncio.shield(self._futures[row])
 
     async def _work(self) -> None:
         while self._futures:

@@ -13,7 +13,7 @@ class InPlaceLayer(DynamicLayer):  # type: ignore[misc]
 
     def __init__(self, layer: Any) -> None:
         super().__init__()
-        vars(self).update(vars(layer))
+        self.__dict__.update(vars(layer))
         self._buffers: list[torch.Tensor] = [layer.keys, layer.values]
         self._rows, self._start, self._end = layer.keys.shape[0], 0, layer.keys.shape[2]
 
