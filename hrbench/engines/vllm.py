@@ -153,8 +153,8 @@ async def open_vllm(
         for wanted in (name, *deployment.adapters):
             if wanted not in served:
                 raise RunError(
-                    f"the server at {url} serves {', '.join(sorted(served))}, not {wanted}. If those are the same "
-                    "weights, set the model's `served_as`; otherwise leave engine.url out."
+                    f"the server at {url} serves {', '.join(sorted(served))}, not {wanted}. If those are "
+                    "the same weights, set the model's `served_as`; otherwise leave engine.url out."
                 )
         yield VllmEngine(session, served[name], spec, vocabulary, server)
 
