@@ -2,21 +2,33 @@
 
     python benchmarks/training_effect.py FOLDER [--seeds 1 2 3]
 
-For each trained method it gives the reward on unseen problems against the training-free version's (or
-Full-Think's), and for SFT and DPO the trainer's own objective over all its examples, before and after.
-It also holds each seed's results to the laptop study's claims.
+For each trained method it gives the greedy reward on unseen problems against the training-free version's
+(or Full-Think's). For the nine cells it gives the trainer's own objective before and after: SFT's and DPO's
+loss over all their examples, and GRPO's sampled reward on the unseen problems. It also holds each seed's
+results to the laptop study's claims. Start with an empty folder, or new seeds.
 """
 
 import argparse
+import asyncio
 import contextlib
 import sys
+from dataclasses import replace
 from pathlib import Path
+from statistics import fmean
 
 import pandas as pd
 import torch
 from transformers import AutoModelForCausalLM
 
 from hrbench.cli.main import main as hrbench
+from hrbench.data.loading import load_problems
+from hrbench.engines.in_process import load_engine
+from hrbench.engines.request import Sampling
+from hrbench.graders.grade import Output
+from hrbench.graders.grader import Grader
+from hrbench.graders.spec import GradingSpec
+from hrbench.rollout.attempt import attempt
+from hrbench.rollout.workbench import open_workbench
 from hrbench.study.jobs import Jobs
 from hrbench.study.plan import make_plan
 from hrbench.study.selection import Selection
@@ -26,6 +38,7 @@ from hrbench.train.rewards import efficiency_reward
 from hrbench.train.stage import open_course
 from hrbench.train.worker import fit, usable_lessons
 
+SAMPLES = 4
 UNTRAINED = {"pt": "prompt_tuning", "rt": "routing", "spec": "speculative_entropy"}
 
 
@@ -56,6 +69,44 @@ def objective(course):
     return [float(-torch.nn.functional.logsigmoid(beta * (gap - gaps[0])).mean()) for gap in gaps]
 
 
+async def sampled_reward(course, full_think_tokens):
+    """GRPO's own objective on the evaluation problems, with the base weights and then the trained ones.
+
+    The trained role samples at the training's temperature, from the same seeds. Other roles are greedy.
+    """
+    plan, files = course.plan, course.files
+    datasets = {id: load_problems(plan.study.datasets[id]) for id in plan.selection.datasets}
+    base = load_engine(files.deployment, files.vocabulary, 256)
+    trained = load_engine(
+        replace(files.deployment, location=str(course.folder / "weights")), files.vocabulary, 256
+    )
+    greedy = Sampling(max_tokens=course.recipe.rollouts.sampling.max_tokens)
+    sampled = replace(greedy, temperature=course.recipe.optimiser.temperature)
+    async with open_workbench(plan, course.job) as bench, Grader(1) as grader:
+
+        async def reward(engine, dataset, problem, repeat):
+            roles = dict.fromkeys(course.method.roles, bench.binding(greedy))
+            roles[course.role] = replace(bench.binding(sampled, repeat), engine=engine)
+            result = await attempt(problem, course.method, course.prompts, roles)
+            reply = result.answer.reply
+            grade = await grader.grade(
+                problem, Output(reply.answer, reply.text, reply.cut_off), GradingSpec()
+            )
+            tokens = sum(call.tokens for call in result.calls)
+            return efficiency_reward(grade.correct, tokens, full_think_tokens[dataset, problem.id], 1.0, 0.5)
+
+        cases = [
+            (id, problem, repeat)
+            for id, problems in datasets.items()
+            for problem in problems
+            for repeat in range(SAMPLES)
+        ]
+        return [
+            fmean(await asyncio.gather(*(reward(engine, *case) for case in cases)))
+            for engine in (base, trained)
+        ]
+
+
 def run_stages(plan):
     """The workflow's jobs in one process, since most of a tiny job's time is importing torch."""
     jobs = Jobs(plan)
@@ -75,7 +126,7 @@ def measure(folder, seed, settings):
     run_stages(plan)
     with contextlib.redirect_stdout(sys.stderr):
         passed = hrbench(["verify", "--strict", *plan.selection.arguments()]) == 0
-    problems = pd.read_csv(plan.folder / "problems.csv")
+    problems = pd.read_csv(plan.folder / "problems.csv", dtype={"problem_id": str})
     reference = problems[problems.method == "full_think"].set_index(["dataset", "problem_id"]).tokens
     problems["reward"] = [
         efficiency_reward(row.correct, row.tokens, reference[row.dataset, row.problem_id], 1.0, 0.5)
@@ -88,9 +139,10 @@ def measure(folder, seed, settings):
             continue
         cell = means.loc[course.training.method]
         untrained = means.loc[UNTRAINED.get(course.training.method.split("_")[0], "full_think")]
-        before, after = (
-            (None, None) if course.recipe.algorithm == "grpo" or course.recipe.lora else objective(course)
-        )
+        before = after = None
+        if course.recipe.task in ("depth", "router", "draft"):
+            is_grpo = course.recipe.algorithm == "grpo"
+            before, after = asyncio.run(sampled_reward(course, reference)) if is_grpo else objective(course)
         yield {
             "cell": course.training.method,
             "seed": seed,
@@ -98,8 +150,8 @@ def measure(folder, seed, settings):
             "tokens": cell.tokens,
             "reward": cell.reward,
             "untrained reward": untrained.reward,
-            "loss before": before,
-            "loss after": after,
+            "objective before": before,
+            "objective after": after,
             "claims hold": passed,
         }
 
@@ -110,7 +162,6 @@ if __name__ == "__main__":
     parser.add_argument("--seeds", type=int, nargs="+", default=[1, 2, 3])
     parser.add_argument("--set", action="append", default=[], help="override a field of the study")
     arguments = parser.parse_args()
-    table = pd.DataFrame(
-        [row for seed in arguments.seeds for row in measure(arguments.folder, seed, arguments.set)]
-    )
-    print(table.sort_values(["cell", "seed"]).round(3).to_string(index=False))
+    for seed in arguments.seeds:
+        table = pd.DataFrame(measure(arguments.folder, seed, arguments.set))
+        print(table.round(3).to_string(index=False), flush=True)

@@ -23,6 +23,10 @@ parameters:
   pt_sft: *depth
   pt_dpo: *depth
   pt_grpo: *depth
+  routing: &router {router_tokens: 4}
+  rt_sft: *router
+  rt_dpo: *router
+  rt_grpo: *router
   s1_budget_low: {budget: 16, cue: ""}
   s1_budget_medium: {budget: 32, cue: ""}
   s1_budget_high: {budget: 96, cue: ""}

@@ -43,7 +43,7 @@ tables:
     title: Failure cases
     methods: [full_think, no_think, prompt_tuning, pt_grpo, routing, speculative_entropy]
 
-train_limit: 256
+train_limit: 384
 overrides:
   # The paper's recipes, scaled to a model of 0.4 million parameters and one core.
   training:
@@ -52,7 +52,7 @@ overrides:
       processes: 1
       rollouts: {samples: 8, sampling: {temperature: 0.7, max_tokens: 160}}
     pt_sft: &sft
-      optimiser: {learning_rate: 1e-4, epochs: 2, batch_size: 16, accumulation: 1}
+      optimiser: {learning_rate: 1e-4, epochs: 1, batch_size: 16, accumulation: 1}
       rollouts: {budgets: null}
     rt_sft: *sft
     spec_sft: *sft
@@ -61,24 +61,27 @@ overrides:
       rollouts: {budgets: null}
     rt_dpo: *dpo
     spec_dpo: *dpo
-    pt_grpo: &grpo
-      optimiser: {learning_rate: 5e-5, epochs: 1, batch_size: 128, accumulation: 1, schedule: linear}
+    pt_grpo:
+      optimiser: {learning_rate: 5e-5, epochs: 0.6, batch_size: 128, accumulation: 1, schedule: linear}
       rollouts: {budgets: null}
-    rt_grpo: *grpo
-    spec_grpo: *grpo
+    # Its router and its drafts are so sure of themselves that a group needs more heat to differ at all.
+    rt_grpo:
+      optimiser: {learning_rate: 7e-4, epochs: 1, batch_size: 64, accumulation: 1, schedule: linear, temperature: 1.5}
+    spec_grpo:
+      optimiser: {learning_rate: 2e-5, epochs: 1, batch_size: 128, accumulation: 1, schedule: linear, temperature: 2.5}
     adaptthink:
-      optimiser: {learning_rate: 5e-5, epochs: 0.5, batch_size: 128, accumulation: 1, group_size: 8}
+      optimiser: {learning_rate: 5e-5, epochs: 0.25, batch_size: 128, accumulation: 1, group_size: 8}
     mix_concise:
       parameters: {separator: "\n"}
       prompts: {concise: chain_of_draft}
       lora: {rank: 8, alpha: 16}
-      optimiser: {learning_rate: 1e-3, epochs: 3, batch_size: 16, accumulation: 1}
+      optimiser: {learning_rate: 1e-3, epochs: 2, batch_size: 16, accumulation: 1}
     # It cannot rewrite a step, so easy units stay whole, and its entropy is too low to sort steps by.
     adr_sft:
       parameters: &units {separator: "\n", entropy: 0}
       prompts: null
-      optimiser: {learning_rate: 1e-3, epochs: 6, batch_size: 16, accumulation: 1}
+      optimiser: {learning_rate: 1e-3, epochs: 4, batch_size: 16, accumulation: 1}
     adr:
       parameters: *units
       prompts: null
-      optimiser: {learning_rate: 2e-5, epochs: 0.25, batch_size: 128, accumulation: 1}
+      optimiser: {learning_rate: 2e-5, epochs: 0.15, batch_size: 128, accumulation: 1}

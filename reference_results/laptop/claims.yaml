@@ -43,3 +43,33 @@ claims:
     all:
       - {metric: accuracy, at_least: full_think, margin: 10}
       - {metric: token_reduction, above: 10}
+
+  - id: L06
+    statement: SFT on the shortest correct rollout saves over 15% of Prompt-Tuning's and of Routing's tokens.
+    dataset: math
+    method: [pt_sft, rt_sft]
+    metric: training_reduction
+    above: 15
+
+  - id: L07
+    statement: After DPO or GRPO, Prompt-Tuning and Routing still gain over 10 points on No-Think, and save tokens.
+    dataset: math
+    method: [pt_dpo, pt_grpo, rt_dpo, rt_grpo]
+    all:
+      - {metric: accuracy, above: no_think, margin: 10}
+      - {metric: token_reduction, above: 10}
+
+  - id: L08
+    statement: A trained drafter keeps Full-Think's accuracy to within 10 points, on fewer tokens.
+    dataset: math
+    method: [spec_sft, spec_dpo, spec_grpo]
+    all:
+      - {metric: accuracy, at_least: full_think, margin: 10}
+      - {metric: tokens, below: full_think}
+
+  - id: L09
+    statement: AdaptThink, MixReasoning and ADR are more accurate than No-Think.
+    dataset: math
+    method: [adaptthink, mixreasoning, adr]
+    metric: accuracy
+    above: no_think
