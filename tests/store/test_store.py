@@ -1,9 +1,11 @@
 import asyncio
 import json
+import shutil
 import subprocess
 import sys
 from contextlib import aclosing
 from dataclasses import replace
+from pathlib import Path
 
 import pytest
 import zstandard
@@ -166,3 +168,9 @@ def test_a_newer_format_is_refused(tmp_path):
     (tmp_path / "format.json").write_text('{"format": 2}')
     with pytest.raises(InputError, match="format 2 is newer than 1"):
         Store(tmp_path).create()
+
+
+def test_a_store_of_format_1_opens_whole(tmp_path):
+    shutil.copytree(Path(__file__).with_name("format_1"), tmp_path, dirs_exist_ok=True)
+    Store(tmp_path).check_format()
+    assert ask(tmp_path, THREE) == (["reply 0", "reply 1", "reply 2"], [])
