@@ -184,6 +184,12 @@ def _notes(model: str, method: str, datasets: Sequence[str], verification: Verif
     yield from dict.fromkeys(run.flag for cell in cells for run in evidence.planned[cell] if run.flag)
     if info.fidelity == "approximation":
         yield f"{info.name} is an approximation. {info.differs or ''}".strip()
+    elif info.fidelity:
+        yield (
+            f"{info.name} is the original algorithm. {info.differs}"
+            if info.differs
+            else "The original algorithm."
+        )
     if any(cell not in evidence.samples for cell in cells):
         yield "Some of its runs failed or are incomplete."
     elif any(evidence.samples[cell].partial for cell in cells):

@@ -21,3 +21,7 @@ reasoning:
 end_tokens: ["<|return|>"]
 entropy_threshold: 0.08
 prompts: {choose_depth: choose_effort, router: router_effort}
+parameters:
+  budget_guidance_low: {mode: low}
+  budget_guidance_medium: {mode: medium}
+  budget_guidance_high: {mode: high}

@@ -9,3 +9,6 @@ modes:
 budget: {enforce: true}
 end_tokens: ["<|im_end|>", "<|endoftext|>"]
 entropy_threshold: 0.10
+parameters:
+  # DEER's own settings for Qwen3.
+  deer: {mean: geometric, must_close: true, thinking_share: 0.8}

@@ -12,3 +12,7 @@ reasoning: {open: "<seed:think>", close: "</seed:think>", closing: "</seed:think
 end_tokens: ["<seed:eos>"]
 entropy_threshold: 0.06
 prompts: {choose_depth: choose_budget, router: router_fine_budgets}
+parameters:
+  budget_guidance_low: {mode: 128}
+  budget_guidance_medium: {mode: 512}
+  budget_guidance_high: {mode: 2048}
