@@ -25,6 +25,8 @@ rule all:
     default_target: True
     input:
         verdicts=rules.report.output.verdicts,
+        # Snakemake remakes a withdrawn receipt only if a job that has to run asks for it.
+        receipts=rules.tables.input.receipts,
     log:
         FOLDER / "logs" / "conclude.log",
     retries: 0

@@ -70,7 +70,8 @@ def test_a_training_that_cannot_work_is_refused_with_its_cause_and_the_other_run
         }
         methods = ["no_think", "pt_sft", "rt_sft", "spec_sft"]
         project.study(methods, engine={"url": server.url}, train_limit=4, overrides={"training": recipes})
-        project.hrbench(*RUN, status=1)
+        # Doctor would ask for a vLLM to serve the checkpoints, of which there will be none.
+        project.hrbench(*RUN, "--no-doctor", status=1)
     failures = [run["failure"] for run in described(project)["runs"]]
     assert failures[0] is None
     assert "of mini_math is also the evaluation problem" in failures[1]
