@@ -119,14 +119,15 @@ def test_two_processes_train_one_cell_under_accelerate(project):
 
 
 TWO_MODES = (
-    "<|im_start|>system\n{{ 'Think it over.' if enable_thinking else 'Be brief.' }}<|im_end|>\n"
-    "<|im_start|>user\n{{ messages[-1].content }}<|im_end|>\n<|im_start|>assistant\n"
+    "{{ 'Worked sums' if enable_thinking else 'Quick sums' }}\n"
+    "Q: What is 1 + 1?\nA: The answer is 2.\nQ: What is 3 + 3?\nA: The answer is 6.\n"
+    "Q: {{ messages[-1].content }}\nA:"
 )
 
 
 @pytest.mark.slow
 def test_each_trainer_takes_a_lora_step_on_a_real_model(project):
-    """SmolLM2 has no think mode, so it gets a template with two system prompts."""
+    """SmolLM2 has no think mode, so it gets a template with two headings. A line's end ends its turn."""
     from huggingface_hub import snapshot_download
 
     folder = project.folder / "smollm2"
@@ -142,6 +143,7 @@ def test_each_trainer_takes_a_lora_step_on_a_real_model(project):
         path=folder,
         dtype="float32",
         context=128,
+        end_tokens=["Ċ"],
         modes=modes,
         prompts=bare,
         sampling={"max_tokens": 24},
@@ -156,10 +158,12 @@ def test_each_trainer_takes_a_lora_step_on_a_real_model(project):
         "processes": 1,
         "lora": {"rank": 4},
         "rollouts": {"budgets": None, "sampling": {"max_tokens": 24}},
-        "optimiser": {"learning_rate": 1e-4, "epochs": 1, "batch_size": 8, "accumulation": 1, "warmup": 0},
+        "optimiser": {"learning_rate": 1e-4, "epochs": 1, "batch_size": 32, "accumulation": 1, "warmup": 0},
     }
+    # A group that is all right, or all wrong, has no gradient.
+    recipes = {"*": recipe, "pt_grpo": {"optimiser": {"group_size": 32, "temperature": 1.5}}}
     methods = ["pt_sft", "pt_dpo", "pt_grpo"]
-    project.study(methods, model="smollm2", datasets=["other_sums"], overrides={"training": {"*": recipe}})
+    project.study(methods, model="smollm2", datasets=["other_sums"], overrides={"training": recipes})
     project.hrbench(*RUN)
     result = described(project)
     assert {name: len(steps) for name, steps in result["training"].items()} == {
