@@ -138,8 +138,14 @@ def build_grpo(
     stack.callback(lambda: runner.run(resources.aclose()))
     task = runner.run(_open_task(course, resources))
     cap = recipe.rollouts.sampling.max_tokens
+    # TRL's sampler starts its shuffles over on resuming, so all passes are laid out here as one epoch.
+    passes, shuffler = math.ceil(optimiser.epochs), torch.Generator().manual_seed(recipe.seed)
+    whole_steps = len(lessons) - len(lessons) % problems_per_step
+    orders = (torch.randperm(len(lessons), generator=shuffler)[:whole_steps].tolist() for _ in range(passes))
+    problem_ids = [lessons[place].problem_id for order in orders for place in order]
     config = GRPOConfig(
-        **settings,
+        **settings | {"num_train_epochs": optimiser.epochs / passes},
+        shuffle_dataset=False,
         num_generations=optimiser.group_size,
         temperature=optimiser.temperature,
         beta=optimiser.beta,
@@ -156,7 +162,7 @@ def build_grpo(
     return (GivenAdvantagesTrainer if task.rewards_are_advantages else GRPOTrainer)(
         **parts,
         args=config,
-        train_dataset=Dataset.from_dict({"prompt": [lesson.problem_id for lesson in lessons]}),
+        train_dataset=Dataset.from_dict({"prompt": problem_ids}),
         rollout_func=Rollouts(task, lessons, runner),
         reward_funcs=earned,
     )
