@@ -4,6 +4,8 @@ channels: [conda-forge, nodefaults]
 dependencies:
   - python=3.11
   - pip
+  # The sandbox for generated code. It exists for Linux alone, so delete this line elsewhere.
+  - bubblewrap
   # Snakemake is not on conda-forge, so the packages come from PyPI, at the locked versions.
   - pip:
       - --constraint requirements.lock

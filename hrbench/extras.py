@@ -1,7 +1,16 @@
 """Names the extra to install when an optional package is missing."""
 
+import json
+import shlex
+import sys
 from collections.abc import Iterator
 from contextlib import contextmanager
+from importlib.metadata import Distribution, distribution
+from pathlib import Path
+from urllib.parse import urlsplit
+from urllib.request import url2pathname
+
+from packaging.requirements import Requirement
 
 from hrbench.errors import InputError
 
@@ -12,5 +21,38 @@ def requiring(extra: str, user: str) -> Iterator[None]:
         yield
     except ModuleNotFoundError as error:
         raise InputError(
-            f"{user} needs `{error.name}`. Install it with `pip install '.[{extra}]'` in the checkout."
+            f"{user} needs `{error.name}`. Install it with `{install_command(extra)}`."
         ) from None
+
+
+def install_command(extra: str) -> str:
+    """Adds an extra to this very installation, from any folder. On PyPI, the name `hrbench` is not ours."""
+    installed = distribution("hrbench")
+    pip = [sys.executable, "-m", "pip", "install"]
+    if (installed.read_text("INSTALLER") or "").strip() == "uv":
+        pip = ["uv", "pip", "install", "--python", sys.executable]
+    return shlex.join([*pip, *(_from_origin(installed, extra) or _dependencies(installed, extra))])
+
+
+def _from_origin(installed: Distribution, extra: str) -> list[str] | None:
+    """The checkout, file or commit that the installer recorded (PEP 610), if it is still there."""
+    if not (record := installed.read_text("direct_url.json")):
+        return None
+    origin = json.loads(record)
+    url = urlsplit(origin["url"])
+    path = Path(url2pathname(url.path))
+    if url.scheme == "file" and not path.exists():
+        return None
+    if vcs := origin.get("vcs_info"):
+        return [f"hrbench[{extra}] @ {vcs['vcs']}+{origin['url']}@{vcs['commit_id']}"]
+    if origin.get("dir_info", {}).get("editable"):
+        return ["--constraint", str(path / "requirements.lock"), "--editable", f"{path}[{extra}]"]
+    return [f"{path}[{extra}]" if url.scheme == "file" else f"hrbench[{extra}] @ {origin['url']}"]
+
+
+def _dependencies(installed: Distribution, extra: str) -> list[str]:
+    return [
+        f"{each.name}{each.specifier}"
+        for each in map(Requirement, installed.requires or ())
+        if each.marker and each.marker.evaluate({"extra": extra})
+    ]
