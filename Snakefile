@@ -18,6 +18,8 @@ include: "workflow/rules/verify.smk"
 # A dry run skips this, so it works on any machine.
 onstart:
     check_machine()
+    if not on_cluster():
+        hold_jobs()
 
 
 # It has no output, so it prints the verdicts every time, and failing it deletes no report.

@@ -29,11 +29,11 @@ from hrbench.graders.grader import Grader
 from hrbench.graders.spec import GradingSpec
 from hrbench.rollout.attempt import attempt
 from hrbench.rollout.workbench import open_workbench
+from hrbench.store.checkpoint import Checkpoint
 from hrbench.study.jobs import Jobs
 from hrbench.study.plan import make_plan
 from hrbench.study.selection import Selection
 from hrbench.tables.assemble import write_tables
-from hrbench.train.checkpoint import Checkpoint
 from hrbench.train.rewards import efficiency_reward
 from hrbench.train.stage import open_course
 from hrbench.train.worker import fit, usable_lessons

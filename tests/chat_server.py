@@ -1,9 +1,9 @@
 """A loopback server that speaks OpenAI's chat protocol, from a script."""
 
 import json
-import threading
 from dataclasses import dataclass, field
-from http.server import BaseHTTPRequestHandler, ThreadingHTTPServer
+
+from tests.loopback import LoopbackHandler, LoopbackServer
 
 PROMPT_TOKENS = 10
 MODES = {"think": {"enable_thinking": True}, "no_think": {"enable_thinking": False}}
@@ -48,49 +48,21 @@ def hybrid(body):
     return says("\\boxed{3}")
 
 
-class ChatServer(ThreadingHTTPServer):
+class ChatServer(LoopbackServer):
     """`script` is a function of the request's body, or a list of responses whose last one repeats."""
 
-    request_queue_size = 1024
-    daemon_threads = True
-
     def __init__(self, script=hybrid):
-        super().__init__(("127.0.0.1", 0), Handler)
-        self.script = script
-        self.bodies = []
+        super().__init__(Handler, script)
         self.keys = []
-        self.url = f"http://127.0.0.1:{self.server_port}/v1"
 
     def hosted(self, **fields):
         return {"url": self.url, "model": "scripted"} | fields
 
-    def __enter__(self):
-        threading.Thread(target=self.serve_forever, args=[0.01], daemon=True).start()
-        return self
 
-    def __exit__(self, *exception):
-        self.shutdown()
-        self.server_close()
-
-    def handle_error(self, request, address):
-        """Clients that time out leave in mid-reply."""
-
-
-class Handler(BaseHTTPRequestHandler):
+class Handler(LoopbackHandler):
     def do_POST(self):
-        server, script = self.server, self.server.script
-        body = json.loads(self.rfile.read(int(self.headers["Content-Length"])))
-        server.bodies.append(body)
-        server.keys.append(self.headers["Authorization"])
+        script, body = self.server.script, self.body()
+        self.server.keys.append(self.headers["Authorization"])
         response = script(body) if callable(script) else script.pop(0) if len(script) > 1 else script[0]
-        data = response.text.encode()
-        self.send_response(response.status)
-        self.send_header("Content-Type", "text/event-stream" if b"data:" in data else "application/json")
-        self.send_header("Content-Length", str(len(data) + response.dropped))
-        for name, value in response.headers.items():
-            self.send_header(name.replace("_", "-"), value)
-        self.end_headers()
-        self.wfile.write(data)
-
-    def log_message(self, *arguments):
-        pass
+        headers = [(name.replace("_", "-"), value) for name, value in response.headers.items()]
+        self.send(response.status, response.text, headers, dropped=response.dropped)

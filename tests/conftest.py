@@ -3,6 +3,7 @@ from pathlib import Path
 import pytest
 
 from tests.project import Project
+from tests.scripted_vllm import ScriptedVllm
 
 SHARED_DATA = Path(__file__).resolve().parents[2] / "shared" / "data"
 
@@ -20,3 +21,9 @@ def project(tmp_path, monkeypatch):
     """An empty working folder, to write manifests and run commands in."""
     monkeypatch.chdir(tmp_path)
     return Project(tmp_path)
+
+
+@pytest.fixture
+def vllm(tmp_path, monkeypatch):
+    """Puts a scripted `vllm` command on PATH."""
+    return ScriptedVllm.put_on_path(tmp_path / "scripted vllm", monkeypatch)

@@ -5,8 +5,20 @@ import json
 import os
 import subprocess
 import sys
+import time
 from dataclasses import dataclass
 from pathlib import Path
+
+PATIENCE_SECONDS = 600
+
+
+def wait_for(condition, process=None):
+    """Fails if the process ends first."""
+    deadline = time.monotonic() + PATIENCE_SECONDS
+    while not condition():
+        assert process is None or process.poll() is None, "the workflow ended too early"
+        assert time.monotonic() < deadline
+        time.sleep(0.02)
 
 
 @dataclass

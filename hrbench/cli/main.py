@@ -9,6 +9,7 @@ from collections.abc import Sequence
 from importlib.metadata import version
 
 from hrbench.errors import Exit, HRBenchError
+from hrbench.lifeline import end_with_workflow
 
 COMMANDS = {
     "run": "run the workflow, in any folder",
@@ -30,6 +31,8 @@ def main(argv: Sequence[str] | None = None) -> int:
     arguments = _parser(words[0] if words else None).parse_args(words)
     logging.basicConfig(format="%(message)s")
     logging.getLogger("hrbench").setLevel(logging.INFO)
+    if words[0] in STAGES:
+        end_with_workflow()
     try:
         return int(arguments.run(arguments))
     except HRBenchError as error:

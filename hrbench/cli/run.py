@@ -14,6 +14,9 @@ def add_arguments(parser: argparse.ArgumentParser) -> None:
     parser.add_argument("--cores", default="all", metavar="N", help="the cores to use (default: all)")
     parser.add_argument("--no-doctor", action="store_true", help="start without checking the machine")
     parser.add_argument(
+        "--unlock", action="store_true", help="remove the lock that a killed workflow left, and run nothing"
+    )
+    parser.add_argument(
         "snakemake", nargs="*", metavar="-- ARGUMENT", help="more arguments for Snakemake, such as -n"
     )
 
@@ -31,6 +34,7 @@ def run(arguments: argparse.Namespace) -> int:
         "-m",
         "snakemake",
         *arguments.snakemake,
+        *(["--unlock"] if arguments.unlock else []),
         f"--snakefile={SNAKEFILE}",
         f"--cores={arguments.cores}",
     ]

@@ -7,11 +7,34 @@ closes the pipe. So no server outlives its job and keeps a GPU.
 import contextlib
 import os
 import signal
+import socket
 import subprocess
 import sys
 import threading
+from collections.abc import Mapping, Sequence
+from typing import IO
 
 GRACE_SECONDS = 20
+
+
+def tethered(
+    command: Sequence[str], environment: Mapping[str, str], output: IO[bytes] | None = None
+) -> subprocess.Popen[bytes]:
+    """Use it in a `with` block, whose end ends the command and waits for it."""
+    return subprocess.Popen(
+        [sys.executable, "-P", "-m", __name__, *command],
+        stdin=subprocess.PIPE,
+        stdout=output,
+        stderr=output,
+        start_new_session=True,
+        env={**os.environ, **environment},
+    )
+
+
+def free_port() -> int:
+    """For a tethered server to listen on."""
+    with socket.create_server(("127.0.0.1", 0)) as probe:
+        return int(probe.getsockname()[1])
 
 
 def main(command: list[str]) -> int:

@@ -23,6 +23,14 @@ LONGEST_EVENT = 2**26
 """A server that is ahead of its client sends many tokens in one event."""
 
 
+class Silent(PassingError):
+    """The server has sent nothing to any request for too long."""
+
+
+class Unreachable(PassingError):
+    """The server takes no connection."""
+
+
 class VllmEngine:
     def __init__(
         self,
@@ -39,32 +47,50 @@ class VllmEngine:
         self._server = server
         self._slots = asyncio.Semaphore(spec.concurrency)
         self._last_heard = 0.0
+        self._gone: str | None = None
 
     async def generate(self, request: Request) -> Generation:
-        return await retrying(lambda: self._attempt(request), self._spec.attempts)
+        # A request keeps its slot while it waits to try again, which eases an overloaded server.
+        async with self._slots:
+            try:
+                return await retrying(lambda: self._attempt(request), self._spec.attempts)
+            except RunError as error:
+                # Otherwise each of the job's runs would wait out its own attempts on a server that is gone.
+                if isinstance(error.__cause__, Silent | Unreachable):
+                    self._gone = str(error)
+                raise
 
     async def _attempt(self, request: Request) -> Generation:
-        async with self._slots:
-            if self._server:
-                self._server.check_alive()
-            reading = asyncio.create_task(self._stream(request))
-            try:
-                # A request may wait in the server's queue for hours, so only a server that is silent
-                # towards every request has hung.
-                patience = self._spec.timeout
-                while patience > 0:
-                    if (await asyncio.wait([reading], timeout=patience))[0]:
-                        return reading.result()
-                    patience = self._last_heard + self._spec.timeout - time.monotonic()
-                raise PassingError(
-                    f"the vLLM server sent nothing for engine.timeout ({self._spec.timeout:g} s)"
-                )
-            except (aiohttp.ClientError, ValueError, LookupError, TypeError) as error:
-                raise PassingError(
-                    f"no usable reply from the vLLM server: {type(error).__name__}: {error}"
-                ) from error
-            finally:
-                reading.cancel()
+        if self._gone:
+            raise RunError(self._gone)
+        if not self._server:
+            return await self._watched(request)
+        start = await self._server.ready()
+        try:
+            return await self._watched(request)
+        except PassingError as error:
+            await self._server.mend(start, hung=isinstance(error, Silent))
+            raise
+
+    async def _watched(self, request: Request) -> Generation:
+        reading = asyncio.create_task(self._stream(request))
+        try:
+            # A request may wait in the server's queue for hours, so only a server that is silent
+            # towards every request has hung.
+            patience = self._spec.timeout
+            while patience > 0:
+                if (await asyncio.wait([reading], timeout=patience))[0]:
+                    return reading.result()
+                patience = self._last_heard + self._spec.timeout - time.monotonic()
+            raise Silent(f"the vLLM server sent nothing for engine.timeout ({self._spec.timeout:g} s)")
+        except aiohttp.ClientConnectorError as error:
+            raise Unreachable(f"the vLLM server is gone: {error}") from error
+        except (aiohttp.ClientError, ValueError, LookupError, TypeError) as error:
+            raise PassingError(
+                f"no usable reply from the vLLM server: {type(error).__name__}: {error}"
+            ) from error
+        finally:
+            reading.cancel()
 
     async def _stream(self, request: Request) -> Generation:
         """Streamed, so that top-20 log-probabilities are reduced to an entropy as they come."""

@@ -10,6 +10,7 @@ from hrbench.evaluate.judge import open_judge
 from hrbench.files import replacing
 from hrbench.graders.grade import Grade, Output
 from hrbench.rollout.answers import AnswerRow, answers_file, read_answer_file
+from hrbench.rollout.progress import Progress
 from hrbench.store.grades import open_grader
 from hrbench.store.ledger import Entry
 from hrbench.study.jobs import Job, Jobs
@@ -36,6 +37,7 @@ async def evaluate(plan: Plan, job: Job, workers: int) -> None:
     failures = {str(run): earlier[str(run)] for run in job.runs if str(run) in earlier}
     rows: dict[tuple[Run, str], dict[str, Any]] = {}
 
+    progress = Progress(f"{job.label}, grading", (len(job.runs) - len(failures)) * len(problems))
     async with open_grader(plan.store, dataset, workers) as grader, open_judge(plan, job.dataset) as judge:
 
         async def grade(answer: AnswerRow) -> None:
@@ -54,11 +56,12 @@ async def evaluate(plan: Plan, job: Job, workers: int) -> None:
             else:
                 row = _row(answer, verdict, plan.study.uncharged, hidden=dataset.confidential)
                 rows[run, problem.id] = row | ({"correct_by_rules": by_rules.correct} if judge else {})
+            progress.advance()
 
         files = (answers_file(rollout.folder, job.dataset) for rollout in rollouts)
-        await for_each(
-            (answer for file in files for answer in read_answer_file(file)), grade, ANSWERS_AT_ONCE
-        )
+        answers = (answer for file in files for answer in read_answer_file(file))
+        with progress:
+            await for_each(answers, grade, ANSWERS_AT_ONCE)
 
     jobs, size = Jobs(plan), read_receipt(job.data(job.dataset)).facts["problems"]
     with replacing(job.folder / ROWS_FILE) as partial, partial.open("w", encoding="utf-8") as file:
@@ -66,7 +69,7 @@ async def evaluate(plan: Plan, job: Job, workers: int) -> None:
             if str(run) not in failures:
                 file.writelines(json.dumps(rows[run, id]) + "\n" for id in problems)
                 plan.store.ledger.add(jobs.grading_digest(run), Entry(0, 1, len(problems), size))
-    log.info("%s: %s answers, %s of them newly graded", job.label, f"{len(rows):,}", f"{grader.graded:,}")
+    log.info("%s: %s newly graded, and the rest found in the store", job.label, f"{grader.graded:,}")
     write_receipt(
         job, Receipt(failures, {"graded": grader.graded, "rollouts": [rollout.name for rollout in rollouts]})
     )

@@ -14,11 +14,14 @@ SECONDS_BETWEEN_LINES = 30
 
 
 class Progress:
-    def __init__(self, label: str, total: int, tally: Tally) -> None:
-        self.done = 0
+    """`tally` counts the requests, for work that makes any."""
+
+    def __init__(self, label: str, total: int, tally: Tally | None = None) -> None:
         self._label = label
         self._total = total
         self._tally = tally
+        self._done = 0
+        self._replayed = 0
         self._start = time.monotonic()
         self._finished = threading.Event()
 
@@ -29,18 +32,27 @@ class Progress:
 
     def __exit__(self, *exception: object) -> None:
         self._finished.set()
-        log.info("%s", self._line())
+        log.info("%s", self.line())
+
+    def advance(self) -> None:
+        self._done += 1
+        # What a resumed job first takes from the store says nothing about the pace of the rest.
+        if self._tally and not self._tally.generated:
+            self._replayed, self._start = self._done, time.monotonic()
+
+    def line(self) -> str:
+        elapsed = time.monotonic() - self._start
+        line = f"{self._label}: {self._done:,} of {self._total:,} done"
+        if tally := self._tally:
+            line += (
+                f"; requests: {tally.generated:,} generated, {tally.reused:,} reused, {tally.failed:,} failed"
+            )
+            line += f"; {tally.tokens / elapsed:,.0f} tokens/s" if tally.tokens else ""
+        if self._replayed < self._done < self._total:
+            left = elapsed * (self._total - self._done) / (self._done - self._replayed)
+            line += f"; about {timedelta(seconds=round(left))} left"
+        return line
 
     def _tick(self) -> None:
         while not self._finished.wait(SECONDS_BETWEEN_LINES):
-            log.info("%s", self._line())
-
-    def _line(self) -> str:
-        tally, elapsed = self._tally, time.monotonic() - self._start
-        line = (
-            f"{self._label}: {self.done:,} of {self._total:,} done; requests: {tally.generated:,} generated, "
-            f"{tally.reused:,} reused, {tally.failed:,} failed; {tally.tokens / elapsed:,.0f} tokens/s"
-        )
-        if 0 < self.done < self._total:
-            line += f"; about {timedelta(seconds=round(elapsed * (self._total / self.done - 1)))} left"
-        return line
+            log.info("%s", self.line())

@@ -19,13 +19,13 @@ from hrbench.rollout.hosted_bench import HostedBench
 from hrbench.rollout.progress import Progress
 from hrbench.rollout.provenance import environment
 from hrbench.rollout.workbench import Workbench, open_bench
+from hrbench.store.checkpoint import Checkpoint
 from hrbench.store.generations import NotStored
 from hrbench.study.jobs import Job, Training
 from hrbench.study.plan import Plan
 from hrbench.study.problems import first_problems
 from hrbench.study.receipts import Receipt, failures_of, read_receipt, write_receipt
 from hrbench.study.runs import Run, distinct
-from hrbench.train.checkpoint import Checkpoint
 
 log = logging.getLogger(__name__)
 
@@ -72,7 +72,7 @@ async def roll_out(plan: Plan, job: Job) -> None:
                     if not left_to_next_job and str(run) not in failures:
                         failures[str(run)] = f"problem {problem.id}: {error}"
                         log.error("%s failed: %s", run, failures[str(run)])
-                progress.done += 1
+                progress.advance()
 
             work = ((run, problem) for run in runs for problem in problems[run.dataset])
             slots = (study.models[job.model].hosted or study.engine).concurrency

@@ -11,11 +11,11 @@ from hrbench.extras import requiring
 from hrbench.models.files import ModelFiles, open_model
 from hrbench.models.handle import Binding
 from hrbench.rollout.hosted_bench import HostedBench, open_hosted_bench
+from hrbench.store.checkpoint import Checkpoint
 from hrbench.store.generations import StoredEngine
 from hrbench.study.jobs import Job
 from hrbench.study.plan import Plan
 from hrbench.study.study import Study
-from hrbench.train.checkpoint import Checkpoint
 
 
 @dataclass(frozen=True)

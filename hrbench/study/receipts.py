@@ -6,7 +6,7 @@ from collections.abc import Iterable, Mapping
 from dataclasses import asdict, dataclass, field
 from typing import Any
 
-from hrbench.files import read_text, write_json
+from hrbench.files import read_text, sync_folder, write_json
 from hrbench.study.jobs import Job
 
 
@@ -18,6 +18,7 @@ class Receipt:
 
 
 def write_receipt(job: Job, receipt: Receipt) -> None:
+    sync_folder(job.folder)
     write_json(job.receipt, asdict(receipt))
     for folder in job.folder.parent.glob(f"{job.label}@*"):
         if folder != job.folder:

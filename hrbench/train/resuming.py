@@ -8,10 +8,12 @@ from typing import Any
 
 from transformers import TrainerCallback
 
+from hrbench.files import sync_folder
+from hrbench.rollout.progress import SECONDS_BETWEEN_LINES
+
 log = logging.getLogger(__name__)
 
 MARK = "saved"
-SECONDS_BETWEEN_LINES = 30
 
 
 def last_saved(folder: Path) -> str | None:
@@ -30,7 +32,9 @@ class MarkSaved(TrainerCallback):  # type: ignore[misc]
     def on_save(self, args: Any, state: Any, control: Any, **_: Any) -> None:
         self._accelerator.wait_for_everyone()
         if state.is_world_process_zero:
-            (Path(args.output_dir) / f"checkpoint-{state.global_step}" / MARK).touch()
+            folder = Path(args.output_dir) / f"checkpoint-{state.global_step}"
+            sync_folder(folder)
+            (folder / MARK).touch()
 
 
 class ReportProgress(TrainerCallback):  # type: ignore[misc]

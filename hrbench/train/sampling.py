@@ -11,12 +11,12 @@ from hrbench.data.problem import Problem
 from hrbench.errors import RunError
 from hrbench.rollout.progress import Progress
 from hrbench.rollout.workbench import open_workbench
+from hrbench.store.checkpoint import Checkpoint
 from hrbench.store.grades import open_grader
 from hrbench.study.jobs import Job
 from hrbench.study.plan import Plan
 from hrbench.study.problems import first_problems
 from hrbench.study.receipts import Receipt, write_receipt
-from hrbench.train.checkpoint import Checkpoint
 from hrbench.train.classroom import Classroom
 from hrbench.train.course import Course
 from hrbench.train.lessons import lessons_file
@@ -68,7 +68,7 @@ async def sample(plan: Plan, job: Job, workers: int) -> None:
                 if key not in failures:
                     failures[key] = f"problem {problem.id}: {error}"
                     log.error("sampling for %s failed: %s", needed[key].recipe.id, failures[key])
-            progress.done += 1
+            progress.advance()
 
         await for_each(work, teach, max(1, study.engine.concurrency // REQUESTS_PER_LESSON))
     write_receipt(job, Receipt(failures, {"requests": vars(bench.engine.tally)}))

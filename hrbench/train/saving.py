@@ -12,7 +12,7 @@ from peft import PeftModel
 from hrbench.engines.adapter_check import PROBE
 from hrbench.engines.in_process import network_class
 from hrbench.errors import RunError
-from hrbench.files import write_json
+from hrbench.files import sync_folder, write_json
 from hrbench.models.files import weights_digest
 from hrbench.train.course import Course
 
@@ -60,6 +60,7 @@ def finish(trainer: Any, course: Course, folder: Path) -> None:
         {name: entry[name] for name in METRICS if math.isfinite(entry.get(name, math.nan))}
         for entry in logged
     ]
+    sync_folder(weights)
     write_json(folder / "metrics.json", metrics)
     about = {"model": course.training.model, "method": course.training.method, "recipe": course.recipe.id}
     write_json(

@@ -2,22 +2,20 @@
 
 import json
 import logging
-import os
-import socket
-import subprocess
 import sys
 from pathlib import Path
 
 from filelock import FileLock
 
 from hrbench.engines.devices import claim_gpus
+from hrbench.engines.tether import free_port, tethered
 from hrbench.errors import RunError
 from hrbench.files import read_text
 from hrbench.models.files import open_model
+from hrbench.store.checkpoint import Checkpoint
 from hrbench.study.jobs import Job
 from hrbench.study.plan import Plan
 from hrbench.study.receipts import Receipt, failures_of, write_receipt
-from hrbench.train.checkpoint import Checkpoint
 from hrbench.train.course import Course
 
 log = logging.getLogger(__name__)
@@ -75,15 +73,9 @@ def _run_worker(course: Course, folder: Path, threads: int) -> None:
     (folder / FAILURE_FILE).unlink(missing_ok=True)
     worker = ["-m", "hrbench.train.worker", *course.plan.selection.arguments(), f"--job={job.name}"]
     with claim_gpus(job.gpus) as devices:
-        environment = (
-            os.environ | QUIET | dict(devices) | {"OMP_NUM_THREADS": str(max(1, threads // processes))}
-        )
-        command = [sys.executable, "-P", *_launcher(course), *worker]
+        environment = {**QUIET, **devices, "OMP_NUM_THREADS": str(max(1, threads // processes))}
         # The tether ends the worker if this process dies, so that a rerun never trains beside it.
-        tethered = [sys.executable, "-P", "-m", "hrbench.engines.tether", *command]
-        with subprocess.Popen(
-            tethered, stdin=subprocess.PIPE, env=environment, start_new_session=True
-        ) as process:
+        with tethered([sys.executable, "-P", *_launcher(course), *worker], environment) as process:
             status = process.wait()
     if (folder / FAILURE_FILE).exists():
         raise RunError(read_text(folder / FAILURE_FILE))
@@ -98,8 +90,6 @@ def _launcher(course: Course) -> list[str]:
     recipe = course.recipe
     if recipe.processes == 1:
         return []
-    with socket.create_server(("127.0.0.1", 0)) as probe:
-        port = probe.getsockname()[1]
     return [
         *("-m", "accelerate.commands.launch"),
         # Despite its name, --multi_gpu is also how accelerate starts several processes on a CPU.
@@ -108,5 +98,5 @@ def _launcher(course: Course) -> list[str]:
         "--num_machines=1",
         "--dynamo_backend=no",
         "--main_process_ip=127.0.0.1",
-        f"--main_process_port={port}",
+        f"--main_process_port={free_port()}",
     ]

@@ -14,7 +14,7 @@ from trl import DPOConfig, DPOTrainer, SFTConfig, SFTTrainer
 
 from hrbench.engines.in_process import network_class
 from hrbench.errors import RunError
-from hrbench.train.checkpoint import Checkpoint
+from hrbench.store.checkpoint import Checkpoint
 from hrbench.train.course import Course
 from hrbench.train.lessons import Lesson
 from hrbench.train.resuming import MarkSaved, ReportProgress

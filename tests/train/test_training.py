@@ -2,13 +2,14 @@
 
 import json
 import os
+import shutil
 import signal
-import time
 
 import pytest
 
 from hrbench.models.files import weights_digest
 from tests.completions_server import MINIATURE, CompletionsServer
+from tests.project import wait_for
 
 RUN = ["run", "--study=mine", "--limit=8"]
 RESULTS = "results/mine/limit-8"
@@ -56,6 +57,8 @@ def test_routing_trains_the_router_alone_and_no_evaluation_selector_trains_again
     for one, other in alike:
         assert len(set(one["generations"].split()) ^ set(other["generations"].split())) == 2
 
+    # The store answers for weights that are gone, so it can be shared without them.
+    shutil.rmtree(next(iter(before)).with_name("weights"))
     again = project.hrbench("run", "--study=mine", "--limit=4", "--methods=rt_sft")
     assert "the checkpoint is in the store" in again.stderr
     assert checkpoints(project) == before
@@ -91,13 +94,12 @@ def test_weights_that_did_not_change_are_never_evaluated(project):
 def test_a_killed_training_resumes_and_ends_at_the_weights_of_an_unbroken_one(project):
     study(project, ["pt_grpo"], recipe={"save_steps": 4, "optimiser": {"epochs": 4, "batch_size": 16}})
     workflow = project.start(*RUN, start_new_session=True, stdout=None, stderr=None)
-    while not list(project.folder.glob("results/store/checkpoints/*/trainer/checkpoint-8/saved")):
-        assert workflow.poll() is None
-        time.sleep(0.05)
+    saved = "results/store/checkpoints/*/trainer/checkpoint-8/saved"
+    wait_for(lambda: any(project.folder.glob(saved)), workflow)
     os.killpg(workflow.pid, signal.SIGKILL)
     workflow.wait()
     assert not checkpoints(project)
-    project.hrbench(*RUN, "--", "--unlock")
+    project.hrbench(*RUN, "--unlock")
     assert "resuming from" in project.hrbench(*RUN).stderr
     assert [entry["step"] for entry in described(project)["training"]["miniature/pt_grpo"]] == list(
         range(1, 33)

@@ -1,51 +1,132 @@
-import os
-import signal
-import threading
-import time
+"""The workflow is stopped from outside."""
 
+import os
+import random
+import signal
+import time
+from collections import Counter
+from contextlib import suppress
+
+import psutil
 import pytest
 
-from tests.completions_server import CompletionsServer, seeded_reply
+from hrbench.store.records import ENTRY
+from tests.project import wait_for
 
-RUN = ["run", "--study=mine", "--limit=20"]
-ANSWERED = 25
+pytestmark = pytest.mark.slow
+
+# Doctor would ask for GPUs.
+RUN = ["run", "--study=mine", "--no-doctor", "--cores=1"]
+KILLS = Counter({"sample": 3, "train": 5, "rollout": 7, "evaluate": 5})
 
 
-@pytest.mark.slow
-def test_a_killed_rollout_sends_no_stored_request_again_and_gives_the_same_tables(project):
-    answered, release, lock = set(), threading.Event(), threading.Lock()
+def start(project):
+    def as_in_a_terminal():
+        signal.signal(signal.SIGINT, signal.SIG_DFL)
 
-    def stalls(prompt, body):
-        with lock:
-            if in_time := len(answered) < ANSWERED:
-                answered.add(body["seed"])
-        if not in_time:
-            release.wait(600)
-        return seeded_reply(prompt, body)
+    return project.start(*RUN, start_new_session=True, preexec_fn=as_in_a_terminal, stdout=None, stderr=None)
 
-    def stored():
-        return (
-            sum(path.stat().st_size for path in project.folder.glob("results/store/generations/*/*.index"))
-            // 28
-        )
 
-    with CompletionsServer(stalls) as server:
-        project.study(["full_think", "routing"], engine={"url": server.url}, sampling={"temperature": 0.7})
-        workflow = project.start(*RUN, start_new_session=True, stdout=None, stderr=None)
-        while stored() < ANSWERED:
-            assert workflow.poll() is None
-            time.sleep(0.05)
-        os.killpg(workflow.pid, signal.SIGKILL)
-        workflow.wait()
-        release.set()
+@pytest.mark.parametrize(
+    ("send", "number"),
+    [
+        (os.killpg, signal.SIGINT),
+        (os.kill, signal.SIGINT),
+        (os.kill, signal.SIGTERM),
+        (os.kill, signal.SIGKILL),
+    ],
+    ids=["Ctrl-C", "SIGINT", "SIGTERM", "killed parent"],
+)
+def test_no_server_and_no_job_outlives_the_workflow(project, vllm, send, number):
+    project.study(["no_think"], engine={"kind": "vllm"})
+    vllm.allow(0)
+    workflow = start(project)
+    wait_for(lambda: vllm.seeds, workflow)
+    family = psutil.Process(workflow.pid).children(recursive=True)
+    assert vllm.running()[0] in family
+    send(workflow.pid, number)
+    # No request is ever answered, so a job that went on would wait for ten minutes.
+    assert workflow.wait(timeout=120) != 0
+    assert psutil.wait_procs(family, timeout=120)[1] == []
 
-        assert "--unlock" in project.hrbench(*RUN, status=1).stderr
-        project.hrbench(*RUN, "--", "--unlock")
-        server.script, server.bodies = seeded_reply, []
-        project.hrbench(*RUN)
-        assert len(server.bodies) == 60 - ANSWERED
-        assert not answered & {body["seed"] for body in server.bodies}
-        project.hrbench(*RUN, "--output=unbroken")
-    assert project.table("results/mine/limit-20/problems.csv") == project.table(
-        "unbroken/mine/limit-20/problems.csv"
+
+def stored(project, kind):
+    """The keys of the records that are whole, and in an index."""
+    entries = (path.read_bytes() for path in project.folder.glob(f"results/store/{kind}/*/*.index"))
+    whole = b"".join(data[: len(data) - len(data) % ENTRY.size] for data in entries)
+    return {key.hex() for key, _, length in ENTRY.iter_unpack(whole) if length}
+
+
+def saved_step(project):
+    marks = project.folder.glob("results/store/checkpoints/*/trainer/checkpoint-*/saved")
+    with suppress(FileNotFoundError):
+        return max((int(mark.parent.name.removeprefix("checkpoint-")) for mark in marks), default=0)
+    return 0
+
+
+def is_in(stage, workflow):
+    for child in psutil.Process(workflow.pid).children(recursive=True):
+        with suppress(psutil.Error):
+            if child.cmdline()[3:5] == ["hrbench", stage]:
+                return True
+    return False
+
+
+def test_twenty_kills_repeat_no_stored_request_and_change_no_table(project, vllm):
+    recipe = {
+        "dataset": "mini_train",
+        "processes": 1,
+        "save_steps": 2,
+        "rollouts": {"samples": 4, "budgets": None, "sampling": {"max_tokens": 160}},
+        "optimiser": {"learning_rate": 1e-4, "epochs": 12, "batch_size": 2, "accumulation": 1},
+    }
+    project.study(
+        ["full_think", "no_think", "routing", "speculative_entropy", "rasc", "pt_sft"],
+        engine={"kind": "vllm", "threads": 1, "concurrency": 16},
+        sampling={"temperature": 0.7},
+        train_limit=48,
+        overrides={"training": {"*": recipe}},
     )
+    dice, kills = random.Random(0), Counter()
+    progress = {
+        "sample": (lambda: len(stored(project, "generations")), 60),
+        "rollout": (lambda: len(stored(project, "generations")), 100),
+        "evaluate": (lambda: len(stored(project, "grades")), 60),
+        "train": (lambda: saved_step(project), 6),
+    }
+
+    def random_moment(workflow):
+        """In a stage that has kills to come: while it starts, or after some more of its work."""
+        due = []
+        wait_for(lambda: due.extend(s for s in KILLS - kills if is_in(s, workflow)) or due, workflow)
+        measure, most = progress[due[0]]
+        if dice.random() < 0.75:
+            goal = measure() + dice.randint(1, most)
+            wait_for(lambda: measure() >= goal, workflow)
+        time.sleep(dice.uniform(0, 0.05))
+        return due[0]
+
+    sent_before, seeds_in_store = 0, set()
+    while True:
+        workflow = start(project)
+        if kills == KILLS:
+            assert workflow.wait() == 0
+        else:
+            kills[random_moment(workflow)] += 1
+            os.killpg(workflow.pid, signal.SIGKILL)
+            workflow.wait()
+            wait_for(lambda: not vllm.running())
+        assert not seeds_in_store & set(vllm.seeds[sent_before:])
+        if workflow.returncode == 0:
+            break
+        sent_before = len(vllm.seeds)
+        seeds_in_store = {int(key[:8], 16) >> 1 for key in stored(project, "generations")}
+        assert seeds_in_store <= set(vllm.seeds)
+        if kills.total() == 1:
+            assert "--unlock" in project.hrbench(*RUN, status=1).stderr
+        project.hrbench(*RUN, "--unlock")
+
+    project.hrbench(*RUN, "--output=undisturbed")
+    for table in ("problems.csv", "runs.csv"):
+        assert project.table(f"results/mine/{table}") == project.table(f"undisturbed/mine/{table}")
+    assert len(project.table("results/mine/runs.csv")) == 6

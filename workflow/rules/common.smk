@@ -3,6 +3,7 @@ from pathlib import Path
 
 from hrbench.engines.devices import visible_gpus
 from hrbench.errors import Exit, HRBenchError
+from hrbench.lifeline import hold_jobs
 from hrbench.study.cores import cores_here, cores_on_cluster
 from hrbench.study.jobs import Jobs
 from hrbench.study.plan import make_plan
