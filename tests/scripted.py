@@ -22,6 +22,8 @@ SILENT_TEMPLATE = HEADER + "{% if not enable_thinking %}<think></think>{% endif 
 
 
 class Characters:
+    decoder = None
+
     def encode(self, text, add_special_tokens):
         return SimpleNamespace(ids=[ord(character) for character in text])
 

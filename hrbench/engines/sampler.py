@@ -38,7 +38,7 @@ def draw(logits: torch.Tensor, rows: Sequence[Decoding]) -> None:
     if scored := [i for i, row in enumerate(rows) if row.request.scored]:
         top = logprobs[scored].topk(min(TOP_LOGPROBS, logprobs.shape[-1])).values
         picked = logprobs[scored, chosen[scored]].tolist()
-        for i, entropy, logprob in zip(scored, normalised_entropy(top.cpu().numpy()), picked, strict=True):
+        for i, entropy, logprob in zip(scored, normalised_entropy(top.tolist()), picked, strict=True):
             rows[i].entropies.append(entropy)
             rows[i].logprobs.append(logprob)
 

@@ -1,15 +1,16 @@
 """The `vllm` engine: token ids in and out of a vLLM server's completions endpoint."""
 
 import asyncio
-import json
 import os
 import time
+from array import array
 from collections.abc import AsyncIterator
 from contextlib import AsyncExitStack, asynccontextmanager
 from pathlib import Path
 from typing import Any
 
 import aiohttp
+import orjson
 
 from hrbench.engines.request import TOP_LOGPROBS, Generation, Request
 from hrbench.engines.retrying import PassingError, retrying
@@ -18,9 +19,8 @@ from hrbench.engines.vllm_server import Server, serve
 from hrbench.engines.vocabulary import Vocabulary, normalised_entropy
 from hrbench.errors import RunError
 
-TOKENS_PER_EVENT = 64
-LONGEST_EVENT = 2**26
-"""A server that is ahead of its client sends many tokens in one event."""
+TOKENS_PER_EVENT = 256
+"""Each event costs both sides time, and a few are enough to show that the server lives."""
 
 
 class Silent(PassingError):
@@ -95,16 +95,11 @@ class VllmEngine:
     async def _stream(self, request: Request) -> Generation:
         """Streamed, so that top-20 log-probabilities are reduced to an entropy as they come."""
         ids: list[int] = []
-        entropies: list[float] = []
-        logprobs: list[float] = []
+        entropies, logprobs = array("d"), array("d")
         reason = None
         async with self._session.post("completions", json=self._body(request)) as response:
             await _check_status(response)
-            async for line in response.content:
-                self._last_heard = time.monotonic()
-                if not line.startswith(b"data: {"):
-                    continue
-                event = json.loads(line.removeprefix(b"data: "))
+            async for event in self._events(response):
                 if "error" in event:
                     raise PassingError(f"the vLLM server failed in mid-reply: {event['error']}")
                 choice = event["choices"][0]
@@ -113,10 +108,9 @@ class VllmEngine:
                 if request.scored and choice["token_ids"]:
                     # The chosen token is listed too when it is not among the top ones.
                     candidates = choice["logprobs"]["top_logprobs"]
-                    entropies += normalised_entropy(
-                        [sorted(top.values())[-TOP_LOGPROBS:] for top in candidates]
-                    )
-                    logprobs += choice["logprobs"]["token_logprobs"]
+                    tops = [sorted(top.values())[-TOP_LOGPROBS:] for top in candidates]
+                    entropies.extend(normalised_entropy(tops))
+                    logprobs.extend(choice["logprobs"]["token_logprobs"])
         if reason not in ("stop", "length") or not ids or (request.scored and len(entropies) != len(ids)):
             raise PassingError(
                 f"the vLLM server's reply broke off after {len(ids)} tokens (finish reason {reason})"
@@ -127,6 +121,16 @@ class VllmEngine:
             entropies=entropies if request.scored else None,
             logprobs=logprobs if request.scored else None,
         )
+
+    async def _events(self, response: aiohttp.ClientResponse) -> AsyncIterator[Any]:
+        """Not by aiohttp's lines, which are slow, and limited in length where an event is not."""
+        rest = b""
+        async for chunk in response.content.iter_any():
+            self._last_heard = time.monotonic()
+            *lines, rest = (rest + chunk).split(b"\n")
+            for line in lines:
+                if line.startswith(b"data: {"):
+                    yield orjson.loads(line.removeprefix(b"data: "))
 
     def _body(self, request: Request) -> dict[str, Any]:
         return {
@@ -150,7 +154,8 @@ class VllmEngine:
             # Candidates are listed by name, and two tokens can have the same text.
             "return_tokens_as_token_ids": True,
             "stream": True,
-            "stream_interval": TOKENS_PER_EVENT,
+            # A scored token brings twenty candidates, which are held until its event is whole.
+            "stream_interval": TOKENS_PER_EVENT // 8 if request.scored else TOKENS_PER_EVENT,
         }
 
 
@@ -171,7 +176,6 @@ async def open_vllm(
                 connector=aiohttp.TCPConnector(limit=0),
                 timeout=aiohttp.ClientTimeout(),
                 headers={"Authorization": f"Bearer {key}"} if key else None,
-                read_bufsize=LONGEST_EVENT,
             )
         )
         served = await retrying(lambda: _served_models(session, url, spec.timeout), spec.attempts)

@@ -65,7 +65,7 @@ class Server:
         async with self._mending:
             if self._lost or start != self._starts or not (hung or await self._is_healthy() is False):
                 return
-            what = "hung" if hung else "died"
+            what = "hung for longer than engine.timeout" if hung else "died"
             await asyncio.to_thread(self.close)
             if self._starts > RESTARTS:
                 raise self._lose(f"{what}, after {RESTARTS} restarts")

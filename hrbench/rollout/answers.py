@@ -1,10 +1,11 @@
 """The answers that a rollout job leaves for grading: one compressed JSON Lines file a dataset."""
 
-import json
 from collections.abc import Iterator, Mapping
 from dataclasses import dataclass
 from pathlib import Path
+from typing import IO
 
+import orjson
 import zstandard
 
 
@@ -25,20 +26,28 @@ class AnswerRow:
     """The graded reply, reasoning included."""
     answer: str
 
+    def line(self) -> bytes:
+        return orjson.dumps(self, option=orjson.OPT_APPEND_NEWLINE)
+
 
 def answers_file(job_folder: Path, dataset: str) -> Path:
     return job_folder / f"{dataset}.jsonl.zst"
 
 
+def create_answer_file(path: Path) -> IO[bytes]:
+    file: IO[bytes] = zstandard.open(path, "wb", cctx=zstandard.ZstdCompressor(level=1))
+    return file
+
+
 def read_answer_file(path: Path) -> Iterator[AnswerRow]:
-    with zstandard.open(path, "rt", encoding="utf-8") as file:
+    with zstandard.open(path, "rt", encoding="utf-8", newline="\n") as file:
         for line in file:
-            yield AnswerRow(**json.loads(line))
+            yield AnswerRow(**orjson.loads(line))
 
 
 def read_answers(folder: Path, dataset: str) -> Iterator[AnswerRow]:
     """Every answer on a dataset in a results folder, one at a time. Nothing if its `work` is gone."""
     for listing in folder.glob(f"work/evaluate/{dataset}@*/receipt.json"):
-        for job in json.loads(listing.read_bytes())["facts"]["rollouts"]:
+        for job in orjson.loads(listing.read_bytes())["facts"]["rollouts"]:
             if (path := answers_file(folder / "work" / "rollout" / job, dataset)).exists():
                 yield from read_answer_file(path)

@@ -20,9 +20,7 @@ def environment() -> dict[str, Any]:
         if in_checkout
         else None,
         "python": platform.python_version(),
-        "packages": dict(
-            sorted((found.name, found.version) for found in distributions() if found.name in PACKAGES)
-        ),
+        "packages": {name: found.version for name in sorted(PACKAGES) for found in distributions(name=name)},
         "hardware": f"{platform.system()} {platform.machine()}, {os.cpu_count()} cores",
         "gpus": gpus.splitlines() if gpus else [],
     }

@@ -1,18 +1,15 @@
 """A rollout job: one set of weights answers one shard of problems, for all its runs at once."""
 
-import json
 import logging
 from contextlib import ExitStack
 from dataclasses import asdict
-
-import zstandard
 
 from hrbench.concurrency import for_each
 from hrbench.data.problem import Problem
 from hrbench.errors import HRBenchError, RunError
 from hrbench.models.chat import ChatBinding
 from hrbench.models.handle import Binding
-from hrbench.rollout.answers import AnswerRow, answers_file
+from hrbench.rollout.answers import AnswerRow, answers_file, create_answer_file
 from hrbench.rollout.attempt import Attempt, attempt
 from hrbench.rollout.bookkeeping import Bookkeeper
 from hrbench.rollout.hosted_bench import HostedBench
@@ -51,9 +48,7 @@ async def roll_out(plan: Plan, job: Job) -> None:
             total = sum(len(problems[run.dataset]) for run in runs)
             progress = stack.enter_context(Progress(job.label, total, bench.engine.tally))
             files = {
-                dataset: stack.enter_context(
-                    zstandard.open(answers_file(job.folder, dataset), "wt", encoding="utf-8")
-                )
+                dataset: stack.enter_context(create_answer_file(answers_file(job.folder, dataset)))
                 for dataset in problems
             }
 
@@ -65,7 +60,7 @@ async def roll_out(plan: Plan, job: Job) -> None:
                             problem, study.method(run.model, run.method), prompts[run.method], bindings[run]
                         )
                         if run in job.answers:
-                            files[run.dataset].write(json.dumps(vars(_row(run, problem, result))) + "\n")
+                            files[run.dataset].write(_row(run, problem, result).line())
                             books.add(run, result, len(problems[run.dataset]))
                 except RunError as error:
                     left_to_next_job = isinstance(error, NotStored) and run not in job.answers

@@ -6,7 +6,6 @@ has a fixed-size entry for each, written after its record, so that opening reads
 """
 
 import asyncio
-import json
 import logging
 import os
 import sqlite3
@@ -17,6 +16,7 @@ from contextlib import ExitStack, suppress
 from pathlib import Path
 from typing import Any
 
+import orjson
 import zstandard
 
 from hrbench.errors import InputError
@@ -44,6 +44,8 @@ class Records:
         self._read_up_to: dict[str, int] = {}
         self._unwatched: set[str] = set()
         self._writer: _Writer | None = None
+        self._compressor = zstandard.ZstdCompressor(level=1, write_checksum=True)
+        self._decompressor = zstandard.ZstdDecompressor()
         self.refresh()
 
     def get(self, key: str) -> dict[str, Any] | None:
@@ -53,8 +55,8 @@ class Records:
             try:
                 with path.open("rb") as file:
                     frame = os.pread(file.fileno(), length, offset)
-                reader = zstandard.ZstdDecompressor().decompressobj()
-                record: dict[str, Any] = json.loads(reader.decompress(frame))
+                reader = self._decompressor.decompressobj()
+                record: dict[str, Any] = orjson.loads(reader.decompress(frame))
                 # The checksum is at the frame's end, so a frame that stops short was not checked.
                 if reader.eof and record.pop("key") == key:
                     return record
@@ -68,9 +70,8 @@ class Records:
 
     async def put(self, key: str, record: dict[str, Any]) -> None:
         """Return once the record is on disk."""
-        frame = zstandard.ZstdCompressor(write_checksum=True).compress(
-            json.dumps({"key": key, **record}, separators=(",", ":")).encode() + b"\n"
-        )
+        line = orjson.dumps({"key": key, **record}, option=orjson.OPT_APPEND_NEWLINE)
+        frame = self._compressor.compress(line)
         try:
             if not self._writer:
                 self._writer = _Writer(self.folder)
@@ -86,9 +87,11 @@ class Records:
 
     def refresh(self) -> None:
         """Take in what other writers have added."""
-        for path in self.folder.glob("*.index"):
-            if path.stem not in self._unwatched:
-                self._follow(path)
+        with suppress(FileNotFoundError):
+            # Before every request, so not through pathlib, which is ten times slower.
+            for name in os.listdir(self.folder):  # noqa: PTH208
+                if name.endswith(".index") and name.removesuffix(".index") not in self._unwatched:
+                    self._follow(self.folder / name)
 
     def close(self) -> None:
         if self._writer:

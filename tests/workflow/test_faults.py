@@ -76,7 +76,7 @@ def test_a_jobs_own_server_is_started_again_when_it_dies_and_when_it_hangs(proje
     log = workflow.communicate()[1]
     assert workflow.returncode == 0, log
     assert "server died; starting it again" in log
-    assert "server hung; starting it again" in log
+    assert "engine.timeout; starting it again" in log
     assert len(vllm.seeds) == REQUESTS + 2 * 4
     assert not vllm.running()
     assert_same_tables(project, undisturbed)
@@ -86,7 +86,7 @@ def test_a_server_that_keeps_hanging_fails_its_runs(project, vllm):
     study(project, timeout=0.5)
     vllm.allow(0)
     project.hrbench(*RUN, status=1)
-    assert ["hung, after 3 restarts" in cause for cause in failures(project)] == [True, True]
+    assert ["engine.timeout, after 3 restarts" in cause for cause in failures(project)] == [True, True]
     assert len(vllm.pids) == 4
     assert not vllm.running()
 

@@ -1,0 +1,39 @@
+"""Times 2,000 instant replies of 20 KB at concurrency 64, where a client's own work is all that counts.
+
+python benchmarks/client_speed.py PEERS
+"""
+
+import argparse
+from pathlib import Path
+from tempfile import TemporaryDirectory
+
+from contenders import Workload, smollm2
+from instant_server import instant_server
+
+
+def main() -> None:
+    parser = argparse.ArgumentParser(description=__doc__)
+    parser.add_argument("peers", type=Path, help="a folder for the peers' environments")
+    parser.add_argument("--rounds", type=int, default=5, help="the round of median time is printed")
+    arguments = parser.parse_args()
+    with TemporaryDirectory() as name:
+        folder = Path(name)
+        model = smollm2(folder / "model", weights=False) | {"context": 40_000}
+        with instant_server(folder / "model") as url:
+            questions = [f"What is {number} squared?" for number in range(2000)]
+            work = Workload(folder, url, model, questions, methods=["full_think"])
+            contenders = {
+                "bare client, nothing stored": work.bare,
+                "lm-eval, nothing stored": lambda: work.lm_eval(arguments.peers),
+                "lm-eval, with its cache": lambda: work.lm_eval(arguments.peers, cache=True),
+                "hrbench, stored": work.hrbench,
+            }
+            rounds = [{name: run() for name, run in contenders.items()} for _ in range(arguments.rounds)]
+            for name in contenders:
+                times = sorted((each[name] for each in rounds), key=lambda measured: measured.seconds)
+                print(f"{name:<30}{times[len(times) // 2]}", flush=True)
+            print(f"{'Inspect AI, logged (once)':<30}{work.inspect(arguments.peers)}")
+
+
+if __name__ == "__main__":
+    main()

@@ -1,0 +1,162 @@
+"""Times a rollout job against other clients of one real vLLM server. `vllm` must be on PATH.
+
+    python benchmarks/rollout_speed.py PEERS WORK=PROBLEMS ... [--model smollm2]
+
+Tokens are counted by the server, and seconds are those of the whole process, its start included.
+"""
+
+import argparse
+import asyncio
+import json
+import re
+from collections.abc import Callable
+from functools import partial
+from pathlib import Path
+from random import Random
+from statistics import quantiles
+from tempfile import TemporaryDirectory
+from typing import Any
+from urllib.request import urlopen
+
+from contenders import CONCURRENCY, SERVED_AS, Measured, Workload, smollm2, write_lines
+
+from hrbench.engines.spec import Deployment, EngineSpec
+from hrbench.engines.vllm_server import serve
+from hrbench.manifests.reading import read_yaml
+from hrbench.miniature.problems import draw_problem
+from hrbench.resources import MANIFESTS
+from hrbench.rollout.answers import AnswerRow, answers_file, read_answer_file
+
+PAPER = read_yaml(MANIFESTS / "studies" / "paper.yaml")
+# With a prefix cache, whoever ran second would read no prompt.
+SERVER_ARGUMENTS = ("--enforce-eager", "--no-enable-prefix-caching", f"--max-num-seqs={CONCURRENCY}")
+ASKED_OF_SMOLLM2 = (
+    "What is {} + {}?",
+    "Which is larger, {} or {}?",
+    "Write one sentence with the numbers {} and {} in it.",
+    "Ann has {} pens and buys {} more. How many has she now? Explain each step.",
+)
+
+
+def questions(model: str, count: int) -> list[str]:
+    """All different, so that the store answers none."""
+    dice, found = Random(0), dict[str, None]()
+    while len(found) < count:
+        if model == "miniature":
+            found[draw_problem(dice, dice.randrange(2, 10), is_code=False).text] = None
+        else:
+            found[dice.choice(ASKED_OF_SMOLLM2).format(*dice.sample(range(2, 100), 2))] = None
+    return list(found)
+
+
+class Race:
+    def __init__(self, url: str) -> None:
+        self._url = url
+
+    def run(self, name: str, contender: Callable[[], Measured]) -> tuple[int, float]:
+        before, measured = self._generated(), contender()
+        tokens = self._generated() - before
+        print(
+            f"  {name:<34}{measured} {tokens:8,} tokens {tokens / measured.seconds:8,.1f} a second",
+            flush=True,
+        )
+        return tokens, measured.seconds
+
+    def rates(self, contenders: list[tuple[str, Callable[[], Measured]]]) -> None:
+        """Prints each one's tokens a second as a share of the bare client's, over all its turns."""
+        turns = [(name, *self.run(name, contender)) for name, contender in contenders]
+        rates = {
+            name: sum(t for n, t, _ in turns if n == name) / sum(s for n, _, s in turns if n == name)
+            for name, _ in contenders
+        }
+        print(
+            "  " + ", ".join(f"{name} {rate / rates['bare']:.1%}" for name, rate in rates.items()), flush=True
+        )
+
+    def _generated(self) -> int:
+        with urlopen(f"{self._url}/metrics") as page:
+            counts = re.findall(r"^vllm:generation_tokens_total\S* (\S+)", page.read().decode(), re.MULTILINE)
+        return round(sum(map(float, counts)))
+
+
+def answers(work: Workload) -> list[AnswerRow]:
+    return list(read_answer_file(answers_file(work.job.folder, "questions")))
+
+
+def unstreamed(recording: Path) -> list[dict[str, Any]]:
+    """A bare client takes each reply in one piece, and as text."""
+    bodies = [json.loads(line) for line in recording.read_text(encoding="utf-8").splitlines()]
+    ours = ("stream", "stream_interval", "return_token_ids")
+    return [{name: value for name, value in body.items() if name not in ours} for body in bodies]
+
+
+def one_stage(race: Race, workload: Callable[..., Workload], peers: Path) -> None:
+    work = workload(methods=["full_think"])
+    ours, bare = ("hrbench", work.hrbench), ("bare", work.bare)
+    others = [("lm-eval", lambda: work.lm_eval(peers)), ("Inspect AI", lambda: work.inspect(peers))]
+    race.rates([ours, bare, *others, bare, ours])
+    lengths = quantiles((answer.tokens["solve"] for answer in answers(work)), n=10)
+    print(f"  tokens a reply: {lengths[0]:.0f}, {lengths[4]:.0f} and {lengths[8]:.0f} at 10, 50 and 90%")
+
+
+def two_stages(race: Race, workload: Callable[..., Workload], peers: Path) -> None:
+    """The bare client has all the requests from the start, where ours must wait for each first stage."""
+    work = workload(methods=["speculative_entropy", "routing", "prompt_tuning"])
+    recording, bodies = work.folder / "sent.jsonl", work.folder / "replay.jsonl"
+    ours = ("hrbench", lambda: work.hrbench(record=recording))
+    bare = ("bare", lambda: work.bare(write_lines(bodies, unstreamed(recording))))
+    race.rates([ours, bare, bare, ours])
+
+
+def nine_methods(race: Race, workload: Callable[..., Workload], peers: Path) -> None:
+    work = workload(
+        methods=PAPER["runs"]["training_free"]["methods"],
+        sampling=PAPER["sampling"],
+        overrides={"models": {"subject": {"budget": None}}},
+    )
+    recording = work.folder / "sent.jsonl"
+    fresh, seconds = race.run("hrbench", lambda: work.hrbench(record=recording))
+    # Without log-probabilities, which only helps the slow side.
+    by_seed = {body["seed"]: body | {"logprobs": None} for body in unstreamed(recording)}
+    calls = [by_seed[int(key[:8], 16) >> 1] for answer in answers(work) for key in answer.generations]
+    every_call = write_lines(work.folder / "calls.jsonl", calls)
+    tokens, serial = race.run("every call, one at a time", lambda: work.bare(every_call, 1))
+    print(
+        f"  {len(calls):,} calls, {len(by_seed):,} different. {serial / seconds:.1f} times faster: ", end=""
+    )
+    print(f"{tokens / fresh:.1f} from reuse, {fresh / seconds / (tokens / serial):.1f} from batching")
+
+
+WORKS = {"one-stage": one_stage, "two-stages": two_stages, "nine-methods": nine_methods}
+
+
+async def main() -> None:
+    parser = argparse.ArgumentParser(description=__doc__)
+    parser.add_argument("peers", type=Path, help="a folder for the peers' environments")
+    parser.add_argument("works", nargs="+", metavar="WORK=PROBLEMS", help=", ".join(WORKS))
+    parser.add_argument("--model", choices=["miniature", "smollm2"], default="miniature")
+    arguments = parser.parse_args()
+    with TemporaryDirectory() as name:
+        folder = Path(name)
+        model: dict[str, Any] = {"extends": "miniature"}
+        weights = MANIFESTS / "models" / "miniature"
+        if arguments.model == "smollm2":
+            model = smollm2(weights := folder / "model", weights=True) | {"sampling": {"max_tokens": 96}}
+        spec, deployment = (
+            EngineSpec(arguments=SERVER_ARGUMENTS),
+            Deployment(str(weights), None, "float32", 1024),
+        )
+        async with serve(spec, deployment, SERVED_AS, folder / "server.log") as server:
+            url = f"{server.url}/v1"
+            Workload(
+                folder, url, model, questions(arguments.model, 8), methods=["full_think", "no_think"]
+            ).hrbench()
+            for work, _, count in (each.partition("=") for each in arguments.works):
+                print(f"{work}: {arguments.model}, {count} problems", flush=True)
+                asked = questions(arguments.model, int(count))
+                workload = partial(Workload, folder / work, url, model, asked)
+                WORKS[work](Race(server.url), workload, arguments.peers)
+
+
+if __name__ == "__main__":
+    asyncio.run(main())
