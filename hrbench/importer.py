@@ -19,6 +19,8 @@ from hrbench.tables.problems import CELL, check_problems
 from hrbench.verify.names import PAPER, Names
 from hrbench.verify.quantities import Cell
 
+MAX_SHARDS = 10_000
+
 _SHARD = re.compile(r"gpu(\d+)_of_(\d+)\.jsonl")
 _FIELDS = {"id": int, "is_correct": bool, "token_count": int}
 _DECISIONS = {"nothink": "no_think", "mixed": "escalated", "budget_think": "budget"}
@@ -39,6 +41,9 @@ class ImportedRun:
     def failures(self) -> list[str]:
         return [row["problem_id"] for row in self.rows if row["reason"] == "failed"]
 
+    def counted(self, *, count_failures: bool) -> list[Mapping[str, Any]]:
+        return [row for row in self.rows if count_failures or row["reason"] != "failed"]
+
 
 def read_runs(root: Path, model: str | None = None) -> list[ImportedRun]:
     """`model` is for folders that do not name theirs."""
@@ -47,6 +52,10 @@ def read_runs(root: Path, model: str | None = None) -> list[ImportedRun]:
     folders: dict[Path, dict[tuple[int, int], Path]] = defaultdict(dict)
     for path in sorted(root.rglob("gpu*_of_*.jsonl")):
         if match := _SHARD.fullmatch(path.name):
+            if not int(match[1]) < int(match[2]) <= MAX_SHARDS:
+                raise InputError(
+                    f"{path}: is no shard of the runner, whose first is gpu0_of_N. Rename or remove it."
+                )
             folders[path.parent][int(match[1]), int(match[2])] = path
     if not folders:
         raise InputError(
@@ -61,7 +70,7 @@ def problems_table(runs: Sequence[ImportedRun], *, count_failures: bool) -> pd.D
     rows = []
     for run in runs:
         names = dict(zip(CELL, run.cell, strict=True)) | {"repeat": repeats[run.cell]}
-        rows += [{**names, **row} for row in run.rows if count_failures or row["reason"] != "failed"]
+        rows += [{**names, **row} for row in run.counted(count_failures=count_failures)]
         repeats[run.cell] += 1
     return check_problems(pd.DataFrame(rows))
 
@@ -105,7 +114,7 @@ def _read_lines(path: Path, faults: list[str]) -> Iterator[tuple[int, dict[str, 
                 continue
             try:
                 line = json.loads(text)
-            except ValueError:
+            except (ValueError, RecursionError):
                 if text.endswith(b"\n"):
                     raise InputError(
                         f"{path}: line {number}: not JSON. Remove it, and resume the run."
@@ -125,17 +134,16 @@ def _row(line: Mapping[str, Any]) -> dict[str, Any]:
     failed = (
         mode == "error" or line["token_count"] == 0 or str(line.get("full_response")).startswith("[ERROR]")
     )
-    unanswered = "answer" in line and answer in (None, "")
+    if failed:
+        reason = "failed"
+    elif line["is_correct"]:
+        reason = "correct"
+    else:
+        reason = "no answer" if "answer" in line and answer in (None, "") else "wrong"
     return {
         "correct": line["is_correct"],
         "tokens": line["token_count"],
-        "reason": "failed"
-        if failed
-        else "correct"
-        if line["is_correct"]
-        else "no answer"
-        if unanswered
-        else "wrong",
+        "reason": reason,
         "extracted": "" if answer is None else str(answer),
         "decision": _DECISIONS.get(mode, mode.removeprefix("reasoning_")),
         # The runner does not record whether a reply reached the cap.

@@ -134,3 +134,9 @@ def test_what_cannot_be_imported_is_refused_with_the_remedy(tmp_path, capsys, na
     (tmp_path / name).write_text(text)
     assert main(["import", str(tmp_path), "--output", str(tmp_path / "ours")]) == 2
     assert message in capsys.readouterr().err
+
+
+def test_a_shard_beyond_the_count_in_its_name_is_refused(tmp_path, capsys):
+    (tmp_path / "gpu2_of_2.jsonl").write_text(line(0))
+    assert main(["import", str(tmp_path), "--output", str(tmp_path / "ours")]) == 2
+    assert "gpu2_of_2.jsonl: is no shard" in capsys.readouterr().err

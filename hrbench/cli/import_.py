@@ -60,7 +60,7 @@ def run(arguments: argparse.Namespace) -> Exit:
 
 
 def _report(run: ImportedRun, sizes: Mapping[str, int], count_failures: bool) -> dict[str, Any]:
-    rows = [row for row in run.rows if count_failures or row["reason"] != "failed"]
+    rows = run.counted(count_failures=count_failures)
     return dict(zip(CELL, run.cell, strict=True)) | {
         "folder": str(run.folder),
         "problems": len(rows),

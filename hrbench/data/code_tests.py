@@ -41,7 +41,7 @@ def read_func_name(row: Row, columns: Columns) -> str | None:
         try:
             call_arguments(test)
             json.loads(test.output)
-        except ValueError:
+        except (ValueError, RecursionError):
             raise row.fault(
                 f"{columns.tests}[{index}]",
                 "a call-based test has one JSON argument a line as its input, and JSON as its output.",

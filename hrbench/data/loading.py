@@ -2,7 +2,9 @@
 
 import logging
 import re
+import unicodedata
 from collections.abc import Sequence
+from decimal import Decimal
 
 import pandas as pd
 import pandera.pandas as pa
@@ -21,12 +23,17 @@ logger = logging.getLogger(__name__)
 
 FAULTS_SHOWN = 10
 
+_NUMBER = re.compile(r"[+-]?(?:0|[1-9]\d{0,17})(?:\.\d+)?(?:e[+-]?\d\d?)?")
+_MONTH = "(?:Jan|Feb|Mar|Apr|May|Jun|Jul|Aug|Sep|Oct|Nov|Dec)"
+_DATE = re.compile(rf"\d\d?-{_MONTH}|{_MONTH}-\d\d")
+"""What a spreadsheet makes of the fractions 1/2 and 5/36."""
+
 
 def load_problems(spec: DatasetSpec) -> list[Problem]:
     """The problems in the order of their file."""
     rows = [row for file in dataset_files(spec) for row in read_rows(file, _needed_columns(spec))]
     # Positions are taken before the filter, so that a problem keeps its id in every selection.
-    kept = {position: row for position, row in enumerate(rows) if _selected(row, spec)}
+    kept = _selected(rows, spec)
     _check_count(spec, len(kept))
     _check_cells(spec, list(kept.values()))
     problems = [_problem(spec, row, position) for position, row in kept.items()]
@@ -61,15 +68,35 @@ def _needed_columns(spec: DatasetSpec) -> list[str]:
     return list(dict.fromkeys(needed))
 
 
-def _selected(row: Row, spec: DatasetSpec) -> bool:
-    return all(
-        row.text(column).strip().casefold() in map(str.casefold, values) for column, values in spec.where
-    )
+def _selected(rows: Sequence[Row], spec: DatasetSpec) -> dict[int, Row]:
+    kept = dict(enumerate(rows))
+    for column, values in spec.where:
+        cells = [_comparable(row.text(column)) for row in rows]
+        wanted = {_comparable(value): value for value in values}
+        if absent := [value for key, value in wanted.items() if key not in cells]:
+            raise InputError(
+                f"dataset {spec.id}: where.{column}: no row has '{absent[0]}'. Correct or remove it. "
+                "A value such as 007 needs quotes."
+            )
+        kept = {position: row for position, row in kept.items() if cells[position] in wanted}
+    if spec.where:
+        logger.info("%s: `where` keeps %d of %d rows.", spec.id, len(kept), len(rows))
+    return kept
+
+
+def _comparable(text: str) -> str:
+    """A column of whole numbers is saved as 1.0, 2.0 once one of its cells is empty."""
+    plain = unicodedata.normalize("NFKC", text).strip().casefold()
+    if _NUMBER.fullmatch(plain) and (number := Decimal(plain)) == int(number):
+        return str(int(number))
+    return plain
 
 
 def _check_count(spec: DatasetSpec, count: int) -> None:
     if not count:
-        raise InputError(f"dataset {spec.id}: where: no row has these values. Change or remove the filter.")
+        raise InputError(
+            f"dataset {spec.id}: where: no row has all of these values. Change or remove the filter."
+        )
     if spec.rows not in (None, count):
         raise InputError(
             f"dataset {spec.id}: rows: the manifest expects {spec.rows} problems, but there are {count}"
@@ -106,6 +133,18 @@ def _check_cells(spec: DatasetSpec, rows: Sequence[Row]) -> None:
         raise InputError("\n".join(faults[:FAULTS_SHOWN] + more)) from None
 
 
+def _check_gold(row: Row, column: str, gold: str) -> None:
+    """Refuse what a spreadsheet may have changed, since no right answer would match it."""
+    if row.delimiter and _DATE.fullmatch(gold):
+        raise row.fault(column, "looks like a fraction that became a date. Write it as \\frac{1}{2}.")
+    if row.delimiter not in (None, ",") and re.fullmatch(r"-?[\d.\s]+,\d+ ?%?", gold):
+        raise row.fault(
+            column,
+            "in a file with semicolons or tabs, a comma between digits may be a decimal mark. "
+            "Write a decimal as 0.5, a large number as 1234 and a list as 1, 2.",
+        )
+
+
 def _problem(spec: DatasetSpec, row: Row, position: int) -> Problem:
     columns = spec.columns
     id = row.text(columns.id).strip() or str(position)
@@ -113,12 +152,7 @@ def _problem(spec: DatasetSpec, row: Row, position: int) -> Problem:
     match spec.domain:
         case "math":
             gold = last_box(row.text(columns.solution)) if columns.solution else row.text(columns.answer)
-            if row.decimal_comma and re.fullmatch(r"-?[\d.]+,\d+ ?%?", gold or ""):
-                raise row.fault(
-                    columns.answer,
-                    "in a file with semicolons, a comma between digits may be a decimal mark. "
-                    "Write a decimal as 0.5, a large number as 1234 and a list as 1, 2.",
-                )
+            _check_gold(row, columns.solution or columns.answer, gold or "")
             return Problem(id, text, "math", gold.strip() if gold else None)
         case "choice":
             options = read_options(row, columns)

@@ -1,13 +1,18 @@
 """Reads a file of records into rows that know where they came from. No message quotes a cell."""
 
 import json
+import math
+import re
 from collections.abc import Iterable, Iterator, Mapping, Sequence
 from dataclasses import dataclass
 from pathlib import Path
 from typing import Any
 
+from hrbench.cells import column_name
 from hrbench.errors import InputError, nearest
 from hrbench.files import read_text
+
+_SPREADSHEET_ERROR = re.compile(r"#(?:NAME\?|DIV/0!|VALUE!|REF!|NUM!|N/A|ERROR!)")
 
 
 @dataclass(frozen=True)
@@ -15,34 +20,33 @@ class Row:
     place: str
     """The file and the line or record."""
     cells: Mapping[str, Any]
-    """By `column_key`."""
-    decimal_comma: bool = False
-    """Whether the file is of the kind that spreadsheets save where 0.5 is written 0,5."""
+    """By `column_name`."""
+    delimiter: str | None = None
+    """What separates the cells, if the file is a sheet."""
 
     def get(self, column: str | None) -> Any:
-        return None if column is None else self.cells.get(column_key(column))
+        return None if column is None else self.cells.get(column_name(column))
 
     def text(self, column: str | None) -> str:
         """A cell as text, which is empty if there is no such cell."""
         value = self.get(column)
         if isinstance(value, list | dict):
             raise self.fault(column, "must be text or a number, not a list or an object.")
-        return "" if value is None else str(value)
+        if self.delimiter and _SPREADSHEET_ERROR.fullmatch(value or ""):
+            raise self.fault(
+                column, "holds a spreadsheet's error. Format the column as text, and type it again."
+            )
+        return "" if value is None or (isinstance(value, float) and math.isnan(value)) else str(value)
 
     def structure(self, column: str) -> Any:
         """A cell that holds a list or an object, which sheets and some hub datasets keep as JSON text."""
         value = self.get(column)
-        try:
-            return json.loads(value, parse_float=str) if isinstance(value, str) else value
-        except ValueError:
-            raise self.fault(column, "must be a list, written as JSON.") from None
+        if not isinstance(value, str):
+            return value
+        return _parse(value, f"{self.place}: {column}", 'It must be a list, written as JSON: ["a", "b"].')
 
     def fault(self, column: str | None, message: str) -> InputError:
         return InputError(f"{self.place}: {column}: {message}")
-
-
-def column_key(name: str) -> str:
-    return name.strip().casefold()
 
 
 def read_rows(path: Path, columns: Sequence[str]) -> list[Row]:
@@ -62,7 +66,7 @@ def read_rows(path: Path, columns: Sequence[str]) -> list[Row]:
         raise InputError(f"{path}: has no rows.")
     present = {key for row in rows for key in row.cells}
     for column in columns:
-        if column_key(column) not in present:
+        if column_name(column) not in present:
             raise InputError(
                 f"{path}: no column '{column}'. {nearest(column, present)} "
                 "The manifest's `columns` says which column holds what."
@@ -73,7 +77,8 @@ def read_rows(path: Path, columns: Sequence[str]) -> list[Row]:
 def json_lines(text: str, origin: str) -> Iterator[Row]:
     # Not splitlines(): JSON strings may hold U+2028 and its like unescaped.
     for number, line in enumerate(text.split("\n"), start=1):
-        if line.strip():
+        # Files that were joined end to end repeat their byte-order mark.
+        if (line := line.removeprefix("\ufeff")).strip():
             place = f"{origin}: line {number}"
             yield _row(place, _parse(line, place, "Give one JSON object a line."))
 
@@ -96,14 +101,14 @@ def _parquet(path: Path) -> list[Row]:
 
 
 def _sheet(path: Path, columns: Sequence[str]) -> list[Row]:
-    from hrbench.sheets import column_name, read_sheet
+    from hrbench.sheets import read_sheet
 
     sheet = read_sheet(path, columns)
     return [
         Row(
             f"{path}: line {number}",
-            {column_key(column): cells[column_name(column)] for column in columns},
-            decimal_comma=sheet.attrs["delimiter"] == ";",
+            {str(name): cell for name, cell in cells.items()},
+            sheet.attrs["delimiter"],
         )
         for number, cells in sheet.to_dict("index").items()
     ]
@@ -116,9 +121,9 @@ def _numbered(path: Path, records: Iterable[Any]) -> list[Row]:
 def _row(place: str, record: Any) -> Row:
     if not isinstance(record, dict):
         raise InputError(f'{place}: must be a JSON object, as in {{"id": ...}}.')
-    cells = {column_key(name): value for name, value in record.items()}
+    cells = {column_name(name): value for name, value in record.items()}
     if len(cells) < len(record):
-        raise InputError(f"{place}: two columns differ only in letter case or spaces. Rename one.")
+        raise InputError(f"{place}: two columns differ only in letter case, spaces or dashes. Rename one.")
     return Row(place, cells)
 
 
@@ -126,14 +131,19 @@ def _parse(text: str, place: str, remedy: str) -> Any:
     try:
         # A decimal stays as it was written: a float would turn the answer 0.00001 into 1e-05.
         return json.loads(text, parse_float=str, parse_constant=lambda _: None, object_pairs_hook=_distinct)
-    except (ValueError, RecursionError) as error:
-        raise InputError(f"{place}: not valid JSON ({error}). {remedy}") from None
+    except json.JSONDecodeError as error:
+        at = f"line {error.lineno}, character {error.colno}" if "\n" in text else f"character {error.colno}"
+        raise InputError(f"{place}: not valid JSON at {at} ({error.msg}). {remedy}") from None
+    except RecursionError:
+        raise InputError(f"{place}: nested too deeply. {remedy}") from None
+    except ValueError as error:
+        raise InputError(f"{place}: {error}.") from None
 
 
 def _distinct(pairs: list[tuple[str, Any]]) -> dict[str, Any]:
     record: dict[str, Any] = {}
     for key, value in pairs:
         if key in record:
-            raise ValueError(f"the key '{key}' appears twice")
+            raise ValueError(f"the key '{key}' appears twice. Keep one")
         record[key] = value
     return record

@@ -1,12 +1,14 @@
 """Finds manifests by id or path, and resolves what they extend."""
 
+import re
 from collections.abc import Mapping, Sequence
 from dataclasses import dataclass
 from pathlib import Path
 from typing import Any
 
 from hrbench.errors import InputError, nearest
-from hrbench.manifests.merging import Layer, anchor_paths, merge, origin_of
+from hrbench.files import read_text
+from hrbench.manifests.merging import Layer, anchor_paths, located, merge, origin_of
 from hrbench.manifests.reading import read_yaml
 from hrbench.manifests.schema import check, dotted
 from hrbench.resources import MANIFESTS
@@ -20,6 +22,7 @@ FOLDERS = {
     "study": "studies",
 }
 SUFFIXES = (".yaml", ".yml")
+MAX_EXTENDS = 50
 
 
 @dataclass(frozen=True)
@@ -57,21 +60,25 @@ class Catalog:
     def find(self, kind: str, name: str, asker: str, extender: Path | None = None) -> Path:
         """`name` is an id or a path; `asker` is the field or flag that gave it."""
         if name.endswith(SUFFIXES) or "/" in name:
-            path = ((extender.parent if extender else Path()) / Path(name).expanduser()).resolve()
+            path = located(name, extender.parent if extender else Path()).resolve()
             if not path.is_file():
                 raise InputError(f"{asker}: there is no file {path}.")
             return path
-        for folder in self._folders:
-            for suffix in SUFFIXES:
-                path = folder / FOLDERS[kind] / f"{name}{suffix}"
-                # A manifest may extend the built-in one of its own name.
-                if path.is_file() and path.resolve() != extender:
-                    return path.resolve()
+        paths = [
+            folder / FOLDERS[kind] / f"{name}{suffix}" for folder in self._folders for suffix in SUFFIXES
+        ]
+        if found := [path.resolve() for path in paths if path.is_file()]:
+            # A manifest may extend the built-in one of its own name.
+            return next((path for path in found if path != extender), found[0])
         raise InputError(f"{asker}: no {kind} is called '{name}'. {nearest(name, self.ids(kind))}")
 
     def layers(self, kind: str, path: Path, extenders: tuple[Path, ...] = ()) -> tuple[Layer, ...]:
         if path in extenders:
             raise InputError(f"{path}: extends: a cycle: {' -> '.join(p.stem for p in (*extenders, path))}.")
+        if len(extenders) > MAX_EXTENDS:
+            raise InputError(
+                f"{extenders[0]}: extends: a chain of more than {MAX_EXTENDS} manifests. Shorten it."
+            )
         fields = read_fields(path)
         if fields["kind"] != kind:
             raise InputError(f"{path}: kind: is '{fields['kind']}', where a {kind} is needed.")
@@ -83,6 +90,11 @@ class Catalog:
 
     def load(self, kind: str, name: str, asker: str, patches: Sequence[Layer] = ()) -> Manifest:
         path = self.find(kind, name, asker)
+        for patch in patches:
+            if "extends" in patch.fields:
+                raise InputError(
+                    f"{patch.origin}: extends: cannot be overridden. Write a manifest that has it."
+                )
         return checked(kind, path.stem, (*self.layers(kind, path), *patches))
 
 
@@ -105,8 +117,11 @@ def read_fields(path: Path) -> Mapping[str, Any]:
 def manifest_files(folder: Path) -> list[Path]:
     """The manifests of a folder laid out like the built-in one, or of one of its subfolders."""
     nested = [path for name in FOLDERS.values() for path in _files(folder / name)]
-    return nested or _files(folder)
+    if not nested:
+        return _files(folder)
+    # Beside those subfolders lie other YAML files too, such as environment.yml.
+    return nested + [path for path in _files(folder) if re.search(r"(?m)^kind:", read_text(path))]
 
 
 def _files(folder: Path) -> list[Path]:
-    return sorted(path for suffix in SUFFIXES for path in folder.glob(f"*{suffix}"))
+    return sorted(path for suffix in SUFFIXES for path in folder.glob(f"[!.]*{suffix}"))

@@ -1,5 +1,6 @@
 """Layers of manifest fields, merged as JSON merge patches (RFC 7386), each remembering its source."""
 
+import os
 from collections.abc import Mapping
 from dataclasses import dataclass
 from functools import reduce
@@ -48,14 +49,22 @@ def origin_of(layers: tuple[Layer, ...], location: Location) -> str:
     return max(reversed(layers), key=reach).origin
 
 
+def located(path: str, folder: Path = Path()) -> Path:
+    """A path as a user typed it. Unlike Path.expanduser, this leaves a name such as ~draft.csv alone."""
+    return folder / os.path.expanduser(path)  # noqa: PTH111
+
+
 def anchor_paths(value: Any, folder: Path, key: str | None = None) -> Any:
     """Make paths absolute, so that each keeps its meaning wherever its manifest is extended."""
 
     def absolute(path: str) -> str:
-        return str((folder / Path(path).expanduser()).resolve())
+        return str(located(path, folder).resolve())
 
     if isinstance(value, Mapping):
-        return {name: anchor_paths(item, folder, name) for name, item in value.items()}
+        # The keys under `where` are a dataset's own columns, of which one may be called path.
+        return {
+            name: item if key == "where" else anchor_paths(item, folder, name) for name, item in value.items()
+        }
     if isinstance(value, list):
         return [anchor_paths(item, folder, key) for item in value]
     if not isinstance(value, str):

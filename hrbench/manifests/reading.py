@@ -1,23 +1,27 @@
 """YAML 1.2 as plain data: `no` is text, `1e-6` a number, and a repeated key an error."""
 
+import math
+from copy import deepcopy
+from functools import lru_cache
 from pathlib import Path
 from typing import Any
 
 from ruamel.yaml import YAML
-from ruamel.yaml.constructor import SafeConstructor
+from ruamel.yaml.constructor import ConstructorError
 from ruamel.yaml.error import MarkedYAMLError, YAMLError
+from ruamel.yaml.nodes import MappingNode, Node, ScalarNode
 
 from hrbench.errors import InputError
 from hrbench.files import read_text
 
 MAX_VALUES = 100_000
+MAX_CHARACTERS = 10_000_000
+MAX_DEPTH = 50
+TOO_DEEP = f"nested more than {MAX_DEPTH} levels deep"
 
-
-class _Constructor(SafeConstructor):
-    """Leaves dates as text, since JSON Schema knows no others."""
-
-
-_Constructor.add_constructor("tag:yaml.org,2002:timestamp", SafeConstructor.construct_yaml_str)
+_TAG = "tag:yaml.org,2002:"
+_PLAIN = {f"{_TAG}{name}" for name in ("map", "seq", "str", "int", "float", "bool", "null")}
+_INVISIBLE = {"\t": "a tab", "\xa0": "a no-break space"}
 
 
 def read_yaml(path: Path) -> Any:
@@ -25,29 +29,98 @@ def read_yaml(path: Path) -> Any:
 
 
 def parse_yaml(text: str, origin: str) -> Any:
+    return deepcopy(_parse(text, origin))
+
+
+# Parsing is most of the time that planning takes, and a study reads a manifest for each that extends it.
+@lru_cache(maxsize=512)
+def _parse(text: str, origin: str) -> Any:
     yaml = YAML(typ="safe", pure=True)
-    yaml.Constructor = _Constructor
     try:
-        return _expand(yaml.load(text), origin)
+        # The nodes are checked before any data is built, since building copies out what `<<` merges.
+        if (document := yaml.compose(text)) is None:
+            return None
+        _Inspection().visit(document)
+        return yaml.constructor.construct_document(document)
     except MarkedYAMLError as error:
-        raise InputError(f"{origin}: line {error.problem_mark.line + 1}: {error.problem}.") from None
-    except YAMLError as error:
-        raise InputError(f"{origin}: {error}") from None
+        # A key without its colon is noticed only on the next line.
+        simple_key = error.context == "while scanning a simple key"
+        line = (error.context_mark if simple_key else error.problem_mark).line
+        content = "".join(text.split("\n")[line : line + 1])
+        hints = [f" The line has {name}: type a space." for c, name in _INVISIBLE.items() if c in content]
+        hint = "" if isinstance(error, ConstructorError) else "".join(hints)
+        raise InputError(f"{origin}: line {line + 1}: {error.problem}.{hint}") from None
+    except (YAMLError, ValueError, KeyError) as error:
+        raise InputError(f"{origin}: not valid YAML: {error}") from None
     except RecursionError:
-        raise InputError(f"{origin}: nested too deeply, or an alias contains itself.") from None
+        raise InputError(f"{origin}: {TOO_DEEP}.") from None
 
 
-def _expand(document: Any, origin: str) -> Any:
-    """Copy out every alias and make every key text, up to a bound that runaway aliases hit at once."""
-    count = 0
+class _Inspection:
+    """Walks a document with its aliases expanded. Keys and dates become text, as JSON Schema needs them."""
 
-    def copy(value: Any) -> Any:
-        nonlocal count
-        count += 1
-        if count > MAX_VALUES:
-            raise InputError(f"{origin}: expands to more than {MAX_VALUES:,} values. Check its aliases.")
-        if isinstance(value, dict):
-            return {str(key): copy(item) for key, item in value.items()}
-        return [copy(item) for item in value] if isinstance(value, list) else value
+    def __init__(self) -> None:
+        self._values = 0
+        self._characters = 0
 
-    return copy(document)
+    def visit(self, node: Node, depth: int = 0) -> None:
+        self._values += 1
+        self._characters += len(node.value) if isinstance(node, ScalarNode) else 0
+        if self._values > MAX_VALUES or self._characters > MAX_CHARACTERS:
+            raise _fault(
+                node,
+                f"the file expands to more than {MAX_VALUES:,} values or {MAX_CHARACTERS:,} characters. "
+                "Check its aliases",
+            )
+        if depth > MAX_DEPTH:
+            raise _fault(node, f"{TOO_DEEP}, or an alias contains itself")
+        if node.tag == f"{_TAG}timestamp":
+            node.tag = f"{_TAG}str"
+        if node.tag not in _PLAIN:
+            raise _fault(
+                node, f"{str(node.tag).replace(_TAG, '!!')} is not plain data. Put the value in quotes"
+            )
+        if isinstance(node, ScalarNode):
+            _check_scalar(node)
+        elif isinstance(node, MappingNode):
+            _check_keys(node)
+            for key, value in node.value:
+                self._characters += len(key.value)
+                self.visit(value, depth + 1)
+        else:
+            for item in node.value:
+                self.visit(item, depth + 1)
+
+
+def _check_scalar(node: ScalarNode) -> None:
+    if "\0" in node.value:
+        raise _fault(node, "holds a NUL character. Write a backslash inside single quotes")
+    # YAML spells them .inf and .nan, and NaN passes every bound of a schema.
+    if node.tag == f"{_TAG}float" and (
+        node.value[-1:].isalpha() or math.isinf(float(node.value.replace("_", "")))
+    ):
+        raise _fault(node, f"{node.value} is not a finite number")
+
+
+def _check_keys(mapping: MappingNode) -> None:
+    seen = set()
+    for key, value in mapping.value:
+        if not isinstance(key, ScalarNode):
+            raise _fault(key, "a key must be text. Put quotes around text that starts with a brace")
+        if key.value in seen:
+            raise _fault(key, f'found duplicate key "{key.value}". Keep one')
+        seen.add(key.value)
+        # Such a key would be null, and so remove a field without a word.
+        if value.tag == f"{_TAG}null" and not value.value:
+            remedy = (
+                "Between braces a comma ends a value, as in 32,768, and a colon needs a space after it"
+                if mapping.flow_style
+                else "Give one, delete the line, or write null to remove the field"
+            )
+            raise _fault(key, f"'{key.value}' has no value. {remedy}")
+        if key.tag != f"{_TAG}merge":
+            key.tag = f"{_TAG}str"
+
+
+def _fault(node: Node, problem: str) -> ConstructorError:
+    return ConstructorError(problem=problem, problem_mark=node.start_mark)

@@ -1,22 +1,43 @@
 """Checks data against a schema in `manifests/schemas`, with errors that name the field and the remedy."""
 
 import json
+import reprlib
 from collections.abc import Callable, Iterable, Iterator
 from functools import cache
 from typing import Any
 
-from jsonschema import Draft202012Validator, ValidationError
+from jsonschema import Draft202012Validator, ValidationError, validators
+from jsonschema.protocols import Validator
 from referencing import Registry, Resource
+from referencing.jsonschema import DRAFT202012
 
 from hrbench.errors import InputError, nearest
 from hrbench.resources import SCHEMAS
 
 Location = tuple[str | int, ...]
 
+FAULTS_SHOWN = 20
+
+# JSON Schema takes 2.0 and 1e3 for integers, and Python's range() and slices do not.
+_Validator = validators.extend(  # type: ignore[no-untyped-call]
+    Draft202012Validator,
+    type_checker=Draft202012Validator.TYPE_CHECKER.redefine("integer", lambda _, value: type(value) is int),
+)
+_TYPES = {
+    "integer": "a whole number, in digits alone and without quotes",
+    "number": "a number, with a decimal point and without quotes",
+    "boolean": "true or false",
+    "string": "text, in quotes",
+    "array": "a list, as in [a, b]",
+    "object": "a mapping, as in {field: value}",
+}
+
 
 @cache
 def load_schema(name: str) -> dict[str, Any]:
     schema: dict[str, Any] = json.loads((SCHEMAS / f"{name}.schema.json").read_text(encoding="utf-8"))
+    # With it, jsonschema would go back to its stock validator on following a $ref.
+    del schema["$schema"]
     return schema
 
 
@@ -27,8 +48,9 @@ def check(data: Any, schema: str, origin: str | Callable[[Location], str]) -> No
         for error in _validator(schema).iter_errors(data)
         for location, message in _explain(error)
     ]
-    if faults:
-        raise InputError("\n".join(dict.fromkeys(faults)))
+    if faults := list(dict.fromkeys(faults)):
+        more = [f"and {len(faults) - FAULTS_SHOWN:,} more."] if len(faults) > FAULTS_SHOWN else []
+        raise InputError("\n".join(faults[:FAULTS_SHOWN] + more))
 
 
 def dotted(location: Iterable[str | int]) -> str:
@@ -37,12 +59,13 @@ def dotted(location: Iterable[str | int]) -> str:
 
 
 @cache
-def _validator(name: str) -> Draft202012Validator:
+def _validator(name: str) -> Validator:
     def retrieve(uri: str) -> Resource[Any]:
-        return Resource.from_contents(load_schema(uri.removesuffix(".schema.json")))
+        return DRAFT202012.create_resource(load_schema(uri.removesuffix(".schema.json")))
 
     registry: Registry[Any] = Registry(retrieve=retrieve)  # type: ignore[call-arg]
-    return Draft202012Validator(load_schema(name), registry=registry)
+    validator: Validator = _Validator(load_schema(name), registry=registry)
+    return validator
 
 
 def _explain(error: ValidationError) -> Iterator[tuple[Location, str]]:
@@ -61,6 +84,11 @@ def _explain(error: ValidationError) -> Iterator[tuple[Location, str]]:
                 if key not in value:
                     about = schema.get("properties", {}).get(key, {}).get("description", "")
                     yield (*location, key), f"missing. {about}".strip()
+        case "type":
+            wanted = [
+                _TYPES.get(name, name) for name in ([expected] if isinstance(expected, str) else expected)
+            ]
+            yield location, f"{reprlib.repr(value)} is not valid. Write {', or '.join(wanted)}."
         case "enum":
             yield location, f"{value!r} is not valid. {nearest(str(value), map(str, expected))}"
         case "anyOf" | "oneOf" if branch := _intended_branch(error):

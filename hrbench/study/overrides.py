@@ -7,19 +7,23 @@ from typing import Any
 
 from hrbench.errors import InputError
 from hrbench.manifests.merging import Layer, anchor_paths
-from hrbench.manifests.reading import parse_yaml
+from hrbench.manifests.reading import MAX_DEPTH, TOO_DEEP, parse_yaml
 
 EVERY = "*"
 
 
 def command_line_layer(setting: str) -> Layer:
     name, equals, text = setting.partition("=")
-    if not (name and equals and text):
+    # YAML would take text after a # for a comment, and what is left for null.
+    if not (name and equals and text.strip()) or text.lstrip().startswith("#"):
         raise InputError(f"set: '{setting}' is not field.field=value.")
     origin = f"set {setting}"
     value = parse_yaml(text, origin)
     # A dot before a digit belongs to an id, as in qwen3.5-9b.
-    for part in reversed(re.split(r"\.(?!\d)", name)):
+    parts = re.split(r"\.(?!\d)", name)
+    if len(parts) > MAX_DEPTH:
+        raise InputError(f"set: a field is {TOO_DEEP}.")
+    for part in reversed(parts):
         value = {part: value}
     return Layer(origin, anchor_paths(value, Path()))
 

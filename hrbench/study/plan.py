@@ -35,15 +35,28 @@ class Plan:
 
 def make_plan(selection: Selection) -> Plan:
     study = Study(selection.study, selection.set)
-    if selection.folder(study.id).is_relative_to(selection.store_root):
-        raise InputError(
-            f"study {study.id}: its results would lie in the store. Rename it, or move the store."
-        )
+    _check_folder(selection, study.id)
     plan = Plan(study, selection, _select(study, selection))
     plan.store.check_format()
     for model, method in dict.fromkeys((run.model, run.method) for run in plan.runs):
         _check_fit(study, model, method)
     return plan
+
+
+def _check_folder(selection: Selection, study_id: str) -> None:
+    """A study's id is the one that no schema sees, since it is the name of whatever file is given."""
+    if not study_id.strip("."):
+        raise InputError(f"study: '{study_id}' cannot name a folder of results. Rename {selection.study}.")
+    folder = selection.folder(study_id)
+    if {"{", "}"} & set(str(folder)):
+        raise InputError(
+            f"{folder}: Snakemake reads braces in a path as a wildcard. "
+            "Leave them out of `output` and of the study's name."
+        )
+    if folder.resolve().is_relative_to(selection.store_root.resolve()):
+        raise InputError(
+            f"study {study_id}: its results would lie in the store. Rename it, or move the store."
+        )
 
 
 def _select(study: Study, selection: Selection) -> tuple[Run, ...]:

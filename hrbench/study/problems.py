@@ -10,9 +10,8 @@ FILE_NAME = "problems.jsonl"
 
 
 def prepare(plan: Plan, job: Job) -> None:
-    from hrbench.data.loading import (
-        load_problems,
-    )  # It brings pandas, which no other user of this module needs.
+    # It brings pandas, which no other user of this module needs.
+    from hrbench.data.loading import load_problems
 
     problems = load_problems(plan.study.datasets[job.dataset])
     write_problems(job.folder / FILE_NAME, problems)

@@ -8,6 +8,7 @@ from typing import Any, Self
 
 from hrbench.digests import digest
 from hrbench.errors import InputError, nearest
+from hrbench.manifests.merging import located
 
 LISTS = ("table", "claim", "models", "methods", "datasets", "basis")
 SHORTCUTS = {
@@ -47,6 +48,8 @@ class Selection:
     def from_config(cls, config: Mapping[str, Any]) -> Self:
         known = [*(field.name for field in fields(cls)), *SHORTCUTS]
         given: dict[str, Any] = {}
+        shortcuts: dict[str, str] = {}
+        overrides: list[str] = []
         for key, value in config.items():
             if key not in known:
                 raise InputError(f"'{key}' is not a setting. {nearest(key, known)}")
@@ -59,26 +62,17 @@ class Selection:
                 )
                 if not given[key]:
                     raise InputError(f"{key}: '{value}' names nothing.")
-            elif key == "limit":
-                if not (items[0].isdecimal() and int(items[0])):
-                    raise InputError(f"limit: '{value}' is not a whole number of problems above 0.")
-                given[key] = int(items[0])
             elif key == "set":
                 if isinstance(value, Mapping):
                     raise InputError("set: write each override as field.field=value, without ': '.")
-                given[key] = tuple(
-                    part for item in items for part in re.split(r"\s+(?=[\w.*-]+=)", item.strip())
-                )
-            elif key in ("output", "store"):
-                given[key] = Path(items[0]).expanduser()
-            elif key == "doctor":
-                if items[0].lower() not in ("true", "false"):
-                    raise InputError(f"doctor: '{value}' is neither true nor false.")
-                given[key] = items[0].lower() == "true"
-            elif key == "study":
-                given[key] = items[0]
-        shortcuts = [f"{field}={config[key]}" for key, field in SHORTCUTS.items() if key in config]
-        given["set"] = (*shortcuts, *given.get("set", ()))
+                overrides = [part for item in items for part in re.split(r"\s+(?=[\w.*-]+=)", item.strip())]
+            elif len(items) > 1:
+                raise InputError(f"{key}: takes one value, not {len(items)}.")
+            elif key in SHORTCUTS:
+                shortcuts[key] = f"{SHORTCUTS[key]}={items[0]}"
+            else:
+                given[key] = _single(key, items[0])
+        given["set"] = (*(shortcuts[key] for key in SHORTCUTS if key in shortcuts), *overrides)
         return cls(**given)
 
     @property
@@ -121,6 +115,21 @@ class Selection:
             for name, values in self.config(selectors=selectors).items()
             for value in values
         ]
+
+
+def _single(key: str, text: str) -> object:
+    match key:
+        case "limit":
+            if not re.fullmatch(r"0*[1-9][0-9]{0,17}", text):
+                raise InputError(f"limit: '{text}' is not a whole number of problems above 0.")
+            return int(text)
+        case "doctor":
+            if text.lower() not in ("true", "false"):
+                raise InputError(f"doctor: '{text}' is neither true nor false.")
+            return text.lower() == "true"
+        case "output" | "store":
+            return located(text)
+    return text
 
 
 def _text(value: tuple[str, ...] | int, separator: str) -> str:

@@ -1,5 +1,6 @@
 """A study with every manifest that it uses, overridden and typed. `study.schema.json` has its fields."""
 
+from collections import Counter
 from collections.abc import Mapping, Sequence
 from dataclasses import dataclass
 from itertools import product
@@ -46,11 +47,14 @@ class Estimate:
 class Study:
     def __init__(self, name: str, settings: Sequence[str] = ()) -> None:
         path = Catalog([Path("manifests").resolve()]).find("study", name, "study")
-        layers = (*Catalog.around(path).layers("study", path), *map(command_line_layer, settings))
-        self._manifest = manifest = checked("study", path.stem, layers)
+        changes = [command_line_layer(setting) for setting in settings]
+        self._manifest = manifest = Catalog.around(path).load("study", str(path), "study", changes)
         fields = manifest.fields
+        for folder in fields.get("folders", ()):
+            if not Path(folder).is_dir():
+                raise manifest.fault("folders", message=f"there is no folder {folder}.")
         # The folders of the studies that it extends are searched too, the nearest first.
-        files = [Path(layer.origin) for layer in reversed(layers[: len(layers) - len(settings)])]
+        files = [Path(layer.origin) for layer in reversed(manifest.layers) if layer not in changes]
         self._catalog = Catalog.around(*files, first=[Path(folder) for folder in fields.get("folders", ())])
         self._prompts: dict[str, Prompt] = {}
         self._fitted: dict[tuple[str, str], MethodSpec] = {}
@@ -70,9 +74,9 @@ class Study:
         self.uncharged = frozenset(fields.get("uncharged", ()))
         self.reference: str | None = fields.get("reference")
         self.held_to_numbers: bool = fields.get("held_to_numbers", True)
-        self.replaced: Mapping[str, Mapping[str, str]] = {"models": {}, "datasets": {}} | fields.get(
-            "replace", {}
-        )
+        self.replaced: Mapping[str, Mapping[str, str]] = {
+            axis: fields.get("replace", {}).get(axis, {}) for axis in AXES
+        }
         self.tables = {
             id: Table(table["title"], Scope.from_fields(table))
             for id, table in fields.get("tables", {}).items()
@@ -126,7 +130,7 @@ class Study:
         id = self._run_as.get((model, id), id)
         if (model, id) not in self._fitted:
             manifest, self._fitted[model, id] = self._methods[id], self.methods[id]
-            source = self.replaced.get("methods", {}).get(id, id)
+            source = self.replaced["methods"].get(id, id)
             if own := self._models[model].fields.get("parameters", {}).get(source):
                 layer = Layer(self._models[model].where("parameters", source), {"parameters": own})
                 self._fitted[model, id] = MethodSpec.from_manifest(
@@ -188,7 +192,14 @@ class Study:
                 askers.setdefault(id, self._manifest.where("runs", name, axis))
             if axis == "methods" and "run_as" in grid:
                 askers.setdefault(grid["run_as"], self._manifest.where("runs", name, "run_as"))
-        return {id: self._load(AXES[axis], id, asker) for id, asker in askers.items()}
+        found = {id: self._load(AXES[axis], id, asker) for id, asker in askers.items()}
+        # A name is inherited. Two that share one could not be told apart in a report or a reference table.
+        uses = Counter(manifest.fields.get("name", id) for id, manifest in found.items())
+        for id, manifest in found.items():
+            if uses[name := manifest.fields.get("name", id)] > 1:
+                layer = Layer(manifest.layers[-1].origin, {"name": f"{name} ({id})"})
+                found[id] = checked(AXES[axis], id, (*manifest.layers, layer))
+        return found
 
     def _add_recipe(self, id: str, asker: str, later: tuple[str, ...] = ()) -> None:
         if id in later:

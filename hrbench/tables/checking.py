@@ -1,5 +1,7 @@
 """Runs a pandera schema, and words its failures for the person who has to mend the table."""
 
+import re
+
 import pandas as pd
 import pandera.pandas as pa
 from pandera.errors import SchemaErrors
@@ -17,17 +19,23 @@ def conform(table: pd.DataFrame, schema: pa.DataFrameSchema, origin: str) -> pd.
         return schema.validate(table, lazy=True)
     except SchemaErrors as errors:
         cases = errors.failure_cases
-        in_cells = cases.dropna(subset="index").drop_duplicates(["column", "index"])
+        in_cells = cases.dropna(subset="index").drop_duplicates(["column", "index"]).sort_values("index")
         faults = []
         for case in (in_cells if len(in_cells) else cases).head(SHOWN).to_dict("records"):
-            column = schema.columns.get(case["column"]) or schema.columns.get("^tokens_")
             value = case["failure_case"]
             found = "is empty" if pd.isna(value) or value == "" else f"{value!r} is not valid"
-            remedy = column.description if column is not None else case["check"]
+            remedy = description(schema, str(case["column"])) or case["check"]
             faults.append(f"{origin}: {place(table, case['index'])}: {case['column']}: {found}. {remedy}")
         if len(in_cells) > SHOWN:
             faults.append(f"{origin}: and {len(in_cells) - SHOWN:,} more.")
         raise InputError("\n".join(faults)) from None
+
+
+def description(schema: pa.DataFrameSchema, name: str) -> str | None:
+    for key, column in schema.columns.items():
+        if re.match(key, name) if column.regex else key == name:
+            return column.description
+    return None
 
 
 def place(table: pd.DataFrame, label: object) -> str:

@@ -1,15 +1,15 @@
 """`problems.csv`: one row for each problem of each run. Every other table is computed from it."""
 
-import re
 from pathlib import Path
 
 import numpy as np
 import pandas as pd
 import pandera.pandas as pa
 
+from hrbench.cells import Notation
 from hrbench.errors import InputError
 from hrbench.sheets import read_sheet, write_sheet
-from hrbench.tables.checking import conform, place
+from hrbench.tables.checking import conform, description, place
 
 CELL = ["model", "method", "dataset"]
 RUN = [*CELL, "repeat"]
@@ -20,7 +20,6 @@ _FLAGS = {
     **dict.fromkeys(["true", "t", "yes", "y", "1", "1.0", "1,0"], True),
     **dict.fromkeys(["false", "f", "no", "n", "0", "0.0", "0,0"], False),
 }
-_GROUPED = re.compile(r"[1-9]\d{0,2}(?:[,'\s]\d{3})+(?:\.\d+)?|[1-9]\d{0,2}(?:\.\d{3}){2,}")
 _NAMED = pa.Check(lambda names: names != "")
 _COUNT = pa.Check(lambda counts: np.isfinite(counts) & (counts >= 0))
 _TOKENS = "Give a number of tokens, 0 or more. Leave out a problem that failed, rather than its tokens."
@@ -76,7 +75,7 @@ def read_problems_table(path: Path) -> pd.DataFrame:
         table[name] = table[name].map(flags)
     for name in ["repeat", *_token_columns(table)]:
         if name in table:
-            table[name] = _counts(table[name], path, decimal_comma=table.attrs["delimiter"] != ",")
+            table[name] = _counts(table[name], path, table.attrs["delimiter"])
     return check_problems(table, str(path))
 
 
@@ -92,24 +91,20 @@ def _token_columns(table: pd.DataFrame) -> list[str]:
     return [name for name in table.columns if name == "tokens" or name.startswith("tokens_")]
 
 
-def _counts(cells: pd.Series, path: Path, *, decimal_comma: bool) -> pd.Series:
-    """Numbers where the text is one. Other text stays, for the schema to refuse."""
-    values: dict[str, float | str | None] = {}
-    fractional = any(re.fullmatch(r"\d+\.(\d{1,2}|\d{4,})|\d{4,}\.\d+", text) for text in cells.unique())
-    for text in cells.unique():
-        if not fractional and re.fullmatch(r"[1-9]\d{0,2}\.\d{3}", text):
-            raise InputError(
-                f"{path}: line {cells.eq(text).idxmax()}: {cells.name}: '{text}' could be a fraction or "
-                f"{text.replace('.', '')}. Write it without a thousands separator."
-            )
-        if _GROUPED.fullmatch(text):
-            plain = re.sub(r"[,'\s]" if text.count(".") < 2 else r"\.", "", text)
-        else:
-            plain = text.replace(",", ".") if decimal_comma else text
+def _counts(cells: pd.Series, path: Path, delimiter: str) -> pd.Series:
+    texts = cells.unique()
+    shown = Notation.shown_by(text for text in texts if not text.isdecimal())
+    # Between commas, a count such as 1,23 is more likely a slip than a fraction of a token.
+    notation = Notation(shown.point, shown.comma and delimiter != ",")
+    values = {"": np.nan}
+    for text in filter(None, texts):
         try:
-            values[text] = float(plain) if text else None
-        except ValueError:
-            values[text] = text
+            values[text] = float(text if text.isdecimal() else notation.read(text, thousands=True))
+        except ValueError as error:
+            remedy = error if text[0].isdecimal() else description(SCHEMA, str(cells.name))
+            raise InputError(
+                f"{path}: line {cells.eq(text).idxmax()}: {cells.name}: {text!r} is not valid. {remedy}"
+            ) from None
     return cells.map(values)
 
 

@@ -3,15 +3,15 @@
 import math
 import re
 from dataclasses import dataclass
-from decimal import Decimal
 
+from hrbench.cells import Notation
 from hrbench.verify.quantities import Form, Metric
 
 _DASHES = "\u2010\u2011\u2012\u2013\u2014\u2212"
 _NUMBER = r"[+-]? ?(?:\d(?:[\d.,' ]*\d)?\.?|[.,]\d+)(?:e[+-]?\d{1,2})? ?[k%x]?"
 _VALUE = re.compile(rf"(at most |at least |[≤≥] ?)?({_NUMBER})(?: ?(?:to|-|~) ?({_NUMBER}))?")
 _COUNT = re.compile(r"(\d+) ?(?:of|/) ?(\d+)")
-_THOUSANDS = r"[1-9]\d{{0,2}}(?:{0}\d{{3}})+"
+_LONGEST = 100
 
 
 @dataclass(frozen=True)
@@ -44,8 +44,8 @@ def is_blank(text: str) -> bool:
     return text.strip(f"- {_DASHES}").casefold() in ("", "n/a", "na")
 
 
-def parse_value(text: str, metric: Metric, *, decimal_comma: bool = False) -> Printed:
-    """Raises ValueError with the remedy. `decimal_comma` says that the table may be written with them."""
+def parse_value(text: str, metric: Metric, notation: Notation) -> Printed:
+    """Raises ValueError with the remedy."""
     plain = _plain(text)
     if metric.is_percentage and (count := _COUNT.fullmatch(plain)) and int(count[2]) > 0:
         low = high = 100 * int(count[1]) / int(count[2])
@@ -54,7 +54,7 @@ def parse_value(text: str, metric: Metric, *, decimal_comma: bool = False) -> Pr
         first, last = match[2].strip(), match[3] or match[2]
         if last.endswith("k") and first[-1].isdigit():
             raise ValueError("Write the k on both ends of the range.")
-        ends = [_number(end, metric, decimal_comma) for end in (first, last)]
+        ends = [_number(end, metric, notation) for end in (first, last)]
         (low, high), rounding = sorted(value for value, _ in ends), max(half for _, half in ends)
         is_fraction = max(abs(low), abs(high)) <= 1 and (low or high) and "%" not in plain
         # A reduction of 0.5 points is printed as 0.5, but never as 0.244.
@@ -79,36 +79,27 @@ def parse_value(text: str, metric: Metric, *, decimal_comma: bool = False) -> Pr
     return Printed(text, low, high, rounding)
 
 
-def parse_tolerance(text: str, metric: Metric, *, decimal_comma: bool = False) -> tuple[float, bool]:
+def parse_tolerance(text: str, metric: Metric, notation: Notation) -> tuple[float, bool]:
     """Its size, and whether that is a percentage of the published value. Otherwise it has its unit."""
     plain = _plain(text).removeprefix("±").strip()
     if not re.fullmatch(_NUMBER, plain) or plain.startswith("-"):
         raise ValueError("Write points, such as 2, or for tokens a count or a percentage, such as 10%.")
-    return _number(plain.removesuffix("%"), metric, decimal_comma)[0], metric.is_relative and "%" in plain
+    return _number(plain.removesuffix("%"), metric, notation)[0], metric.is_relative and "%" in plain
 
 
 def _plain(text: str) -> str:
+    if len(text) > _LONGEST:
+        raise ValueError("It is too long to be a number.")
     text = re.sub(f"[{_DASHES}]", "-", text.casefold()).replace("\u00d7", "x").replace("\u2019", "'")
     return " ".join(text.strip("*").split())
 
 
-def _number(text: str, metric: Metric, decimal_comma: bool) -> tuple[float, float]:
+def _number(text: str, metric: Metric, notation: Notation) -> tuple[float, float]:
     text = text.strip()
     unit = text[-1] if text[-1] in "k%x" else ""
     counts_tokens = metric.is_relative and metric.form is Form.LEVEL
     if unit not in ("", "k" if counts_tokens else "x" if metric.form is Form.MULTIPLE else "%"):
         raise ValueError(f"'{unit}' does not go with {metric.label}. Check the metric.")
     digits = text.removesuffix(unit).lstrip("+-").strip()
-    whole = counts_tokens and not unit
-    if whole and decimal_comma and re.fullmatch(r"[1-9]\d{0,2}\.\d{3}", digits):
-        raise ValueError("Its point could mark thousands. Write it without a thousands separator.")
-    if whole and re.fullmatch(_THOUSANDS.format("[, ']") + r"(?:\.\d+)?", digits):
-        digits = re.sub("[, ']", "", digits)
-    elif whole and re.fullmatch(_THOUSANDS.format("[. ']") + r",\d+", digits):
-        digits = re.sub("[. ']", "", digits).replace(",", ".")
-    elif decimal_comma or not re.fullmatch(_THOUSANDS.format(","), digits):
-        digits = digits.replace(",", ".")
-    if not re.fullmatch(r"(?:\d+\.?\d*|\.\d+)(?:e[+-]?\d+)?", digits):
-        raise ValueError("Its separators are ambiguous. Write it with a decimal point and no other mark.")
-    number = Decimal(digits).scaleb(3 if unit == "k" else 0)
+    number = notation.read(digits, thousands=counts_tokens and not unit).scaleb(3 if unit == "k" else 0)
     return float(-number if text.startswith("-") else number), 10.0 ** int(number.as_tuple().exponent) / 2

@@ -1,10 +1,13 @@
 """Reads a table of reference numbers: long, or wide with methods down and datasets or metrics across."""
 
 import re
-from collections.abc import Iterator, Mapping
+from collections.abc import Iterator, Mapping, Sequence
 from dataclasses import dataclass, replace
 from pathlib import Path
 
+import pandas as pd
+
+from hrbench.cells import Notation
 from hrbench.errors import InputError, nearest
 from hrbench.sheets import read_sheet
 from hrbench.verify.names import EITHER_SPECULATION, Kind, Names, fold
@@ -70,14 +73,23 @@ def read_numbers(path: Path, names: Names, default_model: str | None = None) -> 
     if "value" not in table:
         # A printed table names the model once, at the top of its block of rows.
         table["model"] = table["model"].mask(table["model"] == "").ffill().fillna("")
+    notation = _notation(table, [name for name in (*headings, "tolerance") if name in table])
     numbers: list[Number] = []
     for line, row in table.to_dict("index").items():
         cells = {str(name): cell for name, cell in row.items()}
         for column, heading in headings.items():
             if not is_blank(cells[column]):
                 entry = {"dataset": AVERAGE, **cells, **heading, "value": cells[column]}
-                numbers += _numbers(entry, f"{path}: line {line}", column, names, table.attrs["delimiter"])
+                numbers += _numbers(entry, f"{path}: line {line}", column, names, notation)
     return numbers
+
+
+def _notation(table: pd.DataFrame, columns: Sequence[str]) -> Notation:
+    """Where the numbers show no decimal mark, the separator of the cells suggests it."""
+    shown = Notation.shown_by(cell for name in columns for cell in table[name])
+    if shown.point or shown.comma:
+        return shown
+    return Notation(point=table.attrs["delimiter"] == ",", comma=table.attrs["delimiter"] == ";")
 
 
 def _heading(name: str) -> dict[str, str]:
@@ -90,7 +102,9 @@ def _heading(name: str) -> dict[str, str]:
     return {"dataset": "_".join(words)}
 
 
-def _numbers(entry: Mapping[str, str], origin: str, column: str, names: Names, mark: str) -> Iterator[Number]:
+def _numbers(
+    entry: Mapping[str, str], origin: str, column: str, names: Names, notation: Notation
+) -> Iterator[Number]:
     for field in ("model", "method", "dataset", "metric"):
         if entry.get(field) == "":
             raise InputError(f"{origin}: {field}: is empty. Name it on every row that has a value.")
@@ -102,10 +116,12 @@ def _numbers(entry: Mapping[str, str], origin: str, column: str, names: Names, m
     tolerance = (TOLERANCE_PERCENT, True) if kind.is_relative else (TOLERANCE_POINTS, False)
     text = entry["value"]
     try:
-        value = parse_value(text, kind, decimal_comma=mark != ",")
+        value = parse_value(text, kind, notation)
         column, text = "tolerance", entry.get("tolerance", "")
         if not is_blank(text):
-            tolerance = parse_tolerance(text, kind, decimal_comma=mark != ",")
+            tolerance = parse_tolerance(text, kind, notation)
+        if kind.is_relative and re.fullmatch(r"[1-9]\d?,\d{3}", joined := f"{entry['value']},{text}"):
+            raise ValueError(f"It looks like the end of {joined}. Write that as {joined.replace(',', '')}.")
     except ValueError as error:
         raise InputError(f"{origin}: {column}: '{text}' is not valid. {error}") from None
     for choices in _methods(entry["method"], names):

@@ -1,6 +1,7 @@
 import dataclasses
 
 import pytest
+from pyarrow import parquet, table
 
 from hrbench.data.loading import load_problems
 from hrbench.data.spec import Columns, Download, Hub, OptionLayout
@@ -21,7 +22,7 @@ GIVEN = {"order": "given"}
         (
             "a.jsonl",
             '{"Task text": "q1", "result": "007"}\n\n{"Task text": "q2", "Result": "NA"}\r\n'
-            '{"Task text": "q3", "Result": 1.10}',
+            '\ufeff{"task_text": "q3", "Result": 1.10}',
         ),
     ],
 )
@@ -36,6 +37,18 @@ def test_answers_are_read_as_they_were_typed(load, name, text):
 
 def test_a_filter_keeps_each_problems_id(load):
     assert [problem.id for problem in load(LEVELS, where={"level": [1]}, rows=2)] == ["1", "3"]
+
+
+def test_a_filter_takes_1_0_for_1_and_keeps_other_spellings_apart(load):
+    levels = ["1.0", "1", "1E+00", "01", "1.1", "1.10", ""]
+    text = "problem,answer,level\n" + "".join(f"q,{n},{level}\n" for n, level in enumerate(levels))
+    assert [each.id for each in load(text, "a.csv", where={"level": [1, "1.10"]})] == ["0", "1", "2", "5"]
+
+
+def test_a_missing_number_in_parquet_is_not_the_answer_nan(spec, tmp_path):
+    parquet.write_table(table({"problem": ["q"], "answer": [float("nan")]}), tmp_path / "a.parquet")
+    with pytest.raises(InputError, match="record 1: answer: empty"):
+        load_problems(spec(path=tmp_path / "a.parquet"))
 
 
 def test_another_count_stops_with_both_numbers_and_the_remedy(load):
@@ -67,7 +80,15 @@ def test_a_sheet_may_give_each_option_a_column(load):
         ([*LEVELS, {"problem": "q"}], {}, "line 6: answer: empty"),
         ('{"problem": "q", "answer": NaN}', {}, "line 1: answer: empty"),
         (LEVELS, {"columns": {"id": "level"}}, "line 3: level: another row has this id"),
-        (LEVELS, {"where": {"level": [7]}}, "where: no row has these values"),
+        (LEVELS, {"where": {"level": [7]}}, "where.level: no row has '7'"),
+        (LEVELS, {"where": {"level": [1, 7]}}, "where.level: no row has '7'"),
+        (LEVELS, {"where": {"level": [1], "answer": [2]}}, "where: no row has all of these values"),
+        ('{"problem": "q", "answer": 1, "answer": 2}', {}, "line 1: the key 'answer' appears twice"),
+        ('{"problem": "q", "answer": 1, "Answer": 2}', {}, "line 1: two columns differ only in"),
+        pytest.param("[" * 100_000, {}, "line 1: nested too deeply", id="deep"),
+        ("problem,answer\nq,#NAME?\n", {"name": "a.csv"}, "line 2: answer: holds a spreadsheet's error"),
+        ("problem,answer\nq,2-Jan\n", {"name": "a.csv"}, "line 2: answer: .*became a date"),
+        ("problem\tanswer\nq\t0,5\n", {"name": "a.tsv"}, "line 2: answer: .*decimal mark"),
         (LEVELS, {"where": {"levle": [1]}}, "Did you mean 'level'"),
         ('{"problem": "q", "answer": 1}\n{"problem": ', {}, "line 2: not valid JSON"),
         ("", {}, "has no rows"),

@@ -1,8 +1,10 @@
 import json
+import re
 
 import pytest
 from jsonschema import Draft202012Validator
 
+from hrbench.cli.main import main
 from hrbench.errors import InputError
 from hrbench.manifests.reading import parse_yaml
 from hrbench.resources import SCHEMAS
@@ -11,8 +13,9 @@ from hrbench.study.validation import validate
 FIXED = {"family": "baseline", "strategy": "hrbench.strategies.fixed:answer"}
 
 
-def test_the_built_in_manifests_are_valid(project):
-    assert "valid manifests" in project.hrbench("validate").stdout
+def test_the_built_in_manifests_are_valid(project, capsys):
+    assert main(["validate"]) == 0
+    assert "valid manifests" in capsys.readouterr().out
 
 
 def objects(schema):
@@ -74,6 +77,17 @@ def test_a_schema_describes_every_field_and_refuses_others(path):
             {"extends": "laptop", "datasets": ["../up"]},
             "datasets[0]: '../up' is not valid. An id has",
         ),
+        ("study", {"extends": "laptop", "shards": 2.0}, "shards: 2.0 is not valid. Write a whole number"),
+        ("study", {"extends": "laptop", "sampling": {"max_tokens": 1e3}}, "max_tokens: 1000.0 is not valid"),
+        ("study", {"extends": "laptop", "held_to_numbers": "no"}, "'no' is not valid. Write true or false"),
+        ("study", {"extends": "laptop", "folders": ["absent"]}, "folders: there is no folder"),
+        ("study", {"extends": "mine"}, "a cycle: mine -> mine"),
+        ("study", {"extends": "~nobody-at-all/x.yaml"}, "extends: there is no file"),
+        (
+            "study",
+            {"extends": "laptop", "overrides": {"methods": {"routing": {"extends": "no_think"}}}},
+            "overrides.methods.routing: extends: cannot be overridden",
+        ),
         ("study", {"datasets": ["math500"]}, "runs: missing."),
         (
             "model",
@@ -113,13 +127,18 @@ def test_a_mistake_gives_the_file_the_field_and_the_nearest_name(project, kind, 
     assert message in str(error.value)
 
 
-def test_the_command_lists_every_fault_without_a_traceback(project):
+def test_the_command_lists_every_fault_also_of_a_study_beside_the_folders(project, capsys):
     project.manifest("prompt", "one", usr="x")
     project.manifest("prompt", "two", user=5)
-    errors = project.hrbench("validate", "manifests", status=2).stderr
-    assert "one.yaml: usr" in errors
-    assert "two.yaml: user" in errors
-    assert "Traceback" not in errors
+    for name, text in {
+        "mine.yaml": "kind: study",
+        "environment.yml": "name: x",
+        "prompts/._one.yaml": "\0",
+    }.items():
+        (project.folder / "manifests" / name).write_text(text)
+    assert main(["validate", "manifests"]) == 2
+    named = set(re.findall(r"([\w.]+\.ya?ml): ", capsys.readouterr().err))
+    assert named == {"one.yaml", "two.yaml", "mine.yaml"}
 
 
 def test_a_cycle_of_extends_is_refused(project):
@@ -128,12 +147,24 @@ def test_a_cycle_of_extends_is_refused(project):
         validate(project.manifest("study", "b", extends="a"))
 
 
+def test_an_endless_chain_of_extends_is_refused(project):
+    for link in range(60):
+        path = project.manifest("prompt", f"p{link + 1}", extends=f"p{link}")
+    with pytest.raises(InputError, match="a chain of more than 50"):
+        validate(path)
+
+
+def test_aliases_and_merges_are_expanded():
+    text = "a: &a {x: 1, y: 2}\nb: {<<: *a, y: 3}\nc: *a"
+    assert parse_yaml(text, "") == {"a": {"x": 1, "y": 2}, "b": {"x": 1, "y": 3}, "c": {"x": 1, "y": 2}}
+
+
 def test_yaml_is_read_as_people_mean_it():
-    assert parse_yaml("a: no\nb: 1e-6\nc: 2026-01-15\n1: x", "") == {
+    assert parse_yaml("a: no\nb: 1e-6\nc: 2026-01-15\n007: x", "") == {
         "a": "no",
         "b": 1e-6,
         "c": "2026-01-15",
-        "1": "x",
+        "007": "x",
     }
 
 
@@ -141,13 +172,35 @@ def test_yaml_is_read_as_people_mean_it():
     ("text", "message"),
     [
         ("a: 1\na: 2", 'line 2: found duplicate key "a"'),
+        ("1: a\n'1': b", 'line 2: found duplicate key "1"'),
+        ("a: &a {x: 1}\nb: {<<: *a, y: 1, y: 2}", 'line 2: found duplicate key "y"'),
+        ("sampling: {max_tokens: 32,768}", "'768' has no value. Between braces a comma"),
+        ("sampling: {temperature: 0,6}", "'6' has no value"),
+        ("sampling: {top_p:0.9}", "a colon needs a space"),
+        ("sampling:\n#  top_p: 0.9", "line 1: 'sampling' has no value"),
+        ("user: {{ problem }}", "Put quotes around text that starts with a brace"),
+        ("a: .nan", "not a finite number"),
+        ("a: 1e999", "not a finite number"),
+        ("a: !!set {x: null}", "!!set is not plain data"),
+        ("a: !!int x", "not valid YAML"),
+        ('path: "data\\0.csv"', "NUL character"),
+        ("a:\n\tb: 1", "line 2: .*The line has a tab"),
+        ("a: 1\nb:\xa02\nc: 3", "line 2: .*The line has a no-break space"),
         ("a: [1\nb: 2", "line 2"),
+        ("- " * 60 + "x", "nested more than 50 levels"),
+        ("- " * 5000 + "x", "nested more than 50 levels"),
+        (f"a: &a {'x' * 10_000}\nb: &b [{'*a, ' * 40}]\nc: [{'*b, ' * 40}]", "10,000,000 characters"),
+        (
+            "a0: &a0 {x: 1}\n" + "".join(f"a{i + 1}: &a{i + 1} {{<<: [*a{i}, *a{i}]}}\n" for i in range(40)),
+            "more than 100,000 values",
+        ),
         ("a: &a [*a]", "contains itself"),
         (
             "a0: &a0 x\n" + "".join(f"a{i + 1}: &a{i + 1} [*a{i}, *a{i}, *a{i}]\n" for i in range(40)),
             "more than 100,000 values",
         ),
     ],
+    ids=lambda text: text[:30],
 )
 def test_broken_yaml_is_refused_with_its_cause(text, message):
     with pytest.raises(InputError, match=message):

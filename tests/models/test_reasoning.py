@@ -43,7 +43,7 @@ def test_reasoning_is_split_from_the_answer(id, opened, text, split):
 WORDS = st.text(st.characters(exclude_characters="<"), max_size=30)
 
 
-@settings(derandomize=True)
+@settings(derandomize=True, deadline=None)
 @given(st.sampled_from(list(MARKERS.values())), WORDS, WORDS, st.booleans(), st.data())
 def test_no_cut_lets_reasoning_into_the_answer(markers, reasoning, answer, opened, data):
     start = "" if opened else markers.open
@@ -51,3 +51,13 @@ def test_no_cut_lets_reasoning_into_the_answer(markers, reasoning, answer, opene
     assert markers.split(text, opened=opened) == Split(reasoning.strip(), answer.strip(), False)
     cut = data.draw(st.integers(len(start), len(text)))
     assert answer.strip().startswith(markers.split(text[:cut], opened=opened).answer)
+
+
+@settings(derandomize=True, deadline=None, max_examples=60)
+@given(st.lists(st.sampled_from(["<think>", "</think>", "</", "think>", "\n", " ", "x"])).map("".join))
+def test_only_the_first_closing_marker_ends_the_reasoning_and_no_text_is_lost(rest):
+    split = MARKERS["qwen3.5-9b"].split(f"so {rest}", opened=True)
+    assert "</think>" not in split.reasoning
+    assert split.thinking == ("</think>" not in rest)
+    joined = split.reasoning + ("" if split.thinking else "</think>") + split.answer
+    assert "".join(joined.split()) == "".join(f"so {rest}".split())

@@ -1,4 +1,5 @@
 import json
+import re
 import subprocess
 import sys
 from itertools import product
@@ -8,24 +9,28 @@ import pytest
 from hypothesis import given, settings
 from hypothesis import strategies as st
 
+from hrbench.cli.main import main
 from hrbench.errors import InputError
 from hrbench.manifests.catalog import Manifest
+from hrbench.manifests.merging import Layer
 from hrbench.resources import SNAKEFILE
 from hrbench.study.jobs import Jobs
 from hrbench.study.plan import make_plan
 from hrbench.study.runs import Run, expand
 from hrbench.study.selection import Selection
+from hrbench.tables.assemble import describe
+from hrbench.verify.names import Names
 
 
 def plan(**config):
     return make_plan(Selection.from_config({"study": "laptop"} | config))
 
 
-def test_selectors_narrow_each_other(project):
-    listed = project.hrbench(
-        "plan", "--study=laptop", "--methods=no_think, routing", "--datasets=mini_hard", "--json"
+def test_selectors_narrow_each_other(project, capsys):
+    assert (
+        main(["plan", "--study=laptop", "--methods=no_think, routing", "--datasets=mini_hard", "--json"]) == 0
     )
-    assert json.loads(listed.stdout)["runs"] == [
+    assert json.loads(capsys.readouterr().out)["runs"] == [
         {"model": "miniature", "method": method, "dataset": "mini_hard", "repeat": 0, "basis": None}
         for method in ("no_think", "routing")
     ]
@@ -40,6 +45,13 @@ def test_selectors_narrow_each_other(project):
         ({"study": "lapto"}, "Did you mean 'laptop'"),
         ({"limit": 0}, "limit: '0'"),
         ({"limit": 2.5}, "limit: '2.5'"),
+        ({"limit": [1, 2]}, "limit: takes one value"),
+        ({"methods": "../../x"}, "has no '../../x'"),
+        ({"output": "results/{job}"}, "braces in a path"),
+        ({"store": "elsewhere/../results"}, "would lie in the store"),
+        ({"set": "description=#1"}, "is not field.field=value"),
+        ({"set": "extends=paper"}, "cannot be overridden"),
+        ({"set": "a." * 2000 + "a=1"}, "nested more than 50 levels"),
         ({"methods": ","}, "names nothing"),
         ({"set": "sampling.max_tokens"}, "is not field.field=value"),
         ({"set": "sampling.top_p=2"}, "set sampling.top_p=2: sampling.top_p: 2 is greater than"),
@@ -59,6 +71,32 @@ def test_each_selection_and_override_has_its_own_folder_inside_the_studys():
         == {plan().folder, plan(shards=2).folder}
         == {Path("results/laptop")}
     )
+
+
+@pytest.mark.parametrize(("name", "message"), [("...yaml", "cannot name a folder"), ("{job}.yaml", "braces")])
+def test_a_studys_file_name_cannot_move_its_results(project, name, message):
+    path = project.study(["no_think"]).rename(name)
+    with pytest.raises(InputError, match=message):
+        plan(study=str(path))
+
+
+TEXT = st.text("ab./\\ {}$;*'\"\né", min_size=1, max_size=100).filter(str.strip)
+
+
+@settings(derandomize=True, deadline=None, max_examples=50)
+@given(st.dictionaries(st.sampled_from(["table", "claim", "models", "set"]), TEXT, min_size=1))
+def test_any_selection_gets_one_plain_folder_inside_the_studys(config):
+    folder = Selection.from_config(config).folder("study")
+    assert folder.parent == Path("results/study")
+    assert re.fullmatch(r"\w[\w+.-]{1,99}", folder.name)
+
+
+def test_a_method_that_inherits_a_name_does_not_take_its_reference_numbers(project):
+    project.manifest("method", "my_routing", extends="routing")
+    project.study(["routing", "my_routing"])
+    description = describe(plan(study="mine"))
+    assert description.methods["my_routing"].name == "RT-TF (my_routing)"
+    assert Names(description).find("method", "RT-TF") == "routing"
 
 
 def test_overrides_reach_ids_with_dots_and_null_removes_a_field(project):
@@ -98,12 +136,33 @@ def test_a_study_that_expands_too_far_is_refused(project):
 AXIS = st.lists(st.sampled_from("abcd"), min_size=1, unique=True)
 
 
-@settings(derandomize=True)
-@given(AXIS, AXIS, AXIS, st.lists(st.integers(0, 3), min_size=1, unique=True))
-def test_a_grid_expands_to_each_combination_once(models, methods, datasets, repeats):
-    grid = {"models": models, "methods": methods, "repeats": repeats}
-    runs = expand(Manifest("study", {"datasets": datasets, "runs": {"grid": grid}}, ()))
-    assert runs == tuple(Run(*values) for values in product(models, methods, datasets, repeats))
+GRID = st.fixed_dictionaries(
+    {"models": AXIS, "methods": AXIS},
+    optional={
+        "datasets": AXIS,
+        "repeats": st.lists(st.integers(0, 3), min_size=1, unique=True),
+        "basis": st.sampled_from(["paper", "inferred"]),
+    },
+)
+
+
+@settings(derandomize=True, deadline=None, max_examples=60)
+@given(AXIS, st.lists(GRID, min_size=1, max_size=3))
+def test_grids_expand_to_each_combination_once_or_are_refused_for_overlapping(datasets, grids):
+    fields = {"datasets": datasets, "runs": {f"grid{n}": grid for n, grid in enumerate(grids)}}
+    study = Manifest("study", fields, (Layer("study.yaml", fields),))
+    wanted = [
+        (Run(*values), grid.get("basis"))
+        for grid in grids
+        for values in product(
+            grid["models"], grid["methods"], grid.get("datasets", datasets), grid.get("repeats", [0])
+        )
+    ]
+    if len(dict(wanted)) == len(wanted):
+        assert [(run, run.basis) for run in expand(study)] == wanted
+    else:
+        with pytest.raises(InputError, match="is also in the grid"):
+            expand(study)
 
 
 def changed_stages(change):

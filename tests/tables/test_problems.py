@@ -28,11 +28,13 @@ def test_flags_and_counts_are_read_as_people_write_them(tmp_path):
         ("m,a,d,2,maybe,5", "line 3: correct: 'maybe' is not valid"),
         ("m,a,d,2,0.5,5", "line 3: correct: '0.5' is not valid"),
         ("m,a,d,2,,5", "line 3: correct: is empty"),
-        ("m,a,d,2,1,-5", "line 3: tokens: -5.0 is not valid"),
-        ("m,a,d,2,1,inf", "line 3: tokens: inf is not valid"),
+        ("m,a,d,2,1,-5", "line 3: tokens: '-5' is not valid"),
+        ("m,a,d,2,1,inf", "line 3: tokens: 'inf' is not valid"),
         ("m,a,d,2,1,many", "line 3: tokens: 'many' is not valid"),
         ("m,a,d,2,1,", "line 3: tokens: is empty"),
-        ("m,a,d,2,1,1.234", "line 3: tokens: '1.234' could be"),
+        ("m,a,d,2,1,1.234", "line 3: tokens: '1.234' is not valid. .* Write 1234 or 1.2340"),
+        ('m,a,d,2,1,"1,23"', "line 3: tokens: '1,23' is not valid"),
+        ("m,a,d,2,1,1,234", "line 3: has more cells"),
         (",a,d,2,1,5", "line 3: model: is empty"),
         ("m,a,d,1,1,5", "line 3: problem_id: '1' is a duplicate of line 2"),
     ],
@@ -40,6 +42,14 @@ def test_flags_and_counts_are_read_as_people_write_them(tmp_path):
 def test_a_bad_cell_is_named_by_line_and_column(tmp_path, row, message):
     with pytest.raises(InputError, match=message):
         read(tmp_path, f"{HEADER}m,a,d,1,1,5\n{row}\n")
+
+
+def test_a_comma_between_semicolons_marks_thousands_unless_the_column_has_decimal_commas(tmp_path):
+    header = HEADER.replace(",", ";")
+    assert list(read(tmp_path, header + "m;a;d;1;1;1,234\nm;a;d;2;1;80\n")["tokens"]) == [1234, 80]
+    assert list(read(tmp_path, header + "m;a;d;1;1;1.234,0\nm;a;d;2;1;80,0\n")["tokens"]) == [1234, 80]
+    with pytest.raises(InputError, match="line 2: tokens: '934,000' is not valid"):
+        read(tmp_path, header + "m;a;d;1;1;934,000\nm;a;d;2;1;1234,000\n")
 
 
 def test_a_written_table_reads_back_and_summarises(tmp_path):

@@ -5,15 +5,20 @@ import pytest
 from hypothesis import given, settings
 from hypothesis import strategies as st
 
+from hrbench.cells import Notation
 from hrbench.errors import InputError
 from hrbench.resources import REFERENCE_RESULTS
+from hrbench.verify import printed
 from hrbench.verify.names import Names
-from hrbench.verify.printed import parse_value
 from hrbench.verify.quantities import METRICS, Quantity
 from hrbench.verify.reference import conflicts, read_reference
 from hrbench.verify.reference_table import read_numbers
 
 PAPER = REFERENCE_RESULTS / "paper"
+
+
+def parse_value(text, metric):
+    return printed.parse_value(text, metric, Notation.shown_by([text]))
 
 
 def read(tmp_path, text, default_model=None):
@@ -66,7 +71,9 @@ def test_a_value_that_could_be_misread_is_refused(text, metric):
 @settings(derandomize=True, deadline=None)
 @given(st.floats(2, 1e6), st.integers(0, 3), st.sampled_from(["{:.{}f}", "{:,.{}f}"]))
 def test_the_true_value_lies_within_the_rounding_of_the_printed_one(value, digits, form):
-    low, high = parse_value(form.format(value, digits), METRICS["tokens"]).bounds
+    low, high = printed.parse_value(
+        form.format(value, digits), METRICS["tokens"], Notation(point=True)
+    ).bounds
     assert low - 1e-6 <= value <= high + 1e-6
     assert high - low == pytest.approx(10**-digits, rel=1e-3)
 
@@ -93,6 +100,36 @@ def test_a_wide_table_under_the_papers_names_reads_as_the_long_one(tmp_path):
         (Quantity("qwen3.5-9b", "prompt_tuning", "average", "token_reduction"), 24.4),
         (Quantity("qwen3.5-9b", "full_think", "aime2025", "accuracy"), 50),
     ]
+
+
+@pytest.mark.parametrize(
+    ("text", "values"),
+    [
+        ('Method,Acc,Tok\nRT,47.6,"12,400"\n', [47.6, 12400]),
+        ("Method;Acc;Tok\nRT;47.6;12,400\n", [47.6, 12400]),
+        ("Method\tTok\nRT\t12,400\n", [12400]),
+        ("Method\tAcc\tTok\nRT\t47.6\t934.125\n", [47.6, 934.125]),
+        ("Method;Acc;Tok\nRT;47,625;12.400,5\n", [47.625, 12400.5]),
+        ('Method,Acc,Tok\nRT,"47,6","934,12"\n', [47.6, 934.12]),
+        ('Method,"Avg\nAcc","Avg\nTok"\nRT,47.6,80\n', [47.6, 80]),
+    ],
+)
+def test_a_tables_own_numbers_show_its_decimal_mark(tmp_path, text, values):
+    assert [number.value.low for number in read(tmp_path, text, "m")] == values
+
+
+@pytest.mark.parametrize(
+    ("text", "message"),
+    [
+        ("Method;Acc;Tok\nRT;47,6;934,125\n", "Write 934125 or 934.1250"),
+        ("Method;Tok\nRT;12.400\n", "Write 12400 or 12.4000"),
+        ('Method,Acc,Tok\nRT,"47,6",12.400\n', "Write 12400 or 12.4000"),
+        ("method,dataset,metric,value,tolerance\nRT,d,tokens,1,234\n", "Write that as 1234"),
+    ],
+)
+def test_tokens_that_could_be_read_a_thousand_times_off_are_refused(tmp_path, text, message):
+    with pytest.raises(InputError, match=f"line 2: .*{message}"):
+        read(tmp_path, text, "m")
 
 
 def test_a_table_with_no_model_needs_the_results_to_have_just_one(tmp_path):
