@@ -4,12 +4,16 @@ import asyncio
 import shlex
 from collections.abc import Iterator, Sequence
 from dataclasses import replace
+from pathlib import Path
 
 from hrbench.doctor.disk import disk_lacks
-from hrbench.doctor.generating import model_lacks
+from hrbench.doctor.generating import TRAINING, missing_packages, model_lacks
 from hrbench.doctor.grading import data_lacks, grading_lacks
 from hrbench.doctor.lack import Lack
 from hrbench.engines.devices import visible_gpus
+from hrbench.extras import install_command
+from hrbench.graders.sandbox import sandbox_problem
+from hrbench.resources import ROOT
 from hrbench.rollout.replay import is_stored
 from hrbench.study.backlog import Backlog
 from hrbench.study.jobs import Jobs
@@ -17,7 +21,8 @@ from hrbench.study.plan import Plan
 from hrbench.study.runs import distinct
 
 
-def examine(jobs: Jobs, *, cluster: bool = False) -> list[Lack]:
+def examine(jobs: Jobs, *, cluster: bool = False, conda: bool = False) -> list[Lack]:
+    """On a `cluster` the jobs have other GPUs than these, and there or under `conda` another sandbox."""
     backlog = Backlog(jobs)
     gpus = None if cluster else visible_gpus()
     lacks, generating = [], []
@@ -30,7 +35,7 @@ def examine(jobs: Jobs, *, cluster: bool = False) -> list[Lack]:
             generating.append(model)
     lacks += [
         *data_lacks(backlog),
-        *grading_lacks(backlog, cluster=cluster),
+        *grading_lacks(backlog, sandbox=not (cluster or conda)),
         *disk_lacks(backlog, generating),
     ]
     merged: dict[tuple[str, str], Lack] = {}
@@ -65,6 +70,14 @@ def _alternatives(plan: Plan, lacks: Sequence[Lack]) -> Iterator[str]:
         rest = replace(selection, models=distinct(runs, "model"), datasets=distinct(runs, "dataset"))
         yield f"hrbench run {shlex.join(rest.arguments())}  # the {len(runs):,} runs that lack nothing"
     if plan.study.engine.kind != "transformers":
-        yield "make laptop  # every stage on a miniature model; the same as `hrbench run --study=laptop`"
+        yield f"{_laptop_command()}  # every stage on a miniature model"
     yield f"hrbench plan {shlex.join(selection.arguments())}  # the runs, and what each model needs"
     yield "hrbench audit  # the paper's numbers against each other"
+
+
+def _laptop_command() -> str:
+    if Path.cwd() == ROOT:
+        return "make laptop"
+    steps = [install_command("local")] if missing_packages(TRAINING) else []
+    math_only = " --datasets=mini_math,mini_hard" if sandbox_problem() else ""
+    return " && ".join([*steps, f"hrbench run --study=laptop{math_only}"])

@@ -1,11 +1,13 @@
 """What generating and training need: keys, weights, programs and GPUs."""
 
+import math
 from collections.abc import Iterator, Sequence
 from importlib.util import find_spec
 
 from hrbench.doctor.lack import Lack
 from hrbench.engines.devices import Gpu
 from hrbench.engines.vllm_server import find_vllm
+from hrbench.extras import install_command
 from hrbench.models.spec import ModelSpec
 from hrbench.study.backlog import Backlog
 
@@ -26,15 +28,15 @@ def model_lacks(backlog: Backlog, model: str, gpus: Sequence[Gpu] | None) -> Ite
         yield Lack("Weights", f"{spec.path} has no *.safetensors file. Correct the model's `path`.", (model,))
     trainers = [job for job in backlog.untrained if job.model == model]
     needed = TRAINING if trainers else GENERATING if study.engine.kind == "transformers" else ()
-    if missing := [name for name in needed if not find_spec(name)]:
-        text = f"{', '.join(missing)}: not installed. Run `pip install '.[local]'` in the checkout."
+    if missing := missing_packages(needed):
+        text = f"{', '.join(missing)}: not installed. Run `{install_command('local')}`."
         yield Lack("Programs", text, (model,))
     if not any(job.gpus for job in backlog.jobs.of("rollout") if runs.intersection(job.runs)):
         return
     if not find_vllm():
         yield Lack(
             "Programs",
-            "vLLM is not installed. Run `pip install '.[vllm]'` in the checkout, or name a running server "
+            f"vLLM is not installed. Run `{install_command('vllm')}`, or name a running server "
             "with set=engine.url=URL.",
             (model,),
         )
@@ -55,6 +57,10 @@ def model_lacks(backlog: Backlog, model: str, gpus: Sequence[Gpu] | None) -> Ite
         )
 
 
+def missing_packages(names: Sequence[str]) -> list[str]:
+    return [name for name in names if not find_spec(name)]
+
+
 def _serving_fault(spec: ModelSpec, gpus: Sequence[Gpu]) -> str | None:
     sizes = sorted((gpu.memory_gb or float("inf") for gpu in gpus), reverse=True)
 
@@ -68,8 +74,8 @@ def _serving_fault(spec: ModelSpec, gpus: Sequence[Gpu]) -> str | None:
     if count := next((count for count in (1, 2, 4, 8) if fits(count)), None):
         remedy = f"It fits on {count}: use set=overrides.models.{spec.id}.gpus={count}."
     count_needed = "1 GPU" if spec.gpus == 1 else f"{spec.gpus} GPUs"
-    each = spec.gpu_memory_gb / spec.gpus
-    return f"It needs {count_needed} of about {each:.0f} GB, and there {_there(gpus)}. {remedy}"
+    each = math.ceil(spec.gpu_memory_gb / spec.gpus)
+    return f"It needs {count_needed} of about {each} GB, and there {_there(gpus)}. {remedy}"
 
 
 def _there(gpus: Sequence[Gpu]) -> str:

@@ -4,6 +4,7 @@ from collections.abc import Iterator
 
 from hrbench.data.spec import Hub
 from hrbench.doctor.lack import Lack
+from hrbench.graders.sandbox import sandbox_problem
 from hrbench.study.backlog import Backlog
 from hrbench.study.runs import distinct
 
@@ -25,7 +26,7 @@ def data_lacks(backlog: Backlog) -> Iterator[Lack]:
             )
 
 
-def grading_lacks(backlog: Backlog, *, cluster: bool) -> Iterator[Lack]:
+def grading_lacks(backlog: Backlog, *, sandbox: bool) -> Iterator[Lack]:
     study = backlog.plan.study
     datasets = [study.datasets[id] for id in distinct(backlog.ungraded, "dataset")]
     for spec in datasets:
@@ -36,12 +37,8 @@ def grading_lacks(backlog: Backlog, *, cluster: bool) -> Iterator[Lack]:
             )
             yield Lack("Keys", text, datasets=(spec.id,))
     contained = tuple(spec.id for spec in datasets if spec.domain == "code" and spec.grading.sandbox)
-    # A login node's sandbox says nothing about the nodes that grade.
-    if contained and not cluster:
-        from hrbench.graders.sandbox import sandbox_problem
-
-        if fault := sandbox_problem():
-            yield Lack("Sandbox", fault, datasets=contained)
+    if contained and sandbox and (fault := sandbox_problem()):
+        yield Lack("Sandbox", fault, datasets=contained)
 
 
 def _within_reach(hub: Hub) -> bool:

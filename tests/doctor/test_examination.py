@@ -1,4 +1,5 @@
 import shutil
+import sys
 from functools import cache
 from types import SimpleNamespace
 
@@ -6,6 +7,9 @@ import pytest
 
 from hrbench.cli.main import main
 from hrbench.doctor.examination import describe_lacks, examine
+from hrbench.doctor.lack import Lack
+from hrbench.extras import install_command
+from hrbench.resources import ROOT
 from tests.chat_server import MODES, ChatServer
 from tests.gpus import pretend_gpus, program
 from tests.stages import jobs_of, quiz, run_stages
@@ -40,9 +44,25 @@ def test_everything_that_is_missing_is_listed_at_once(monkeypatch):
         "8 GPUs",
         "bubblewrap",
         "1.0 GB free",
-        "make laptop",
+        "1 GPU of about 23 GB",
     ):
         assert expected in text
+
+
+def test_the_laptop_study_is_offered_as_it_can_be_run_from_here(monkeypatch):
+    plan, lacks = paper().plan, [Lack("GPUs", "There is none.")]
+    run = "hrbench run --study=laptop --datasets=mini_math,mini_hard"
+    assert f"  {run}  #" in describe_lacks(plan, lacks)
+    monkeypatch.setitem(sys.modules, "torch", None)
+    assert f"  {install_command('local')} && {run}  #" in describe_lacks(plan, lacks)
+    monkeypatch.chdir(ROOT)
+    assert "  make laptop  #" in describe_lacks(plan, lacks)
+
+
+def test_jobs_that_get_their_sandbox_from_conda_need_none_here():
+    jobs = jobs_of(study="laptop", methods="no_think")
+    assert found(jobs) == {("Sandbox", "mini_code")}
+    assert examine(jobs, conda=True) == []
 
 
 def test_a_selection_is_asked_only_for_what_it_needs():
