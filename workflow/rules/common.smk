@@ -1,6 +1,8 @@
 import sys
 from pathlib import Path
 
+from snakemake.settings.types import DeploymentMethod
+
 from hrbench.engines.devices import visible_gpus
 from hrbench.errors import Exit, HRBenchError
 from hrbench.lifeline import hold_jobs
@@ -18,7 +20,7 @@ except HRBenchError as error:
     sys.exit(error.status)
 
 FOLDER = PLAN.folder
-ENVIRONMENT = str(Path(workflow.basedir) / "environment.yml")
+ENVIRONMENT = str(Path(workflow.basedir) / "workflow" / "envs" / "sandbox.yaml")
 # Snakemake's own interpreter, so that no environment has to be activated.
 HRBENCH = [sys.executable, "-P", "-m", "hrbench"]
 SELECTION = PLAN.selection.arguments()
@@ -60,7 +62,10 @@ def on_cluster():
 def check_machine():
     from hrbench.doctor.examination import describe_lacks, examine
 
-    if PLAN.selection.doctor and (lacks := examine(JOBS, cluster=on_cluster())):
+    deployed = DeploymentMethod.CONDA in workflow.deployment_settings.deployment_method
+    if PLAN.selection.doctor and (
+        lacks := examine(JOBS, cluster=on_cluster(), conda=deployed)
+    ):
         print(f"\nhrbench: {describe_lacks(PLAN, lacks)}", file=sys.stderr)
         sys.exit(Exit.BAD_INPUT)
     # A job that finds no free GPU would wait for one, and keep its cores from others.

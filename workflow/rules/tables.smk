@@ -4,7 +4,12 @@ rule tables:
         receipts=[job.receipt for job in JOBS.of()],
     output:
         problems=FOLDER / "problems.csv",
-        runs=FOLDER / "runs.csv",
+        runs=report(
+            FOLDER / "runs.csv",
+            caption="../report/runs.rst",
+            category="Tables",
+            labels={"table": "runs", "format": "csv"},
+        ),
         description=FOLDER / "study.json",
     log:
         FOLDER / "logs" / "tables.log",

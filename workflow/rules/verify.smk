@@ -1,3 +1,4 @@
+# The folder of tables is made here, since it stays empty if every run failed.
 rule report:
     """Hold the results against the references, and write the verdicts and the report. It fails on none."""
     input:
@@ -5,6 +6,25 @@ rule report:
         references=reference_files(),
     output:
         verdicts=FOLDER / "verdicts.json",
+        page=report(
+            FOLDER / "report.html",
+            caption="../report/report.rst",
+            category="Verdicts",
+            labels={"as": "report"},
+        ),
+        review=report(
+            FOLDER / "verdicts.md",
+            caption="../report/verdicts.rst",
+            category="Verdicts",
+            labels={"as": "Markdown"},
+        ),
+        tables=report(
+            directory(FOLDER / "tables"),
+            patterns=["{table}.{format,csv|tex}"],
+            caption="../report/table.rst",
+            category="Tables",
+            labels={"table": "{table}", "format": "{format}"},
+        ),
     log:
         FOLDER / "logs" / "report.log",
     localrule: True
@@ -17,4 +37,4 @@ rule report:
         hrbench=HRBENCH,
         folder=lambda wildcards, output: Path(output.verdicts).parent,
     shell:
-        "{params.hrbench:q} report {params.folder:q} 2>&1 | tee {log:q} >&2"
+        "mkdir -p {output.tables:q} && {params.hrbench:q} report {params.folder:q} 2>&1 | tee {log:q} >&2"
