@@ -2,7 +2,7 @@ PYTHON ?= python3
 BIN := .venv/bin
 READY := .venv/.installed
 
-.PHONY: laptop test test-slow lint lock
+.PHONY: laptop test test-slow test-wheel lint lock
 
 laptop: $(READY)
 	@if $(BIN)/python -c 'import sys; from hrbench.graders.sandbox import sandbox_problem as p; sys.exit(p())'; \
@@ -17,6 +17,9 @@ test: $(READY)
 test-slow: $(READY)
 	$(BIN)/pytest -m slow
 
+test-wheel: $(READY)
+	$(BIN)/pytest -m slow tests/test_wheel.py
+
 lint: $(READY)
 	$(BIN)/ruff check .
 	$(BIN)/ruff format --check .
@@ -24,9 +27,11 @@ lint: $(READY)
 	$(BIN)/snakefmt --check Snakefile workflow
 	$(BIN)/snakemake --lint --config study=laptop
 
-# Versions only, so that the lock serves any index, and any build of torch.
+# All extras at once, since vLLM caps packages that the others share. Versions only, so that the lock serves
+# any index, and any build of torch. A pin that still fits stays.
 lock: $(READY)
-	$(BIN)/pip freeze --exclude-editable | sed 's/+.*//' > requirements.lock
+	$(BIN)/uv pip compile --quiet --all-extras --python-version 3.11 --no-annotate --no-header \
+		--output-file requirements.lock pyproject.toml
 
 $(READY): pyproject.toml requirements.lock
 	@$(PYTHON) -c 'import sys; sys.version_info >= (3, 11) or sys.exit("hrbench needs Python 3.11 or later. Name one with PYTHON=.")'
