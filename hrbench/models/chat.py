@@ -1,12 +1,13 @@
 """The handle for a hosted model: whole replies to messages, with no tokens to edit and no scores."""
 
 from collections.abc import Mapping, Sequence
-from dataclasses import dataclass, replace
+from dataclasses import dataclass
 from typing import Any
 
 from hrbench.engines.request import Chat, Engine, Finish, Generation, Request, Sampling, Source
 from hrbench.errors import RunError
 from hrbench.manifests.merging import patch
+from hrbench.models.binding import CallSettings
 from hrbench.models.handle import Model
 from hrbench.models.modes import Mode
 from hrbench.models.prompts import Prompt, Question
@@ -19,7 +20,7 @@ CHARACTERS_PER_TOKEN = 3
 
 
 @dataclass(frozen=True)
-class ChatBinding:
+class ChatBinding(CallSettings):
     """A hosted model as one run uses it."""
 
     spec: ModelSpec
@@ -53,11 +54,8 @@ class ChatModel(Model):
         sample: int = 0,
     ) -> Reply:
         binding = self._chat
-        instruction = binding.instruction.messages(question)[-1]["content"]
-        chat = chat_for(self._spec, (prompt or binding.plain).messages(question, instruction), mode)
-        sampling = replace(binding.sampling, max_tokens=min(max_tokens or self.max_tokens, self.max_tokens))
-        if temperature is not None:
-            sampling = replace(sampling, temperature=temperature)
+        chat = chat_for(self._spec, binding.messages(question, prompt), mode)
+        sampling = binding.sampling_with(max_tokens, temperature)
         request = Request(binding.source, (), sampling, (), binding.repeat, sample, chat=chat)
         generation = await binding.engine.generate(request)
         self._calls.append(Call(purpose, generation.tokens, request.key))

@@ -5,6 +5,7 @@ from dataclasses import dataclass, replace
 
 from hrbench.engines.request import Engine, Finish, Generation, Request, Sampling, Source
 from hrbench.errors import RunError
+from hrbench.models.binding import CallSettings
 from hrbench.models.files import ModelFiles
 from hrbench.models.modes import Mode
 from hrbench.models.prompts import Prompt, Question
@@ -13,7 +14,7 @@ from hrbench.models.spec import ModelSpec
 
 
 @dataclass(frozen=True)
-class Binding:
+class Binding(CallSettings):
     """A model as one run uses it."""
 
     spec: ModelSpec
@@ -62,7 +63,7 @@ class Model:
     ) -> Reply:
         """A whole reply. Calls that should draw different samples give different values of `sample`."""
         reply = self.start(question, mode, prompt)
-        cap = min(max_tokens or self.max_tokens, self.max_tokens)
+        cap = self._binding.cap(max_tokens)
         # Drafts are always scored, so that a speculative method can reuse the No-Think baseline.
         scored = self._spec.resolve(mode) == self._spec.resolve(Mode.NO_THINK)
 
@@ -86,9 +87,7 @@ class Model:
     def start(self, question: Question, mode: Mode, prompt: Prompt | None = None) -> Reply:
         """An empty reply, to edit or resume. It costs nothing."""
         binding = self._binding
-        instruction = binding.instruction.messages(question)[-1]["content"]
-        messages = (prompt or binding.plain).messages(question, instruction)
-        text = binding.files.template.render(messages, self._spec.arguments(mode))
+        text = binding.files.template.render(binding.messages(question, prompt), self._spec.arguments(mode))
         opened = self._spec.markers.opened_by(text)
         return Reply("", "", "", opened, None, 0, prompt_ids=self._vocabulary.encode(text), opened=opened)
 
@@ -115,13 +114,10 @@ class Model:
         room = min(self.max_tokens, context - len(reply.prompt_ids)) - reply.length
         if (room := room if max_tokens is None else min(room, max_tokens)) <= 0:
             return replace(reply, finish=Finish.LENGTH, entropies=(), logprobs=())
-        sampling = replace(binding.sampling, max_tokens=room)
-        if temperature is not None:
-            sampling = replace(sampling, temperature=temperature)
         request = Request(
             binding.source,
             reply.prompt_ids + reply.token_ids,
-            sampling,
+            binding.sampling_with(room, temperature),
             tuple(stop),
             binding.repeat,
             sample,
