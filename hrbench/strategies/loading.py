@@ -54,7 +54,12 @@ def bind_parameters(strategy: Strategy, manifest: Manifest, roles: Mapping[str, 
             raise manifest.fault(
                 "parameters", name, message="missing. Give it under parameters, prompts or roles."
             )
-    hints = get_type_hints(strategy)
+    try:
+        hints = get_type_hints(strategy)
+    except NameError as error:
+        raise manifest.fault(
+            "strategy", message=f"its annotations cannot be read: {error}. Import it outside TYPE_CHECKING."
+        ) from None
     for name, value in parameters.items():
         expected = hints.get(name, Any)
         try:
