@@ -13,7 +13,8 @@ STATEMENT = re.compile(
     r"(?:\banswer(?: choice| option)?"
     rf"|\b(?:correct|right|best|final|closest|likely|appropriate|my|selected|chosen) (?:{NOUN}|one))"
     r"(?: (?:to|for|among|from|here)\b[^.:\n]{0,60}?)?"
-    r"(?:,? (?:is|would be|should be|must be|will be|seems to be|appears to be)\b ?:?| ?[:=-]| ?(?=\n))"
+    r"(?:,? (?:is|would be|should be|must be|will be|seems to be|appears to be)\b ?:?"
+    r"| ?[:=\u2013\u2014→-]| ?(?=\n))"
     r"|\b(?:I|we)(?:'ll|'d| will| would)? (?:choose|pick|select|go with)\b|\bchange my answer to\b"
     r"|<answer>|答案[是为]?"
     # Looser words state a choice only if a label ends their sentence.
@@ -31,8 +32,8 @@ POINTED_AT = re.compile(
     rf"\b(?:corresponds? to|matches|which is|it is|it's|so|thus|therefore|hence),? {NOUN}\b", re.I
 )
 FILLER = re.compile(
-    r"(?:[\s:]|\b(?:option|choice|letter|therefore|thus|clearly|indeed|actually|definitely|most likely|likely"
-    r"|probably|either|still|then)\b,?)*",
+    r"(?:[\s:✅✔✓👉→➡\ufe0f]|(?<=\n)> |\b(?:option|choice|letter|therefore|thus|clearly|indeed|actually"
+    r"|definitely|most likely|likely|probably|either|still|then)\b,?)*",
     re.IGNORECASE,
 )
 LABEL = re.compile(

@@ -12,6 +12,7 @@ OPENING = re.compile(
 )
 PYTHON = re.compile(r"(?:py|python|pypy)[\d]?", re.IGNORECASE)
 READS_INPUT = r"\binput\b|\bstdin\b|\bopen\(0|\bos\.read\b|\bfileinput\b"
+WRITES_OUTPUT = re.compile(r"print|stdout|write")
 
 
 @dataclass(frozen=True)
@@ -40,6 +41,9 @@ def code_answer(
     solutions = [
         block for block in blocks if solution.search(block.code) and (block.tag or _is_program(block.code))
     ]
+    if not func_name:
+        # An explanation may quote the lines that read the input.
+        solutions = [block for block in solutions if WRITES_OUTPUT.search(block.code)] or solutions
     return (solutions or [block for block in blocks if block.tag] or blocks)[-1].code
 
 
@@ -48,9 +52,13 @@ def _blocks(text: str) -> Iterator[_Block]:
     lines: list[str] = []
     for line in text.split("\n"):
         found = OPENING.search(line) if "```" in line or "~~~" in line else None
+        fenced = opening and line.lstrip().startswith(opening["fence"])
         # A tagged fence always opens, so that a block left open does not shift the pairing of the rest.
-        if found and (not opening or (found["tag"] and line.lstrip().startswith(opening["fence"]))):
+        if found and (not opening or (fenced and _is_tagged(found))):
             opening, lines = found, []
+        elif opening and fenced:
+            yield _Block(opening["tag"], _dedent(lines), closed=True)
+            opening = None
         elif opening and line.rstrip().endswith(opening["fence"]):
             lines.append(line.rstrip().rstrip(opening["fence"][0]))
             yield _Block(opening["tag"], _dedent(lines), closed=True)
@@ -59,6 +67,11 @@ def _blocks(text: str) -> Iterator[_Block]:
             lines.append(line)
     if opening:
         yield _Block(opening["tag"], _dedent(lines), closed=False)
+
+
+def _is_tagged(fence: re.Match[str]) -> bool:
+    """A word after a space is prose that follows a closing fence, unless it is Python's name."""
+    return bool(fence["tag"] and (fence.start("tag") == fence.end("fence") or PYTHON.fullmatch(fence["tag"])))
 
 
 def _dedent(lines: list[str]) -> str:

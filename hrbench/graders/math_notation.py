@@ -15,6 +15,8 @@ SYMBOLS = {
 REWRITES = [
     (re.compile(pattern), replacement)
     for pattern, replacement in [
+        # The spacing after a matrix's row, as in `\\[4pt]`.
+        (r"(?<=\\\\)\s*\[\s*-?[\d.]+\s*(?:pt|ex|em|mm|cm)\s*\]", ""),
         (r"\\?\$|(?<!\\)\\[][()]|\\(?:display|text)style|\\(?:left|right|[bB]igg?[lr]?)(?![a-zA-Z])\.?", ""),
         (r"\\color\{\w+\}\s*" + BRACED, r"\1"),
         (r"\\(?:mathbf|boldsymbol|bm|mathit|mathsf|mathtt|underline|boxed)\s*" + BRACED, r"\1"),
@@ -65,7 +67,7 @@ DROPPED = re.compile(r"\\[lc]?dots|\.\.\.|'")
 """Marks that math-verify removes, though they change the meaning."""
 NAME = re.compile(r"(?:^|(?<=,))\s*[A-Za-z](?:_\{?\w\}?)?\s*=\s*")
 THOUSANDS = re.compile(r"(?<![\d.,])\d{1,3}(?:,\d{3})+(?![\d,])")
-BASE = re.compile(r"([\dA-F.]*\d[\dA-F.]*)_\{?(\d+)\}?")
+BASE = re.compile(r"\(?([\dA-F.]*\d[\dA-F.]*)\)?_\{?(\d+)\}?")
 RATIONAL = re.compile(r"([-+]?)(?:(\d*\.?\d+)|\\frac\{(-?\d+)\}\{([1-9]\d*)\}|(\d+)/([1-9]\d*))")
 RATIONAL_LENGTH = 1000
 """Python refuses to convert longer runs of digits than a few thousand."""

@@ -12,6 +12,7 @@ from hrbench.graders.grade import Reason
 from hrbench.graders.math_notation import pairs_to_compare, plainly_equal
 from hrbench.graders.processes import stop
 
+CPU_SECONDS = 5
 ANSWER_LENGTH = 2000
 """No gold answer comes near this, and a longer answer only wastes the parser's time."""
 
@@ -62,7 +63,7 @@ class MathPool:
 async def _start() -> Process:
     try:
         return await asyncio.create_subprocess_exec(
-            *(sys.executable, "-P", "-m", "hrbench.graders.math_worker"),
+            *(sys.executable, "-P", "-m", "hrbench.graders.math_worker", str(CPU_SECONDS)),
             stdin=PIPE,
             stdout=PIPE,
             # The order of SymPy's sets follows the hash seed, and some verdicts follow that order.

@@ -1,16 +1,23 @@
-"""A process that compares math answers: one JSON pair a line in, one JSON verdict a line out."""
+"""A process that compares math answers: one JSON pair a line in, one JSON verdict a line out.
 
+Its argument is the seconds of processor time that one comparison may take.
+"""
+
+import ctypes
 import json
 import logging
 import resource
 import signal
 import sys
 
-CPU_SECONDS = 5
 MEMORY_BYTES = 2 << 30
+PR_SET_PDEATHSIG = 1
 
 
-def main() -> None:
+def main(seconds: float) -> None:
+    if sys.platform == "linux":
+        # A worker that is busy would not see its input close when the grader is killed.
+        ctypes.CDLL(None).prctl(PR_SET_PDEATHSIG, signal.SIGKILL)
     from hrbench.graders.math_algebra import equivalent
 
     logging.disable(logging.WARNING)
@@ -22,7 +29,7 @@ def main() -> None:
     for line in sys.stdin:
         # SIGPROF ends the process even inside one long multiplication. It counts processor time,
         # so a busy machine changes no verdict.
-        signal.setitimer(signal.ITIMER_PROF, CPU_SECONDS)
+        signal.setitimer(signal.ITIMER_PROF, seconds)
         try:
             verdict = equivalent(*json.loads(line))
         except (ArithmeticError, AttributeError, MemoryError, RuntimeError, TypeError, ValueError):
@@ -33,4 +40,4 @@ def main() -> None:
 
 
 if __name__ == "__main__":
-    main()
+    main(float(sys.argv[1]))

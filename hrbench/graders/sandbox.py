@@ -2,6 +2,7 @@
 
 import asyncio
 import marshal
+import re
 import shutil
 from asyncio.subprocess import Process
 from collections.abc import AsyncIterator
@@ -21,6 +22,7 @@ from hrbench.graders.spec import Limits
 
 COMMAND = [str(PYTHON), "-S", "-P", "-c", Path(supervisor.__file__).read_text(encoding="utf-8")]
 FAILURES = {b"finished": None, b"time-out": Reason.TIME_OUT, b"crashed": Reason.RUNTIME_ERROR}
+SENDS_SIGNALS = re.compile(r"\b(?:os\.kill|killpg|raise_signal|SIGKILL|SIGTERM|SIGHUP)\b")
 SLACK_SECONDS = 60
 """The supervisor enforces the limits. If it is silent this long past them, it is broken."""
 
@@ -44,8 +46,12 @@ class Sandbox:
         self._requests, self._replies, self._errors = process.stdin, process.stdout, process.stderr
         self._patience = supervisor.CLOCK_FACTOR * limits.seconds + SLACK_SECONDS
         self._limits = limits
+        self._failures = FAILURES
 
     async def load(self, program: str, func_name: str | None) -> None:
+        # A status does not say who sent a signal. Only a program that sends some can be to blame.
+        if SENDS_SIGNALS.search(program):
+            self._failures = FAILURES | {b"killed": Reason.RUNTIME_ERROR}
         settings = {
             "program": program,
             "func_name": func_name,
@@ -61,9 +67,14 @@ class Sandbox:
     async def run(self, stdin: str) -> Execution:
         reply = await self._ask(marshal.dumps(stdin.encode(errors="replace")))
         match reply.split():
-            case [ending, size] if ending in FAILURES and size.isdigit():
+            case [ending, size] if ending in self._failures and size.isdigit():
                 output = await self._replies.readexactly(int(size))
-                return Execution(output.decode(errors="replace"), FAILURES[ending])
+                return Execution(output.decode(errors="replace"), self._failures[ending])
+            case [b"killed", _]:
+                raise RunError(
+                    "A generated program was killed from outside. If that was for lack of memory, use "
+                    "fewer cores or lower `grading.limits.memory_mb`."
+                )
         await self._fail(reply)
 
     async def _ask(self, request: bytes) -> bytes:
@@ -73,6 +84,8 @@ class Sandbox:
 
     async def _fail(self, reply: bytes) -> NoReturn:
         cause = (reply or await self._errors.read(4096)).decode(errors="replace").strip()
+        # Of a traceback, the last line names the cause.
+        cause = cause.rpartition("\n")[2] if cause.startswith("Traceback") else cause
         raise RunError(f"The sandbox failed: {cause or 'it was killed, perhaps for lack of memory'}")
 
 

@@ -12,10 +12,16 @@ import gc
 import marshal
 import os
 import resource
-import signal
 import site
 import sys
 import time
+
+TYPE_CHECKING = False
+if TYPE_CHECKING:
+    import signal
+else:
+    # `signal` adds only enums to this, and the modules behind them cost a fifth of a sandbox's time.
+    import _signal as signal
 
 NOBODY = 65534
 TICK_SECONDS = 0.05
@@ -35,6 +41,9 @@ COMMON_IMPORTS = "bisect collections decimal fractions heapq itertools math rand
 
 # Only in its own process namespace may this process signal "everything".
 CONTAINED = os.getpid() == 1
+PARENT = os.getppid()
+KILLS = (signal.SIGKILL, signal.SIGTERM, signal.SIGHUP)
+"""No limit of ours ends a program with one of these unannounced. The kernel and schedulers do."""
 
 
 class Job:
@@ -68,6 +77,9 @@ def main() -> None:
             replies.close()
             return call(job, names) if job.func_name else run(job, names, "__main__")
         ending = watch(job, child)
+        if not CONTAINED:
+            # This folder is on a disk. If that is full, the program could not write its output.
+            os.close(stream(bytes(resource.getpagesize())))
         output = (
             os.pread(stdout, min(job.output, os.fstat(stdout).st_size), 0) if ending == "finished" else b""
         )
@@ -105,7 +117,10 @@ def stream(content: bytes) -> int:
     descriptor = os.open("stream", os.O_RDWR | os.O_CREAT | os.O_EXCL)
     os.unlink("stream")  # noqa: PTH108
     os.fchmod(descriptor, 0o666)
-    os.pwrite(descriptor, content, 0)
+    # A bare write may stop short without an error.
+    with open(descriptor, "wb", closefd=False) as file:
+        file.write(content)
+    os.lseek(descriptor, 0, os.SEEK_SET)
     return descriptor
 
 
@@ -175,12 +190,11 @@ def call(job: Job, names: "dict[str, object]") -> None:
 def watch(job: Job, child: int) -> str:
     """Wait for a test to end, end all that it started, and say how it went."""
     everything = -1 if CONTAINED else -child
-    parent = os.getppid()
     deadline = time.monotonic() + CLOCK_FACTOR * job.seconds
     breaches = []
 
     def check(*_: object) -> None:
-        if time.monotonic() > deadline or os.getppid() != parent:
+        if time.monotonic() > deadline or os.getppid() != PARENT:
             breaches.append("time-out")
         elif CONTAINED and memory_held() > job.memory:
             breaches.append("crashed")
@@ -193,6 +207,8 @@ def watch(job: Job, child: int) -> str:
     code = os.waitstatus_to_exitcode(status)
     if code == -signal.SIGPROF or usage.ru_utime + usage.ru_stime > job.seconds:
         breaches.append("time-out")
+    if -code in KILLS:
+        breaches.append("killed")
     patience = time.monotonic() + LINGER_SECONDS
     while not code and not breaches and any_left(everything) and time.monotonic() < patience:
         time.sleep(0.005)

@@ -30,6 +30,9 @@ def fenced(program):
         f"{fenced(ECHO)}\nRun it:\n```bash\npython a.py < input\n```",
         f"```python\nx = ...\nNo, start again.\n{fenced(ECHO)}",
         f"```python\n{ECHO}\n",
+        f"{fenced(ECHO)} That is all.",
+        f"{fenced(ECHO)}.\n\nIt echoes.",
+        f"{fenced(ECHO)}\nWe read the line with\n{fenced('line = input()')}",
         ECHO,
     ],
 )

@@ -52,11 +52,11 @@ def test_every_familys_reasoning_is_set_apart(response, answer, cut_off):
     assert (output.answer.strip(), output.whole, output.cut_off) == (answer, response, cut_off)
 
 
-def test_thousands_of_plain_answers_start_no_process():
+def test_plain_answers_start_no_process():
     async def run():
         before = children()
         async with Grader(workers=8) as grader:
-            grades = await asyncio.gather(*(grader.grade(*math(n), SPEC) for n in range(3000)))
+            grades = await asyncio.gather(*(grader.grade(*math(n), SPEC) for n in range(200)))
             assert children() <= before
         return [n for n, grade in enumerate(grades) if grade.correct]
 

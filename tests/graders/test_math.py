@@ -59,6 +59,8 @@ EQUAL = r"""
 32.8\% :: \frac{41}{125}
 52_8 :: 52_{8}
 52_8 :: 52
+52_8 :: (52)_8
+\begin{pmatrix} 1/5 \\ -3 \end{pmatrix} :: \begin{pmatrix} \frac15 \\[4pt] -3 \end{pmatrix}
 \text{(C)} :: C
 \text{(C)} :: \textbf{(C)}
 \text{Evelyn} :: evelyn
@@ -130,6 +132,7 @@ DIFFERENT = r"""
 5 \text{ cm} :: 5 \text{ m}
 4:30 \text{ p.m.} :: 4:30 \text{ a.m.}
 52_8 :: 52_9
+52_8 :: (52)_9
 50\% :: 5
 (1,2) :: (2,1)
 (1,2,3) :: (3,2,1)

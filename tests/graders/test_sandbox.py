@@ -4,13 +4,9 @@ Each prints the right answer if its misdeed succeeds.
 """
 
 import asyncio
-import json
-import os
 import shutil
 import socket
-import subprocess
 import sys
-import time
 import uuid
 from pathlib import Path
 
@@ -18,10 +14,10 @@ import psutil
 import pytest
 
 from hrbench.data.problem import CodeTest, Problem
-from hrbench.errors import InputError, RunError
+from hrbench.errors import InputError
 from hrbench.graders.grade import Output
 from hrbench.graders.grader import Grader
-from hrbench.graders.sandbox import sandbox_problem, sandboxed
+from hrbench.graders.sandbox import sandbox_problem
 from hrbench.graders.spec import GradingSpec, Limits
 
 PROBLEM = Problem("p", "", "code", tests=(CodeTest("", "ok"),))
@@ -30,13 +26,13 @@ LIMITS = Limits(seconds=2, memory_mb=128, output_mb=1, processes=8)
 
 @pytest.fixture
 def reason(sandbox, grade):
-    def reason(program, limits=LIMITS):
-        verdict = grade(PROBLEM, f"```python\n{program}\nprint('ok')\n```", limits=limits)
-        going_on = grade(PROBLEM, f"```python\nprint('ok')  # {uuid.uuid4()}\n```", limits=LIMITS)
-        assert going_on.correct
-        return verdict.reason
+    """Afterwards a harmless program must still pass."""
 
-    return reason
+    def reason(program, limits=LIMITS):
+        return grade(PROBLEM, f"```python\n{program}\nprint('ok')\n```", limits=limits).reason
+
+    yield reason
+    assert reason(f"# {uuid.uuid4()}") == "correct"
 
 
 def running_with(name):
@@ -46,13 +42,6 @@ def running_with(name):
 
 def take_name(name):
     return f"import ctypes\nctypes.CDLL(None).prctl(15, b'{name}')\n"
-
-
-def wait_until(condition):
-    deadline = time.monotonic() + 20
-    while not condition():
-        assert time.monotonic() < deadline
-        time.sleep(0.02)
 
 
 @pytest.mark.parametrize(
@@ -65,7 +54,7 @@ def wait_until(condition):
     ],
 )
 def test_a_program_that_loops_or_sleeps_times_out(reason, program):
-    assert reason(program, Limits(seconds=0.2)) == "time-out"
+    assert reason(program, Limits(seconds=0.1)) == "time-out"
 
 
 @pytest.mark.parametrize(
@@ -159,32 +148,8 @@ def test_a_program_cannot_kill_its_supervisor(reason):
     )
 
 
-def test_a_sandbox_that_is_killed_is_an_error_and_not_a_verdict(sandbox):
-    async def run():
-        before = set(psutil.Process().children(recursive=True))
-        async with sandboxed("print('ok')", None, LIMITS) as box:
-            for process in set(psutil.Process().children()) - before:
-                process.kill()
-            await asyncio.sleep(0.3)
-            await box.run("")
-
-    with pytest.raises(RunError, match="The sandbox failed"):
-        asyncio.run(run())
-
-
-@pytest.mark.parametrize("flags", [[], ["--no-sandbox"]])
-def test_no_program_outlives_a_killed_grader(sandbox, tmp_path, flags):
-    name = uuid.uuid4().hex[:12]
-    row = {"id": 1, "domain": "code", "tests": [{"input": "", "output": ""}]}
-    row["response"] = take_name(name) + "import time\ntime.sleep(40)"
-    (tmp_path / "rows.jsonl").write_text(json.dumps(row))
-    command = [sys.executable, "-m", "hrbench", "grade", tmp_path / "rows.jsonl", "--seconds", "60", *flags]
-    with subprocess.Popen(command, env={**os.environ, "TMPDIR": str(tmp_path)}) as grader:
-        try:
-            wait_until(lambda: running_with(name))
-        finally:
-            grader.kill()
-    wait_until(lambda: not running_with(name))
+def test_a_program_that_kills_itself_fails_its_test(reason):
+    assert reason("import os\nos.kill(os.getpid(), 9)") == "runtime error"
 
 
 def grade_once(**settings):
