@@ -7,6 +7,7 @@ import re
 from statistics import fmean
 
 import pytest
+import torch
 from ruamel.yaml import YAML
 from tokenizers import Tokenizer
 from transformers import AutoTokenizer
@@ -24,6 +25,8 @@ PROBLEMS = DATASETS["mini_math"][:100]
 
 @pytest.fixture(scope="module")
 def model():
+    # On a network this small, a second thread only spins while it waits for a busy core.
+    torch.set_num_threads(1)
     return Checkpoint(FOLDER)
 
 

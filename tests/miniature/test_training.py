@@ -1,3 +1,5 @@
+import pytest
+
 from hrbench.miniature.__main__ import main
 from hrbench.miniature.curriculum import Curriculum
 from hrbench.miniature.datasets import draw_datasets
@@ -6,6 +8,7 @@ from hrbench.miniature.tokenizer import build_tokenizer
 from hrbench.resources import MANIFESTS
 
 
+@pytest.mark.slow
 def test_a_build_repeats_under_its_seed_and_never_draws_a_problem_of_its_datasets(tmp_path, monkeypatch):
     def weights(seed, folder):
         main(["--steps", "2", "--seed", str(seed), "--out", str(tmp_path / folder)])

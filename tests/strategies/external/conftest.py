@@ -1,4 +1,5 @@
 import asyncio
+from functools import cache
 
 import pytest
 
@@ -16,24 +17,28 @@ FAMILIES = {
 }
 
 
-@pytest.fixture(params=FAMILIES)
+@pytest.fixture(params=FAMILIES, scope="session")
 def family(request):
     """Settings for `scripted_model`: a real model's markers, opened by the prompt or not as on that model."""
     fields = Catalog().load("model", request.param, "test").fields
     return {"markers": Markers(**fields.get("reasoning", {})), "template": FAMILIES[request.param]}
 
 
-@pytest.fixture
+@pytest.fixture(scope="session")
 def run():
     """Runs a built-in method with its manifest's prompts and parameters, and any changes to those."""
     catalog = Catalog()
 
-    def run(id, *handles, question=QUESTION, **changes):
+    @cache
+    def load(id):
         method = MethodSpec.from_manifest(catalog.load("method", id, "test"))
-        prompts = {
+        return method, {
             name: Prompt.from_fields(prompt, catalog.load("prompt", prompt, "test").fields, prompt)
             for name, prompt in method.prompts.items()
         }
+
+    def run(id, *handles, question=QUESTION, **changes):
+        method, prompts = load(id)
         return asyncio.run(method.strategy(question, *handles, **prompts, **{**method.parameters, **changes}))
 
     return run
