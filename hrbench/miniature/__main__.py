@@ -4,6 +4,7 @@ import argparse
 from collections.abc import Sequence
 from pathlib import Path
 
+from hrbench.extras import install_command
 from hrbench.miniature.datasets import draw_datasets, write_datasets
 from hrbench.miniature.prompts import Prompts
 from hrbench.resources import MANIFESTS
@@ -32,7 +33,7 @@ def main(arguments: Sequence[str] | None = None) -> None:
         try:
             from hrbench.miniature.training import build_checkpoint
         except ModuleNotFoundError as error:
-            parser.error(f"training needs {error.name}: pip install 'hrbench[local]'")
+            parser.error(f"training needs `{error.name}`. Install it with `{install_command('local')}`.")
         prompts = Prompts(MANIFESTS / "models" / "miniature.yaml")
         held_out = [problem for problems in datasets.values() for problem in problems]
         folder = options.out / "models" / "miniature"
