@@ -52,10 +52,10 @@ class ChatStream:
             raise PassingError("the reply came without usage.completion_tokens, so its cost is unknown")
         details = self.usage.get("completion_tokens_details") or {}
         return Generation(
-            "".join(self.content),
+            _joined(self.content),
             int(self.usage["completion_tokens"]),
             finish,
-            reasoning="".join(self.reasoning) or None,
+            reasoning=_joined(self.reasoning) or None,
             # Some servers report 0 for a count that they do not keep.
             reasoning_tokens=details.get("reasoning_tokens") or self.usage.get("reasoning_tokens") or None,
         )
@@ -84,3 +84,8 @@ class ChatStream:
                 self.reasoning.append(text)
             self.finish_reason = choice.get("finish_reason") or self.finish_reason
             self.usage = choice.get("usage") or self.usage
+
+
+def _joined(pieces: list[str]) -> str:
+    """JSON may spell a character as two escapes, which a host can send apart or cut off between."""
+    return "".join(pieces).encode("utf-16", "surrogatepass").decode("utf-16", "replace")

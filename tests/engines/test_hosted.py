@@ -158,6 +158,13 @@ def test_null_content_at_the_cap_is_a_cut_off_answer(ask):
     assert (reply.text, reply.finish, reply.tokens) == ("", Finish.LENGTH, 20)
 
 
+def test_a_character_that_comes_in_halves_is_joined_and_half_of_one_is_replaced(ask):
+    halves = [piece(content="4 \ud83d"), piece("length", content="\ude42\ud83d"), usage(3)]
+    reply = Response("".join(f"data: {json.dumps(event)}\n\n" for event in halves))
+    (generation,), _ = ask([reply])
+    assert generation.text == "4 🙂\ufffd"
+
+
 def test_a_server_that_does_not_stream_is_understood(ask):
     whole = usage(3) | {"choices": [{"message": {"content": "4"}, "finish_reason": "stop"}]}
     (reply,), _ = ask([Response(json.dumps(whole, indent=2))])
