@@ -59,7 +59,7 @@ class Catalog:
 
     def find(self, kind: str, name: str, asker: str, extender: Path | None = None) -> Path:
         """`name` is an id or a path; `asker` is the field or flag that gave it."""
-        if name.endswith(SUFFIXES) or "/" in name:
+        if name.lower().endswith(SUFFIXES) or "/" in name:
             path = located(name, extender.parent if extender else Path()).resolve()
             if not path.is_file():
                 raise InputError(f"{asker}: there is no file {path}.")

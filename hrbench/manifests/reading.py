@@ -43,17 +43,22 @@ def _parse(text: str, origin: str) -> Any:
         _Inspection().visit(document)
         return yaml.constructor.construct_document(document)
     except MarkedYAMLError as error:
-        # A key without its colon is noticed only on the next line.
-        simple_key = error.context == "while scanning a simple key"
-        line = (error.context_mark if simple_key else error.problem_mark).line
-        content = "".join(text.split("\n")[line : line + 1])
-        hints = [f" The line has {name}: type a space." for c, name in _INVISIBLE.items() if c in content]
-        hint = "" if isinstance(error, ConstructorError) else "".join(hints)
-        raise InputError(f"{origin}: line {line + 1}: {error.problem}.{hint}") from None
+        line = error.problem_mark.line + 1
+        hint = "" if isinstance(error, ConstructorError) else _invisible_cause(text, line)
+        raise InputError(f"{origin}: line {line}: {error.problem}.{hint}") from None
     except (YAMLError, ValueError, KeyError) as error:
         raise InputError(f"{origin}: not valid YAML: {error}") from None
     except RecursionError:
         raise InputError(f"{origin}: {TOO_DEEP}.") from None
+
+
+def _invisible_cause(text: str, line: int) -> str:
+    """The parser may notice such a character only on the next line."""
+    for number, content in enumerate(text.split("\n")[:line], start=1):
+        for character, name in _INVISIBLE.items():
+            if number >= line - 1 and character in content:
+                return f" Line {number} has {name}: type a space in its place."
+    return ""
 
 
 class _Inspection:

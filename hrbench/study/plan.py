@@ -35,7 +35,7 @@ class Plan:
 
 def make_plan(selection: Selection) -> Plan:
     study = Study(selection.study, selection.set)
-    _check_folder(selection, study.id)
+    _check_folders(study, selection)
     plan = Plan(study, selection, _select(study, selection))
     plan.store.check_format()
     for model, method in dict.fromkeys((run.model, run.method) for run in plan.runs):
@@ -43,19 +43,17 @@ def make_plan(selection: Selection) -> Plan:
     return plan
 
 
-def _check_folder(selection: Selection, study_id: str) -> None:
-    """A study's id is the one that no schema sees, since it is the name of whatever file is given."""
-    if not study_id.strip("."):
-        raise InputError(f"study: '{study_id}' cannot name a folder of results. Rename {selection.study}.")
-    folder = selection.folder(study_id)
-    if {"{", "}"} & set(str(folder)):
-        raise InputError(
-            f"{folder}: Snakemake reads braces in a path as a wildcard. "
-            "Leave them out of `output` and of the study's name."
-        )
+def _check_folders(study: Study, selection: Selection) -> None:
+    # No schema sees a study's id, which is the name of whatever file is given.
+    if not study.id.strip("."):
+        raise InputError(f"study: '{study.id}' cannot name a folder of results. Rename {selection.study}.")
+    folder = selection.folder(study.id)
+    for path in (str(folder), study.reference or ""):
+        if {"{", "}"} & set(path):
+            raise InputError(f"{path}: Snakemake reads braces in a path as a wildcard. Use a path without.")
     if folder.resolve().is_relative_to(selection.store_root.resolve()):
         raise InputError(
-            f"study {study_id}: its results would lie in the store. Rename it, or move the store."
+            f"study {study.id}: its results would lie in the store. Rename it, or move the store."
         )
 
 

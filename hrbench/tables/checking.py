@@ -31,11 +31,11 @@ def conform(table: pd.DataFrame, schema: pa.DataFrameSchema, origin: str) -> pd.
         raise InputError("\n".join(faults)) from None
 
 
-def description(schema: pa.DataFrameSchema, name: str) -> str | None:
+def description(schema: pa.DataFrameSchema, name: str) -> str:
     for key, column in schema.columns.items():
         if re.match(key, name) if column.regex else key == name:
-            return column.description
-    return None
+            return str(column.description or "")
+    return ""
 
 
 def place(table: pd.DataFrame, label: object) -> str:

@@ -80,6 +80,13 @@ def test_a_studys_file_name_cannot_move_its_results(project, name, message):
         plan(study=str(path))
 
 
+def test_a_reference_folder_with_braces_is_refused(project):
+    (project.folder / "{a}").mkdir()
+    project.study(["no_think"], reference="../../{a}")
+    with pytest.raises(InputError, match="braces in a path"):
+        plan(study="mine")
+
+
 TEXT = st.text("ab./\\ {}$;*'\"\né", min_size=1, max_size=100).filter(str.strip)
 
 
