@@ -7,7 +7,7 @@ import sys
 import tomllib
 from dataclasses import dataclass
 from functools import cache
-from itertools import groupby, pairwise
+from itertools import groupby, pairwise, takewhile
 from pathlib import Path
 from urllib.parse import unquote, urlsplit
 
@@ -123,26 +123,29 @@ def test_a_script_is_split_as_a_shell_would():
     ]
 
 
-@each_of(commands("hrbench"))
+@each_of([command for command in commands("hrbench") if command.whole and "--help" not in command.words])
 def test_an_hrbench_command_has_real_flags_and_runs_if_it_only_reads(command, clone, capsys):
     words = list(command.words[1:])
-    if {"--help", "--version"} & set(words) or (not command.whole and len(words) == 1):
-        with pytest.raises(SystemExit, match=r"^0$"):
-            cli.main([*words, "--help"])
-        return
     arguments = cli._parser(words[0]).parse_args(words)
     if extra := getattr(arguments, "snakemake", None):
         snakemake_parser().parse_args(extra)
-    if command.needs_the_readers_files:
+    if command.needs_the_readers_files or getattr(arguments, "results", None):
         return
-    if command.whole and words[0] in ("audit", "plan", "validate", "verify", "doctor"):
-        if getattr(arguments, "results", None):
-            return
+    if words[0] in ("audit", "plan", "validate", "verify", "doctor"):
         status, (out, err) = cli.main(words), capsys.readouterr()
         expected = Exit.MISSING if words[0] == "verify" else Exit.OK
         assert status == expected or out.startswith("This machine cannot run"), out + err
     elif set(OPTIONS) <= set(vars(arguments)):
         assert plans(Selection.from_config(config_from(arguments)))
+
+
+@each_of([command for command in commands("hrbench") if not command.whole or "--help" in command.words])
+def test_an_hrbench_command_in_running_text_has_real_flags(command, capsys):
+    words = list(takewhile("--".__ne__, command.words[1:]))
+    with pytest.raises(SystemExit, match=r"^0$"):
+        cli.main([words[0], "--help"])
+    known = re.findall(r"--[\w-]+", capsys.readouterr().out)
+    assert {word.partition("=")[0] for word in words if word.startswith("--")} <= {*known, words[0]}
 
 
 @each_of(commands("snakemake"))

@@ -1,7 +1,10 @@
 """The example of a researcher's own method, run from a folder of their own through the real workflow."""
 
+import re
 import shutil
 from pathlib import Path
+
+from hrbench.cli.main import main
 
 ROOT = Path(__file__).resolve().parents[1]
 EXAMPLE = ROOT / "examples" / "own_method"
@@ -26,3 +29,14 @@ def test_the_manual_shows_the_example_as_it_is():
     manual = (ROOT / "docs" / "extending.md").read_text()
     for name in ("second_opinion.py", "methods/second_opinion.yaml", "prompts/short_draft.yaml"):
         assert (EXAMPLE / name).read_text() in manual
+
+
+def test_the_manuals_study_model_and_dataset_fit_together(project, capsys):
+    folder = shutil.copytree(EXAMPLE, project.folder / "my-work")
+    manual = (ROOT / "docs" / "extending.md").read_text()
+    for name, text in re.findall(r"```yaml\n# (\S+)\n(.*?)```", manual, re.S):
+        (folder / name).parent.mkdir(exist_ok=True)
+        (folder / name).write_text(text)
+    assert main(["validate", "my-work"]) == 0
+    assert main(["plan", "--study=my-work/studies/my-study.yaml", "--limit=20"]) == 0
+    assert "3 runs of the study my-study, into results/my-study/limit-20" in capsys.readouterr().out

@@ -3,7 +3,7 @@
 import argparse
 
 from hrbench.cli.selection import add_selection_arguments, plan_from
-from hrbench.doctor.examination import describe_lacks, examine
+from hrbench.doctor.examination import describe_lacks, examine, name_runs
 from hrbench.errors import Exit
 from hrbench.study.jobs import Jobs
 
@@ -22,5 +22,5 @@ def run(arguments: argparse.Namespace) -> int:
     if lacks := examine(Jobs(plan), cluster=arguments.cluster):
         print(describe_lacks(plan, lacks))
         return Exit.BAD_INPUT
-    print(f"Nothing is missing for the {len(plan.runs):,} selected runs of the study {plan.study.id}.")
+    print(f"Nothing is missing for {name_runs(plan)}.")
     return Exit.OK

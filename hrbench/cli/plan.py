@@ -39,7 +39,7 @@ def run(arguments: argparse.Namespace) -> int:
         for line in basis:
             console.print(line, soft_wrap=True)
         console.print(
-            f"{len(plan.runs):,} runs of the study {plan.study.id}, into {plan.folder}", soft_wrap=True
+            f"{_some(len(plan.runs), 'run')} of the study {plan.study.id}, into {plan.folder}", soft_wrap=True
         )
     return Exit.OK
 
@@ -74,7 +74,7 @@ def _load_table(loads: Sequence[Load]) -> Table:
 def _basis(plan: Plan, loads: Sequence[Load]) -> Iterator[str]:
     left, measured = sum(load.runs_left for load in loads), sum(load.measured_runs for load in loads)
     if measured:
-        yield f"{measured:,} runs are estimated from their own finished problems."
+        yield f"{_some(measured, 'run')}: estimated from the problems that are finished."
     if left > measured:
         estimate = plan.study.estimate
         tokens = (
@@ -83,7 +83,7 @@ def _basis(plan: Plan, loads: Sequence[Load]) -> Iterator[str]:
             else "every reply at its cap"
         )
         yield (
-            f"{left - measured:,} runs are estimated at one request for each role and {tokens}. "
+            f"{_some(left - measured, 'run')}: estimated at one request for each role and {tokens}. "
             "Run with a small `limit` to measure them."
         )
     if left:
@@ -91,13 +91,17 @@ def _basis(plan: Plan, loads: Sequence[Load]) -> Iterator[str]:
     for load in loads:
         if load.trainings:
             yield (
-                f"{load.model} also has {load.trainings} recipes to train, from at least "
+                f"{load.model} also has {_some(load.trainings, 'recipe')} to train, from at least "
                 f"{_count(load.training_samples)} rollouts that are not counted above."
             )
 
 
 def _empty_table(*headers: str) -> Table:
     return Table(*(Column(header, overflow="fold") for header in headers), box=None)
+
+
+def _some(number: int, noun: str) -> str:
+    return f"{number:,} {noun}{'s' * (number != 1)}"
 
 
 def _count(number: int | None) -> str:

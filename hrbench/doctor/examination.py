@@ -47,8 +47,13 @@ def examine(jobs: Jobs, *, cluster: bool = False, conda: bool = False) -> list[L
     return list(merged.values())
 
 
+def name_runs(plan: Plan) -> str:
+    runs = "selected run" if len(plan.runs) == 1 else f"{len(plan.runs):,} selected runs"
+    return f"the {runs} of the study {plan.study.id}"
+
+
 def describe_lacks(plan: Plan, lacks: Sequence[Lack]) -> str:
-    lines = [f"This machine cannot run the {len(plan.runs):,} selected runs of the study {plan.study.id}."]
+    lines = [f"This machine cannot run {name_runs(plan)}."]
     for topic in sorted({lack.topic for lack in lacks}):
         lines += ["", topic]
         for lack in lacks:
@@ -68,7 +73,7 @@ def _alternatives(plan: Plan, lacks: Sequence[Lack]) -> Iterator[str]:
     training_data = datasets - set(distinct(plan.runs, "dataset"))
     if runs and not training_data and all(lack.models or lack.datasets for lack in lacks):
         rest = replace(selection, models=distinct(runs, "model"), datasets=distinct(runs, "dataset"))
-        yield f"hrbench run {shlex.join(rest.arguments())}  # the {len(runs):,} runs that lack nothing"
+        yield f"hrbench run {shlex.join(rest.arguments())}  # the runs that lack nothing"
     if plan.study.engine.kind != "transformers":
         yield f"{_laptop_command()}  # every stage on a miniature model"
     yield f"hrbench plan {shlex.join(selection.arguments())}  # the runs, and what each model needs"

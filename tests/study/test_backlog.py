@@ -33,7 +33,7 @@ def test_the_estimate_is_the_cap_then_a_trials_own_mean_then_nothing(server, cap
     assert left(limit=1, methods="full_think") == (0, 0, 0)
     assert main(["plan", "--study=mine", "--json"]) == 0
     listing = json.loads(capsys.readouterr().out)
-    assert "2 runs are estimated from their own finished problems." in listing["estimate"]
+    assert "2 runs: estimated from the problems that are finished." in listing["estimate"]
     server.bodies.clear()
     generate()
     assert (listing["models"][0]["requests"], listing["models"][0]["tokens"]) == (len(server.bodies), 6 * 20)
