@@ -19,7 +19,7 @@ import pandas as pd
 
 from hrbench.study.plan import make_plan
 from hrbench.study.selection import Selection
-from hrbench.tables.assemble import describe
+from hrbench.tables.describing import describe
 from hrbench.tables.description import Description, write_description
 from hrbench.tables.problems import check_problems, write_problems_table
 from hrbench.tables.runs import summarise, write_runs_table

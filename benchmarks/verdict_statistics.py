@@ -7,7 +7,6 @@ The file has a row for each model and problem: `model`, `problem_id` (`dataset/i
 """
 
 import argparse
-import gc
 import tempfile
 from collections.abc import Mapping, Sequence
 from pathlib import Path
@@ -118,8 +117,6 @@ def main(argv: Sequence[str] | None = None) -> None:
     parser.add_argument("repeats", nargs="?", type=Path)
     parser.add_argument("--trials", type=int, default=200)
     arguments = parser.parse_args(argv)
-    # statsmodels collects garbage in every Holm correction, which would take most of the time.
-    gc.freeze()
     if arguments.repeats:
         samples = read_samples(arguments.repeats)
         for repeats in (1, 2, 3):

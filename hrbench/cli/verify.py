@@ -10,14 +10,15 @@ from pathlib import Path
 from hrbench.cli.selection import add_selection_arguments, config_from, plan_from
 from hrbench.errors import Exit, InputError
 from hrbench.study.selection import Selection
-from hrbench.tables.assemble import describe
-from hrbench.tables.description import FILE_NAME
+from hrbench.tables.describing import describe
+from hrbench.tables.description import FILE_NAME, check_format
 from hrbench.tables.problems import read_problems_table
 from hrbench.verify import results
 from hrbench.verify.documents import to_json, to_markdown
 from hrbench.verify.reference import locate, read_sizes
-from hrbench.verify.terminal import print_verification
+from hrbench.verify.terminal import print_verdicts
 from hrbench.verify.verification import verify
+from hrbench.verify.wording import account_of
 
 log = logging.getLogger(__name__)
 
@@ -50,7 +51,7 @@ def run(arguments: argparse.Namespace) -> Exit:
     elif arguments.markdown:
         print(to_markdown(verification, strict=arguments.strict), end="")
     else:
-        print_verification(verification, strict=arguments.strict)
+        print_verdicts(account_of(verification, strict=arguments.strict))
     return verification.status(strict=arguments.strict)
 
 
@@ -65,6 +66,8 @@ def _open(arguments: argparse.Namespace, references: Sequence[Path] | None) -> r
     table = path / results.PROBLEMS if path.is_dir() else path
     if path.is_dir() and not table.exists():
         raise NoResults(f"{path}: holds no results. It should have a {results.PROBLEMS}.")
+    if table.name == results.PROBLEMS:
+        check_format(table.parent)
     if references and not selecting:
         return results.lone_results(read_problems_table(table), read_sizes(references), str(table))
     return results.open_table(table, describe(plan_from(arguments)))

@@ -1,6 +1,7 @@
 """Writes everything that the `report` stage leaves in a results folder."""
 
 from collections.abc import Sequence
+from dataclasses import asdict
 from importlib.metadata import version
 from pathlib import Path
 
@@ -15,6 +16,7 @@ from hrbench.report.provenance import departure_rows, provenance_rows
 from hrbench.report.tables import Entries, Table, build_tables
 from hrbench.sheets import write_sheet
 from hrbench.verify import wording
+from hrbench.verify.account import VERDICTS, Account
 from hrbench.verify.documents import to_json, to_markdown
 from hrbench.verify.results import open_folder
 from hrbench.verify.verification import Verification, verify
@@ -23,7 +25,8 @@ from hrbench.verify.verification import Verification, verify
 def write_report(folder: Path) -> None:
     results = open_folder(folder)
     verification = verify(results)
-    write_json(folder / "verdicts.json", to_json(verification))
+    account = wording.account_of(verification)
+    write_json(folder / VERDICTS, to_json(verification) | {"account": asdict(account)})
     _write(folder / "verdicts.md", to_markdown(verification))
     entries = Entries(verification)
     tables = build_tables(verification, entries)
@@ -33,10 +36,12 @@ def write_report(folder: Path) -> None:
         write_sheet(to_frame(table), folder / "tables" / f"{table.id}.csv")
         _write(folder / "tables" / f"{table.id}.tex", to_latex(table, verification.names))
     cases = failure_cases(results.problems, verification, folder)
-    _write(folder / "report.html", _page(verification, tables, Plots(verification, entries), cases))
+    _write(folder / "report.html", _page(verification, account, tables, Plots(verification, entries), cases))
 
 
-def _page(verification: Verification, tables: Sequence[Table], plots: Plots, cases: Sequence[Case]) -> str:
+def _page(
+    verification: Verification, account: Account, tables: Sequence[Table], plots: Plots, cases: Sequence[Case]
+) -> str:
     environment = Environment(
         loader=PackageLoader("hrbench.report"),
         autoescape=True,
@@ -45,23 +50,20 @@ def _page(verification: Verification, tables: Sequence[Table], plots: Plots, cas
         lstrip_blocks=True,
     )
     description = verification.description
-    numbers = [wording.number_row(each, verification) for each in verification.numbers]
-    claims = [wording.claim_row(each, verification) for each in verification.claims]
     selection = [
         f"--{name}={','.join(value)}" for name, value in description.selectors.items() if name != "limit"
     ]
-    status = verification.status()
     return environment.get_template("report.html").render(
         description=description,
         names=verification.names,
-        tone="good" if status is Exit.OK else "bad" if status is Exit.FAILED else "open",
-        headline=wording.headline(verification),
-        summary=wording.summary(verification),
-        warnings=verification.warnings,
+        tone={Exit.OK: "good", Exit.FAILED: "bad"}.get(account.status, "open"),
+        headline=account.headline,
+        summary=account.summary,
+        warnings=account.warnings,
         command=wording.command(verification, selection),
         # What needs a reader's attention comes first.
-        numbers=sorted(numbers, key=lambda row: wording.ORDER.index(row.verdict)),
-        claims=sorted(claims, key=lambda row: wording.ORDER.index(row.verdict)),
+        numbers=sorted(account.numbers, key=lambda row: wording.ORDER.index(row.verdict)),
+        claims=sorted(account.claims, key=lambda row: wording.ORDER.index(row.verdict)),
         gaps=wording.gap_lines(verification, None),
         tables=tables,
         plotted=[verification.names.show("dataset", name) for name in plots.datasets],

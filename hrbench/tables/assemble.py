@@ -1,4 +1,4 @@
-"""The `tables` stage: joins the evaluation jobs' rows, and describes what was planned."""
+"""The `tables` stage: joins the evaluation jobs' rows, and records how each run went."""
 
 import json
 from dataclasses import replace
@@ -8,27 +8,17 @@ import pandas as pd
 
 from hrbench.evaluate.stage import ROWS_FILE
 from hrbench.study.jobs import Job, Jobs
-from hrbench.study.plan import Plan
 from hrbench.study.receipts import failures_of, read_receipt
-from hrbench.study.runs import Run, Scope, distinct
-from hrbench.study.study import Departure, Study
-from hrbench.tables.description import (
-    DatasetInfo,
-    Description,
-    MethodInfo,
-    ModelInfo,
-    RunInfo,
-    TableInfo,
-    write_description,
-)
+from hrbench.study.runs import Run
+from hrbench.tables.describing import describe
+from hrbench.tables.description import Description, check_format, write_description
 from hrbench.tables.problems import check_problems, write_problems_table
 from hrbench.tables.runs import summarise, write_runs_table
-
-WITHOUT_JUDGE = "Graded without the study's LLM judge, so a right answer in an unusual form counts as wrong."
 
 
 def write_tables(jobs: Jobs) -> None:
     plan = jobs.plan
+    check_format(plan.folder)
     rows: list[dict[str, Any]] = []
     for job in jobs.of("evaluate"):
         with (job.folder / ROWS_FILE).open(encoding="utf-8") as file:
@@ -37,60 +27,6 @@ def write_tables(jobs: Jobs) -> None:
     write_problems_table(problems, plan.folder / "problems.csv")
     write_runs_table(summarise(problems), plan.folder / "runs.csv")
     write_description(plan.folder, _with_outcomes(describe(plan), jobs))
-
-
-def describe(plan: Plan) -> Description:
-    """What is known before anything has run."""
-    study, selection = plan.study, plan.selection
-    return Description(
-        study=study.id,
-        about=study.about,
-        command=tuple(selection.arguments(selectors=False)),
-        selectors=selection.selectors,
-        overrides=selection.overrides,
-        average_over=study.average_over,
-        runs=tuple(_run_info(plan, run) for run in plan.runs),
-        models={
-            id: ModelInfo(model.name, model.billion_parameters, study.replaced["models"].get(id))
-            for id, model in study.models.items()
-        },
-        methods={id: _method_info(study, id) for id in study.methods},
-        datasets={
-            id: DatasetInfo(
-                spec.name, spec.domain, spec.rows, spec.confidential, study.replaced["datasets"].get(id)
-            )
-            for id, spec in study.datasets.items()
-        },
-        tables={
-            id: TableInfo(table.title, *(distinct(runs, axis) for axis in ("model", "method", "dataset")))
-            for id, table in study.tables.items()
-            if (runs := [run for run in study.runs if run in table.scope])
-        },
-        reference=study.reference,
-        held_to_numbers=study.held_to_numbers,
-    )
-
-
-def _run_info(plan: Plan, run: Run) -> RunInfo:
-    departures = [departure for departure in plan.study.departures if run in departure.scope]
-    if (judge := plan.study.judge) and not judge.enabled and run.dataset in judge.datasets:
-        departures.append(Departure(WITHOUT_JUDGE, Scope(), flag=True))
-    return RunInfo(
-        run.model,
-        run.method,
-        run.dataset,
-        run.repeat,
-        run.basis,
-        plan.problem_count(run.dataset),
-        notes=tuple(departure.text for departure in departures),
-        flag=" ".join(departure.text for departure in departures if departure.flag) or None,
-    )
-
-
-def _method_info(study: Study, id: str) -> MethodInfo:
-    method = study.methods[id]
-    regime = study.recipes[method.recipes[-1]].algorithm if method.recipes else "training_free"
-    return MethodInfo(method.name, method.family, regime, method.citation, method.fidelity, method.differs)
 
 
 def _with_outcomes(description: Description, jobs: Jobs) -> Description:

@@ -11,6 +11,7 @@ from hrbench.errors import InputError
 from hrbench.files import read_text, write_json
 
 FORMAT = 1
+"""Of the whole results folder: this file, the tables and the verdicts."""
 FILE_NAME = "study.json"
 
 
@@ -104,12 +105,16 @@ def write_description(folder: Path, description: Description) -> None:
     write_json(folder / FILE_NAME, {"format": FORMAT, **dataclasses.asdict(description)})
 
 
+def check_format(folder: Path) -> None:
+    """Refuse a folder that a newer hrbench wrote, before any of its files is read or replaced."""
+    if (folder / FILE_NAME).exists():
+        _read_fields(folder / FILE_NAME)
+
+
 def read_description(folder: Path) -> Description:
     path = folder / FILE_NAME
+    fields = _read_fields(path)
     try:
-        fields = json.loads(read_text(path))
-        if (found := fields.pop("format")) > FORMAT:
-            raise InputError(f"{path}: format {found} is newer than {FORMAT}. Upgrade hrbench to open it.")
         return Description(
             **fields
             | {name: tuple(fields[name]) for name in ("command", "overrides", "average_over")}
@@ -121,8 +126,22 @@ def read_description(folder: Path) -> Description:
                 "tables": {key: _build(TableInfo, item) for key, item in fields["tables"].items()},
             }
         )
+    except (AttributeError, KeyError, TypeError) as error:
+        raise _damaged(path, error) from None
+
+
+def _read_fields(path: Path) -> dict[str, Any]:
+    try:
+        fields = dict(json.loads(read_text(path)))
+        if (found := fields.pop("format")) > FORMAT:
+            raise InputError(f"{path}: format {found} is newer than {FORMAT}. Upgrade hrbench to open it.")
     except (ValueError, KeyError, TypeError) as error:
-        raise InputError(f"{path}: damaged ({error!r}). Delete it and run the workflow again.") from None
+        raise _damaged(path, error) from None
+    return fields
+
+
+def _damaged(path: Path, error: Exception) -> InputError:
+    return InputError(f"{path}: damaged ({error!r}). Delete it and run the workflow again.")
 
 
 def _build(kind: type, fields: Mapping[str, Any]) -> Any:

@@ -5,6 +5,7 @@ from pathlib import Path
 import pandas as pd
 import pandera.pandas as pa
 
+from hrbench.graders.grade import Reason
 from hrbench.sheets import write_sheet
 from hrbench.tables.checking import conform
 from hrbench.tables.problems import CELL, RUN
@@ -33,14 +34,11 @@ SCHEMA = pa.DataFrameSchema(
 def shares(problems: pd.DataFrame) -> pd.DataFrame:
     """For each row and each of `SHARES`: 100 if it applies, 0 if not, and NaN if the table does not say."""
     told = problems.reindex(columns=["reason", "decision"], fill_value="")
-    reason, decision = (
-        told["reason"].replace({"no answer": "no_answer", "cut off": "cut_off"}),
-        told["decision"],
-    )
-    cut_off = problems["cut_off"] if "cut_off" in problems else reason.eq("cut_off").where(reason != "")
+    reason, decision = told["reason"], told["decision"]
+    cut_off = problems["cut_off"] if "cut_off" in problems else reason.eq(Reason.CUT_OFF).where(reason != "")
     flags = {
         "cut_off": cut_off,
-        "unanswered": reason.isin(["no_answer", "cut_off"]).where(reason != ""),
+        "unanswered": reason.isin([Reason.NO_ANSWER, Reason.CUT_OFF]).where(reason != ""),
         "escalated": decision.eq("escalated").where(decision != ""),
         # Where a model has efforts in place of modes, the highest and the lowest stand for them.
         "routed_to_think": decision.isin(["think", "high"]).where(decision != ""),

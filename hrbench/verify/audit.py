@@ -7,14 +7,14 @@ from dataclasses import dataclass
 from typing import Literal
 
 from hrbench.verify.claims import Claim
+from hrbench.verify.comparison_text import comparison_text
 from hrbench.verify.implications import Bound, Implications
 from hrbench.verify.names import Names
-from hrbench.verify.noise import Z
 from hrbench.verify.predicates import Comparison, Group, Term
 from hrbench.verify.quantities import AVERAGE, Form, Quantity, show
 from hrbench.verify.reference import Reference
 from hrbench.verify.reference_table import Number
-from hrbench.verify.wording import comparison_text
+from hrbench.verify.significance import Z
 
 CHANGING = 0.1
 """The share of problems taken to change grade between two runs. It is low, to favour the paper."""

@@ -13,14 +13,13 @@ from functools import cache, lru_cache
 
 import numpy as np
 from scipy import special
-from statsmodels.stats.proportion import proportion_confint
 
 from hrbench.verify.evidence import Array, Evidence
 from hrbench.verify.predicates import Term
 from hrbench.verify.quantities import Cell, Form, Quantity
+from hrbench.verify.significance import ALPHA, wilson
 
 RESAMPLES = 2000
-ALPHA = 0.05
 FEWEST_PROBLEMS = 10
 """Resampling fewer than this says too little about the problems that were not drawn."""
 
@@ -94,8 +93,8 @@ class Bootstrap:
         """The 95% interval over problems like these, or None if there are too few."""
         estimate, sizes = self.estimate([(1.0, quantity)]), self.sizes(quantity)
         if quantity.kind.is_percentage and len(sizes) == 1:
-            low, high = proportion_confint(estimate.value / 100 * sizes[0], sizes[0], ALPHA, "wilson")
-            return 100 * float(low), 100 * float(high)
+            low, high = wilson(estimate.value / 100, sizes[0])
+            return 100 * low, 100 * high
         if not math.isfinite(estimate.error):
             return None
         floor = 0 if quantity.kind.form in (Form.LEVEL, Form.MULTIPLE) else -math.inf

@@ -5,15 +5,15 @@ from collections.abc import Iterator, Mapping, Sequence
 from dataclasses import dataclass, field, replace
 from typing import Literal
 
-from statsmodels.stats.multitest import multipletests
-
-from hrbench.verify.bootstrap import ALPHA, FEWEST_PROBLEMS, Bootstrap, Estimate
+from hrbench.verify.bootstrap import FEWEST_PROBLEMS, Bootstrap, Estimate
 from hrbench.verify.claims import Claim
 from hrbench.verify.predicates import Comparison, Group
 from hrbench.verify.quantities import TRAINING_FREE, Quantity
+from hrbench.verify.significance import ALPHA, holm_level
 
 Verdict = Literal["holds", "contradicted", "inconclusive", "missing"]
 ONE_SIDED = ALPHA / 2
+SHOWN = 4
 
 
 @dataclass(frozen=True)
@@ -71,9 +71,6 @@ class ClaimVerdict:
     notes: tuple[str, ...] = ()
 
 
-SHOWN = 4
-
-
 def judge_claims(claims: Sequence[Claim], bootstrap: Bootstrap) -> list[ClaimVerdict]:
     lacks = [bootstrap.evidence.lacks(claim.quantities()) for claim in claims]
     judge = _Judge(bootstrap)
@@ -83,9 +80,7 @@ def judge_claims(claims: Sequence[Claim], bootstrap: Bootstrap) -> list[ClaimVer
         if claim.predicate and not lacks[index]
     }
     # A contradiction fails the study, so it must also survive a correction over the claims checked together.
-    against = [outcome.p_against for outcome in outcomes.values()]
-    refuted = int(multipletests(against, ONE_SIDED, method="holm")[0].sum()) if against else 0
-    level = ONE_SIDED / max(len(against) - refuted, 1)
+    level = holm_level([outcome.p_against for outcome in outcomes.values()], ONE_SIDED)
     return [
         ClaimVerdict(claim, "missing", notes=(lack,))
         if lack

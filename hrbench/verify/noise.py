@@ -9,11 +9,11 @@ from dataclasses import dataclass
 import numpy as np
 from scipy import special
 
-from hrbench.verify.bootstrap import ALPHA, FEWEST_PROBLEMS, Bootstrap, Estimate
+from hrbench.verify.bootstrap import FEWEST_PROBLEMS, Bootstrap, Estimate
 from hrbench.verify.evidence import Array, Evidence
 from hrbench.verify.quantities import FULL_THINK, TRAINING_FREE, Cell, Form, Quantity
+from hrbench.verify.significance import Z
 
-Z = float(special.ndtri(1 - ALPHA / 2))
 FEW_CHANGES = 20
 """Below this many expected changes of grade, the test allows for their being whole numbers."""
 

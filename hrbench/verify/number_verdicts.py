@@ -5,12 +5,11 @@ from collections.abc import Iterator, Sequence
 from dataclasses import dataclass, replace
 from typing import Literal
 
-from statsmodels.stats.multitest import multipletests
-
-from hrbench.verify.bootstrap import ALPHA, Bootstrap
+from hrbench.verify.bootstrap import Bootstrap
 from hrbench.verify.noise import Noise, measure_noise
 from hrbench.verify.quantities import METRICS, TRAINING_FREE
 from hrbench.verify.reference_table import Number
+from hrbench.verify.significance import ALPHA, holm_level
 
 Verdict = Literal["reproduced", "differs", "inconclusive", "missing"]
 SUSPECTS = ("cut_off", "unanswered", "escalated")
@@ -37,11 +36,10 @@ class NumberVerdict:
 
 def judge_numbers(numbers: Sequence[Number], bootstrap: Bootstrap) -> list[NumberVerdict]:
     verdicts = [_measure(number, bootstrap) for number in numbers]
-    tested = {index: verdict.noise.p for index, verdict in enumerate(verdicts) if verdict.noise}
-    rejected = multipletests(list(tested.values()), ALPHA, method="holm")[0] if tested else []
-    for index, beyond_noise in zip(tested, rejected, strict=True):
-        if beyond_noise and not verdicts[index].within_tolerance and not verdicts[index].number.doubt:
-            verdicts[index] = replace(verdicts[index], verdict="differs")
+    level = holm_level([each.noise.p for each in verdicts if each.noise], ALPHA)
+    for index, each in enumerate(verdicts):
+        if each.noise and each.noise.p < level and not each.within_tolerance and not each.number.doubt:
+            verdicts[index] = replace(each, verdict="differs")
     differing = {
         (_statement(each.number), each.number.quantity.method)
         for each in verdicts

@@ -1,18 +1,15 @@
-"""Prints a verification with rich."""
+"""Prints runs and verdicts with rich."""
 
 import re
 from collections.abc import Iterable, Sequence
-from pathlib import Path
 
 from rich import box
 from rich.console import Console
-from rich.table import Table
+from rich.table import Column, Table
 from rich.text import Text
 
 from hrbench.errors import Exit
-from hrbench.verify import wording
-from hrbench.verify.results import open_folder
-from hrbench.verify.verification import Verification, verify
+from hrbench.verify.account import Account, ClaimRow, NumberRow, RunRow
 
 STYLES = {
     "reproduced": "green",
@@ -23,13 +20,6 @@ STYLES = {
     "missing": "magenta",
 }
 LOG_WIDTH = 130
-
-
-def conclude(folder: Path) -> Exit:
-    """Print a results folder's verdicts for the workflow, which succeeds if nothing applies to its runs."""
-    verification = verify(open_folder(folder))
-    print_verification(verification, brief=True)
-    return verification.status() if verification.binding or verification.gaps else Exit.OK
 
 
 def open_console() -> Console:
@@ -43,11 +33,27 @@ def literal(text: str, style: str = "") -> Text:
     return Text(re.sub(r"[\x00-\x09\x0b-\x1f\x7f-\x9f]", "\ufffd", text), style)
 
 
-def print_verification(verification: Verification, *, strict: bool = False, brief: bool = False) -> None:
-    """`brief` leaves out the numbers that are reproduced, if many, and the evidence for claims that hold."""
+def print_runs(runs: Sequence[RunRow]) -> None:
+    """A table for each model, with methods down and datasets across."""
     console = open_console()
-    numbers = [wording.number_row(each, verification) for each in verification.numbers]
-    claims = [wording.claim_row(each, verification) for each in verification.claims]
+    for model in dict.fromkeys(run.model for run in runs):
+        cells = {
+            (run.method, run.dataset): f"{run.accuracy:.1f}% at {run.tokens:,.0f}"
+            for run in runs
+            if run.model == model
+        }
+        datasets = dict.fromkeys(dataset for _, dataset in cells)
+        columns = (Column(literal(name), justify="right") for name in datasets)
+        title = literal(f"{model}: accuracy at mean tokens", "bold")
+        table = Table("Method", *columns, title=title, title_justify="left", box=box.SIMPLE_HEAD)
+        for method in dict.fromkeys(method for method, _ in cells):
+            table.add_row(literal(method), *(cells.get((method, name), "") for name in datasets))
+        console.print(table)
+
+
+def print_verdicts(account: Account, *, brief: bool = False) -> None:
+    """`brief` leaves out the numbers that are reproduced, if many, and the evidence for claims that hold."""
+    console, numbers, claims = open_console(), account.numbers, account.claims
     if brief and len(numbers) > 20:
         numbers = [row for row in numbers if row.verdict != "reproduced"]
     # A hundred rows that say "missing" would bury the few that say something. The tally counts them.
@@ -58,17 +64,15 @@ def print_verification(verification: Verification, *, strict: bool = False, brie
         _print_numbers(console, numbers)
     if claims:
         console.print(_claims_table(claims, brief))
-    if gaps := wording.gap_lines(verification):
-        _print_lines(console, ["Runs that cannot be used:", *(f"  {line}" for line in gaps)], "magenta")
-    _print_lines(console, verification.warnings, "yellow")
-    _print_lines(console, wording.summary(verification))
-    good = verification.status(strict=strict) is Exit.OK
-    _print_lines(
-        console, [wording.headline(verification, strict=strict)], "bold green" if good else "bold red"
-    )
+    if account.gaps:
+        gaps = ["Runs that cannot be used:", *(f"  {line}" for line in account.gaps)]
+        _print_lines(console, gaps, "magenta")
+    _print_lines(console, account.warnings, "yellow")
+    _print_lines(console, account.summary)
+    _print_lines(console, [account.headline], "bold green" if account.status is Exit.OK else "bold red")
 
 
-def _print_numbers(console: Console, rows: Sequence[wording.NumberRow]) -> None:
+def _print_numbers(console: Console, rows: Sequence[NumberRow]) -> None:
     notes = {note: index for index, note in enumerate(dict.fromkeys(n for row in rows for n in row.notes), 1)}
     # A column that says the same on every row moves to the title, so that a narrow terminal fits the rest.
     fields = [
@@ -104,7 +108,7 @@ def _print_numbers(console: Console, rows: Sequence[wording.NumberRow]) -> None:
     _print_lines(console, [*(f"[{index}] {note}" for note, index in notes.items()), *([""] if notes else [])])
 
 
-def _claims_table(rows: Sequence[wording.ClaimRow], brief: bool) -> Table:
+def _claims_table(rows: Sequence[ClaimRow], brief: bool) -> Table:
     table = Table(title=Text("Claims", "bold"), title_justify="left", box=box.SIMPLE_HEAD, pad_edge=False)
     table.add_column("Id", no_wrap=True)
     table.add_column("Claim", overflow="fold")

@@ -3,62 +3,45 @@
 import math
 import shlex
 from collections import Counter
-from collections.abc import Iterable, Iterator, Sequence
-from dataclasses import dataclass
+from collections.abc import Iterator, Sequence
 
 from hrbench.errors import Exit
+from hrbench.verify.account import Account, ClaimRow, NumberRow, RunRow
 from hrbench.verify.claim_verdicts import ClaimVerdict, Measured
-from hrbench.verify.names import KINDS, Kind, Names
+from hrbench.verify.comparison_text import comparison_text
+from hrbench.verify.names import Names
 from hrbench.verify.number_verdicts import NumberVerdict
-from hrbench.verify.predicates import Comparison, Term
-from hrbench.verify.quantities import AVERAGE, Quantity, show
+from hrbench.verify.quantities import AVERAGE, show
 from hrbench.verify.verification import Verification
 
 ORDER = ("differs", "contradicted", "missing", "inconclusive", "reproduced", "holds")
 GAPS_SHOWN = 8
 
 
-@dataclass(frozen=True)
-class NumberRow:
-    verdict: str
-    label: str
-    """The verdict, and whether it rests on a part of the problems."""
-    model: str
-    method: str
-    dataset: str
-    metric: str
-    published: str
-    observed: str
-    tolerance: str
-    noise: str
-    confidence: str
-    source: str
-    flagged: bool
-    notes: Sequence[str]
-    command: str
-
-
-@dataclass(frozen=True)
-class ClaimRow:
-    verdict: str
-    label: str
-    id: str
-    statement: str
-    reading: str
-    flagged: bool
-    evidence: Sequence[str]
-    notes: Sequence[str]
-    command: str
+def account_of(verification: Verification, *, strict: bool = False) -> Account:
+    return Account(
+        runs=list(_run_rows(verification)),
+        numbers=[number_row(each, verification) for each in verification.numbers],
+        claims=[claim_row(each, verification) for each in verification.claims],
+        gaps=gap_lines(verification),
+        warnings=verification.warnings,
+        summary=summary(verification),
+        headline=headline(verification, strict=strict),
+        status=verification.status(strict=strict),
+        applies=bool(verification.binding or verification.gaps),
+    )
 
 
 def headline(verification: Verification, *, strict: bool = False) -> str:
     verdicts = Counter(verification.binding)
     failed = sum(gap.kind == "failed" for gap in verification.gaps)
     if verification.status(strict=strict) is Exit.OK:
+        held = verification.description.held_to_numbers
+        clear = "Nothing differs or is contradicted" if held else "No claim is contradicted"
         if verdicts["inconclusive"] == verdicts.total():
-            return "Nothing differs or is contradicted, but nothing is confirmed either."
+            return f"{clear}, but nothing is confirmed either."
         undecided = f" {_count(verdicts['inconclusive'], 'verdict is', 'verdicts are')} inconclusive."
-        return "Nothing differs or is contradicted." + (undecided if verdicts["inconclusive"] else "")
+        return f"{clear}." + (undecided if verdicts["inconclusive"] else "")
     faults = [
         (verdicts["differs"], "number differs", "numbers differ"),
         (verdicts["contradicted"], "claim is contradicted", "claims are contradicted"),
@@ -111,6 +94,8 @@ def number_row(each: NumberVerdict, verification: Verification) -> NumberRow:
     noise = each.noise.half_width if each.noise else None
     cells = verification.bootstrap.evidence.needs([quantity])
     selectors = ["--models", quantity.model, "--methods", ",".join(sorted({cell[1] for cell in cells}))]
+    if quantity.dataset != AVERAGE:
+        selectors += ["--datasets", ",".join(sorted({cell[2] for cell in cells}))]
     tolerance = show(each.tolerance, "tokens") if quantity.metric == "tokens" else f"{each.tolerance:.3g}"
     remarks = [text for text in (number.doubt, number.note) if text not in " ".join(each.notes)]
     inferred = number.inferred and f"{number.inferred} inferred"
@@ -129,10 +114,7 @@ def number_row(each: NumberVerdict, verification: Verification) -> NumberRow:
         source="; ".join(filter(None, [number.where, number.source, inferred, *remarks])),
         flagged=_flagged(each.notes, verification),
         notes=each.notes,
-        command=command(
-            verification,
-            selectors + ([] if quantity.dataset == AVERAGE else ["--datasets", quantity.dataset]),
-        ),
+        command=command(verification, selectors),
     )
 
 
@@ -167,21 +149,12 @@ def command(verification: Verification, selectors: Sequence[str]) -> str:
     return shlex.join(words) if description.study else ""
 
 
-def comparison_text(comparison: Comparison, names: Names, left: str, right: str) -> str:
-    """Such as `accuracy (Qwen3.5-9B, average): PT-TF 47.6 against Full-Think 40.9`."""
-    quantities = [quantity for _, quantity in comparison.left + comparison.right]
-    shared = [kind for kind in KINDS if len({getattr(each, kind) for each in quantities}) == 1]
-    mixed = len({each.metric for each in quantities}) > 1
-
-    def side(terms: Iterable[Term], value: str) -> str:
-        own = [kind for kind in KINDS if kind not in shared]
-        labels = [
-            " ".join([*_shown(each, own, names), *([each.kind.label] if mixed else [])]) for _, each in terms
-        ]
-        return f"{' minus '.join(labels)} {value}".strip()
-
-    topic = f"{'' if mixed else quantities[0].kind.label} ({', '.join(_shown(quantities[0], shared, names))})"
-    return f"{topic.strip()}: {side(comparison.left, left)} against {side(comparison.right, right)}"
+def _run_rows(verification: Verification) -> Iterator[RunRow]:
+    evidence = verification.bootstrap.evidence
+    for cell in evidence.planned:
+        if sample := evidence.samples.get(cell):
+            accuracy, tokens = (float(sample.measures[name].mean()) for name in ("accuracy", "tokens"))
+            yield RunRow(*cell, accuracy, tokens)
 
 
 def _measured(measured: Measured, names: Names) -> str:
@@ -199,10 +172,6 @@ def _parts(each: ClaimVerdict, names: Names) -> Iterator[str]:
     for verdict in ORDER:
         if labels := [" ".join(map(names.label, label)) for label, found in each.parts if found == verdict]:
             yield f"{verdict} for: {', '.join(labels)}"
-
-
-def _shown(quantity: Quantity, kinds: Iterable[Kind], names: Names) -> list[str]:
-    return [names.show(kind, getattr(quantity, kind)) for kind in kinds]
 
 
 def _flagged(notes: Sequence[str], verification: Verification) -> bool:

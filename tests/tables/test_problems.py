@@ -55,7 +55,7 @@ def test_a_comma_between_semicolons_marks_thousands_unless_the_column_has_decima
 def test_a_written_table_reads_back_and_summarises(tmp_path):
     table = pd.DataFrame(
         {"model": "m", "method": "a", "dataset": "d", "repeat": 0, "problem_id": ["1", "2"]}
-        | {"correct": [True, False], "tokens": [10, 30], "reason": ["correct", "cut_off"]}
+        | {"correct": [True, False], "tokens": [10, 30], "reason": ["correct", "cut off"]}
         | {"extracted": ["=x", None], "decision": ["no_think", "escalated"], "cut_off": [False, True]}
         | {"tokens_draft": [None, 8]}
     )

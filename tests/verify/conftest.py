@@ -1,16 +1,6 @@
-import gc
-
 import pytest
 
 from tests.verify.made_up import hrbench_json, results_folder
-
-
-@pytest.fixture(autouse=True)
-def _cheap_collection():
-    """statsmodels collects garbage in every Holm correction, which would take most of these tests' time."""
-    gc.freeze()
-    yield
-    gc.unfreeze()
 
 
 @pytest.fixture

@@ -8,10 +8,9 @@ from hrbench.cli.main import main
 from hrbench.resources import REFERENCE_RESULTS
 from hrbench.study.plan import make_plan
 from hrbench.study.selection import Selection
-from hrbench.tables.assemble import describe
+from hrbench.tables.describing import describe
 from hrbench.tables.description import write_description
 from hrbench.tables.problems import write_problems_table
-from hrbench.verify.terminal import conclude
 from tests.verify.made_up import HEADER, hrbench_json, results_folder, run
 
 
@@ -104,10 +103,24 @@ def test_recording_never_replaces_published_numbers(study, tmp_path):
     assert (main(["record", *study]), numbers.read_text()) == (2, text)
 
 
-def test_the_workflow_succeeds_where_nothing_applies_and_fails_on_a_miss(tmp_path, capsys):
-    assert conclude(results_folder(tmp_path, [run("full_think", 80)])) == 0
-    assert "Nothing was verified" in capsys.readouterr().out
-    assert conclude(results_folder(tmp_path, [run("full_think", 80)], "m,full_think,d,accuracy,20\n")) == 1
+@pytest.mark.parametrize(
+    ("numbers", "planned", "status", "headline"),
+    [
+        ("", [], 0, "Nothing was verified"),
+        ("m,full_think,d,accuracy,20\n", [], 1, "1 number differs"),
+        ("", [run("no_think", 50)], 3, "1 run is absent"),
+    ],
+)
+def test_the_workflow_concludes_from_the_verdicts_of_its_report(
+    tmp_path, capsys, numbers, planned, status, headline
+):
+    runs = [run("full_think", 80)]
+    folder = results_folder(tmp_path, runs, numbers, planned=runs + planned)
+    assert main(["report", str(folder)]) == 0
+    (folder / "problems.csv").unlink()
+    assert main(["conclude", str(folder)]) == status
+    shown = capsys.readouterr().out
+    assert headline in shown and "80.0% at 1,000" in shown
 
 
 def test_a_users_text_stays_text_in_the_terminal_and_in_markdown(tmp_path, capsys):
@@ -120,7 +133,16 @@ def test_a_users_text_stays_text_in_the_terminal_and_in_markdown(tmp_path, capsy
     assert r"\[red\]a\[/\] \| \<b\>" in capsys.readouterr().out
 
 
-def test_a_reviewers_commands_import_neither_torch_nor_transformers():
-    modules = ", ".join(f"hrbench.cli.{name}" for name in ("verify", "audit", "import_", "report", "record"))
-    code = f"import sys, {modules}; sys.exit(bool({{'torch', 'transformers'}} & set(sys.modules)))"
-    assert subprocess.run([sys.executable, "-c", code], check=False).returncode == 0
+def test_no_command_waits_for_a_library_that_it_does_not_need():
+    code = """
+import sys
+import hrbench.cli.conclude
+assert not {"numpy", "pandas", "jsonschema"} & set(sys.modules)
+import hrbench.cli.audit
+assert not {"scipy", "pandera"} & set(sys.modules)
+import hrbench.cli.verify, hrbench.cli.import_, hrbench.cli.record, hrbench.cli.tables
+assert not {"matplotlib", "scipy.stats"} & set(sys.modules)
+import hrbench.cli.report
+assert not {"torch", "transformers"} & set(sys.modules)
+"""
+    subprocess.run([sys.executable, "-c", code], check=True)

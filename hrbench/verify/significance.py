@@ -1,0 +1,25 @@
+"""The level of every test, Holm's correction, and Wilson's interval."""
+
+import math
+from collections.abc import Collection
+from statistics import NormalDist
+
+ALPHA = 0.05
+Z = NormalDist().inv_cdf(1 - ALPHA / 2)
+
+
+def holm_level(p_values: Collection[float], alpha: float) -> float:
+    """The level at which Holm's procedure stops. It rejects exactly the p-values below this."""
+    for rejected, p in enumerate(sorted(p_values)):
+        if p >= (level := alpha / (len(p_values) - rejected)):
+            return level
+    return alpha
+
+
+def wilson(share: float, problems: int) -> tuple[float, float]:
+    """The 95% interval of a share from 0 to 1."""
+    centre = share * problems + Z**2 / 2
+    half_width = Z * math.sqrt(share * (1 - share) * problems + Z**2 / 4)
+    return max((centre - half_width) / (problems + Z**2), 0), min(
+        (centre + half_width) / (problems + Z**2), 1
+    )
