@@ -7,10 +7,11 @@ from pathlib import Path
 from hrbench.cli.selection import add_selection_arguments, plan_from
 from hrbench.errors import Exit, InputError
 from hrbench.sheets import read_sheet, write_sheet
+from hrbench.tables.describing import describe
 from hrbench.tables.description import FILE_NAME
 from hrbench.verify.recording import SOURCE, record
 from hrbench.verify.reference import NUMBERS
-from hrbench.verify.results import open_folder
+from hrbench.verify.results import narrowed, open_folder
 
 log = logging.getLogger(__name__)
 
@@ -39,7 +40,7 @@ def run(arguments: argparse.Namespace) -> Exit:
         raise InputError(
             f"{target}: holds numbers that this command did not write. Give another file with --to."
         )
-    numbers = record(open_folder(plan.folder))
+    numbers = record(narrowed(open_folder(plan.folder), describe(plan)))
     write_sheet(numbers, target)
     log.info("Recorded %d numbers in %s.", len(numbers), target)
     return Exit.OK

@@ -76,7 +76,7 @@ def _open(arguments: argparse.Namespace, references: Sequence[Path] | None) -> r
 def _study_results(arguments: argparse.Namespace) -> results.Results:
     plan = plan_from(arguments)
     if (plan.folder / FILE_NAME).exists():
-        return results.open_folder(plan.folder)
+        return results.narrowed(results.open_folder(plan.folder), describe(plan))
     selection = plan.selection
     # Without the selectors, but with the overrides, since those make other results.
     whole = Selection(selection.study, set=selection.set, output=selection.output).folder(plan.study.id)

@@ -40,7 +40,7 @@ def shares(problems: pd.DataFrame) -> pd.DataFrame:
         "cut_off": cut_off,
         "unanswered": reason.isin([Reason.NO_ANSWER, Reason.CUT_OFF]).where(reason != ""),
         "escalated": decision.eq("escalated").where(decision != ""),
-        # Where a model has efforts in place of modes, the highest and the lowest stand for them.
+        # A budget is neither mode. Where a model has efforts, the highest and the lowest stand for the two.
         "routed_to_think": decision.isin(["think", "high"]).where(decision != ""),
         "routed_to_no_think": decision.isin(["no_think", "low"]).where(decision != ""),
     }

@@ -7,7 +7,7 @@ comparisons asks about lies far beyond the last of a few thousand resamples.
 
 import math
 import zlib
-from collections.abc import Iterable, Sequence
+from collections.abc import Sequence
 from dataclasses import dataclass
 from functools import cache, lru_cache
 
@@ -72,7 +72,7 @@ class Bootstrap:
             total += means.mean() + _resampling(cell[2], len(means)) @ (means - means.mean())
         return total / len(cells)
 
-    def estimate(self, terms: Iterable[Term], offset: float = 0.0) -> Estimate:
+    def estimate(self, terms: Sequence[Term], offset: float = 0.0) -> Estimate:
         """Of a weighted sum of quantities."""
         total, unseen, fewest = np.full(RESAMPLES + 1, offset), 0.0, math.inf
         with np.errstate(invalid="ignore"):
@@ -85,9 +85,20 @@ class Bootstrap:
                     # shows. Half a problem's variance for each run allows for it (Agresti and Min, 2005).
                     runs = 1 if quantity.baseline is None else 2
                     unseen += runs * sum((weight * 100 / size / len(sizes)) ** 2 / 2 for size in sizes)
-            error = math.sqrt(total[1:].var() + unseen)
+            error = math.sqrt(max(total[1:].var() + unseen, self._variance_at(terms, offset)))
         usable = fewest >= FEWEST_PROBLEMS and math.isfinite(error)
         return Estimate(float(total[0]), error if usable else math.inf, max(int(fewest) - 1, 1))
+
+    def _variance_at(self, terms: Sequence[Term], offset: float) -> float:
+        """Of a share of the problems, or a difference of two, that lay just at the claim's threshold.
+
+        Thirty right answers of thirty do not vary, yet a true share of 95% gives them one time in five.
+        """
+        kinds = [quantity.kind for _, quantity in terms]
+        if any(kind.measure == "tokens" or kind.form is Form.RELATIVE_GAIN for kind in kinds):
+            return 0.0
+        sizes, threshold = self.sizes(terms[0][1]), abs(offset)
+        return sum(threshold * (100 - threshold) / size for size in sizes) / len(sizes) ** 2
 
     def interval(self, quantity: Quantity) -> tuple[float, float] | None:
         """The 95% interval over problems like these, or None if there are too few."""

@@ -182,4 +182,7 @@ def _measured(comparison: Comparison, bootstrap: Bootstrap) -> Measured:
     left = sum(weight * float(bootstrap.draws(quantity)[0]) for weight, quantity in comparison.left)
     terms = [*comparison.left, *((-weight, quantity) for weight, quantity in comparison.right)]
     difference = bootstrap.estimate(terms, -comparison.constant)
+    if not comparison.is_relative:
+        # The interval that was tested, which is the one at the margin.
+        difference = replace(difference, error=bootstrap.estimate(comparison.terms, comparison.offset).error)
     return Measured(comparison, left, left - difference.value, difference)

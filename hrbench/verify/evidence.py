@@ -146,7 +146,10 @@ class Evidence:
         sets: dict[str, dict[RunKey, bytes]] = defaultdict(dict)
         for key, problems in ids.items():
             expected = self.planned[key[:3]][0].problems
-            if expected is not None and len(problems) != expected:
+            if expected is None:
+                # A table with no study may hold a part of a dataset, but more than all is another dataset.
+                expected = min(len(problems), self.description.datasets[key[2]].size or len(problems))
+            if len(problems) != expected:
                 yield Gap(
                     key, "incomplete", f"has {len(problems):,} problems where {expected:,} are expected"
                 )

@@ -59,8 +59,10 @@ def _share_noise(bootstrap: Bootstrap, quantity: Quantity, published: float) -> 
         share = min(max(share, least), 1 - least)
         bound = 2 * share * (1 - share)
         changing, basis = _changing(evidence, cell, measure, bound)
-        variance += changing / 2 * (1 / whole + 1 / (problems * repeats))
-        variance += (1 - problems / whole) * (bound - changing) / 2 / problems
+        generating = changing / 2 * (1 / whole + 1 / (problems * repeats))
+        choosing = (1 - problems / whole) / 2 / problems
+        # `changing` errs high. If in truth no grade changes, repeats of a subset tell no more than one run.
+        variance += max(generating + choosing * (bound - changing), choosing * bound)
         changes += changing * problems
         bases.add(basis)
     error = math.sqrt(variance) / len(own)

@@ -15,7 +15,7 @@ from hrbench.tables.description import (
     RunInfo,
     read_description,
 )
-from hrbench.tables.problems import RUN, check_problems, read_problems_table
+from hrbench.tables.problems import CELL, RUN, check_problems, read_problems_table
 from hrbench.verify.names import KINDS, Kind, Names
 
 PROBLEMS = "problems.csv"
@@ -39,20 +39,42 @@ def nothing_yet(planned: Description) -> Results:
 
 
 def narrowed(whole: Results, planned: Description) -> Results:
-    """A selection's part of a whole study's results, on all their problems."""
-    if (study := whole.description.study) != planned.study:
+    """What stored results have of a selection, on all their problems, held to what the study says today."""
+    found = whole.description
+    if found.study != planned.study:
         raise InputError(
-            f"These are results of the study {study}, not {planned.study}. Give it with --study."
+            f"These are results of the study {found.study}, not {planned.study}. Give it with --study."
         )
-    stored = {(run.model, run.method, run.dataset, run.repeat): run for run in whole.description.runs}
+    stored = {(run.model, run.method, run.dataset, run.repeat): run for run in found.runs}
     runs = tuple(stored.get((run.model, run.method, run.dataset, run.repeat), run) for run in planned.runs)
     selectors = {name: value for name, value in planned.selectors.items() if name != "limit"}
-    return Results(whole.problems, replace(whole.description, runs=runs, selectors=selectors))
+    if limit := found.selectors.get("limit"):
+        selectors["limit"] = limit
+    description = replace(
+        planned,
+        runs=runs,
+        selectors=selectors,
+        command=found.command,
+        overrides=found.overrides,
+        models={**planned.models, **found.models},
+        methods={**planned.methods, **found.methods},
+        datasets={**planned.datasets, **found.datasets},
+    )
+    return Results(whole.problems, description)
 
 
 def open_table(path: Path, planned: Description) -> Results:
-    """A table from elsewhere, in the place of a study's own results."""
-    return Results(_with_ids(read_problems_table(path), Names(planned))[0], planned)
+    """A table from elsewhere, in the place of a study's own results. Its repeats are its own affair."""
+    problems = _with_ids(read_problems_table(path), Names(planned))[0]
+    repeats = problems.groupby(CELL)["repeat"].unique().to_dict()
+    cells = {(run.model, run.method, run.dataset): run for run in planned.runs}
+    # The notes say where our set-up departs from the paper's, and these results were not made with ours.
+    runs = tuple(
+        replace(run, repeat=int(repeat), notes=())
+        for cell, run in cells.items()
+        for repeat in repeats.get(cell, [0])
+    )
+    return Results(problems, replace(planned, runs=runs))
 
 
 def lone_results(problems: pd.DataFrame, sizes: Mapping[str, int], name: str = "") -> Results:

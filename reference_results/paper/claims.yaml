@@ -331,7 +331,7 @@ claims:
   - id: C34
     where: App. C
     statement: On GPQA, Routing thinks on most questions and still scores below Full-Think.
-    reading: On Qwen3.5-9B, since the model is not stated. Most is more than half.
+    reading: On Qwen3.5-9B, since the model is not stated. Most is more than half, without those given a budget.
     dataset: gpqa
     method: routing
     all:
@@ -351,10 +351,12 @@ claims:
   - id: C36
     where: App. C
     statement: Spec-Entropy escalates on every AIME problem, and some escalated answers stay wrong at added cost.
-    reading: On Qwen3.5-9B, since the model is not stated. Every problem is over 90% of them, and cost is tokens.
+    reading: >-
+      On Qwen3.5-9B, since the model is not stated. Every problem is over 85% of them, which 30 of 30 show and
+      29 do not. Cost is tokens.
     dataset: aime2025
     method: speculative_entropy
     all:
-      - {metric: escalated, above: 90}
+      - {metric: escalated, above: 85}
       - {metric: escalated_and_wrong, above: 0}
       - {metric: tokens, above: full_think}

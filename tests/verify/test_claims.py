@@ -104,6 +104,30 @@ def test_agreement_on_few_problems_does_not_show_that_accuracy_is_kept(verify):
     )
 
 
+@pytest.mark.parametrize(("problems", "verdict"), [(120, "inconclusive"), (200, "holds")])
+def test_perfect_agreement_keeps_accuracy_only_where_a_loss_of_the_margin_would_have_shown(
+    verify, problems, verdict
+):
+    """A method that loses 2% of all problems loses none of 120 in 8.9% of runs, and none of 200 in 1.8%."""
+    runs = [run(name, 100, problems=problems) for name in ("full_think", "routing")]
+    assert verify(runs, claims=[ACCURACY | {"at_least": "full_think"}])[1]["claims"][0]["verdict"] == verdict
+
+
+@pytest.mark.parametrize(
+    ("right", "relation", "verdict"),
+    [
+        (30, {"above": 95}, "inconclusive"),
+        (30, {"above": 85}, "holds"),
+        (29, {"above": 85}, "inconclusive"),
+        (0, {"above": 6}, "inconclusive"),
+        (0, {"above": 15}, "contradicted"),
+    ],
+)
+def test_a_share_near_its_limit_gets_the_verdict_of_the_binomial_test(verify, right, relation, verdict):
+    runs = [run("routing", right / 0.3, problems=30)]
+    assert verify(runs, claims=[ACCURACY | relation])[1]["claims"][0]["verdict"] == verdict
+
+
 def test_an_undecidable_claim_reports_its_share_and_never_fails(verify):
     runs = [run("full_think", 0), run("no_think", 0), run("routing", 25)]
     share = {"undecidable": "Why.", "reports": [{"method": "routing", "metric": "solved_beyond_modes"}]}

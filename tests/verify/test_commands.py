@@ -1,5 +1,6 @@
 import subprocess
 import sys
+from dataclasses import replace
 
 import pandas as pd
 import pytest
@@ -9,7 +10,7 @@ from hrbench.resources import REFERENCE_RESULTS
 from hrbench.study.plan import make_plan
 from hrbench.study.selection import Selection
 from hrbench.tables.describing import describe
-from hrbench.tables.description import write_description
+from hrbench.tables.description import read_description, write_description
 from hrbench.tables.problems import write_problems_table
 from tests.verify.made_up import HEADER, hrbench_json, results_folder, run
 
@@ -72,6 +73,28 @@ def test_the_papers_average_is_never_taken_over_fewer_datasets(two_tables):
     assert (status, document["numbers"][0]["verdict"]) == (3, "missing")
 
 
+def test_more_problems_than_the_reference_had_are_another_dataset(two_tables, tmp_path):
+    (reference := tmp_path / "reference").mkdir()
+    (reference / "numbers.csv").write_text(HEADER + "m,full_think,gpqa,accuracy,50\n")
+    (reference / "datasets.csv").write_text("dataset,problems\ngpqa,198\n")
+    status, document = two_tables([run("full_think", 50, dataset="gpqa", problems=448)], reference)
+    assert (status, document["numbers"][0]["verdict"]) == (3, "missing")
+    assert "448 problems where 198 are expected" in document["numbers"][0]["notes"][0]
+
+
+def test_a_table_from_elsewhere_needs_none_of_our_repeats_and_has_none_of_our_departures(tmp_path, capsys):
+    table = run("full_think", 54.5, model="Qwen3.5-9B", dataset="GPQA", problems=198, repeat=1)
+    table.to_csv(path := tmp_path / "theirs.csv", index=False)
+    (tmp_path / "low.csv").write_text(HEADER + "qwen3.5-9b,full_think,gpqa,accuracy,10\n")
+    words = ["verify", "--results", path, "--models=qwen3.5-9b", "--methods=full_think", "--datasets=gpqa"]
+    status, document = hrbench_json(capsys, *words, "--reference=paper", "--reference", tmp_path / "low.csv")
+    assert (status, document["unusable_runs"]) == (1, [])
+    assert [(each["verdict"], each["notes"]) for each in document["numbers"]] == [
+        ("reproduced", []),
+        ("differs", []),
+    ]
+
+
 def test_an_empty_results_folder_fails(tmp_path, capsys):
     assert main(["verify", "--results", str(tmp_path)]) == 3
     assert "holds no results" in capsys.readouterr().err
@@ -91,6 +114,23 @@ def test_recorded_numbers_verify_and_a_selection_uses_the_whole_studys_results(s
         ("0.6%", "reproduced"),
         ("500.0", "reproduced"),
     ]
+
+
+def test_a_run_that_the_study_has_gained_since_is_missing(study, tmp_path, capsys):
+    assert main(["record", *study]) == 0
+    manifest = tmp_path / "own.yaml"
+    manifest.write_text(manifest.read_text().replace("no_think]", "no_think, routing]"))
+    status, document = hrbench_json(capsys, "verify", *study)
+    assert (status, [each["method"] for each in document["unusable_runs"]]) == (3, ["routing"])
+    assert main(["record", *study]) == 2
+
+
+def test_a_reference_that_the_study_has_gained_since_is_used(study, tmp_path, capsys):
+    folder = tmp_path / "results" / "own"
+    write_description(folder, replace(read_description(folder), reference=None))
+    assert main(["record", *study]) == 0
+    status, document = hrbench_json(capsys, "verify", *study)
+    assert (status, len(document["numbers"])) == (0, 4)
 
 
 def test_an_override_is_not_verified_from_the_studys_own_results(study, capsys):

@@ -120,6 +120,17 @@ def test_a_partial_run_can_differ_but_never_reproduce(verify):
     assert verdicts(document) == ["inconclusive", "differs"]
 
 
+def test_repeats_of_a_subset_leave_the_noise_of_choosing_it(verify):
+    """20 problems of a dataset that is 70% solved hold 10 solved or fewer one time in twenty."""
+    few = run("full_think", 50, problems=20)
+    runs = [few.assign(repeat=index, tokens=few["tokens"] + index) for index in range(3)]
+    _, document = verify(
+        runs, "m,full_think,d,accuracy,70.0\n", datasets={"d": DatasetInfo("d", "math", 500)}
+    )
+    assert verdicts(document) == ["inconclusive"]
+    assert document["numbers"][0]["noise"] == pytest.approx(20, abs=1)
+
+
 def test_a_handful_of_problems_shows_nothing(verify):
     datasets = {"d": DatasetInfo("d", "math", 500)}
     _, document = verify(
