@@ -8,6 +8,7 @@ from pathlib import Path
 import pandas as pd
 
 from hrbench.rollout.answers import read_answers
+from hrbench.tables.runs import shares
 from hrbench.verify.quantities import FULL_THINK, NO_THINK
 from hrbench.verify.verification import Verification
 
@@ -33,7 +34,7 @@ PATTERNS = (
     Pattern(
         "The router chose not to think, and lost a problem that Full-Think solved",
         ("routing", FULL_THINK),
-        lambda runs: ~runs[0]["correct"] & runs[1]["correct"] & runs[0]["decision"].isin(["no_think", "low"]),
+        lambda runs: ~runs[0]["correct"] & runs[1]["correct"] & (shares(runs[0])["routed_to_no_think"] > 0),
         needs=("decision",),
     ),
     Pattern(

@@ -4,8 +4,10 @@ import math
 from collections.abc import Iterator, Sequence
 from dataclasses import dataclass
 
+import pandas as pd
+
 from hrbench.tables.description import TableInfo
-from hrbench.verify.quantities import AVERAGE, METRICS, TRAINING_FREE, Quantity, show
+from hrbench.verify.quantities import AVERAGE, FULL_THINK, METRICS, TRAINING_FREE, Quantity, show
 from hrbench.verify.verification import Verification
 
 
@@ -51,6 +53,25 @@ class Table:
     @property
     def notes(self) -> list[str]:
         return list(dict.fromkeys(note for row in self.rows for note in row.notes))
+
+    def to_frame(self) -> pd.DataFrame:
+        """One row a value, so that every table's CSV has the same columns."""
+        return pd.DataFrame(
+            {
+                "model": row.model,
+                "method": row.method,
+                "dataset": column.dataset,
+                "metric": column.metric,
+                "value": entry.value,
+                "low": entry.interval and entry.interval[0],
+                "high": entry.interval and entry.interval[1],
+                "published": entry.published,
+                "notes": " ".join(row.notes),
+            }
+            for row in self.rows
+            for column, entry in zip(self.columns, row.entries, strict=True)
+            if entry
+        ).round(3)
 
 
 class Entries:
@@ -194,7 +215,7 @@ def _notes(model: str, method: str, datasets: Sequence[str], verification: Verif
         yield "Some of its runs failed or are incomplete."
     elif any(evidence.samples[cell].partial for cell in cells):
         yield "On a part of the problems."
-    baseline = evidence.stand_in(model, "full_think")
+    baseline = evidence.stand_in(model, FULL_THINK)
     pairs = [(cell, (model, baseline, cell[2])) for cell in cells]
     if method != baseline and all(
         set(pair) <= set(evidence.samples) and evidence.same_generations(*pair) for pair in pairs

@@ -9,8 +9,8 @@ from jinja2 import Environment, PackageLoader, StrictUndefined
 
 from hrbench.errors import Exit
 from hrbench.files import replacing, write_json
-from hrbench.report.exports import to_frame, to_latex
 from hrbench.report.failures import Case, failure_cases
+from hrbench.report.latex import to_latex
 from hrbench.report.plots import Plots
 from hrbench.report.provenance import departure_rows, provenance_rows
 from hrbench.report.tables import Entries, Table, build_tables
@@ -33,7 +33,7 @@ def write_report(folder: Path) -> None:
     for stale in [*folder.glob("tables/*.csv"), *folder.glob("tables/*.tex")]:
         stale.unlink()
     for table in tables:
-        write_sheet(to_frame(table), folder / "tables" / f"{table.id}.csv")
+        write_sheet(table.to_frame(), folder / "tables" / f"{table.id}.csv")
         _write(folder / "tables" / f"{table.id}.tex", to_latex(table, verification.names))
     cases = failure_cases(results.problems, verification, folder)
     _write(folder / "report.html", _page(verification, account, tables, Plots(verification, entries), cases))

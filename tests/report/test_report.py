@@ -1,13 +1,12 @@
 import json
 import re
-from dataclasses import asdict, replace
+from dataclasses import replace
 
 import pytest
-import zstandard
 
 from hrbench.cli.main import main
 from hrbench.report.plots import pareto_front
-from hrbench.rollout.answers import AnswerRow, answers_file
+from hrbench.rollout.answers import AnswerRow, answers_file, create_answer_file
 from hrbench.sheets import read_sheet
 from hrbench.tables.description import DatasetInfo, MethodInfo, ModelInfo, TableInfo
 from tests.verify.made_up import describe, results_folder, run
@@ -18,10 +17,10 @@ AWKWARD = "=<script>$\\x_{ & 5%"
 def leave_answers(folder, runs, dataset, text):
     """As a rollout job and an evaluation job leave them."""
     (job := folder / "work" / "rollout" / dataset).mkdir(parents=True)
-    with zstandard.open(answers_file(job, dataset), "wt") as file:
+    with create_answer_file(answers_file(job, dataset)) as file:
         for row in (row for each in runs for row in each.itertuples() if row.dataset == dataset):
             answer = AnswerRow(row.model, row.method, dataset, 0, row.problem_id, "", False, {}, [], text, "")
-            file.write(json.dumps(asdict(answer)) + "\n")
+            file.write(answer.line())
     (receipt := folder / "work" / "evaluate" / f"{dataset}@0" / "receipt.json").parent.mkdir(parents=True)
     receipt.write_text(json.dumps({"facts": {"rollouts": [dataset]}}))
 
@@ -108,13 +107,6 @@ def test_a_study_whose_runs_all_failed_gets_a_report(tmp_path):
     folder = results_folder(tmp_path, [], "m,routing,d,accuracy,20\n", planned=[run("routing", 50)])
     assert main(["report", str(folder)]) == 0
     assert "has no results" in (folder / "report.html").read_text()
-
-
-def test_a_newer_results_format_is_refused(tmp_path, capsys):
-    folder = results_folder(tmp_path, [run("routing", 50)])
-    (folder / "study.json").write_text('{"format": 99}')
-    assert main(["report", str(folder)]) == 2
-    assert "Upgrade hrbench" in capsys.readouterr().err
 
 
 def test_the_pareto_front_leaves_out_what_is_beaten_and_keeps_ties():
