@@ -1,11 +1,14 @@
 """The `tables` stage: joins the evaluation jobs' rows, and records how each run went."""
 
 import json
+from collections.abc import Iterator
 from dataclasses import replace
 from typing import Any
 
+import orjson
 import pandas as pd
 
+from hrbench.errors import InputError
 from hrbench.evaluate.stage import ROWS_FILE
 from hrbench.study.jobs import Job, Jobs
 from hrbench.study.receipts import failures_of, read_receipt
@@ -19,14 +22,21 @@ from hrbench.tables.runs import summarise, write_runs_table
 def write_tables(jobs: Jobs) -> None:
     plan = jobs.plan
     check_format(plan.folder)
-    rows: list[dict[str, Any]] = []
-    for job in jobs.of("evaluate"):
-        with (job.folder / ROWS_FILE).open(encoding="utf-8") as file:
-            rows += map(json.loads, file)
-    problems = check_problems(pd.DataFrame(rows))
+    if undone := [job.name for job in jobs.of() if not job.receipt.exists()]:
+        raise InputError(
+            f"the job {undone[0]} has not run, or the manifests or the code changed since. "
+            "Run the workflow again."
+        )
+    problems = check_problems(pd.DataFrame(_graded_rows(jobs)))
     write_problems_table(problems, plan.folder / "problems.csv")
     write_runs_table(summarise(problems), plan.folder / "runs.csv")
     write_description(plan.folder, _with_outcomes(describe(plan), jobs))
+
+
+def _graded_rows(jobs: Jobs) -> Iterator[dict[str, Any]]:
+    for job in jobs.of("evaluate"):
+        with (job.folder / ROWS_FILE).open("rb") as file:
+            yield from map(orjson.loads, file)
 
 
 def _with_outcomes(description: Description, jobs: Jobs) -> Description:
