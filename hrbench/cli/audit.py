@@ -3,14 +3,15 @@
 import argparse
 import dataclasses
 import json
+from collections import Counter
 
 from rich import box
 from rich.table import Table
 
-from hrbench.errors import Exit, InputError
+from hrbench.errors import Exit, InputError, nearest
 from hrbench.verify.audit import Audit, Finding
 from hrbench.verify.names import Names
-from hrbench.verify.reference import locate, read_reference, read_sizes
+from hrbench.verify.reference import Reference, locate, read_reference, read_sizes
 from hrbench.verify.terminal import literal, open_console
 
 SHOWN = 3
@@ -37,6 +38,9 @@ def add_arguments(parser: argparse.ArgumentParser) -> None:
         metavar="DATASET=N",
         help="suppose that a dataset has N problems; may be repeated",
     )
+    parser.add_argument(
+        "--claim", action="append", default=[], metavar="IDS", help="only these claims, separated by commas"
+    )
     parser.add_argument("--all", action="store_true", help="also list the arithmetic that is consistent")
     parser.add_argument("--strict", action="store_true", help="exit 1 on a conflict or a contradicted claim")
     parser.add_argument("--json", action="store_true", help="print JSON")
@@ -51,13 +55,13 @@ def run(arguments: argparse.Namespace) -> Exit:
     if not reference.numbers:
         raise InputError(f"{', '.join(map(str, paths))}: has no reference numbers to audit.")
     warnings = list(dict.fromkeys(f"{n.origin}: {n.unknown}" for n in reference.numbers if n.unknown))
-    found = sorted(
-        Audit(reference, sizes, names).findings(), key=lambda each: list(STYLES).index(each.status)
-    )
+    named = _claims(arguments.claim, reference)
+    found = [each for each in Audit(reference, sizes, names).findings() if not named or each.subject in named]
+    found.sort(key=lambda each: list(STYLES).index(each.status))
     findings = [each for each in found if each.status != "consistent"]
     passed = [each for each in found if each.status == "consistent"]
     spoken = {each.subject for each in findings if each.check == "claim"}
-    silent = [claim.id for claim in reference.claims if claim.id not in spoken]
+    silent = [id for id in named or [claim.id for claim in reference.claims] if id not in spoken]
     if arguments.json:
         document = {
             "findings": [dataclasses.asdict(each) for each in findings],
@@ -68,14 +72,28 @@ def run(arguments: argparse.Namespace) -> Exit:
         }
         print(json.dumps(document, indent=2))
     else:
-        lines = [
-            *warnings,
-            f"{len(passed)} checks of arithmetic pass{'' if arguments.all else ' (--all lists them)'}.",
-        ]
+        tally = ", ".join(
+            f"{count} {status}" for status, count in Counter(f.status for f in findings).items()
+        )
+        lines = [*warnings, f"Findings: {tally or 'none'}."]
+        if passed:
+            lines.append(
+                f"{len(passed)} checks of arithmetic pass{'' if arguments.all else ' (--all lists them)'}."
+            )
         lines += [f"The numbers neither support nor contradict {', '.join(silent)}."] if silent else []
         _print(found if arguments.all else findings, lines)
     faulty = any(each.status in ("conflict", "contradicted") for each in findings)
     return Exit.FAILED if arguments.strict and faulty else Exit.OK
+
+
+def _claims(given: list[str], reference: Reference) -> list[str]:
+    named, known = (
+        [id.strip() for ids in given for id in ids.split(",")],
+        [claim.id for claim in reference.claims],
+    )
+    if unknown := [id for id in named if id not in known]:
+        raise InputError(f"--claim: the reference has no '{unknown[0]}'. {nearest(unknown[0], known)}")
+    return named
 
 
 def _size(text: str, names: Names) -> tuple[str, int]:
