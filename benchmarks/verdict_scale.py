@@ -1,100 +1,169 @@
-"""Times tables, verification and the report on made-up results of the paper study's size.
+"""Times `hrbench tables`, `verify` and `report` on made-up work of the paper study's size.
 
-    python benchmarks/verdict_scale.py FOLDER [--times 10]
+    python benchmarks/verdict_scale.py [--times 10] [--gigabytes 2]
 
-The numbers that it writes into FOLDER are random. They show nothing about any model.
+It writes what the study's rollout and evaluation jobs would leave into a temporary folder, which needs a
+third of the text's size on disk. Grades and replies are random, and show nothing about any model.
 """
 
 import argparse
+import json
 import os
-import resource
+import string
 import subprocess
 import sys
+import tempfile
 import time
-from dataclasses import replace
+from collections.abc import Iterator, Sequence
 from pathlib import Path
+from typing import Any
 
 import numpy as np
-import pandas as pd
 
+from hrbench.evaluate.stage import ROWS_FILE
+from hrbench.graders.grade import Reason
+from hrbench.rollout.answers import AnswerRow, answers_file, create_answer_file, read_answers
+from hrbench.study.jobs import Jobs
 from hrbench.study.plan import make_plan
+from hrbench.study.receipts import Receipt, write_receipt
+from hrbench.study.runs import Run
 from hrbench.study.selection import Selection
-from hrbench.tables.describing import describe
-from hrbench.tables.description import Description, write_description
-from hrbench.tables.problems import check_problems, write_problems_table
-from hrbench.tables.runs import summarise, write_runs_table
 
 DECISIONS = {"routing": ["think", "no_think"], "speculation": ["escalated", "no_think"]}
+CAP = 32768
+ANSWER_CHARACTERS = 1000
 
 
-def paper_study(times: int) -> Description:
-    planned = describe(make_plan(Selection("paper")))
-    datasets = {key: replace(info, size=(info.size or 0) * times) for key, info in planned.datasets.items()}
-    runs = tuple(replace(run, problems=datasets[run.dataset].size) for run in planned.runs)
-    return replace(planned, about="Random numbers, made to time the report.", datasets=datasets, runs=runs)
+class MadeUpWork:
+    def __init__(self, jobs: Jobs, times: int, gigabytes: float) -> None:
+        self._jobs, self._study = jobs, jobs.plan.study
+        self._random = np.random.default_rng(0)
+        self._difficulty = {
+            id: self._random.normal(0, 2, (spec.rows or 0) * times)
+            for id, spec in self._study.datasets.items()
+        }
+        self._traits = {id: self._random.normal([0, 9], [0.25, 0.6]) for id in self._study.methods}
+        self._prose = self._made_up_prose()
+        self.rows = sum(len(self._difficulty[run.dataset]) for run in jobs.plan.runs)
+        self._characters_a_run = {
+            id: gigabytes * 1e9 / self.rows * len(problems) for id, problems in self._difficulty.items()
+        }
+        self.characters = 0
 
+    def write(self) -> None:
+        for job in self._jobs.of():
+            job.folder.mkdir(parents=True)
+            facts: dict[str, Any] = {}
+            if job.stage == "data":
+                facts = {"problems": len(self._difficulty[job.dataset]), "digest": "made up"}
+            elif job.stage == "train":
+                facts = {"metrics": [{"step": step, "loss": self._random.random()} for step in range(200)]}
+            elif job.stage == "rollout":
+                facts = {"weights": {}, "environment": {"hardware": "made up"}}
+            elif job.stage == "evaluate":
+                facts = {"rollouts": [rollout.name for rollout in job.needed("rollout")]}
+            write_receipt(job, Receipt(facts=facts))
+        for job in self._jobs.of("evaluate"):
+            with (job.folder / ROWS_FILE).open("w") as rows:
+                for rollout in job.needed("rollout"):
+                    with create_answer_file(answers_file(rollout.folder, job.dataset)) as answers:
+                        for run in (run for run in job.runs if run in rollout.answers):
+                            for row, answer in self._run(run):
+                                rows.write(json.dumps(row) + "\n")
+                                answers.write(answer.line())
 
-def random_results(description: Description) -> pd.DataFrame:
-    random = np.random.default_rng(0)
-    difficulty = {key: random.normal(0, 2, info.size or 0) for key, info in description.datasets.items()}
-    traits = {key: (random.normal(0, 0.25), random.normal(9, 0.6)) for key in description.methods}
-    tables = []
-    for run in description.runs:
-        hard, (skill, length) = difficulty[run.dataset], traits[run.method]
-        correct = random.logistic(skill, 0.5, len(hard)) > hard
-        tokens = np.minimum(random.lognormal(length + hard / 5, 0.5).round(), 32768)
-        tables.append(
-            pd.DataFrame(
-                {"model": run.model, "method": run.method, "dataset": run.dataset, "repeat": run.repeat}
-                | {"problem_id": [f"problem-{index}" for index in range(len(hard))]}
-                | {"correct": correct, "tokens": tokens, "reason": np.where(correct, "correct", "wrong")}
-                | {"extracted": random.integers(1000, size=len(hard)).astype(str), "cut_off": tokens == 32768}
-                | {
-                    "decision": random.choice(
-                        DECISIONS.get(description.methods[run.method].family, ["think"]), len(hard)
-                    )
-                }
-                | {"generations": [f"{key:012x}" for key in random.integers(2**48, size=len(hard))]}
-                | {"tokens_solve": tokens}
-            )
+    def _run(self, run: Run) -> Iterator[tuple[dict[str, Any], AnswerRow]]:
+        random, hard = self._random, self._difficulty[run.dataset]
+        skill, length = self._traits[run.method]
+        tokens = np.minimum(random.lognormal(length + hard / 5, 0.5), CAP).astype(int)
+        columns = (
+            random.logistic(skill, 0.5, len(hard)) > hard,
+            tokens,
+            random.choice(DECISIONS.get(self._study.methods[run.method].family, ["think"]), len(hard)),
+            (tokens / tokens.sum() * self._characters_a_run[run.dataset]).astype(int),
+            random.integers(len(self._prose) // 2, size=len(hard)),
         )
-    return pd.concat(tables, ignore_index=True)
+        names = {"model": run.model, "method": run.method, "dataset": run.dataset, "repeat": run.repeat}
+        for index, values in enumerate(zip(*(column.tolist() for column in columns), strict=True)):
+            correct, cost, decision, characters, start = values
+            text, key = self._prose[start : start + characters], random.bytes(16).hex()
+            self.characters += len(text)
+            common = names | {"problem_id": f"problem-{index}", "decision": decision, "cut_off": cost == CAP}
+            grade = {"correct": correct, "reason": Reason.CORRECT if correct else Reason.WRONG}
+            # What is extracted from a reply to a code problem is the start of its program.
+            extracted = (
+                text[-200:] if self._study.datasets[run.dataset].domain == "code" else str(start % 1000)
+            )
+            yield (
+                common
+                | grade
+                | {"extracted": extracted, "generations": key[:12], "tokens": cost, "tokens_solve": cost},
+                AnswerRow(
+                    **common,
+                    tokens={"solve": cost},
+                    generations=[key],
+                    text=text,
+                    answer=text[-ANSWER_CHARACTERS:],
+                ),
+            )
+
+    def _made_up_prose(self) -> str:
+        """Words by Zipf's law, with the newlines, LaTeX and symbols that JSON has to escape."""
+        letters, random = list(string.ascii_lowercase), self._random
+        words = ["the", "\n", "=", "\\frac{1}{2}", "so,", "\n\n", "$x^2$", '"wait"', "≤"]
+        words += ["".join(random.choice(letters, random.integers(2, 9))) for _ in range(3000)]
+        weights = 1 / np.arange(3, len(words) + 3)
+        # Longer than the compressor's window, so that replies do not repeat within it.
+        return "".join(
+            " ".join(
+                words[index]
+                for index in random.choice(len(words), 100_000, p=weights / weights.sum()).tolist()
+            )
+            for _ in range(24)
+        )
+
+
+def measure(words: Sequence[str], statuses: Sequence[int] = (0,)) -> float:
+    start = time.perf_counter()
+    with subprocess.Popen([sys.executable, "-m", "hrbench", *words], stdout=subprocess.DEVNULL) as process:
+        _, status, usage = os.wait4(process.pid, 0)
+    seconds = time.perf_counter() - start
+    if os.waitstatus_to_exitcode(status) not in statuses:
+        sys.exit(f"hrbench {words[0]} failed")
+    processor, megabytes = usage.ru_utime + usage.ru_stime, usage.ru_maxrss / 1024
+    print(f"{words[0]}: {seconds:.1f} s, {processor:.1f} s of processor time, {megabytes:.0f} MB", flush=True)
+    return seconds
 
 
 def main() -> None:
     parser = argparse.ArgumentParser(description=__doc__, formatter_class=argparse.RawTextHelpFormatter)
-    parser.add_argument("folder", type=Path)
     parser.add_argument("--times", type=int, default=1, help="multiply the problems of every dataset")
+    parser.add_argument("--gigabytes", type=float, default=2, help="the text of all replies together")
     arguments = parser.parse_args()
-    description = paper_study(arguments.times)
-    rows = random_results(description)
-    start, processor = time.perf_counter(), time.process_time()
-    problems = check_problems(rows)
-    write_problems_table(problems, arguments.folder / "problems.csv")
-    write_runs_table(summarise(problems), arguments.folder / "runs.csv")
-    write_description(arguments.folder, description)
-    print(f"{len(description.runs)} runs, {len(rows):,} rows")
-    _show(
-        "tables", start, time.process_time() - processor, resource.getrusage(resource.RUSAGE_SELF).ru_maxrss
-    )
-    del rows, problems
-    for words in (["verify", "--json", "--results"], ["report"]):
-        start = time.perf_counter()
-        command = [sys.executable, "-m", "hrbench", *words, str(arguments.folder)]
-        with subprocess.Popen(command, stdout=subprocess.DEVNULL) as process:
-            _, status, usage = os.wait4(process.pid, 0)
+    with tempfile.TemporaryDirectory() as output:
+        plan = make_plan(Selection("paper", output=Path(output)))
+        work, start = MadeUpWork(Jobs(plan), arguments.times, arguments.gigabytes), time.process_time()
+        work.write()
+        stored = sum(path.stat().st_size for path in plan.folder.rglob("*.zst"))
+        print(
+            f"{len(plan.runs)} runs, {work.rows:,} rows and {work.characters / 1e9:.2f} GB of text "
+            f"({stored / 1e9:.2f} GB on disk), made in {time.process_time() - start:.0f} s of processor time",
+            flush=True,
+        )
+        seconds = measure(["tables", *plan.selection.arguments()])
         # Random results differ from the paper, which is status 1.
-        if os.waitstatus_to_exitcode(status) not in ((0, 1) if words[0] == "verify" else (0,)):
-            sys.exit(f"hrbench {words[0]} failed")
-        _show(words[0], start, usage.ru_utime + usage.ru_stime, usage.ru_maxrss)
-
-
-def _show(stage: str, start: float, processor: float, kilobytes: int) -> None:
-    seconds = time.perf_counter() - start
-    print(
-        f"{stage}: {seconds:.1f} s, {processor:.1f} s of processor time, {kilobytes / 1024:.0f} MB",
-        flush=True,
-    )
+        seconds += measure(["verify", *plan.selection.arguments()], (0, 1))
+        seconds += measure(["report", str(plan.folder)])
+        page = (plan.folder / "report.html").read_text()
+        if "<pre>" not in page or "Its text is not in this folder" in page:
+            sys.exit("the report did not find its examples' replies")
+        print(f"together: {seconds:.1f} s", flush=True)
+        # The report stops reading at its last example, which may lie anywhere.
+        start = time.perf_counter()
+        count = sum(1 for dataset in plan.study.average_over for _ in read_answers(plan.folder, dataset))
+        print(
+            f"reading all {count:,} replies, the most that a report can: {time.perf_counter() - start:.1f} s"
+        )
 
 
 if __name__ == "__main__":
