@@ -2,10 +2,10 @@
 
 import dataclasses
 import json
-from collections.abc import Mapping
+from collections.abc import Callable, Mapping
 from dataclasses import dataclass, field
 from pathlib import Path
-from typing import Any
+from typing import Any, TypeVar
 
 from hrbench.errors import InputError
 from hrbench.files import read_text, write_json
@@ -13,6 +13,8 @@ from hrbench.files import read_text, write_json
 FORMAT = 1
 """Of the whole results folder: this file, the tables and the verdicts."""
 FILE_NAME = "study.json"
+
+T = TypeVar("T")
 
 
 @dataclass(frozen=True)
@@ -115,17 +117,11 @@ def read_description(folder: Path) -> Description:
     path = folder / FILE_NAME
     fields = _read_fields(path)
     try:
-        return Description(
-            **fields
-            | {name: tuple(fields[name]) for name in ("command", "overrides", "average_over")}
-            | {
-                "runs": tuple(_build(RunInfo, run) for run in fields["runs"]),
-                "models": {key: _build(ModelInfo, item) for key, item in fields["models"].items()},
-                "methods": {key: _build(MethodInfo, item) for key, item in fields["methods"].items()},
-                "datasets": {key: _build(DatasetInfo, item) for key, item in fields["datasets"].items()},
-                "tables": {key: _build(TableInfo, item) for key, item in fields["tables"].items()},
-            }
-        )
+        fields["runs"] = [_build(RunInfo, run) for run in fields["runs"]]
+        kinds = {"models": ModelInfo, "methods": MethodInfo, "datasets": DatasetInfo, "tables": TableInfo}
+        for name, kind in kinds.items():
+            fields[name] = {key: _build(kind, item) for key, item in fields[name].items()}
+        return _build(Description, fields)
     except (AttributeError, KeyError, TypeError) as error:
         raise _damaged(path, error) from None
 
@@ -144,5 +140,5 @@ def _damaged(path: Path, error: Exception) -> InputError:
     return InputError(f"{path}: damaged ({error!r}). Delete it and run the workflow again.")
 
 
-def _build(kind: type, fields: Mapping[str, Any]) -> Any:
+def _build(kind: Callable[..., T], fields: Mapping[str, Any]) -> T:
     return kind(**{key: tuple(value) if isinstance(value, list) else value for key, value in fields.items()})

@@ -18,7 +18,7 @@ from hrbench.study.jobs import Jobs
 from hrbench.study.plan import make_plan
 from hrbench.study.runs import Run, expand
 from hrbench.study.selection import Selection
-from hrbench.tables.assemble import describe
+from hrbench.tables.describing import describe
 from hrbench.verify.names import Names
 
 
