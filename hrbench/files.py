@@ -20,13 +20,24 @@ def read_text(path: Path) -> str:
 
 
 @contextmanager
+def naming(path: Path) -> Iterator[None]:
+    """A write that fails does not say where, and the store may be on another disk than the results."""
+    try:
+        yield
+    except OSError as error:
+        error.filename = error.filename or str(path)
+        raise
+
+
+@contextmanager
 def replacing(path: Path) -> Iterator[Path]:
     """Give a path to write to, which takes the place of `path` only if the block succeeds."""
     path.parent.mkdir(parents=True, exist_ok=True)
     partial = path.with_name(f".{uuid.uuid4().hex[:8]}.{path.name}")
     try:
-        yield partial
-        _sync(partial)
+        with naming(path):
+            yield partial
+            _sync(partial)
         partial.replace(path)
     finally:
         partial.unlink(missing_ok=True)

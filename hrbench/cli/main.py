@@ -1,6 +1,7 @@
 """Parses the command line and turns errors into messages and exit statuses."""
 
 import argparse
+import errno
 import importlib
 import logging
 import signal
@@ -24,6 +25,7 @@ COMMANDS = {
 }
 # The workflow's rules call these. They are not public, and `--help` leaves them out.
 STAGES = ("data", "sample", "train", "rollout", "evaluate", "tables", "report", "conclude")
+ROOM = " All that was stored is safe: make room, and run the same command again."
 
 
 def main(argv: Sequence[str] | None = None) -> int:
@@ -41,7 +43,9 @@ def main(argv: Sequence[str] | None = None) -> int:
     except BrokenPipeError:
         return 128 + signal.SIGPIPE
     except OSError as error:
-        print(f"hrbench: {error}", file=sys.stderr)
+        where = f"{error.filename}: " if error.filename else ""
+        remedy = ROOM if error.errno in (errno.ENOSPC, errno.EDQUOT) else ""
+        print(f"hrbench: {where}{error.strerror or error}.{remedy}", file=sys.stderr)
         return Exit.BAD_INPUT
     except KeyboardInterrupt:
         return 128 + signal.SIGINT

@@ -19,7 +19,7 @@ from typing import Any
 import orjson
 import zstandard
 
-from hrbench.errors import InputError
+from hrbench.files import naming
 
 log = logging.getLogger(__name__)
 
@@ -72,18 +72,13 @@ class Records:
         """Return once the record is on disk."""
         line = orjson.dumps({"key": key, **record}, option=orjson.OPT_APPEND_NEWLINE)
         frame = self._compressor.compress(line)
-        try:
+        with naming(self.folder):
             if not self._writer:
                 self._writer = _Writer(self.folder)
                 self._unwatched.add(self._writer.name)
             offset = self._writer.append(bytes.fromhex(key), frame)
             self._add([(bytes.fromhex(key), self._writer.name, offset, len(frame))])
             await self._writer.sync()
-        except OSError as error:
-            raise InputError(
-                f"{self.folder}: cannot write to the store: {error.strerror}. All that was stored is safe; "
-                "mend this and run the same command again."
-            ) from None
 
     def refresh(self) -> None:
         """Take in what other writers have added."""
