@@ -2,8 +2,8 @@
 
     python benchmarks/verdict_scale.py [--times 10] [--gigabytes 2]
 
-It writes what the study's rollout and evaluation jobs would leave into a temporary folder, which needs a
-third of the text's size on disk. Grades and replies are random, and show nothing about any model.
+It writes what the study's rollout and evaluation jobs would leave into a temporary folder, which needs
+40% of the text's size on disk. Grades and replies are random, and show nothing about any model.
 """
 
 import argparse

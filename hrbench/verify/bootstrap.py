@@ -47,6 +47,7 @@ class Bootstrap:
     def __init__(self, evidence: Evidence) -> None:
         self.evidence = evidence
         self._draws: dict[tuple[Quantity, bool], Array] = {}
+        self._means: dict[tuple[Cell, str, bool], Array] = {}
         self._sizes: dict[Quantity, list[int]] = {}
 
     def draws(self, quantity: Quantity, *, one_run: bool = False) -> Array:
@@ -63,14 +64,17 @@ class Bootstrap:
 
     def level(self, cells: Sequence[Cell], measure: str, *, one_run: bool = False) -> Array:
         """The unweighted mean over datasets of the mean over problems."""
-        total = np.zeros(RESAMPLES + 1)
-        for cell in cells:
+        return np.asarray(np.mean([self._mean(cell, measure, one_run) for cell in cells], axis=0))
+
+    def _mean(self, cell: Cell, measure: str, one_run: bool) -> Array:
+        if (cell, measure, one_run) not in self._means:
             values = self.evidence.values(cell, measure)
             if values is None:
                 raise LookupError(f"{cell} has no {measure}")
             means = values[:, 0] if one_run else values.mean(axis=1)
-            total += means.mean() + _resampling(cell[2], len(means)) @ (means - means.mean())
-        return total / len(cells)
+            deviations = _resampling(cell[2], len(means)) @ (means - means.mean())
+            self._means[cell, measure, one_run] = means.mean() + deviations
+        return self._means[cell, measure, one_run]
 
     def estimate(self, terms: Sequence[Term], offset: float = 0.0) -> Estimate:
         """Of a weighted sum of quantities."""
