@@ -15,10 +15,10 @@ from dataclasses import asdict
 from pathlib import Path
 from typing import Any
 
+from hrbench.data.responses import read_response
 from hrbench.data.rows import Row
 from hrbench.graders.grade import Grade, Reason
 from hrbench.graders.grader import Grader
-from hrbench.graders.responses import read_response
 from hrbench.graders.spec import GradingSpec
 
 Case = dict[str, Any]

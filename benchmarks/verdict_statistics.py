@@ -14,9 +14,9 @@ from pathlib import Path
 import numpy as np
 import pandas as pd
 
+from hrbench.claims.reading import read_claims
 from hrbench.verify.bootstrap import Bootstrap
 from hrbench.verify.claim_verdicts import judge_claims
-from hrbench.verify.claims import read_claims
 from hrbench.verify.evidence import Evidence
 from hrbench.verify.results import lone_results
 from hrbench.verify.verification import verify

@@ -1,6 +1,7 @@
 """The errors that reach a user as a message, and the exit statuses."""
 
 import difflib
+import errno
 from collections.abc import Iterable
 from enum import IntEnum
 
@@ -28,6 +29,13 @@ class InputError(HRBenchError):
 
 class RunError(HRBenchError):
     """Generating, grading or training failed. This is never scored as a wrong answer."""
+
+
+def from_system(error: OSError, path: object = None) -> InputError:
+    where = f"{place}: " if (place := error.filename or path) else ""
+    is_full = error.errno in (errno.ENOSPC, errno.EDQUOT)
+    remedy = " All that was stored is safe: make room, and run the same command again." if is_full else ""
+    return InputError(f"{where}{error.strerror or error}.{remedy}")
 
 
 def nearest(name: str, choices: Iterable[str]) -> str:

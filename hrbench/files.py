@@ -7,7 +7,7 @@ from collections.abc import Iterator
 from contextlib import contextmanager
 from pathlib import Path
 
-from hrbench.errors import InputError
+from hrbench.errors import InputError, from_system
 
 
 def read_text(path: Path) -> str:
@@ -16,7 +16,7 @@ def read_text(path: Path) -> str:
     except UnicodeDecodeError as error:
         raise InputError(f"{path}: not UTF-8 text (byte {error.start}). Save it as UTF-8.") from None
     except OSError as error:
-        raise InputError(f"{path}: {error.strerror}.") from None
+        raise from_system(error, path) from None
 
 
 @contextmanager
@@ -25,8 +25,7 @@ def naming(path: Path) -> Iterator[None]:
     try:
         yield
     except OSError as error:
-        error.filename = error.filename or str(path)
-        raise
+        raise from_system(error, path) from None
 
 
 @contextmanager

@@ -13,11 +13,11 @@ from typing import Any
 
 import pandas as pd
 
+from hrbench.claims.quantities import Cell
 from hrbench.errors import InputError
 from hrbench.files import read_text
 from hrbench.tables.problems import CELL, check_problems
 from hrbench.verify.names import PAPER, Names
-from hrbench.verify.quantities import Cell
 
 MAX_SHARDS = 10_000
 

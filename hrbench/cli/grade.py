@@ -9,11 +9,11 @@ from collections.abc import Sequence
 from dataclasses import asdict
 from pathlib import Path
 
+from hrbench.data.responses import Response, read_response
 from hrbench.data.rows import json_lines
 from hrbench.errors import Exit, InputError
 from hrbench.files import read_text
 from hrbench.graders.grader import Grader
-from hrbench.graders.responses import Response, read_response
 from hrbench.graders.sandbox import sandbox_problem
 from hrbench.graders.spec import GradingSpec, Limits
 

@@ -11,12 +11,12 @@ from typing import Any
 from rich import box
 from rich.table import Table
 
+from hrbench.claims.quantities import show
 from hrbench.errors import Exit, InputError
 from hrbench.importer import ImportedRun, problems_table, read_runs
 from hrbench.tables.description import FILE_NAME
 from hrbench.tables.problems import CELL, write_problems_table
 from hrbench.tables.runs import summarise, write_runs_table
-from hrbench.verify.quantities import show
 from hrbench.verify.reference import locate, read_sizes
 from hrbench.verify.results import PROBLEMS
 from hrbench.verify.terminal import literal, open_console

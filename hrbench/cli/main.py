@@ -1,7 +1,6 @@
 """Parses the command line and turns errors into messages and exit statuses."""
 
 import argparse
-import errno
 import importlib
 import logging
 import signal
@@ -9,7 +8,7 @@ import sys
 from collections.abc import Sequence
 from importlib.metadata import version
 
-from hrbench.errors import Exit, HRBenchError
+from hrbench.errors import Exit, HRBenchError, from_system
 from hrbench.lifeline import end_with_workflow
 
 COMMANDS = {
@@ -23,9 +22,8 @@ COMMANDS = {
     "import": "read the result folders of the paper's own runner",
     "record": "write a study's own results down as its reference numbers",
 }
-# The workflow's rules call these. They are not public, and `--help` leaves them out.
-STAGES = ("data", "sample", "train", "rollout", "evaluate", "tables", "report", "conclude")
-ROOM = " All that was stored is safe: make room, and run the same command again."
+# The workflow calls these. They are not public, and `--help` leaves them out.
+STAGES = ("data", "sample", "train", "fit", "rollout", "evaluate", "tables", "report", "conclude")
 
 
 def main(argv: Sequence[str] | None = None) -> int:
@@ -43,9 +41,7 @@ def main(argv: Sequence[str] | None = None) -> int:
     except BrokenPipeError:
         return 128 + signal.SIGPIPE
     except OSError as error:
-        where = f"{error.filename}: " if error.filename else ""
-        remedy = ROOM if error.errno in (errno.ENOSPC, errno.EDQUOT) else ""
-        print(f"hrbench: {where}{error.strerror or error}.{remedy}", file=sys.stderr)
+        print(f"hrbench: {from_system(error)}", file=sys.stderr)
         return Exit.BAD_INPUT
     except KeyboardInterrupt:
         return 128 + signal.SIGINT

@@ -5,9 +5,9 @@ from dataclasses import dataclass, field
 from pathlib import Path
 from typing import Any, Literal, Self
 
-from hrbench.data.problem import Domain
 from hrbench.errors import InputError
 from hrbench.graders.spec import GradingSpec
+from hrbench.problem import Domain
 
 
 @dataclass(frozen=True)

@@ -15,8 +15,8 @@ from hrbench.engines.mode_check import ModeCheck
 from hrbench.engines.request import Chat, Generation, Request
 from hrbench.engines.retrying import PassingError, retrying
 from hrbench.engines.spec import Host
+from hrbench.engines.spending import Spending
 from hrbench.errors import RunError
-from hrbench.store.spending import Spending
 
 SHOWN_CHARACTERS = 700
 

@@ -4,7 +4,6 @@ from collections.abc import AsyncIterator
 from contextlib import asynccontextmanager
 from dataclasses import dataclass, replace
 
-from hrbench.data.problem import Problem
 from hrbench.engines.request import Engine, Generation, Request, Sampling
 from hrbench.errors import RunError
 from hrbench.graders.grade import Grade, Output, Reason
@@ -12,6 +11,7 @@ from hrbench.graders.spec import GradingSpec
 from hrbench.models.chat import chat_for
 from hrbench.models.modes import Mode
 from hrbench.models.prompts import Question
+from hrbench.problem import Problem
 from hrbench.rollout.hosted_bench import open_stored_host
 from hrbench.strategies.json_replies import first_object
 from hrbench.study.judging import JudgeSpec

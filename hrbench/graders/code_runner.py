@@ -2,12 +2,12 @@
 
 import asyncio
 
-from hrbench.data.problem import Problem
 from hrbench.errors import InputError
 from hrbench.graders.code_output import same_json, same_lines, same_text
 from hrbench.graders.grade import Reason
 from hrbench.graders.sandbox import probe, sandboxed
 from hrbench.graders.spec import GradingSpec, Limits
+from hrbench.problem import Problem
 
 
 class CodeRunner:

@@ -6,8 +6,8 @@ from dataclasses import dataclass
 
 import pandas as pd
 
+from hrbench.claims.quantities import AVERAGE, FULL_THINK, METRICS, TRAINING_FREE, Quantity, show
 from hrbench.tables.description import TableInfo
-from hrbench.verify.quantities import AVERAGE, FULL_THINK, METRICS, TRAINING_FREE, Quantity, show
 from hrbench.verify.verification import Verification
 
 

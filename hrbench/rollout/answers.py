@@ -1,5 +1,6 @@
 """The answers that a rollout job leaves for grading: one compressed JSON Lines file a dataset."""
 
+import io
 from collections.abc import Iterator, Mapping
 from dataclasses import dataclass
 from pathlib import Path
@@ -40,7 +41,7 @@ def create_answer_file(path: Path) -> IO[bytes]:
 
 
 def read_answer_file(path: Path) -> Iterator[AnswerRow]:
-    with zstandard.open(path, "rt", encoding="utf-8", newline="\n") as file:
+    with io.BufferedReader(zstandard.open(path, "rb"), 2**20) as file:
         for line in file:
             yield AnswerRow(**orjson.loads(line))
 

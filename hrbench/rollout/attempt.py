@@ -4,12 +4,12 @@ import logging
 from collections.abc import Mapping
 from dataclasses import dataclass
 
-from hrbench.data.problem import Problem
 from hrbench.errors import HRBenchError, RunError
 from hrbench.models.chat import ChatBinding, ChatModel
 from hrbench.models.handle import Binding, Model
 from hrbench.models.prompts import Prompt, Question
 from hrbench.models.reply import Call, Reply
+from hrbench.problem import Problem
 from hrbench.strategies.answer import Answer
 from hrbench.strategies.spec import MethodSpec
 

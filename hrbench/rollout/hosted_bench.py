@@ -6,11 +6,11 @@ from dataclasses import dataclass
 
 from hrbench.engines.lazy import LazyEngine
 from hrbench.engines.request import Engine, Sampling, Source
+from hrbench.engines.spending import Spending
 from hrbench.models.chat import ChatBinding
 from hrbench.models.spec import ModelSpec
 from hrbench.store.checkpoint import Checkpoint
 from hrbench.store.generations import StoredEngine
-from hrbench.store.spending import Spending
 from hrbench.study.plan import Plan
 from hrbench.study.study import Study
 

@@ -5,10 +5,10 @@ from contextlib import ExitStack
 from dataclasses import asdict
 
 from hrbench.concurrency import for_each
-from hrbench.data.problem import Problem
 from hrbench.errors import HRBenchError, RunError
 from hrbench.models.chat import ChatBinding
 from hrbench.models.handle import Binding
+from hrbench.problem import Problem
 from hrbench.rollout.answers import AnswerRow, answers_file, create_answer_file
 from hrbench.rollout.attempt import Attempt, attempt
 from hrbench.rollout.bookkeeping import Bookkeeper

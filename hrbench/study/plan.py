@@ -4,6 +4,7 @@ from collections.abc import Iterable
 from dataclasses import dataclass
 from pathlib import Path
 
+from hrbench.claims.reading import read_claims
 from hrbench.engines.spec import CAPABILITIES
 from hrbench.errors import InputError, nearest
 from hrbench.models.modes import Mode
@@ -82,8 +83,6 @@ def _select(study: Study, selection: Selection) -> tuple[Run, ...]:
 
 
 def _needed_by_claims(study: Study, ids: Iterable[str]) -> set[tuple[str, str, str]]:
-    from hrbench.verify.claims import read_claims
-
     path = study.reference_folder / "claims.yaml" if study.reference_folder else None
     claims = {claim.id: claim for claim in read_claims(path)} if path and path.exists() else {}
     _check_known("claim", ids, claims, study)

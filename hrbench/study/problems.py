@@ -1,7 +1,7 @@
 """The `data` stage, and the seeded order in which later stages take its problems."""
 
-from hrbench.data.problem import Problem, problems_digest, read_problems, write_problems
 from hrbench.digests import digest
+from hrbench.problem import Problem, problems_digest, read_problems, write_problems
 from hrbench.study.jobs import Job
 from hrbench.study.plan import Plan
 from hrbench.study.receipts import Receipt, write_receipt

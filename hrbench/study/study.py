@@ -19,8 +19,8 @@ from hrbench.resources import REFERENCE_RESULTS
 from hrbench.strategies.spec import MethodSpec
 from hrbench.study.judging import JudgeSpec
 from hrbench.study.overrides import EVERY, command_line_layer, patches
+from hrbench.study.recipe import Recipe
 from hrbench.study.runs import Run, Scope, distinct, expand
-from hrbench.train.recipe import Recipe
 
 AXES = {"models": "model", "methods": "method", "datasets": "dataset"}
 

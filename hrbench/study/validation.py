@@ -9,8 +9,8 @@ from hrbench.models.spec import ModelSpec
 from hrbench.strategies.spec import MethodSpec
 from hrbench.study.jobs import Jobs
 from hrbench.study.plan import make_plan
+from hrbench.study.recipe import Recipe
 from hrbench.study.selection import Selection
-from hrbench.train.recipe import Recipe
 
 
 def validate(path: Path) -> None:

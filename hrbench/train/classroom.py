@@ -4,12 +4,12 @@ import asyncio
 from collections.abc import Mapping, Sequence
 from dataclasses import dataclass, replace
 
-from hrbench.data.problem import Problem
 from hrbench.graders.grade import Output
 from hrbench.models.handle import Binding, Model
 from hrbench.models.modes import Mode
 from hrbench.models.prompts import Prompt, Question
 from hrbench.models.reply import Call, Reply
+from hrbench.problem import Problem
 from hrbench.rollout.attempt import Attempt, attempt
 from hrbench.store.grades import StoredGrader
 from hrbench.train.course import Course

@@ -5,15 +5,15 @@ from dataclasses import dataclass
 from functools import cached_property
 from pathlib import Path
 
-from hrbench.data.problem import Problem, problems_digest
 from hrbench.digests import digest
 from hrbench.models.files import ModelFiles
 from hrbench.models.prompts import Prompt
+from hrbench.problem import Problem, problems_digest
 from hrbench.strategies.spec import MethodSpec
 from hrbench.study.jobs import Job, Training
 from hrbench.study.plan import Plan
 from hrbench.study.problems import first_problems
-from hrbench.train.recipe import Recipe
+from hrbench.study.recipe import Recipe
 
 
 @dataclass(frozen=True)

@@ -7,8 +7,8 @@ from contextlib import AsyncExitStack
 import zstandard
 
 from hrbench.concurrency import for_each
-from hrbench.data.problem import Problem
 from hrbench.errors import RunError
+from hrbench.problem import Problem
 from hrbench.rollout.progress import Progress
 from hrbench.rollout.workbench import open_workbench
 from hrbench.store.checkpoint import Checkpoint

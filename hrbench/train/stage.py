@@ -71,7 +71,7 @@ def _check_earlier_jobs(course: Course) -> None:
 def _run_worker(course: Course, folder: Path, threads: int) -> None:
     job, processes = course.job, course.recipe.processes
     (folder / FAILURE_FILE).unlink(missing_ok=True)
-    worker = ["-m", "hrbench.train.worker", *course.plan.selection.arguments(), f"--job={job.name}"]
+    worker = ["-m", "hrbench", "fit", *course.plan.selection.arguments(), f"--job={job.name}"]
     with claim_gpus(job.gpus) as devices:
         environment = {**QUIET, **devices, "OMP_NUM_THREADS": str(max(1, threads // processes))}
         # The tether ends the worker if this process dies, so that a rerun never trains beside it.

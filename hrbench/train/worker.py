@@ -1,31 +1,23 @@
 """The process that trains, alone or as one of several under accelerate."""
 
-import argparse
-import logging
 import shutil
-import sys
 from contextlib import ExitStack
 
-from hrbench.cli.selection import add_job_arguments, job_from
-from hrbench.errors import HRBenchError, RunError
+from hrbench.errors import Exit, HRBenchError, RunError
 from hrbench.extras import requiring
 from hrbench.train.course import Course
 from hrbench.train.lessons import MOST_CUT_OFF, Lesson, lessons_file, read_lessons
-from hrbench.train.stage import FAILURE_FILE, open_course
+from hrbench.train.stage import FAILURE_FILE
 
 
-def main() -> int:
-    parser = argparse.ArgumentParser()
-    add_job_arguments(parser)
-    logging.basicConfig(format="%(message)s")
-    logging.getLogger("hrbench").setLevel(logging.INFO)
-    course = open_course(*job_from(parser.parse_args(), "train"))
+def work(course: Course) -> Exit:
+    """A failure's cause is left in the checkpoint's folder, for the job that started this process."""
     try:
         fit(course)
     except HRBenchError as error:
         (course.folder / FAILURE_FILE).write_text(str(error), encoding="utf-8")
         return error.status
-    return 0
+    return Exit.OK
 
 
 def fit(course: Course) -> None:
@@ -77,7 +69,3 @@ def usable_lessons(course: Course) -> list[Lesson]:
         f"no usable examples: an example needs {needs} within optimiser.max_length, and {solved:,} of "
         f"{len(lessons):,} problems have a correct one. Raise train_limit or rollouts.samples."
     )
-
-
-if __name__ == "__main__":
-    sys.exit(main())

@@ -6,12 +6,12 @@ from collections.abc import Iterable, Iterator, Mapping, Sequence
 from dataclasses import dataclass
 from typing import Literal
 
-from hrbench.verify.claims import Claim
+from hrbench.claims.predicates import Comparison, Group, Term
+from hrbench.claims.quantities import AVERAGE, Form, Quantity, show
+from hrbench.claims.reading import Claim
 from hrbench.verify.comparison_text import comparison_text
 from hrbench.verify.implications import Bound, Implications
 from hrbench.verify.names import Names
-from hrbench.verify.predicates import Comparison, Group, Term
-from hrbench.verify.quantities import AVERAGE, Form, Quantity, show
 from hrbench.verify.reference import Reference
 from hrbench.verify.reference_table import Number
 from hrbench.verify.significance import Z

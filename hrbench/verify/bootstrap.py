@@ -14,9 +14,9 @@ from functools import cache, lru_cache
 import numpy as np
 from scipy import special
 
+from hrbench.claims.predicates import Term
+from hrbench.claims.quantities import Cell, Form, Quantity
 from hrbench.verify.evidence import Array, Evidence
-from hrbench.verify.predicates import Term
-from hrbench.verify.quantities import Cell, Form, Quantity
 from hrbench.verify.significance import ALPHA, wilson
 
 RESAMPLES = 2000

@@ -5,10 +5,10 @@ from collections.abc import Iterator, Mapping, Sequence
 from dataclasses import dataclass, field, replace
 from typing import Literal
 
+from hrbench.claims.predicates import Comparison, Group
+from hrbench.claims.quantities import TRAINING_FREE, Quantity
+from hrbench.claims.reading import Claim
 from hrbench.verify.bootstrap import FEWEST_PROBLEMS, Bootstrap, Estimate
-from hrbench.verify.claims import Claim
-from hrbench.verify.predicates import Comparison, Group
-from hrbench.verify.quantities import TRAINING_FREE, Quantity
 from hrbench.verify.significance import ALPHA, holm_level
 
 Verdict = Literal["holds", "contradicted", "inconclusive", "missing"]

@@ -2,9 +2,9 @@
 
 from collections.abc import Iterable
 
+from hrbench.claims.predicates import Comparison, Term
+from hrbench.claims.quantities import Quantity
 from hrbench.verify.names import KINDS, Kind, Names
-from hrbench.verify.predicates import Comparison, Term
-from hrbench.verify.quantities import Quantity
 
 
 def comparison_text(comparison: Comparison, names: Names, left: str, right: str) -> str:

@@ -9,10 +9,10 @@ import numpy as np
 import pandas as pd
 from numpy.typing import NDArray
 
+from hrbench.claims.quantities import FULL_THINK, NO_THINK, STAND_INS, Cell, Quantity
 from hrbench.tables.description import Description, RunInfo
 from hrbench.tables.problems import RUN
 from hrbench.tables.runs import shares
-from hrbench.verify.quantities import FULL_THINK, NO_THINK, STAND_INS, Cell, Quantity
 
 Array = NDArray[np.float64]
 RunKey = tuple[str, str, str, int]

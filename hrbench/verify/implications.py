@@ -10,7 +10,7 @@ from collections import defaultdict
 from collections.abc import Iterator, Sequence
 from dataclasses import dataclass
 
-from hrbench.verify.quantities import STAND_INS, Form, Quantity
+from hrbench.claims.quantities import STAND_INS, Form, Quantity
 from hrbench.verify.reference_table import Number
 
 Node = tuple[str, str, str, str | None]

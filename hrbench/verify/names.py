@@ -5,9 +5,9 @@ import unicodedata
 from collections.abc import Iterable, Mapping
 from typing import Literal
 
+from hrbench.claims.quantities import AVERAGE, TRAINING_FREE, Quantity
 from hrbench.errors import nearest
 from hrbench.tables.description import Description
-from hrbench.verify.quantities import AVERAGE, TRAINING_FREE, Quantity
 
 Kind = Literal["model", "method", "dataset"]
 KINDS: tuple[Kind, ...] = ("model", "method", "dataset")

@@ -9,9 +9,9 @@ from dataclasses import dataclass
 import numpy as np
 from scipy import special
 
+from hrbench.claims.quantities import FULL_THINK, TRAINING_FREE, Cell, Form, Quantity
 from hrbench.verify.bootstrap import FEWEST_PROBLEMS, Bootstrap, Estimate
 from hrbench.verify.evidence import Array, Evidence
-from hrbench.verify.quantities import FULL_THINK, TRAINING_FREE, Cell, Form, Quantity
 from hrbench.verify.significance import Z
 
 FEW_CHANGES = 20

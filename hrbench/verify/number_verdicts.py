@@ -5,9 +5,9 @@ from collections.abc import Iterator, Sequence
 from dataclasses import dataclass, replace
 from typing import Literal
 
+from hrbench.claims.quantities import METRICS, TRAINING_FREE
 from hrbench.verify.bootstrap import Bootstrap
 from hrbench.verify.noise import Noise, measure_noise
-from hrbench.verify.quantities import METRICS, TRAINING_FREE
 from hrbench.verify.reference_table import Number
 from hrbench.verify.significance import ALPHA, holm_level
 

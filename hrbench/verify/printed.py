@@ -5,7 +5,7 @@ import re
 from dataclasses import dataclass
 
 from hrbench.cells import Notation
-from hrbench.verify.quantities import Form, Metric
+from hrbench.claims.quantities import Form, Metric
 
 _DASHES = "\u2010\u2011\u2012\u2013\u2014\u2212"
 _NUMBER = r"[+-]? ?(?:\d(?:[\d.,' ]*\d)?\.?|[.,]\d+)(?:e[+-]?\d{1,2})? ?[k%x]?"

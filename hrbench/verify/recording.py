@@ -4,10 +4,10 @@ from collections.abc import Iterator
 
 import pandas as pd
 
+from hrbench.claims.quantities import Quantity
 from hrbench.errors import InputError
 from hrbench.verify.bootstrap import Bootstrap
 from hrbench.verify.evidence import Evidence
-from hrbench.verify.quantities import Quantity
 from hrbench.verify.results import Results
 
 SOURCE = "hrbench record"

@@ -6,12 +6,12 @@ from collections.abc import Iterator, Mapping, Sequence
 from dataclasses import dataclass
 from pathlib import Path
 
+from hrbench.claims.quantities import Quantity
+from hrbench.claims.reading import Claim, read_claims
 from hrbench.errors import InputError, nearest
 from hrbench.resources import REFERENCE_RESULTS
 from hrbench.sheets import read_sheet
-from hrbench.verify.claims import Claim, read_claims
 from hrbench.verify.names import Names
-from hrbench.verify.quantities import Quantity
 from hrbench.verify.reference_table import Number, read_numbers
 
 NUMBERS = "numbers.csv"
@@ -40,7 +40,7 @@ def read_reference(paths: Sequence[Path], names: Names, default_model: str | Non
     numbers: list[Number] = []
     claims: list[Claim] = []
     for path in dict.fromkeys(file for given in paths for file in _files(given)):
-        if path.suffix in (".yaml", ".yml"):
+        if path.suffix.casefold() in (".yaml", ".yml"):
             claims += read_claims(path)
         else:
             numbers += read_numbers(path, names, default_model)

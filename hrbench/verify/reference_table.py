@@ -8,11 +8,11 @@ from pathlib import Path
 import pandas as pd
 
 from hrbench.cells import Notation
+from hrbench.claims.quantities import AVERAGE, METRICS, Quantity
 from hrbench.errors import InputError, nearest
 from hrbench.sheets import read_sheet
 from hrbench.verify.names import EITHER_SPECULATION, Kind, Names, fold
 from hrbench.verify.printed import Printed, is_blank, parse_tolerance, parse_value
-from hrbench.verify.quantities import AVERAGE, METRICS, Quantity
 
 TOLERANCE_POINTS = 2.0
 TOLERANCE_PERCENT = 10.0

@@ -20,6 +20,5 @@ def wilson(share: float, problems: int) -> tuple[float, float]:
     """The 95% interval of a share from 0 to 1."""
     centre = share * problems + Z**2 / 2
     half_width = Z * math.sqrt(share * (1 - share) * problems + Z**2 / 4)
-    return max((centre - half_width) / (problems + Z**2), 0), min(
-        (centre + half_width) / (problems + Z**2), 1
-    )
+    low, high = ((centre + side * half_width) / (problems + Z**2) for side in (-1, 1))
+    return max(low, 0), min(high, 1)

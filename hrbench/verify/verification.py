@@ -4,6 +4,7 @@ from collections.abc import Iterable, Iterator, Sequence
 from dataclasses import dataclass
 from pathlib import Path
 
+from hrbench.claims.quantities import AVERAGE, Quantity
 from hrbench.errors import Exit
 from hrbench.tables.description import Description
 from hrbench.verify.bootstrap import Bootstrap
@@ -11,7 +12,6 @@ from hrbench.verify.claim_verdicts import ClaimVerdict, judge_claims
 from hrbench.verify.evidence import Evidence, Gap
 from hrbench.verify.names import KINDS, Names
 from hrbench.verify.number_verdicts import NumberVerdict, judge_numbers
-from hrbench.verify.quantities import AVERAGE, Quantity
 from hrbench.verify.reference import Reference, conflicts, locate, read_reference, read_sizes
 from hrbench.verify.results import Results
 

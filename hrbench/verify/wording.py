@@ -5,13 +5,13 @@ import shlex
 from collections import Counter
 from collections.abc import Iterator, Sequence
 
+from hrbench.claims.quantities import AVERAGE, show
 from hrbench.errors import Exit
 from hrbench.verify.account import Account, ClaimRow, NumberRow, RunRow
 from hrbench.verify.claim_verdicts import ClaimVerdict, Measured
 from hrbench.verify.comparison_text import comparison_text
 from hrbench.verify.names import Names
 from hrbench.verify.number_verdicts import NumberVerdict
-from hrbench.verify.quantities import AVERAGE, show
 from hrbench.verify.verification import Verification
 
 ORDER = ("differs", "contradicted", "missing", "inconclusive", "reproduced", "holds")

@@ -14,11 +14,11 @@ from hrbench.engines.host_errors import retry_after
 from hrbench.engines.hosted import open_hosted
 from hrbench.engines.request import Chat, Finish, Request, Sampling
 from hrbench.engines.spec import Deployment, EngineSpec, Host
+from hrbench.engines.spending import Spending, spent
 from hrbench.engines.vllm_server import serve
 from hrbench.errors import RunError
 from hrbench.manifests.catalog import Catalog
 from hrbench.models.spec import ModelSpec
-from hrbench.store.spending import Spending, spent
 from tests.chat_server import PROMPT_TOKENS, ChatServer, Response, events, fault, piece, says, usage
 from tests.completions_server import MINIATURE
 from tests.stages import run_stages

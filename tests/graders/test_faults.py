@@ -13,10 +13,10 @@ from types import SimpleNamespace
 import psutil
 import pytest
 
-from hrbench.data.problem import CodeTest, Problem
 from hrbench.errors import RunError
 from hrbench.graders.grade import Output
 from hrbench.graders.spec import GradingSpec, Limits
+from hrbench.problem import CodeTest, Problem
 from hrbench.store.grades import open_grader
 from hrbench.store.root import Store
 

@@ -2,9 +2,9 @@ import time
 
 import pytest
 
-from hrbench.data.problem import Problem
 from hrbench.graders.extraction import extract_answer
 from hrbench.graders.math_answer import math_answer
+from hrbench.problem import Problem
 
 
 def problem(gold):

@@ -6,6 +6,8 @@ from functools import cache
 
 import pytest
 
+from hrbench.claims.quantities import TRAINING_FREE
+from hrbench.claims.reading import read_claims
 from hrbench.engines.request import Sampling
 from hrbench.models.modes import Mode
 from hrbench.study.cores import cores_here
@@ -13,8 +15,6 @@ from hrbench.study.jobs import Jobs
 from hrbench.study.plan import make_plan
 from hrbench.study.runs import Run, distinct
 from hrbench.study.selection import Selection
-from hrbench.verify.claims import read_claims
-from hrbench.verify.quantities import TRAINING_FREE
 
 
 @cache

@@ -1,8 +1,8 @@
-from hrbench.data.problem import Problem
 from hrbench.digests import digest
 from hrbench.models.prompts import Prompt, RouterReply
 from hrbench.models.reasoning import Markers
-from hrbench.train.recipe import Lora, Optimiser, Recipe
+from hrbench.problem import Problem
+from hrbench.study.recipe import Lora, Optimiser, Recipe
 
 
 def test_the_parts_of_a_checkpoints_key_never_change():

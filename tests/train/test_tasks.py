@@ -6,14 +6,14 @@ from types import SimpleNamespace
 
 import pytest
 
-from hrbench.data.problem import Problem
 from hrbench.models.reasoning import Markers
+from hrbench.problem import Problem
 from hrbench.store.grades import open_grader
 from hrbench.store.root import Store
+from hrbench.study.recipe import Rollouts
 from hrbench.study.study import Study
 from hrbench.train.classroom import Classroom
 from hrbench.train.lessons import Lesson
-from hrbench.train.recipe import Rollouts
 from hrbench.train.tasks import TASKS
 from tests.scripted import END, VOCABULARY, Says, ScriptedEngine, scripted_binding
 

@@ -4,10 +4,10 @@ import sys
 
 import pytest
 
+from hrbench.claims.quantities import METRICS
+from hrbench.claims.reading import read_claims
 from hrbench.errors import InputError
 from hrbench.resources import REFERENCE_RESULTS, SCHEMAS
-from hrbench.verify.claims import read_claims
-from hrbench.verify.quantities import METRICS
 from tests.verify.made_up import run
 
 PAPER = REFERENCE_RESULTS / "paper" / "claims.yaml"
@@ -180,6 +180,6 @@ def test_the_schema_knows_every_metric():
 
 def test_reading_claims_imports_no_numerical_library():
     code = (
-        "import sys, hrbench.verify.claims; sys.exit(bool({'numpy', 'pandas', 'scipy'} & set(sys.modules)))"
+        "import sys, hrbench.claims.reading; sys.exit(bool({'numpy', 'pandas', 'scipy'} & set(sys.modules)))"
     )
     assert subprocess.run([sys.executable, "-c", code], check=False).returncode == 0

@@ -6,11 +6,11 @@ from hypothesis import given, settings
 from hypothesis import strategies as st
 
 from hrbench.cells import Notation
+from hrbench.claims.quantities import METRICS, Quantity
 from hrbench.errors import InputError
 from hrbench.resources import REFERENCE_RESULTS
 from hrbench.verify import printed
 from hrbench.verify.names import Names
-from hrbench.verify.quantities import METRICS, Quantity
 from hrbench.verify.reference import conflicts, read_reference
 from hrbench.verify.reference_table import read_numbers
 

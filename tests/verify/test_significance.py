@@ -1,26 +1,23 @@
+"""Held against statsmodels, which takes too long to import for every command to use it."""
+
 import pytest
+from hypothesis import given, settings
+from hypothesis import strategies as st
+from statsmodels.stats.multitest import multipletests
+from statsmodels.stats.proportion import proportion_confint
 
 from hrbench.verify.significance import holm_level, wilson
 
 
-@pytest.mark.parametrize(
-    ("p_values", "rejected"),
-    [
-        ([0.01, 0.04, 0.03, 0.005], [0.01, 0.005]),
-        # Bonferroni would keep the last two, and a step-up procedure would reject the pair below.
-        ([0.01, 0.02, 0.04], [0.01, 0.02, 0.04]),
-        ([0.03, 0.04], []),
-        ([], []),
-    ],
-)
-def test_holm_steps_down_until_a_test_fails(p_values, rejected):
-    assert [p for p in p_values if p < holm_level(p_values, 0.05)] == rejected
+@settings(derandomize=True, deadline=None, max_examples=30)
+@given(st.lists(st.sampled_from([0, 0.001, 0.009, 0.012, 0.02, 0.03, 0.2, 1]), min_size=1, max_size=8))
+def test_holms_level_rejects_what_holms_procedure_does(p_values):
+    level = holm_level(p_values, 0.05)
+    assert [p < level for p in p_values] == list(multipletests(p_values, 0.05, method="holm")[0])
 
 
-@pytest.mark.parametrize(
-    ("right", "problems", "interval"),
-    [(81, 263, (0.2553, 0.3662)), (0, 20, (0, 0.1611)), (30, 30, (0.8865, 1))],
-)
-def test_wilsons_interval_is_scipys(right, problems, interval):
-    """The values are those of `scipy.stats.binomtest(right, problems).proportion_ci(method="wilson")`."""
-    assert wilson(right / problems, problems) == pytest.approx(interval, abs=5e-5)
+@pytest.mark.parametrize(("right", "problems"), [(0, 30), (1, 30), (30, 30), (238, 500)])
+def test_wilsons_interval(right, problems):
+    assert wilson(right / problems, problems) == pytest.approx(
+        proportion_confint(right, problems, 0.05, "wilson")
+    )

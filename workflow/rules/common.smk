@@ -7,14 +7,17 @@ from hrbench.engines.devices import visible_gpus
 from hrbench.errors import Exit, HRBenchError
 from hrbench.lifeline import hold_jobs
 from hrbench.study.cores import cores_here, cores_on_cluster
+from hrbench.study.fingerprints import code_digest
 from hrbench.study.jobs import Jobs
 from hrbench.study.plan import make_plan
 from hrbench.study.receipts import withdraw_failed
 from hrbench.study.selection import Selection
+from hrbench.tables.description import check_format
 
 try:
     PLAN = make_plan(Selection.from_config(config))
     JOBS = Jobs(PLAN)
+    check_format(PLAN.folder)
 except HRBenchError as error:
     print(f"hrbench: {error}", file=sys.stderr)
     sys.exit(error.status)
@@ -46,7 +49,8 @@ def job_log(stage):
 
 
 def command(stage):
-    return [*HRBENCH, stage, *SELECTION]
+    # A function, since Snakemake would take braces in a plain value for wildcards.
+    return lambda wildcards: [*HRBENCH, stage, *SELECTION]
 
 
 def needs(stage):

@@ -5,10 +5,10 @@ from collections.abc import Sequence
 from dataclasses import dataclass
 from typing import ClassVar
 
-from hrbench.data.problem import Problem
 from hrbench.models.handle import Binding, Model
 from hrbench.models.modes import Mode
 from hrbench.models.reply import Reply
+from hrbench.problem import Problem
 from hrbench.train.classroom import question
 from hrbench.train.episodes import Episode
 from hrbench.train.lessons import Lesson

@@ -2,8 +2,8 @@
 
 from dataclasses import dataclass
 
-from hrbench.data.problem import Problem
 from hrbench.models.modes import Mode
+from hrbench.problem import Problem
 from hrbench.train.classroom import question
 from hrbench.train.lessons import Lesson, Rollout
 from hrbench.train.tasks.task import Task

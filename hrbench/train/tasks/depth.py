@@ -3,9 +3,9 @@
 import asyncio
 from dataclasses import dataclass, replace
 
-from hrbench.data.problem import Problem
 from hrbench.models.modes import Mode
 from hrbench.models.spec import Budget
+from hrbench.problem import Problem
 from hrbench.train.lessons import Lesson, Rollout
 from hrbench.train.tasks.task import EfficiencyTask
 

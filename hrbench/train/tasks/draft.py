@@ -3,8 +3,8 @@
 import asyncio
 from dataclasses import dataclass, replace
 
-from hrbench.data.problem import Problem
 from hrbench.engines.request import Finish
+from hrbench.problem import Problem
 from hrbench.train.episodes import Recorder
 from hrbench.train.lessons import Lesson, Rollout, Tokens
 from hrbench.train.tasks.task import EfficiencyTask

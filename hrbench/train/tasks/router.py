@@ -4,12 +4,12 @@ import asyncio
 from dataclasses import dataclass, replace
 from typing import Any
 
-from hrbench.data.problem import Problem
 from hrbench.errors import RunError
 from hrbench.models.handle import Binding, Model
 from hrbench.models.modes import Mode
 from hrbench.models.prompts import Prompt, Question
 from hrbench.models.reply import Call, Reply
+from hrbench.problem import Problem
 from hrbench.rollout.attempt import Attempt
 from hrbench.strategies.routing import offered_modes, reply_form, write_choice
 from hrbench.train.classroom import question

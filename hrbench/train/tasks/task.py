@@ -6,8 +6,8 @@ from collections.abc import Sequence
 from dataclasses import dataclass, replace
 from typing import ClassVar
 
-from hrbench.data.problem import Problem
 from hrbench.models.handle import Binding
+from hrbench.problem import Problem
 from hrbench.rollout.attempt import Attempt
 from hrbench.train.classroom import Classroom
 from hrbench.train.episodes import Episode, Recorder

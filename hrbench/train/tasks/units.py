@@ -7,11 +7,11 @@ from collections.abc import Callable, Iterator, Sequence
 from dataclasses import dataclass, replace
 from itertools import groupby
 
-from hrbench.data.problem import Problem
 from hrbench.engines.vocabulary import Vocabulary
 from hrbench.models.handle import Binding
 from hrbench.models.modes import Mode
 from hrbench.models.reply import Reply
+from hrbench.problem import Problem
 from hrbench.train.classroom import question
 from hrbench.train.episodes import Episode, Recorder
 from hrbench.train.lessons import Lesson, Rollout

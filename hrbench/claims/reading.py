@@ -5,11 +5,11 @@ from dataclasses import dataclass, replace
 from pathlib import Path
 from typing import Any
 
+from hrbench.claims.predicates import Expander, Group, comparisons
+from hrbench.claims.quantities import STAND_INS, Cell, Quantity
 from hrbench.errors import InputError
 from hrbench.manifests.reading import read_yaml
 from hrbench.manifests.schema import check
-from hrbench.verify.predicates import Expander, Group, comparisons
-from hrbench.verify.quantities import STAND_INS, Cell, Quantity
 
 
 @dataclass(frozen=True)

@@ -5,8 +5,8 @@ from collections.abc import Iterator, Mapping, Sequence
 from dataclasses import dataclass, replace
 from typing import Any, Literal
 
+from hrbench.claims.quantities import AVERAGE, Quantity
 from hrbench.errors import InputError
-from hrbench.verify.quantities import AVERAGE, Quantity
 
 MARGIN_POINTS = 2.0
 MARGIN_PERCENT = 10.0

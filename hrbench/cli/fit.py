@@ -1,0 +1,13 @@
+"""The trainer's own process, which a `train` job starts."""
+
+import argparse
+
+from hrbench.cli.selection import add_job_arguments, job_from
+from hrbench.train.stage import open_course
+from hrbench.train.worker import work
+
+add_arguments = add_job_arguments
+
+
+def run(arguments: argparse.Namespace) -> int:
+    return work(open_course(*job_from(arguments, "train")))
