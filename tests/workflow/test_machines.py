@@ -21,6 +21,20 @@ def test_the_papers_study_has_a_dry_run_anywhere_and_stops_before_any_job_where_
     assert not (project.folder / "results").exists()
 
 
+def test_braces_in_an_override_are_no_wildcards(project):
+    project.study(["no_think"])
+    jobs = project.hrbench("run", "--study=mine", "--set=description=a {job}", "--", "-n", "-p").stdout
+    assert "description=a {job}" in jobs
+
+
+def test_results_of_a_newer_format_are_refused_before_snakemake_can_delete_them(project):
+    project.study(["no_think"])
+    (project.folder / "results/mine").mkdir(parents=True)
+    (project.folder / "results/mine/study.json").write_text('{"format": 2}')
+    assert "format 2 is newer than 1" in project.hrbench("run", "--study=mine", status=2).stderr
+    assert (project.folder / "results/mine/study.json").exists()
+
+
 @pytest.mark.slow
 def test_a_hosted_model_runs_beside_a_local_one_and_a_new_tolerance_only_verifies_again(project, monkeypatch):
     pretend_gpus(project.folder, monkeypatch, 80)
