@@ -110,7 +110,8 @@ def _token_noise(bootstrap: Bootstrap, quantity: Quantity, published: float) -> 
     reduces = quantity.kind.form is Form.REDUCTION
 
     def logarithm(values: Array) -> Array:
-        return np.log(np.maximum(1 - values / 100 if reduces else values, 1e-9))
+        positive: Array = np.maximum(1 - values / 100 if reduces else values, 1e-9)
+        return np.log(positive)
 
     ours = logarithm(bootstrap.draws(quantity))
     theirs = logarithm(bootstrap.draws(quantity, one_run=True))[1:].var()
