@@ -44,7 +44,9 @@ def _from_origin(installed: Distribution, extra: str) -> list[str] | None:
     if url.scheme == "file" and not path.exists():
         return None
     if vcs := origin.get("vcs_info"):
-        return [f"hrbench[{extra}] @ {vcs['vcs']}+{origin['url']}@{vcs['commit_id']}"]
+        # The pip that comes with Python 3.11 refuses such a URL without a host.
+        address = origin["url"].replace("file:///", "file://localhost/")
+        return [f"hrbench[{extra}] @ {vcs['vcs']}+{address}@{vcs['commit_id']}"]
     if origin.get("dir_info", {}).get("editable"):
         return ["--constraint", str(path / "requirements.lock"), "--editable", f"{path}[{extra}]"]
     return [f"{path}[{extra}]" if url.scheme == "file" else f"hrbench[{extra}] @ {origin['url']}"]

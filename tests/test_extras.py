@@ -55,6 +55,11 @@ def test_a_git_url_keeps_to_the_commit_that_is_installed(command):
     assert words == [*PIP, "hrbench[local] @ git+https://example.org/hrbench.git@abc123"]
 
 
+def test_a_local_git_url_gets_the_host_that_an_older_pip_asks_for(command, tmp_path):
+    words = command(url=tmp_path.as_uri(), vcs_info={"vcs": "git", "commit_id": "abc123"})
+    assert words == [*PIP, f"hrbench[local] @ git+file://localhost{tmp_path}@abc123"]
+
+
 def test_a_wheel_that_is_gone_gives_way_to_the_extras_own_packages(command, tmp_path):
     assert command(url=(tmp_path / "gone.whl").as_uri(), archive_info={}) == [*PIP, "torch>=2.13"]
 
