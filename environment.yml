@@ -1,6 +1,6 @@
 # In the checkout: `conda env create -f environment.yml`, then `conda activate hrbench`.
 name: hrbench
-channels: [conda-forge, nodefaults]
+channels: [conda-forge]
 dependencies:
   - python=3.11
   - pip
