@@ -13,12 +13,13 @@ PATIENCE_SECONDS = 600
 
 
 def wait_for(condition, process=None):
-    """Fails if the process ends first."""
+    """Gives the condition's first true value. Fails if the process ends first."""
     deadline = time.monotonic() + PATIENCE_SECONDS
-    while not condition():
+    while not (value := condition()):
         assert process is None or process.poll() is None, "the workflow ended too early"
         assert time.monotonic() < deadline
         time.sleep(0.02)
+    return value
 
 
 @dataclass

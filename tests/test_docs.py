@@ -152,6 +152,9 @@ def test_an_hrbench_command_in_running_text_has_real_flags(command, capsys):
 def test_a_snakemake_command_has_real_flags_and_selects_some_runs(command, clone):
     from snakemake.cli import parse_config
 
+    if any(word.startswith("--slurm") for word in command.words):
+        # It is not among the test's needs, since it adds a second to every start of Snakemake.
+        pytest.importorskip("snakemake_executor_plugin_slurm")
     arguments = snakemake_parser().parse_args(command.words[1:])
     selection = Selection.from_config(parse_config(arguments.config))
     rules = re.findall(r"^rule (\w+):", "".join(map(Path.read_text, ROOT.glob("workflow/rules/*"))), re.M)

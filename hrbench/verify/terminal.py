@@ -46,6 +46,7 @@ def print_runs(runs: Sequence[RunRow]) -> None:
         columns = (Column(literal(name), justify="right") for name in datasets)
         title = literal(f"{model}: accuracy at mean tokens", "bold")
         table = Table("Method", *columns, title=title, title_justify="left", box=box.SIMPLE_HEAD)
+        table.min_width = len(title)
         for method in dict.fromkeys(method for method, _ in cells):
             table.add_row(literal(method), *(cells.get((method, name), "") for name in datasets))
         console.print(table)

@@ -64,12 +64,11 @@ def saved_step(project):
     return 0
 
 
-def is_in(stage, workflow):
+def running_stages(workflow):
     for child in psutil.Process(workflow.pid).children(recursive=True):
         with suppress(psutil.Error):
-            if child.cmdline()[3:5] == ["hrbench", stage]:
-                return True
-    return False
+            if (words := child.cmdline())[3:4] == ["hrbench"]:
+                yield words[4]
 
 
 def test_twenty_kills_repeat_no_stored_request_and_change_no_table(project, vllm):
@@ -97,14 +96,13 @@ def test_twenty_kills_repeat_no_stored_request_and_change_no_table(project, vllm
 
     def random_moment(workflow):
         """In a stage that has kills to come: while it starts, or after some more of its work."""
-        due = []
-        wait_for(lambda: due.extend(s for s in KILLS - kills if is_in(s, workflow)) or due, workflow)
-        measure, most = progress[due[0]]
+        stage = wait_for(lambda: next(filter((KILLS - kills).get, running_stages(workflow)), None), workflow)
+        measure, most = progress[stage]
         if dice.random() < 0.75:
             goal = measure() + dice.randint(1, most)
             wait_for(lambda: measure() >= goal, workflow)
         time.sleep(dice.uniform(0, 0.05))
-        return due[0]
+        return stage
 
     sent_before, seeds_in_store = 0, set()
     while True:
