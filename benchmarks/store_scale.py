@@ -4,7 +4,6 @@ python benchmarks/store_scale.py [--gigabytes N]
 """
 
 import argparse
-import asyncio
 from pathlib import Path
 from random import Random
 from tempfile import TemporaryDirectory
@@ -13,19 +12,19 @@ from contenders import Workload, smollm2
 from instant_server import REPLY_BYTES, instant_server, prose
 from tokenizers import Tokenizer
 
-from hrbench.concurrency import for_each
 from hrbench.store.records import Records
 
 PROBLEMS = 500
 LONGEST_REPLY = 32_768
 
 
-async def fill(folder: Path, tokenizer: Tokenizer, count: int) -> None:
+def fill(folder: Path, tokenizer: Tokenizer, count: int) -> None:
     """Other requests' generations, in the very folder that the job reads. Each is compressed on its own."""
     texts = [prose(seed, REPLY_BYTES) for seed in range(50)]
     replies = [{"text": text, "finish": "end", "token_ids": tokenizer.encode(text).ids} for text in texts]
     records, dice = Records(folder), Random(count)
-    await for_each(range(count), lambda _: records.put(dice.randbytes(16).hex(), dice.choice(replies)), 512)
+    for _ in range(count):
+        records.put(dice.randbytes(16).hex(), dice.choice(replies))
     records.close()
 
 
@@ -35,7 +34,7 @@ def large_store(work: Workload, tokenizer: Tokenizer, gigabytes: float) -> None:
     (folder,) = work.plan.store.root.glob("generations/*")
     own = list(folder.iterdir())
     count = round(gigabytes * 1e9 / REPLY_BYTES)
-    asyncio.run(fill(folder, tokenizer, count))
+    fill(folder, tokenizer, count)
     size = sum(path.stat().st_size for path in folder.iterdir())
     print(
         f"{count:,} more generations: {gigabytes:g} GB of text and its token ids, {size / 1e9:.2f} GB on disk"

@@ -85,7 +85,7 @@ class VllmEngine:
             raise Silent(f"the vLLM server sent nothing for engine.timeout ({self._spec.timeout:g} s)")
         except aiohttp.ClientConnectorError as error:
             raise Unreachable(f"the vLLM server is gone: {error}") from error
-        except (aiohttp.ClientError, ValueError, LookupError, TypeError) as error:
+        except (aiohttp.ClientError, ValueError, LookupError, TypeError, OverflowError) as error:
             raise PassingError(
                 f"no usable reply from the vLLM server: {type(error).__name__}: {error}"
             ) from error
@@ -94,8 +94,8 @@ class VllmEngine:
 
     async def _stream(self, request: Request) -> Generation:
         """Streamed, so that top-20 log-probabilities are reduced to an entropy as they come."""
-        ids: list[int] = []
-        entropies, logprobs = array("d"), array("d")
+        # Arrays take a fifth of the memory of lists, for as long as a reply is in flight.
+        ids, entropies, logprobs = array("I"), array("d"), array("d")
         reason = None
         async with self._session.post("completions", json=self._body(request)) as response:
             await _check_status(response)
@@ -104,7 +104,7 @@ class VllmEngine:
                     raise PassingError(f"the vLLM server failed in mid-reply: {event['error']}")
                 choice = event["choices"][0]
                 reason = choice.get("finish_reason")
-                ids += choice["token_ids"]
+                ids.fromlist(choice["token_ids"])
                 if request.scored and choice["token_ids"]:
                     # The chosen token is listed too when it is not among the top ones.
                     candidates = choice["logprobs"]["top_logprobs"]
@@ -116,7 +116,7 @@ class VllmEngine:
                 f"the vLLM server's reply broke off after {len(ids)} tokens (finish reason {reason})"
             )
         return self._vocabulary.generation(
-            ids,
+            ids.tolist(),
             capped=reason == "length",
             entropies=entropies if request.scored else None,
             logprobs=logprobs if request.scored else None,

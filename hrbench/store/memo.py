@@ -4,11 +4,12 @@ import asyncio
 import errno
 import fcntl
 import logging
-from collections.abc import AsyncIterator, Awaitable, Callable
-from contextlib import asynccontextmanager
+from collections.abc import Awaitable, Callable
+from concurrent.futures import ThreadPoolExecutor
 from pathlib import Path
 from typing import IO, Any
 
+from hrbench.errors import InputError
 from hrbench.store.records import Records
 
 log = logging.getLogger(__name__)
@@ -25,6 +26,8 @@ class Memo:
         self._pending: dict[str, asyncio.Task[Record]] = {}
         self._claims: IO[bytes] | None = None
         self._has_locks = True
+        self._settler = ThreadPoolExecutor(1)
+        self._unsynced: InputError | None = None
 
     async def get(self, key: str, compute: Callable[[], Awaitable[Record]]) -> Record:
         """If `compute` fails, all who wait for it get its error and nothing is stored."""
@@ -38,31 +41,41 @@ class Memo:
         for task in self._pending.values():
             task.cancel()
         await asyncio.gather(*self._pending.values(), return_exceptions=True)
+        self._settler.shutdown()
         self.records.close()
         if self._claims:
             self._claims.close()
+        if self._unsynced:
+            raise self._unsynced
 
     async def _fill(self, key: str, compute: Callable[[], Awaitable[Record]]) -> Record:
+        """The claim is a lock on one byte of an empty file. The kernel frees it if its holder dies."""
+        claim = int(key[:15], 16)
         try:
-            async with self._claim(key):
+            if self._unsynced:
+                raise self._unsynced
+            while not self._lock(claim, fcntl.LOCK_EX | fcntl.LOCK_NB):
+                await asyncio.sleep(POLL_SECONDS)
+            try:
                 self.records.refresh()
                 if (record := self.records.get(key)) is None:
                     record = await compute()
-                    await self.records.put(key, record)
-                return record
+                    self.records.put(key, record)
+            except BaseException:
+                self._lock(claim, fcntl.LOCK_UN)
+                raise
+            self._settler.submit(self._settle, claim)
+            return record
         finally:
             del self._pending[key]
 
-    @asynccontextmanager
-    async def _claim(self, key: str) -> AsyncIterator[None]:
-        """Lock one byte of an empty file. The kernel frees it if its holder dies, so no claim goes stale."""
-        position = int(key[:15], 16)
-        while not self._lock(position, fcntl.LOCK_EX | fcntl.LOCK_NB):
-            await asyncio.sleep(POLL_SECONDS)
+    def _settle(self, claim: int) -> None:
+        """Other machines see a record only once it is on disk, so its claim waits, and not its asker."""
         try:
-            yield
-        finally:
-            self._lock(position, fcntl.LOCK_UN)
+            self.records.sync()
+        except InputError as error:
+            self._unsynced = error
+        self._lock(claim, fcntl.LOCK_UN)
 
     def _lock(self, position: int, operation: int) -> bool:
         if not self._claims:

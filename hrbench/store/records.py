@@ -5,7 +5,6 @@ file system needs. `<name>.jsonl.zst` is JSON Lines, one checksummed zstd frame 
 has a fixed-size entry for each, written after its record, so that opening reads no text.
 """
 
-import asyncio
 import logging
 import os
 import sqlite3
@@ -68,8 +67,8 @@ class Records:
             )
         return None
 
-    async def put(self, key: str, record: dict[str, Any]) -> None:
-        """Return once the record is on disk."""
+    def put(self, key: str, record: dict[str, Any]) -> None:
+        """From now on the record outlasts this process, and after `sync` a power cut."""
         line = orjson.dumps({"key": key, **record}, option=orjson.OPT_APPEND_NEWLINE)
         frame = self._compressor.compress(line)
         with naming(self.folder):
@@ -78,7 +77,12 @@ class Records:
                 self._unwatched.add(self._writer.name)
             offset = self._writer.append(bytes.fromhex(key), frame)
             self._add([(bytes.fromhex(key), self._writer.name, offset, len(frame))])
-            await self._writer.sync()
+
+    def sync(self) -> None:
+        """Another thread may call this."""
+        if self._writer:
+            with naming(self.folder):
+                self._writer.sync()
 
     def refresh(self) -> None:
         """Take in what other writers have added."""
@@ -122,7 +126,6 @@ class _Writer:
         self._data = self._files.enter_context((folder / f"{self.name}.jsonl.zst").open("xb"))
         self._index = self._files.enter_context((folder / f"{self.name}.index").open("xb"))
         self._written = self._synced = 0
-        self._syncing = asyncio.Lock()
 
     def append(self, key: bytes, frame: bytes) -> int:
         offset = self._data.tell()
@@ -133,18 +136,12 @@ class _Writer:
         self._written += 1
         return offset
 
-    async def sync(self) -> None:
+    def sync(self) -> None:
         """One fsync serves all the records that were written while the last one ran."""
-        mine = self._written
-        async with self._syncing:
-            if self._synced < mine:
-                written = self._written
-                await asyncio.to_thread(self._fsync)
-                self._synced = written
-
-    def _fsync(self) -> None:
-        os.fsync(self._data)
-        os.fsync(self._index)
+        if self._synced < (written := self._written):
+            os.fsync(self._data.fileno())
+            os.fsync(self._index.fileno())
+            self._synced = written
 
     def close(self) -> None:
         # Each record was flushed when it was written, so a full disk can only cost the seal here.
