@@ -15,7 +15,7 @@ test: $(READY)
 	$(BIN)/pytest --numprocesses auto --maxprocesses 4 --dist loadfile
 
 test-slow: $(READY)
-	$(BIN)/pytest -m slow
+	$(BIN)/pytest -m slow --numprocesses auto --maxprocesses 4 --dist worksteal
 
 test-wheel: $(READY)
 	$(BIN)/pytest -m slow tests/test_wheel.py

@@ -30,6 +30,7 @@ from hrbench.rollout.answers import AnswerRow, answers_file, read_answer_file
 PAPER = read_yaml(MANIFESTS / "studies" / "paper.yaml")
 # With a prefix cache, whoever ran second would read no prompt.
 SERVER_ARGUMENTS = ("--enforce-eager", "--no-enable-prefix-caching", f"--max-num-seqs={CONCURRENCY}")
+SERIAL_CALLS = 20
 ASKED_OF_SMOLLM2 = (
     "What is {} + {}?",
     "Which is larger, {} or {}?",
@@ -50,8 +51,9 @@ def questions(model: str, count: int) -> list[str]:
 
 
 class Race:
-    def __init__(self, url: str) -> None:
+    def __init__(self, url: str, *, once: bool) -> None:
         self._url = url
+        self._once = once
 
     def run(self, name: str, contender: Callable[[], Measured]) -> tuple[int, float]:
         before, measured = self._generated(), contender()
@@ -64,6 +66,8 @@ class Race:
 
     def rates(self, contenders: list[tuple[str, Callable[[], Measured]]]) -> None:
         """Prints each one's tokens a second as a share of the bare client's, over all its turns."""
+        # The first two run again in the other order, which shows and offsets a machine's drift.
+        contenders = contenders if self._once else [*contenders, *contenders[1::-1]]
         turns = [(name, *self.run(name, contender)) for name, contender in contenders]
         rates = {
             name: sum(t for n, t, _ in turns if n == name) / sum(s for n, _, s in turns if n == name)
@@ -94,7 +98,7 @@ def one_stage(race: Race, workload: Callable[..., Workload], peers: Path) -> Non
     work = workload(methods=["full_think"])
     ours, bare = ("hrbench", work.hrbench), ("bare", work.bare)
     others = [("lm-eval", lambda: work.lm_eval(peers)), ("Inspect AI", lambda: work.inspect(peers))]
-    race.rates([ours, bare, *others, bare, ours])
+    race.rates([ours, bare, *others])
     lengths = quantiles((answer.tokens["solve"] for answer in answers(work)), n=10)
     print(f"  tokens a reply: {lengths[0]:.0f}, {lengths[4]:.0f} and {lengths[8]:.0f} at 10, 50 and 90%")
 
@@ -105,7 +109,7 @@ def two_stages(race: Race, workload: Callable[..., Workload], peers: Path) -> No
     recording, bodies = work.folder / "sent.jsonl", work.folder / "replay.jsonl"
     ours = ("hrbench", lambda: work.hrbench(record=recording))
     bare = ("bare", lambda: work.bare(write_lines(bodies, unstreamed(recording))))
-    race.rates([ours, bare, bare, ours])
+    race.rates([ours, bare])
 
 
 def nine_methods(race: Race, workload: Callable[..., Workload], peers: Path) -> None:
@@ -119,12 +123,16 @@ def nine_methods(race: Race, workload: Callable[..., Workload], peers: Path) -> 
     # Without log-probabilities, which only helps the slow side.
     by_seed = {body["seed"]: body | {"logprobs": None} for body in unstreamed(recording)}
     calls = [by_seed[int(key[:8], 16) >> 1] for answer in answers(work) for key in answer.generations]
-    every_call = write_lines(work.folder / "calls.jsonl", calls)
-    tokens, serial = race.run("every call, one at a time", lambda: work.bare(every_call, 1))
+    charged = sum(sum(answer.tokens.values()) for answer in answers(work))
+    # One at a time, a call takes as long whatever the others are, so a sample gives the rate.
+    sample = write_lines(work.folder / "calls.jsonl", Random(0).sample(calls, SERIAL_CALLS))
+    tokens, serial = race.run(f"{SERIAL_CALLS} calls, one at a time", lambda: work.bare(sample, 1))
+    reuse, batching = charged / fresh, fresh / seconds / (tokens / serial)
+    print(f"  {len(calls):,} calls of {charged:,} tokens, {len(by_seed):,} of them different")
     print(
-        f"  {len(calls):,} calls, {len(by_seed):,} different. {serial / seconds:.1f} times faster: ", end=""
+        f"  {reuse * batching:.1f} times faster: {reuse:.1f} from reuse, {batching:.1f} from batching",
+        flush=True,
     )
-    print(f"{tokens / fresh:.1f} from reuse, {fresh / seconds / (tokens / serial):.1f} from batching")
 
 
 WORKS = {"one-stage": one_stage, "two-stages": two_stages, "nine-methods": nine_methods}
@@ -135,6 +143,7 @@ async def main() -> None:
     parser.add_argument("peers", type=Path, help="a folder for the peers' environments")
     parser.add_argument("works", nargs="+", metavar="WORK=PROBLEMS", help=", ".join(WORKS))
     parser.add_argument("--model", choices=["miniature", "smollm2"], default="miniature")
+    parser.add_argument("--once", action="store_true", help="give each client one turn")
     arguments = parser.parse_args()
     with TemporaryDirectory() as name:
         folder = Path(name)
@@ -155,7 +164,7 @@ async def main() -> None:
                 print(f"{work}: {arguments.model}, {count} problems", flush=True)
                 asked = questions(arguments.model, int(count))
                 workload = partial(Workload, folder / work, url, model, asked)
-                WORKS[work](Race(server.url), workload, arguments.peers)
+                WORKS[work](Race(server.url, once=arguments.once), workload, arguments.peers)
 
 
 if __name__ == "__main__":

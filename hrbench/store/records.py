@@ -27,6 +27,7 @@ ENTRY = struct.Struct("<16sQI")
 SEAL = ENTRY.pack(b"", 0, 0)
 """The last entry of a writer that has finished, after which readers stop watching its files."""
 ENTRIES_PER_READ = 4096
+GATHER_SECONDS = 0.05
 
 
 class Records:
@@ -137,8 +138,10 @@ class _Writer:
         return offset
 
     def sync(self) -> None:
-        """One fsync serves all the records that were written while the last one ran."""
-        if self._synced < (written := self._written):
+        """One fsync serves all the records that come while it waits, which spares a shared disk."""
+        if self._synced < self._written:
+            time.sleep(GATHER_SECONDS)
+            written = self._written
             os.fsync(self._data.fileno())
             os.fsync(self._index.fileno())
             self._synced = written
