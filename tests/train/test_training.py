@@ -64,6 +64,7 @@ def test_routing_trains_the_router_alone_and_no_evaluation_selector_trains_again
     assert checkpoints(project) == before
 
 
+@pytest.mark.slow
 def test_a_training_that_cannot_work_is_refused_with_its_cause_and_the_other_runs_finish(project):
     with CompletionsServer(lambda *_: "1\n</think>\n\n\\boxed{99}") as server:
         recipes = {

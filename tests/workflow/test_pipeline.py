@@ -72,6 +72,7 @@ def test_speculation_on_stored_baselines_generates_nothing_and_costs_as_much_as_
     assert {row["decision"] for row in warm} == {"no_think", "escalated"}
 
 
+@pytest.mark.slow
 def test_a_larger_limit_in_more_shards_reuses_a_smaller_one(project):
     with CompletionsServer() as server:
         project.study(["no_think"], engine={"url": server.url})
@@ -103,6 +104,7 @@ def test_a_failed_request_fails_its_run_alone_and_the_next_invocation_retries_it
     assert all(body["seed"] % 2 for body in server.bodies)
 
 
+@pytest.mark.slow
 def test_changing_the_grading_regrades_and_repeats_no_rollout(project):
     with CompletionsServer(lambda *_: "\\boxed{3}" + " 1" * 200) as server:
         project.study(["full_think"], engine={"url": server.url})
