@@ -30,6 +30,8 @@ from hrbench.rollout.answers import AnswerRow, answers_file, read_answer_file
 PAPER = read_yaml(MANIFESTS / "studies" / "paper.yaml")
 # With a prefix cache, whoever ran second would read no prompt.
 SERVER_ARGUMENTS = ("--enforce-eager", "--no-enable-prefix-caching", f"--max-num-seqs={CONCURRENCY}")
+# On a CPU, vLLM 0.32 dies if it reads the prompt of a seeded, sampled request in two steps.
+WHOLE_PROMPTS = ("--no-enable-chunked-prefill",)
 SERIAL_CALLS = 20
 ASKED_OF_SMOLLM2 = (
     "What is {} + {}?",
@@ -145,6 +147,7 @@ async def main() -> None:
     parser.add_argument("--model", choices=["miniature", "smollm2"], default="miniature")
     parser.add_argument("--once", action="store_true", help="give each client one turn")
     arguments = parser.parse_args()
+    is_sampled = any(work.startswith("nine-methods") for work in arguments.works)
     with TemporaryDirectory() as name:
         folder = Path(name)
         model: dict[str, Any] = {"extends": "miniature"}
@@ -152,7 +155,7 @@ async def main() -> None:
         if arguments.model == "smollm2":
             model = smollm2(weights := folder / "model", weights=True) | {"sampling": {"max_tokens": 96}}
         spec, deployment = (
-            EngineSpec(arguments=SERVER_ARGUMENTS),
+            EngineSpec(arguments=SERVER_ARGUMENTS + (WHOLE_PROMPTS if is_sampled else ())),
             Deployment(str(weights), None, "float32", 1024),
         )
         async with serve(spec, deployment, SERVED_AS, folder / "server.log") as server:
