@@ -48,7 +48,7 @@ class Vocabulary:
 
 
 class _TokenBytes(dict[int, bytes]):
-    """A byte-level token always stands for the same bytes, and looking them up beats decoding fivefold."""
+    """A byte-level token always stands for the same bytes, and looking them up beats decoding threefold."""
 
     def __init__(self, tokenizer: Tokenizer) -> None:
         self._tokenizer = tokenizer
