@@ -1,0 +1,4 @@
+kind: dataset
+domain: choice
+path: quiz.csv
+columns: {id: id, options: [a, b]}

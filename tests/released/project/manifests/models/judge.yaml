@@ -1,0 +1,3 @@
+kind: model
+extends: gpt-4o
+hosted: {model: scripted-judge, stored_as: scripted-judge, key: null}

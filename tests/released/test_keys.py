@@ -1,0 +1,105 @@
+"""One key of each kind, as the release 44a5906 computes it. A changed key costs users GPU days.
+
+Digests hash the names of fields. Declare a new field with `digests.optional`, or with `compare=False`.
+"""
+
+import asyncio
+from types import SimpleNamespace
+
+import pytest
+
+from hrbench.data.spec import DatasetSpec
+from hrbench.digests import digest
+from hrbench.engines.request import Chat, Request, Sampling, Source
+from hrbench.evaluate.judge import Judge
+from hrbench.graders.grade import Output
+from hrbench.models.files import open_model
+from hrbench.models.prompts import Prompt, RouterReply
+from hrbench.models.reasoning import Markers
+from hrbench.problem import CodeTest, Problem
+from hrbench.store.grades import StoredGrader
+from hrbench.study.problems import prepare
+from hrbench.study.recipe import Lora, Optimiser, Recipe
+from hrbench.train.course import Course
+from tests.stages import jobs_of
+
+PROBLEM = Problem("1", "Print one.", "code", tests=(CodeTest("", "1"),))
+SHARDED = {f"{task}_{way}" for task in ("pt", "rt", "spec") for way in ("sft", "dpo", "grpo")} | {
+    "adaptthink",
+    "adr",
+}
+
+pytestmark = pytest.mark.usefixtures("project")
+
+
+def test_a_local_generation():
+    request = Request(Source("a/b@c", "vllm", "bfloat16", "sha256:1"), (1, 2), Sampling(), ("\n",), 1, 2)
+    assert request.key == "bb0d933b52e5aecc19fafae3ba0e5c1d"
+
+
+def test_a_hosted_reply():
+    chat = Chat(({"role": "user", "content": "Why?"},), {"enable_thinking": True}, ("seed",))
+    assert (
+        Request(Source("m@url", "hosted", "unknown"), (), Sampling(), chat=chat).key
+        == "7fa9da45440b220fe2372975cd7cb9be"
+    )
+
+
+def test_a_reply_of_the_papers_judge():
+    judge = Judge(jobs_of(study="paper").plan.study.judge, None)
+    assert (
+        judge._request(Problem("1", "One and one?", "math", "2"), "Two.").key
+        == "ca58658864cfcfe1a131ac6f1bfd0243"
+    )
+
+
+def test_a_grade():
+    keys = []
+
+    async def get(key, compute):
+        keys.append(key)
+        return {"correct": True, "extracted": "", "reason": "correct"}
+
+    grader = StoredGrader(None, SimpleNamespace(get=get), DatasetSpec("d", "d", "code"))
+    asyncio.run(grader.grade(PROBLEM, Output("print(1)", "print(1)", False), version=2))
+    assert keys == ["dcc5ea5deb06d182df5623a06161c7dc"]
+
+
+def test_the_parts_of_a_checkpoints_key():
+    parts = [
+        Recipe("id", "depth", "sft", "data", 1, Optimiser(1e-6), lora=Lora()),
+        Prompt("id", "u", reply=RouterReply("f", {})),
+        Markers(),
+        Problem("1", "t", "math"),
+    ]
+    assert digest(parts) == "bdf7872b57d8f0d00feef99ffa592c2f48a867581184049712c7428167b73c61"
+
+
+def checkpoint_keys(*settings):
+    jobs = jobs_of(study="laptop", set=list(settings) or "seed=0")
+    prepare(jobs.plan, jobs.of("train")[0].data("mini_train"))
+    files = open_model(jobs.plan.study.models["miniature"], jobs.plan.store)
+    courses = [Course(jobs.plan, job.trainings[0], files, job) for job in jobs.of("train")]
+    return {course.recipe.id: course.checkpoint_key for course in courses}
+
+
+def test_the_checkpoints_of_one_process():
+    keys = checkpoint_keys()
+    assert keys["pt_sft"] == "27719e11a3947676b259ec3cc8858e56"
+    assert digest(keys)[:32] == "daa926861a84553d1304c4a9249251d3"
+
+
+def test_the_checkpoints_of_several_processes_without_fsdp():
+    keys = checkpoint_keys("overrides.training.*.processes=2", "overrides.training.*.fsdp=false")
+    assert digest(keys)[:32] == "e28f88ffaf3affd2656507061fcd69ca"
+
+
+@pytest.mark.parametrize(
+    ("study", "expected"),
+    [("paper", "bfef70657aba6926a012ca4e325a0a6a"), ("paper-corrected", "480df5865ead048da6c1b8db2d21bbb6")],
+)
+def test_the_ledgers_entries_for_the_papers_runs(study, expected):
+    """AIME's errata and the mended FSDP change what the other runs answer."""
+    jobs = jobs_of(study=study)
+    runs = [run for run in jobs.plan.runs if run.dataset != "aime2025" and run.method not in SHARDED]
+    assert digest([[jobs.run_digest(run), jobs.grading_digest(run)] for run in runs])[:32] == expected

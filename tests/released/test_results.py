@@ -1,0 +1,47 @@
+"""What users stored with the release 44a5906 opens whole, and nothing in it is paid for again."""
+
+import json
+import shutil
+
+import pytest
+
+from tests.chat_server import ChatServer
+from tests.released.fixture import FOLDER, run, scripted
+
+RESULTS = "results/served/limit-2"
+
+
+@pytest.fixture
+def released(project):
+    shutil.copytree(FOLDER, project.folder, dirs_exist_ok=True)
+    return project
+
+
+def paid_for(folder):
+    store = folder / "results" / "store"
+    return {
+        path.relative_to(store): path.read_bytes()
+        for part in ("generations", "grades", "checkpoints", "spending")
+        for path in (store / part).rglob("*")
+        if path.is_file()
+    }
+
+
+def test_a_run_on_its_store_generates_grades_and_trains_nothing_and_gives_the_same_tables(released):
+    with ChatServer(scripted) as server:
+        log = run(released, server).stderr
+    assert server.bodies == []
+    assert log.count("the checkpoint is in the store") == 2
+    assert paid_for(released.folder) == paid_for(FOLDER)
+    for table in ("problems.csv", "runs.csv"):
+        then, now = released.table(FOLDER / RESULTS / table), released.table(f"{RESULTS}/{table}")
+        assert [{name: row[name] for name in then[0]} for row in now] == then
+
+
+def test_its_results_folder_is_read_without_a_store(released):
+    shutil.rmtree(released.folder / "results" / "store")
+    reference = released.folder / "numbers.csv"
+    reference.write_text("model,method,dataset,metric,value\nhosted,full_think,quiz,tokens,20\n")
+    verdicts = released.hrbench("verify", "--results", RESULTS, "--reference", reference, "--json").stdout
+    (number,) = json.loads(verdicts)["numbers"]
+    assert number["observed"] == 20
