@@ -2,7 +2,7 @@ PYTHON ?= python3
 BIN := .venv/bin
 READY := .venv/.installed
 
-.PHONY: laptop test test-slow test-wheel lint lock
+.PHONY: laptop test test-slow test-gpu test-wheel lint lock
 
 laptop: $(READY)
 	@if $(BIN)/python -c 'import sys; from hrbench.graders.sandbox import sandbox_problem as p; sys.exit(p())'; \
@@ -17,6 +17,11 @@ test: $(READY)
 test-slow: $(READY)
 	$(BIN)/pytest -m slow --numprocesses auto --maxprocesses 4 --dist worksteal
 
+# A skipped test names what this machine could not try.
+test-gpu: $(READY)
+	if nvidia-smi -L >/dev/null 2>&1; then $(BIN)/pip install --quiet --constraint requirements.lock --editable '.[vllm]'; fi
+	$(BIN)/pytest -m slow --verbose tests/gpu
+
 test-wheel: $(READY)
 	$(BIN)/pytest -m slow tests/test_wheel.py
 
@@ -29,7 +34,8 @@ lint: $(READY)
 	$(BIN)/snakemake --lint --config study=laptop
 
 # All extras at once, since vLLM caps packages that the others share. Versions only, so that the lock serves
-# any index, and any build of torch. A pin that still fits stays.
+# any index, and any build of torch. A pin that still fits stays. Some caps hold only from Python 3.12 on,
+# so run `make test-wheel` afterwards.
 lock: $(READY)
 	$(BIN)/uv pip compile --quiet --all-extras --python-version 3.11 --no-annotate --no-header \
 		--output-file requirements.lock pyproject.toml

@@ -6,6 +6,9 @@ import json
 from pathlib import Path
 from typing import Any
 
+OPTIONAL = {"optional": True}
+"""The `metadata` of a field that enters a digest only when it is set, so that adding it changes no key."""
+
 
 def digest(value: object) -> str:
     """The digest of JSON-like data, dataclasses and paths, whatever the order of its keys."""
@@ -21,4 +24,8 @@ def file_digest(path: Path) -> str:
 def _plain(value: Any) -> object:
     if isinstance(value, Path):
         return str(value)
-    return {field.name: getattr(value, field.name) for field in dataclasses.fields(value) if field.compare}
+    return {
+        field.name: getattr(value, field.name)
+        for field in dataclasses.fields(value)
+        if field.compare and not (field.metadata == OPTIONAL and getattr(value, field.name) == field.default)
+    }

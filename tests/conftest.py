@@ -1,3 +1,4 @@
+from functools import cache
 from pathlib import Path
 
 import pytest
@@ -14,6 +15,21 @@ def shared_data():
     if not SHARED_DATA.is_dir():
         pytest.skip("the third-party test data is not beside this checkout")
     return SHARED_DATA
+
+
+@pytest.fixture(scope="session")
+def twin(tmp_path_factory):
+    """Gives the folder of a model's twin, with the real chat template if that is at hand."""
+
+    @cache
+    def folder_of(model):
+        from tests.twins.architectures import make_twin
+
+        folder = tmp_path_factory.mktemp(model)
+        make_twin(model, folder, SHARED_DATA / "templates")
+        return folder
+
+    return folder_of
 
 
 @pytest.fixture

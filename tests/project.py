@@ -12,9 +12,9 @@ from pathlib import Path
 PATIENCE_SECONDS = 600
 
 
-def wait_for(condition, process=None):
+def wait_for(condition, process=None, seconds=PATIENCE_SECONDS):
     """Gives the condition's first true value. Fails if the process ends first."""
-    deadline = time.monotonic() + PATIENCE_SECONDS
+    deadline = time.monotonic() + seconds
     while not (value := condition()):
         assert process is None or process.poll() is None, "the workflow ended too early"
         assert time.monotonic() < deadline

@@ -57,3 +57,26 @@ def test_the_wheel_runs_a_selection_from_its_own_files(project, tmp_path_factory
         page = report.read("snakemake/report.html").decode()
     assert carried >= {"report.html", "verdicts.md", "runs.csv", "tradeoffs.csv", "tradeoffs.tex"}
     assert "to paste into a review" in page
+
+
+@pytest.mark.slow
+@pytest.mark.parametrize("python", ["3.11", "3.12", "3.13"])
+def test_the_locked_install_for_gpus_resolves_and_brings_the_kernels(python):
+    command = [
+        sys.executable,
+        "-m",
+        "uv",
+        "pip",
+        "compile",
+        "--system-certs",
+        "--all-extras",
+        "pyproject.toml",
+    ]
+    options = [
+        f"--python-version={python}",
+        "--python-platform=x86_64-manylinux_2_39",
+        "--constraints=requirements.lock",
+    ]
+    resolved = subprocess.run([*command, *options], cwd=ROOT, capture_output=True, text=True)
+    assert resolved.returncode == 0, resolved.stderr
+    assert "flash-linear-attention==" in resolved.stdout

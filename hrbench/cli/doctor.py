@@ -3,7 +3,7 @@
 import argparse
 
 from hrbench.cli.selection import add_selection_arguments, plan_from
-from hrbench.doctor.examination import describe_lacks, examine, name_runs
+from hrbench.doctor.examination import describe_lacks, examine
 from hrbench.errors import Exit
 from hrbench.study.jobs import Jobs
 
@@ -19,8 +19,6 @@ def add_arguments(parser: argparse.ArgumentParser) -> None:
 
 def run(arguments: argparse.Namespace) -> int:
     plan = plan_from(arguments)
-    if lacks := examine(Jobs(plan), cluster=arguments.cluster):
-        print(describe_lacks(plan, lacks))
-        return Exit.BAD_INPUT
-    print(f"Nothing is missing for {name_runs(plan)}.")
-    return Exit.OK
+    lacks = examine(Jobs(plan), cluster=arguments.cluster)
+    print(describe_lacks(plan, lacks))
+    return Exit.BAD_INPUT if any(lack.blocks for lack in lacks) else Exit.OK

@@ -91,7 +91,7 @@ def _basis(plan: Plan, loads: Sequence[Load]) -> Iterator[str]:
     for load in loads:
         if load.trainings:
             yield (
-                f"{load.model} also has {_some(load.trainings, 'recipe')} to train, from at least "
+                f"{load.model} also has {_some(load.trainings, 'recipe')} to train, from about "
                 f"{_count(load.training_samples)} rollouts that are not counted above."
             )
 

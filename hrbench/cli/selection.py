@@ -17,7 +17,7 @@ OPTIONS = {
     "limit": ("N", "only the first N problems of each dataset, in a seeded order"),
     "train_limit": ("N", "train on the first N problems only"),
     "engine": ("KIND", "vllm or transformers, in place of the study's"),
-    "shards": ("N", "split each model's problems into N jobs"),
+    "shards": ("N", "split each model's problems into N jobs (default: as many as the GPUs can serve)"),
     "judge": ("BOOL", "false grades without the study's LLM judge, and the report says so"),
     "token_ceiling": ("N", "send a hosted model nothing more once the store has spent N tokens on it"),
     "set": ("FIELD=VALUE", "override a field of the study, such as sampling.max_tokens=512; may be repeated"),

@@ -5,6 +5,7 @@ import re
 import unicodedata
 from collections.abc import Sequence
 from decimal import Decimal
+from functools import reduce
 
 import pandas as pd
 import pandera.pandas as pa
@@ -97,12 +98,18 @@ def _check_count(spec: DatasetSpec, count: int) -> None:
         raise InputError(
             f"dataset {spec.id}: where: no row has all of these values. Change or remove the filter."
         )
-    if spec.rows not in (None, count):
+    if spec.rows in (None, count):
+        return
+    fault = (
+        f"dataset {spec.id}: rows: the manifest expects {spec.rows} problems, but there are {count}"
+        f"{' after `where`' if spec.where else ''}."
+    )
+    if spec.rows_confirmed:
         raise InputError(
-            f"dataset {spec.id}: rows: the manifest expects {spec.rows} problems, but there are {count}"
-            f"{' after `where`' if spec.where else ''}. If these are the problems that you want, "
+            f"{fault} If these are the problems that you want, "
             f"set `rows: {count}` in its manifest or in the study's override of it."
         )
+    logger.warning("%s The expected count is unconfirmed, so these %d are used.", fault, count)
 
 
 def _check_cells(spec: DatasetSpec, rows: Sequence[Row]) -> None:
@@ -148,7 +155,7 @@ def _check_gold(row: Row, column: str, gold: str) -> None:
 def _problem(spec: DatasetSpec, row: Row, position: int) -> Problem:
     columns = spec.columns
     id = row.text(columns.id).strip() or str(position)
-    text = row.text(columns.problem).strip()
+    text = reduce(lambda text, erratum: erratum.applied(text), spec.errata, row.text(columns.problem)).strip()
     match spec.domain:
         case "math":
             gold = last_box(row.text(columns.solution)) if columns.solution else row.text(columns.answer)

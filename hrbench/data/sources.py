@@ -3,7 +3,8 @@
 from pathlib import Path, PurePosixPath
 from urllib.parse import urlsplit
 
-from hrbench.data.spec import DatasetSpec, Download, Hub
+from hrbench.data.hub import fetch
+from hrbench.data.spec import DatasetSpec, Download
 from hrbench.errors import InputError
 
 LOCAL_COPY = "To use a local copy, set `path` in the dataset's manifest."
@@ -13,7 +14,8 @@ def dataset_files(spec: DatasetSpec) -> list[Path]:
     if spec.path:
         return _local(spec, spec.path)
     if spec.hub:
-        return _matching(spec.id, _snapshot(spec.id, spec.hub), spec.hub.files)
+        folder = fetch("dataset", spec.id, spec.hub.repo, spec.hub.commit, [spec.hub.files])
+        return _matching(spec.id, folder, spec.hub.files)
     assert spec.download
     return [_retrieve(spec.id, spec.download)]
 
@@ -36,26 +38,6 @@ def _matching(id: str, folder: Path, pattern: str) -> list[Path]:
     raise InputError(
         f"dataset {id}: {folder} has no {pattern}. Correct `hub.files`, or set `path` to the file."
     )
-
-
-def _snapshot(id: str, hub: Hub) -> Path:
-    from huggingface_hub import snapshot_download
-    from huggingface_hub.errors import GatedRepoError
-
-    try:
-        return Path(
-            snapshot_download(hub.repo, repo_type="dataset", revision=hub.revision, allow_patterns=hub.files)
-        )
-    except GatedRepoError:
-        raise InputError(
-            f"dataset {id}: {hub.repo} is gated. Accept its terms at "
-            f"https://huggingface.co/datasets/{hub.repo}, then run `hf auth login` or set HF_TOKEN. "
-            + LOCAL_COPY
-        ) from None
-    except (OSError, ValueError) as error:
-        raise InputError(
-            f"dataset {id}: cannot fetch {hub.repo} from the hub: {error}\n{LOCAL_COPY}"
-        ) from None
 
 
 def _retrieve(id: str, download: Download) -> Path:

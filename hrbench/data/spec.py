@@ -5,8 +5,10 @@ from dataclasses import dataclass, field
 from pathlib import Path
 from typing import Any, Literal, Self
 
+from hrbench.digests import OPTIONAL
 from hrbench.errors import InputError
 from hrbench.graders.spec import GradingSpec
+from hrbench.manifests.repositories import pinned_commit
 from hrbench.problem import Domain
 
 
@@ -16,6 +18,21 @@ class Hub:
     files: str
     revision: str | None = None
     gated: bool = field(default=False, compare=False)
+
+    @property
+    def commit(self) -> str | None:
+        return self.revision or pinned_commit(self.repo)
+
+
+@dataclass(frozen=True)
+class Erratum:
+    old: str
+    new: str
+
+    def applied(self, text: str) -> str:
+        """A copy that is already right stays so, even if the right text holds the wrong one."""
+        parts = text.split(self.new) if self.old in self.new else [text]
+        return self.new.join(part.replace(self.old, self.new) for part in parts)
 
 
 @dataclass(frozen=True)
@@ -60,6 +77,8 @@ class DatasetSpec:
     where: tuple[tuple[str, tuple[str, ...]], ...] = ()
     options: OptionLayout = OptionLayout()
     call_tests: Literal["call", "stdin"] = "call"
+    errata: tuple[Erratum, ...] = field(default=(), metadata=OPTIONAL)
+    rows_confirmed: bool = field(default=True, compare=False)
     confidential: bool = field(default=False, compare=False)
     grading: GradingSpec = field(default=GradingSpec(), compare=False)
 
@@ -88,6 +107,8 @@ class DatasetSpec:
             # A study patches all its datasets at once; another domain's setting must not change the digest.
             options=OptionLayout(**fields.get("options", {})) if domain == "choice" else OptionLayout(),
             call_tests=fields.get("call_tests", "call") if domain == "code" else "call",
+            errata=tuple(Erratum(**erratum) for erratum in fields.get("errata", ())),
+            rows_confirmed=fields.get("rows_confirmed", True),
             confidential=fields.get("confidential", False),
             grading=GradingSpec.from_manifest(fields.get("grading", {})),
         )

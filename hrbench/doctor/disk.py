@@ -6,12 +6,12 @@ from collections.abc import Collection, Iterator
 from pathlib import Path
 
 from hrbench.doctor.lack import Lack
+from hrbench.models.size import serving_gb, snapshots, weights_gb
 from hrbench.study.backlog import Backlog
+from hrbench.study.footprint import Footprint
 
 BYTES_PER_TOKEN = 6
 """Our allowance for a token's id, scores and two copies of its text, compressed."""
-TRAINER_STATE = 6
-"""A saved step holds 32-bit weights and Adam's two moments: six times the 16-bit weights."""
 
 
 def disk_lacks(backlog: Backlog, models: Collection[str]) -> Iterator[Lack]:
@@ -35,23 +35,26 @@ def disk_lacks(backlog: Backlog, models: Collection[str]) -> Iterator[Lack]:
 
 def _needs(backlog: Backlog, models: Collection[str]) -> Iterator[tuple[Path, str, float]]:
     study, store = backlog.plan.study, backlog.plan.store.root
-    tokens = sum(load.tokens or 0 for load in backlog.loads() if load.model in models)
-    yield store, "generations", tokens * BYTES_PER_TOKEN / 1e9
-    sizes = [
-        study.models[job.model].weights_gb
-        for job in backlog.untrained
-        if not study.recipes[job.trainings[0].recipe].lora
+    trainers = backlog.untrained
+    footprints = [
+        Footprint(study.models[job.model], study.recipes[job.trainings[0].recipe]) for job in trainers
     ]
-    yield store, "checkpoints", sum(sizes) + TRAINER_STATE * max(sizes, default=0)
+    cap = min((each.recipe.rollouts.sampling.max_tokens for each in footprints), default=0)
+    loads = [load for load in backlog.loads() if load.model in models]
+    tokens = sum((load.tokens or 0) + (load.training_samples or 0) * cap for load in loads)
+    yield store, "generations", tokens * BYTES_PER_TOKEN / 1e9
+    unfinished = sorted((each.unfinished_gb for each in footprints), reverse=True)
+    fewest = min((each.recipe.processes for each in footprints if each.unfinished_gb), default=1)
+    at_once = max(1, backlog.plan.gpus // fewest)
+    yield store, "checkpoints", sum(each.finished_gb for each in footprints) + sum(unfinished[:at_once])
     fetched = [spec for id in models if (spec := study.models[id]).hub and not (spec.path or spec.hosted)]
     if fetched and not study.engine.url:
         from huggingface_hub.constants import HF_HUB_CACHE
 
-        cache = Path(HF_HUB_CACHE)
         absent = [
             spec
             for spec in fetched
-            if not any(cache.glob(f"models--{str(spec.hub).replace('/', '--')}/snapshots/*/*.safetensors"))
+            if not any(any(folder.glob("*.safetensors")) for folder in snapshots(spec))
         ]
         # Quantised weights are smaller than their count of parameters suggests.
-        yield cache, "weights", sum(min(spec.weights_gb, spec.gpu_memory_gb) for spec in absent)
+        yield Path(HF_HUB_CACHE), "weights", sum(min(weights_gb(spec), serving_gb(spec)) for spec in absent)

@@ -10,6 +10,7 @@ from hrbench.doctor.disk import disk_lacks
 from hrbench.doctor.generating import TRAINING, missing_packages, model_lacks
 from hrbench.doctor.grading import data_lacks, grading_lacks
 from hrbench.doctor.lack import Lack
+from hrbench.doctor.retirement import judge_retirement
 from hrbench.engines.devices import visible_gpus
 from hrbench.extras import install_command
 from hrbench.graders.sandbox import sandbox_problem
@@ -36,11 +37,12 @@ def examine(jobs: Jobs, *, cluster: bool = False, conda: bool = False) -> list[L
     lacks += [
         *data_lacks(backlog),
         *grading_lacks(backlog, sandbox=not (cluster or conda)),
+        *judge_retirement(backlog),
         *disk_lacks(backlog, generating),
     ]
     merged: dict[tuple[str, str], Lack] = {}
     for lack in lacks:
-        same = merged.get((lack.topic, lack.text), Lack(lack.topic, lack.text))
+        same = merged.get((lack.topic, lack.text), replace(lack, models=(), datasets=()))
         merged[lack.topic, lack.text] = replace(
             same, models=same.models + lack.models, datasets=same.datasets + lack.datasets
         )
@@ -53,16 +55,26 @@ def name_runs(plan: Plan) -> str:
 
 
 def describe_lacks(plan: Plan, lacks: Sequence[Lack]) -> str:
-    lines = [f"This machine cannot run {name_runs(plan)}."]
-    for topic in sorted({lack.topic for lack in lacks}):
-        lines += ["", topic]
-        for lack in lacks:
-            if lack.topic == topic:
-                held_up = ", ".join(lack.models + lack.datasets)
-                lines.append(f"  - {held_up}: {lack.text}" if held_up else f"  - {lack.text}")
-    lines += ["", "These work here:", *(f"  {command}" for command in _alternatives(plan, lacks))]
-    lines += ["", "Settings such as set=… follow `snakemake --config`; `hrbench` takes them as --set=…."]
+    blocking = [lack for lack in lacks if lack.blocks]
+    lines = [
+        f"This machine cannot run {name_runs(plan)}."
+        if blocking
+        else f"Nothing is missing for {name_runs(plan)}."
+    ]
+    for topic in sorted({lack.topic for lack in blocking}):
+        lines += ["", topic, *(_item(lack) for lack in blocking if lack.topic == topic)]
+    if warnings := [_item(lack) for lack in lacks if not lack.blocks]:
+        lines += ["", "Warnings", *warnings]
+    if blocking:
+        lines += ["", "These work here:", *(f"  {command}" for command in _alternatives(plan, blocking))]
+    if lacks:
+        lines += ["", "Settings such as set=… follow `snakemake --config`; `hrbench` takes them as --set=…."]
     return "\n".join(lines)
+
+
+def _item(lack: Lack) -> str:
+    held_up = ", ".join(lack.models + lack.datasets)
+    return f"  - {held_up}: {lack.text}" if held_up else f"  - {lack.text}"
 
 
 def _alternatives(plan: Plan, lacks: Sequence[Lack]) -> Iterator[str]:

@@ -1,17 +1,17 @@
 """What generating and training need: keys, weights, programs and GPUs."""
 
-import math
 from collections.abc import Iterator, Sequence
 from importlib.util import find_spec
 
+from hrbench.doctor.gpus import gpu_lacks
 from hrbench.doctor.lack import Lack
+from hrbench.doctor.retirement import model_retirement
 from hrbench.engines.devices import Gpu
 from hrbench.engines.vllm_server import find_vllm
 from hrbench.extras import install_command
-from hrbench.models.spec import ModelSpec
+from hrbench.models.size import size_of
 from hrbench.study.backlog import Backlog
 
-SMALLEST_GPU_JOB_GB = 1
 GENERATING = ("torch", "transformers")
 TRAINING = (*GENERATING, "trl", "peft", "accelerate", "datasets")
 
@@ -23,6 +23,7 @@ def model_lacks(backlog: Backlog, model: str, gpus: Sequence[Gpu] | None) -> Ite
     if spec.hosted:
         if fault := spec.hosted.key_fault():
             yield Lack("Keys", fault, (model,))
+        yield from model_retirement(spec)
         return
     if spec.path and not any(spec.path.glob("*.safetensors")):
         yield Lack("Weights", f"{spec.path} has no *.safetensors file. Correct the model's `path`.", (model,))
@@ -40,46 +41,16 @@ def model_lacks(backlog: Backlog, model: str, gpus: Sequence[Gpu] | None) -> Ite
             "with set=engine.url=URL.",
             (model,),
         )
-    if gpus is None or spec.gpu_memory_gb < SMALLEST_GPU_JOB_GB:
+    if gpus is None:
         return
-    if fault := _serving_fault(spec, gpus):
-        yield Lack("GPUs", fault, (model,))
-    if greedy := [job for job in trainers if job.gpus > len(gpus)]:
-        remedy = "Run it on a machine with that many, or on a cluster (docs/clusters.md)."
-        if gpus:
-            remedy = (
-                f"Use set=overrides.training.*.processes={len(gpus)}, which also makes each step smaller, "
-                "or a cluster (docs/clusters.md)."
-            )
-        most = max(job.gpus for job in greedy)
-        yield Lack(
-            "GPUs", f"Training needs {most} GPUs at once, and there {_there(gpus)}. {remedy}", (model,)
+    yield from gpu_lacks(spec, [study.recipes[job.trainings[0].recipe] for job in trainers], gpus)
+    if gpus and trainers and size_of(spec).linear_attention and missing_packages(["fla"]):
+        text = (
+            "flash-linear-attention is not installed, so training will be several times slower. "
+            f"Run `{install_command('vllm')}`."
         )
+        yield Lack("Programs", text, (model,), blocks=False)
 
 
 def missing_packages(names: Sequence[str]) -> list[str]:
     return [name for name in names if not find_spec(name)]
-
-
-def _serving_fault(spec: ModelSpec, gpus: Sequence[Gpu]) -> str | None:
-    sizes = sorted((gpu.memory_gb or float("inf") for gpu in gpus), reverse=True)
-
-    def fits(count: int) -> bool:
-        # Tensor parallelism gives each GPU an equal part, so the smallest one decides.
-        return count <= len(sizes) and sizes[count - 1] * count >= spec.gpu_memory_gb
-
-    if fits(spec.gpus):
-        return None
-    remedy = "Run it on another machine, or on a cluster (docs/clusters.md)."
-    if count := next((count for count in (1, 2, 4, 8) if fits(count)), None):
-        remedy = f"It fits on {count}: use set=overrides.models.{spec.id}.gpus={count}."
-    count_needed = "1 GPU" if spec.gpus == 1 else f"{spec.gpus} GPUs"
-    each = math.ceil(spec.gpu_memory_gb / spec.gpus)
-    return f"It needs {count_needed} of about {each} GB, and there {_there(gpus)}. {remedy}"
-
-
-def _there(gpus: Sequence[Gpu]) -> str:
-    if not gpus:
-        return "is none"
-    kinds = dict.fromkeys(gpu.name + (f", {gpu.memory_gb:.0f} GB" if gpu.memory_gb else "") for gpu in gpus)
-    return f"{'is' if len(gpus) == 1 else 'are'} {len(gpus)} ({'; '.join(kinds)})"

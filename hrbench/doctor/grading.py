@@ -45,5 +45,5 @@ def _within_reach(hub: Hub) -> bool:
     """Whether the hub accepts the token shows in the first seconds, when the `data` job fetches the files."""
     from huggingface_hub import get_token, try_to_load_from_cache
 
-    cached = try_to_load_from_cache(hub.repo, hub.files, revision=hub.revision, repo_type="dataset")
+    cached = try_to_load_from_cache(hub.repo, hub.files, revision=hub.commit, repo_type="dataset")
     return isinstance(cached, str) or bool(get_token())

@@ -1,4 +1,4 @@
-"""One missing prerequisite."""
+"""One missing prerequisite, or one warning."""
 
 from dataclasses import dataclass
 
@@ -11,3 +11,5 @@ class Lack:
     models: tuple[str, ...] = ()
     datasets: tuple[str, ...] = ()
     """What it holds up. With neither, everything."""
+    blocks: bool = True
+    """If not, it is a warning, and the workflow starts all the same."""

@@ -3,6 +3,7 @@
 import fcntl
 import logging
 import os
+import re
 import shutil
 import subprocess
 import tempfile
@@ -94,17 +95,26 @@ def _lock(gpus: Sequence[Gpu], count: int, locks: ExitStack) -> list[Gpu]:
     return held
 
 
+def driver_version() -> str | None:
+    versions = (row[0] for row in _query("driver_version") if re.fullmatch(r"\d+(\.\d+)+", row[0]))
+    return next(versions, None)
+
+
 def _installed() -> list[Gpu]:
+    return [
+        Gpu(index, uuid, name, int(mib) * 2**20 / 1e9 if mib.isdecimal() else None)
+        for index, uuid, name, mib in _query("index,uuid,name,memory.total")
+    ]
+
+
+def _query(columns: str) -> list[list[str]]:
+    """A row for each GPU."""
     if not shutil.which("nvidia-smi"):
         return []
     listing = subprocess.run(
-        ["nvidia-smi", "--query-gpu=index,uuid,name,memory.total", "--format=csv,noheader,nounits"],
+        ["nvidia-smi", f"--query-gpu={columns}", "--format=csv,noheader,nounits"],
         capture_output=True,
         text=True,
     )
     # It fails on a machine that has the tool and no driver, as login nodes often do.
-    rows = [line.split(", ") for line in listing.stdout.splitlines()] if listing.returncode == 0 else []
-    return [
-        Gpu(index, uuid, name, int(mib) * 2**20 / 1e9 if mib.isdecimal() else None)
-        for index, uuid, name, mib in rows
-    ]
+    return [line.split(", ") for line in listing.stdout.splitlines()] if listing.returncode == 0 else []

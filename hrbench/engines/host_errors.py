@@ -14,7 +14,7 @@ SPENT = {"insufficient_quota", "exceeded_current_quota_error", "Arrearage"}
 """As OpenAI, Moonshot and DashScope say it. The first two come with status 429, like a rate limit."""
 REFUSED = {"DataInspectionFailed", "data_inspection_failed", "content_filter"}
 REMEDIES = {
-    401: "Check the key.",
+    401: "Check the key, and that hosted.url is in the region of its account (docs/hosted.md).",
     402: "The account's quota or balance is spent.",
     404: "Check hosted.url and hosted.model.",
 }

@@ -91,7 +91,7 @@ class HostedEngine:
             "messages": list(chat.messages),
             "temperature": sampling.temperature,
             "top_p": sampling.top_p,
-            "max_tokens": sampling.max_tokens,
+            chat.cap_field: sampling.max_tokens,
             "seed": request.seed,
             # A host fills in what is left out from its own defaults, which can be far from neutral.
             "frequency_penalty": 0,

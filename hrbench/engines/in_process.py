@@ -1,6 +1,7 @@
 """The `transformers` engine: a model in this process, on a GPU if there is one."""
 
 import asyncio
+import sys
 from collections.abc import Iterator
 from contextlib import contextmanager
 from typing import Any
@@ -19,6 +20,10 @@ from hrbench.errors import RunError
 
 STEPS_PER_TURN = 16
 """Changing the adapter walks the whole model, so each gets several tokens in a row."""
+
+if not torch.cuda.is_available():
+    # transformers takes these kernels whenever it can import them, and they run only on a GPU.
+    sys.modules.update(dict.fromkeys(["fla", "causal_conv1d"]))  # type: ignore[arg-type]
 
 
 class TransformersEngine:

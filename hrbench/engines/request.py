@@ -6,7 +6,7 @@ from enum import StrEnum
 from functools import cached_property
 from typing import Any, Protocol
 
-from hrbench.digests import digest
+from hrbench.digests import OPTIONAL, digest
 
 TOP_LOGPROBS = 20
 """HRBench measures entropy over this many candidates."""
@@ -40,6 +40,8 @@ class Chat:
     omit: tuple[str, ...] = ()
     thinks: bool | None = field(default=None, compare=False)
     """Whether the reply should have reasoning. None if either is right."""
+    cap_field: str = field(default="max_tokens", metadata=OPTIONAL)
+    """In the key, since at some hosts one field bounds the thinking and the other does not."""
 
 
 @dataclass(frozen=True)

@@ -3,9 +3,11 @@
 import os
 from collections.abc import Mapping
 from dataclasses import dataclass, field
+from datetime import date
 from pathlib import Path
 from typing import Any
 
+from hrbench.digests import OPTIONAL
 from hrbench.engines.request import Source
 
 CAPABILITIES = {
@@ -38,6 +40,7 @@ class Host:
     model: str = field(compare=False)
     fields: Mapping[str, Any] = field(default_factory=dict)
     omit: tuple[str, ...] = ()
+    cap_field: str = field(default="max_tokens", metadata=OPTIONAL)
     key: str | None = field(default=None, compare=False)
     """The name of an environment variable."""
     concurrency: int = field(default=16, compare=False)
@@ -45,6 +48,8 @@ class Host:
     timeout: float = field(default=600, compare=False)
     passing_errors: tuple[str, ...] = field(default=(), compare=False)
     check_modes: bool = field(default=True, compare=False)
+    retires: date | None = field(default=None, compare=False)
+    successor: str | None = field(default=None, compare=False)
 
     @classmethod
     def from_fields(cls, fields: Mapping[str, Any]) -> "Host":

@@ -105,4 +105,5 @@ def chat_for(spec: ModelSpec, messages: Sequence[Mapping[str, str]], mode: Mode)
     assert spec.hosted
     # A prompt that leaves the depth to the model may get no reasoning, and a low effort may get some.
     thinks = None if mode == Mode.ADAPTIVE else {"think": True, "no_think": False}.get(spec.resolve(mode))
-    return Chat(tuple(messages), patch(spec.hosted.fields, spec.arguments(mode)), spec.hosted.omit, thinks)
+    fields = patch(spec.hosted.fields, spec.arguments(mode))
+    return Chat(tuple(messages), fields, spec.hosted.omit, thinks, spec.hosted.cap_field)

@@ -9,11 +9,13 @@ from typing import Any
 
 from tokenizers import Tokenizer
 
+from hrbench.data.hub import fetch
 from hrbench.digests import digest, file_digest
 from hrbench.engines.spec import Deployment
 from hrbench.engines.vocabulary import Vocabulary
 from hrbench.errors import InputError
 from hrbench.files import read_text, write_json
+from hrbench.manifests.repositories import pinned_commit
 from hrbench.models.modes import Mode
 from hrbench.models.spec import ModelSpec
 from hrbench.models.template import ChatTemplate
@@ -39,7 +41,7 @@ def open_model(spec: ModelSpec, store: Store) -> ModelFiles:
         folder, location, revision, weights = spec.path, str(spec.path), None, weights_digest(spec.path)
     else:
         location = str(spec.hub)
-        folder = _snapshot(location, spec.revision, store)
+        folder = _snapshot(spec, location, store)
         revision, weights = folder.name, f"{location}@{folder.name}"
     settings = _json(folder / "tokenizer_config.json")
     special = {
@@ -81,20 +83,11 @@ def weights_digest(folder: Path) -> str:
     return "sha256:" + digest({path.name: file_digest(path) for path in [*files, *configs]})
 
 
-def _snapshot(repository: str, revision: str | None, store: Store) -> Path:
+def _snapshot(spec: ModelSpec, repository: str, store: Store) -> Path:
     """The first commit that a store sees stays its own, or an edit to a model card would void it."""
-    from huggingface_hub import snapshot_download
-    from huggingface_hub.utils.tqdm import disable_progress_bars
-
-    disable_progress_bars()
-    pin = store.revision_pin(f"{repository}@{revision or 'main'}")
-    commit = _json(pin).get("commit", revision)
-    try:
-        folder = Path(snapshot_download(repository, revision=commit, allow_patterns=SMALL_FILES))
-    except Exception as error:
-        raise InputError(
-            f"cannot fetch {repository} from the hub: {error}\nWithout a network, set the model's `path`."
-        ) from None
+    pin = store.revision_pin(f"{repository}@{spec.revision or 'main'}")
+    commit = _json(pin).get("commit") or spec.revision or pinned_commit(repository)
+    folder = fetch("model", spec.id, repository, commit, SMALL_FILES)
     if not pin.exists():
         write_json(pin, {"commit": folder.name})
     return folder

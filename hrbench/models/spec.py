@@ -11,12 +11,9 @@ from typing import Any, Self
 from hrbench.engines.spec import Host
 from hrbench.errors import InputError, nearest
 from hrbench.manifests.catalog import Manifest
-from hrbench.manifests.merging import patch
+from hrbench.manifests.merging import merge, patch
 from hrbench.models.modes import Mode
 from hrbench.models.reasoning import Markers
-
-MEMORY_MARGIN = 1.25
-"""Beside the weights, a server needs room for its cache and its activations."""
 
 
 @dataclass(frozen=True)
@@ -61,8 +58,7 @@ class ModelSpec:
             raise manifest.fault(
                 "hub", message="missing. Give the weights' id on the hub, a local `path`, or `hosted`."
             )
-        if "hosted" in fields:
-            _check_hosted(manifest)
+        host = _read_host(manifest) if "hosted" in fields else None
         modes = {name: mode for name, mode in fields["modes"].items() if not isinstance(mode, str)}
         aliases = {name: mode for name, mode in fields["modes"].items() if isinstance(mode, str)}
         for name, target in aliases.items():
@@ -72,10 +68,7 @@ class ModelSpec:
                 )
         if Mode.ADAPTIVE.name not in fields["modes"]:
             aliases[Mode.ADAPTIVE.name] = aliases.get("think", "think")
-        try:
-            date.fromisoformat(fields.get("date", cls.date))
-        except ValueError as error:
-            raise manifest.fault("date", message=f"{error}. Write it as 2026-01-15.") from None
+        _read_date(manifest, fields.get("date", cls.date), "date")
         markers = Markers(**fields.get("reasoning", {}))
         try:
             re.compile(markers.answer_header or "")
@@ -88,7 +81,7 @@ class ModelSpec:
             modes=modes,
             aliases=aliases,
             path=Path(fields["path"]) if "path" in fields else None,
-            hosted=Host.from_fields(fields["hosted"]) if "hosted" in fields else None,
+            hosted=host,
             memory_gb=fields.get("memory_gb"),
             budget=Budget(**fields.get("budget", {})),
             markers=markers,
@@ -96,15 +89,6 @@ class ModelSpec:
             serve_arguments=tuple(fields.get("serve_arguments", ())),
             **{name: fields[name] for name in plain.split() if name in fields},
         )
-
-    @property
-    def weights_gb(self) -> float:
-        """0 for a model that does not state its size."""
-        return (self.billion_parameters or 0) * (4 if self.dtype == "float32" else 2)
-
-    @property
-    def gpu_memory_gb(self) -> float:
-        return self.weights_gb * MEMORY_MARGIN if self.memory_gb is None else self.memory_gb
 
     def resolve(self, mode: Mode) -> str:
         """The entry of `modes` that a mode comes down to."""
@@ -122,6 +106,27 @@ class ModelSpec:
         for name in reversed(self.budget.argument.split(".")):
             value = {name: value}
         return dict(patch(arguments, value))
+
+
+def _read_date(manifest: Manifest, text: str, *location: str) -> date:
+    try:
+        return date.fromisoformat(text)
+    except ValueError as error:
+        raise manifest.fault(*location, message=f"{error}. Write it as 2026-01-15.") from None
+
+
+def _read_host(manifest: Manifest) -> Host:
+    _check_hosted(manifest)
+    fields, retires = manifest.fields["hosted"], None
+    if "retires" in fields:
+        retires = _read_date(manifest, fields["retires"], "hosted", "retires")
+        # The date is that of the model which it was given for, and not of one that extends the manifest.
+        last = max(
+            n for n, layer in enumerate(manifest.layers) if "retires" in (layer.fields.get("hosted") or ())
+        )
+        if merge(manifest.layers[: last + 1])["hosted"].get("model", fields["model"]) != fields["model"]:
+            retires = None
+    return Host.from_fields({**fields, "retires": retires})
 
 
 def _check_hosted(manifest: Manifest) -> None:

@@ -1,11 +1,14 @@
 """The part of a plan that the store does not hold yet, and an estimate of what it will take."""
 
+from collections import defaultdict
 from collections.abc import Sequence
 from dataclasses import dataclass
 from functools import cached_property
 
+from hrbench.models.modes import Mode
 from hrbench.store.ledger import Entry, covered
-from hrbench.study.jobs import Job, Jobs
+from hrbench.strategies.routing import offered_modes
+from hrbench.study.jobs import Job, Jobs, Training
 from hrbench.study.receipts import is_done
 from hrbench.study.runs import Run, distinct
 
@@ -28,7 +31,7 @@ class Load:
     """Those of `runs_left` whose estimate comes from their own finished problems."""
     trainings: int
     training_samples: int | None
-    """The fewest rollouts that those trainings learn from. They are not among `requests`."""
+    """About how many rollouts those trainings learn from. They are not among `requests`."""
 
 
 class Backlog:
@@ -111,12 +114,37 @@ class Backlog:
 
     def _training_samples(self, trainers: Sequence[Job]) -> int | None:
         study = self.plan.study
-        recipes = [study.recipes[job.trainings[0].recipe] for job in trainers]
+        rollouts: dict[str, set[object]] = defaultdict(set)
+        for job in trainers:
+            recipe = study.recipes[job.trainings[0].recipe]
+            # Recipes share the rollouts of one kind, as far as they draw them alike.
+            rollouts[recipe.dataset] |= {
+                (kind, recipe.rollouts.sampling, repeat)
+                for kind, count in self._kinds_of_rollout(job.trainings[0]).items()
+                for repeat in range(count)
+            }
         total = 0
-        # The SFT, DPO and GRPO recipes of one task share their rollouts.
-        for _, dataset, samples in {(each.task, each.dataset, each.rollouts.samples) for each in recipes}:
+        for dataset, each in rollouts.items():
             sizes = [size for size in (study.datasets[dataset].rows, study.train_limit) if size]
             if not sizes:
                 return None
-            total += min(sizes) * samples
+            total += min(sizes) * len(each)
         return total
+
+    def _kinds_of_rollout(self, training: Training) -> dict[object, int]:
+        """How many the tasks of `train/tasks` draw for one problem. All compare with Full-Think."""
+        recipe = self.plan.study.recipes[training.recipe]
+        samples = recipe.rollouts.samples
+        kinds: Sequence[object] = ()
+        match recipe.task:
+            case "depth":
+                kinds = [("depth", mode) for mode in (0, *recipe.rollouts.budgets, Mode.ADAPTIVE)]
+            case "router":
+                prompts = self.plan.study.prompts(training.model, training.method).values()
+                forms = [prompt.reply for prompt in prompts if prompt.reply]
+                kinds = [("router", mode) for form in forms for mode in offered_modes(form)]
+            case "draft" | "concise":
+                kinds = [recipe.prompts.get("concise", Mode.NO_THINK)]
+            case "units":
+                return {Mode.THINK: samples, "trace": 1}
+        return dict.fromkeys([Mode.THINK, *kinds], samples)

@@ -132,7 +132,8 @@ class Jobs:
 
     def _data(self, dataset: str) -> Job:
         spec = self._study.datasets[dataset]
-        return self._add("data", dataset, [_dataset_content(spec), code_digest("data")], dataset=dataset)
+        content = [_dataset_content(spec), spec.hub and spec.hub.commit, code_digest("data")]
+        return self._add("data", dataset, content, dataset=dataset)
 
     def _add_training(self, model: str, runs: Sequence[Run]) -> None:
         study = self._study
@@ -159,18 +160,19 @@ class Jobs:
         datasets = [study.recipes[training.recipe].dataset for training in trainings]
         domains = {study.datasets[id].domain for id in datasets}
         datasets += [id for id in distinct(study.runs, "dataset") if study.datasets[id].domain in domains]
+        shards = self._shards(model, study.train_limit)
         samples = [
             self._add(
                 "sample",
-                _label(model, shard, study.shards),
+                _label(model, shard, shards),
                 list(content.values()),
                 map(self._data, datasets),
                 trainings=tuple(trainings),
                 shard=shard,
-                shards=study.shards,
+                shards=shards,
                 **self._engine_fields(model),
             )
-            for shard in range(study.shards)
+            for shard in range(shards)
         ]
         for training in trainings:
             recipe = study.recipes[training.recipe]
@@ -189,8 +191,7 @@ class Jobs:
     def _add_rollouts(self, model: str, runs: Sequence[Run]) -> None:
         """One job for each set of weights and shard. A second role's job replays the first from the store."""
         legs = {run: self._legs(run) for run in runs}
-        # A host's limits are the account's, which more jobs would only fight over.
-        shards = 1 if self._study.models[model].hosted else self._study.shards
+        shards = self._shards(model, self.plan.selection.limit)
         for shard in range(shards):
             previous: dict[Run, Job] = {}
             for place in range(max(map(len, legs.values()))):
@@ -240,6 +241,15 @@ class Jobs:
             runs=runs,
             threads=self._study.engine.threads,
         )
+
+    def _shards(self, model: str, limit: int | None) -> int:
+        """Unless the study sets it, one for each server that the cards hold, if each has a problem."""
+        if self._study.models[model].hosted:
+            # A host's limits are the account's, which more jobs would only fight over.
+            return 1
+        each = self._engine_fields(model)["gpus"]
+        servers = max(1, self.plan.gpus // each) if each else 1
+        return self._study.shards or min(servers, limit or servers)
 
     def _trainings(self, run: Run) -> list[Training]:
         return [Training(run.model, run.method, recipe) for recipe in self._study.methods[run.method].recipes]

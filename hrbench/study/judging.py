@@ -18,3 +18,4 @@ class JudgeSpec:
     max_tokens: int
     datasets: tuple[str, ...] = field(compare=False)
     enabled: bool = field(compare=False)
+    published_with: str | None = field(default=None, compare=False)

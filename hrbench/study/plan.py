@@ -1,10 +1,12 @@
 """The runs that a selection picks from a study, checked against what their models and engine can do."""
 
+import os
 from collections.abc import Iterable
 from dataclasses import dataclass
 from pathlib import Path
 
 from hrbench.claims.reading import read_claims
+from hrbench.engines.devices import visible_gpus
 from hrbench.engines.spec import CAPABILITIES
 from hrbench.errors import InputError, nearest
 from hrbench.models.modes import Mode
@@ -14,12 +16,17 @@ from hrbench.study.runs import Run, Scope, distinct
 from hrbench.study.selection import Selection
 from hrbench.study.study import Study
 
+PLANNED_GPUS = "HRBENCH_PLANNED_GPUS"
+"""The variable in which a workflow tells its jobs, which see other cards, how many it planned for."""
+
 
 @dataclass(frozen=True)
 class Plan:
     study: Study
     selection: Selection
     runs: tuple[Run, ...]
+    gpus: int
+    """The cards that rollouts are spread over. It decides the jobs, and no request."""
 
     @property
     def folder(self) -> Path:
@@ -37,11 +44,15 @@ class Plan:
 def make_plan(selection: Selection) -> Plan:
     study = Study(selection.study, selection.set)
     _check_folders(study, selection)
-    plan = Plan(study, selection, _select(study, selection))
+    plan = Plan(study, selection, _select(study, selection), _gpus())
     plan.store.check_format()
     for model, method in dict.fromkeys((run.model, run.method) for run in plan.runs):
         _check_fit(study, model, method)
     return plan
+
+
+def _gpus() -> int:
+    return int(os.environ[PLANNED_GPUS]) if PLANNED_GPUS in os.environ else len(visible_gpus())
 
 
 def _check_folders(study: Study, selection: Selection) -> None:

@@ -1,9 +1,10 @@
 """A training manifest as typed objects. `training.schema.json` describes each field."""
 
 from collections.abc import Mapping
-from dataclasses import dataclass, field
+from dataclasses import dataclass, field, replace
 from typing import Any, Self
 
+from hrbench.digests import OPTIONAL
 from hrbench.engines.request import Sampling
 from hrbench.errors import nearest
 from hrbench.manifests.catalog import Manifest
@@ -51,6 +52,11 @@ class Optimiser:
     group_size: int = 8
     temperature: float = 1.0
 
+    @property
+    def examples(self) -> int:
+        """Those that one process takes in a step."""
+        return self.batch_size * self.accumulation
+
 
 @dataclass(frozen=True)
 class Recipe:
@@ -68,9 +74,11 @@ class Recipe:
     lora: Lora | None = None
     seed: int = 42
     processes: int = 1
+    sharded: bool = field(default=False, metadata=OPTIONAL)
+    """Under FSDP. A checkpoint of such a recipe whose key lacks this field was trained wrongly."""
     after: str | None = field(default=None, compare=False)
     save_steps: int = field(default=50, compare=False)
-    fsdp: bool = field(default=True, compare=False)
+    largest_batch: int = field(default=1, compare=False)
     vllm_memory: float = field(default=0.4, compare=False)
 
     @classmethod
@@ -80,10 +88,16 @@ class Recipe:
         if lora and isinstance(lora.get("modules"), list):
             lora = lora | {"modules": tuple(lora["modules"])}
         plain = "task algorithm dataset grader_version parameters prompts seed processes after"
-        plain += " save_steps fsdp vllm_memory"
+        plain += " save_steps vllm_memory"
+        sharded = fields.get("fsdp", True) and fields.get("processes", 1) > 1
+        optimiser = Optimiser(**fields["optimiser"])
+        # The split of a step decides no weight. Other recipes keep it in their keys, which must not change.
+        whole_step = replace(optimiser, batch_size=optimiser.examples, accumulation=1)
         recipe = cls(
             id=manifest.id,
-            optimiser=Optimiser(**fields["optimiser"]),
+            optimiser=whole_step if sharded else optimiser,
+            sharded=sharded,
+            largest_batch=optimiser.batch_size,
             rollouts=Rollouts(
                 rollouts.get("samples", Rollouts.samples),
                 tuple(rollouts.get("budgets", ())),
@@ -94,6 +108,10 @@ class Recipe:
         )
         recipe._check(manifest)
         return recipe
+
+    @property
+    def has_reference(self) -> bool:
+        return self.algorithm != "sft" and self.optimiser.beta > 0
 
     def _check(self, manifest: Manifest) -> None:
         algorithms, parameters, prompts = TASK_FIELDS[self.task]
@@ -107,7 +125,7 @@ class Recipe:
                     section, name, message=f"the task {self.task} has none. {nearest(name, known)}"
                 )
         optimiser = self.optimiser
-        if self.algorithm == "grpo" and optimiser.batch_size * optimiser.accumulation % optimiser.group_size:
+        if self.algorithm == "grpo" and optimiser.examples % optimiser.group_size:
             raise manifest.fault(
                 "optimiser",
                 "batch_size",

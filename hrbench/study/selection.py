@@ -21,7 +21,7 @@ SHORTCUTS = {
 """Overrides that are common enough to have a name of their own."""
 OPERATIONAL = re.compile(
     r"(shards|token_ceiling|engine\.(url|concurrency|threads|attempts|timeout|startup_timeout)"
-    r"|overrides\.models\.[^=]+\.(gpus|memory_gb|hosted\.(key|concurrency|attempts|timeout)))="
+    r"|overrides\.models\.[^=]+\.(gpus|memory_gb|hosted\.(key|concurrency|attempts|timeout|retires)))="
 )
 """Overrides that decide where and how fast the work is done, and no result."""
 LONGEST_NAME = 80

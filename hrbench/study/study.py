@@ -67,7 +67,7 @@ class Study:
         engine = fields.get("engine", {})
         self.engine = EngineSpec(**engine | {"arguments": tuple(engine.get("arguments", ()))})
         self.seed: int = fields.get("seed", 0)
-        self.shards: int = fields.get("shards", 1)
+        self.shards: int | None = fields.get("shards")
         self.train_limit: int | None = fields.get("train_limit")
         self.token_ceiling: int | None = fields.get("token_ceiling")
         self.estimate = Estimate(**fields["estimate"]) if "estimate" in fields else None
@@ -249,6 +249,7 @@ class Study:
             fields.get("max_tokens", 256),
             tuple(fields["datasets"]),
             fields.get("enabled", True),
+            fields.get("published_with"),
         )
 
     def _check_names(self) -> None:

@@ -1,5 +1,6 @@
 """Describes what a plan's results folder is meant to hold."""
 
+from hrbench.study.judging import JudgeSpec
 from hrbench.study.plan import Plan
 from hrbench.study.runs import Run, Scope, distinct
 from hrbench.study.study import Departure, Study
@@ -42,8 +43,8 @@ def describe(plan: Plan) -> Description:
 
 def _run_info(plan: Plan, run: Run) -> RunInfo:
     departures = [departure for departure in plan.study.departures if run in departure.scope]
-    if (judge := plan.study.judge) and not judge.enabled and run.dataset in judge.datasets:
-        departures.append(Departure(WITHOUT_JUDGE, Scope(), flag=True))
+    if (judge := plan.study.judge) and run.dataset in judge.datasets and (text := _judge_departure(judge)):
+        departures.append(Departure(text, Scope(), flag=True))
     return RunInfo(
         run.model,
         run.method,
@@ -54,6 +55,15 @@ def _run_info(plan: Plan, run: Run) -> RunInfo:
         notes=tuple(departure.text for departure in departures),
         flag=" ".join(departure.text for departure in departures if departure.flag) or None,
     )
+
+
+def _judge_departure(judge: JudgeSpec) -> str | None:
+    assert judge.model.hosted
+    if not judge.enabled:
+        return WITHOUT_JUDGE
+    if judge.published_with not in (None, used := judge.model.hosted.model):
+        return f"Judged by {used}, where the published numbers were judged by {judge.published_with}."
+    return None
 
 
 def _method_info(study: Study, id: str) -> MethodInfo:

@@ -9,6 +9,7 @@ from hrbench.digests import digest
 from hrbench.models.files import ModelFiles
 from hrbench.models.prompts import Prompt
 from hrbench.problem import Problem, problems_digest
+from hrbench.store.checkpoint import Checkpoint
 from hrbench.strategies.spec import MethodSpec
 from hrbench.study.jobs import Job, Training
 from hrbench.study.plan import Plan
@@ -62,6 +63,15 @@ class Course:
             if after
             else None
         )
+
+    @property
+    def start(self) -> Checkpoint | None:
+        """The finished checkpoint that it continues from. None if it starts from the base model."""
+        if not self.earlier:
+            return None
+        found = Checkpoint.find(self.earlier.folder)
+        assert found
+        return found
 
     @cached_property
     def lessons_key(self) -> str:

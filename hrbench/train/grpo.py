@@ -1,14 +1,18 @@
 """GRPO on TRL's trainer, with rollouts made by the method's own strategy."""
 
 import asyncio
+import copy
+import logging
 import math
 from collections.abc import Sequence
 from contextlib import AsyncExitStack, ExitStack, aclosing
 from dataclasses import replace
+from pathlib import Path
 from typing import Any
 
 import torch
 from datasets import Dataset
+from torch.distributed.tensor import DTensor
 from trl import GRPOConfig, GRPOTrainer
 
 from hrbench.digests import digest
@@ -18,13 +22,18 @@ from hrbench.errors import RunError
 from hrbench.rollout.workbench import Workbench
 from hrbench.store.generations import StoredEngine
 from hrbench.store.grades import open_grader
+from hrbench.train import trl_patches
 from hrbench.train.classroom import Classroom
 from hrbench.train.colocated import ColocatedEngine
 from hrbench.train.course import Course
 from hrbench.train.episodes import AtTemperature, Episode
 from hrbench.train.lessons import MOST_CUT_OFF, Lesson
+from hrbench.train.reference_check import check_first_kl
+from hrbench.train.settings import trainer_settings
 from hrbench.train.tasks import TASKS
 from hrbench.train.tasks.task import Task
+
+log = logging.getLogger(__name__)
 
 EPISODES_TO_JUDGE = 64
 """After this many, a cap that cuts nearly all of them off is an error."""
@@ -41,11 +50,19 @@ class Rollouts:
         self._runner = runner
         self._played = self._cut_off = 0
         self.latest: list[Episode] = []
+        self.unsharded: Any = None
+        """A copy of a sharded policy, to sample from where there is no vLLM."""
 
     def __call__(self, prompts: list[str], trainer: Any) -> dict[str, Any]:
         optimiser = self._course.recipe.optimiser
         vocabulary = self._course.files.vocabulary
         network = trainer.accelerator.unwrap_model(trainer.model)
+        if self.unsharded is not None:
+            # The processes decode different lengths, so they cannot gather each layer together.
+            for name, weight in network.state_dict().items():
+                whole = weight.full_tensor() if isinstance(weight, DTensor) else weight
+                self.unsharded.load_state_dict({name: whole}, strict=False)
+            network = self.unsharded
         engine: Engine = (
             ColocatedEngine(trainer.vllm_generation.llm, vocabulary)
             if trainer.use_vllm
@@ -88,7 +105,15 @@ class Rollouts:
             )
 
 
-class GivenAdvantagesTrainer(GRPOTrainer):  # type: ignore[misc]
+class CheckedGRPOTrainer(GRPOTrainer):  # type: ignore[misc]
+    def compute_loss(self, *arguments: Any, **options: Any) -> Any:
+        loss = super().compute_loss(*arguments, **options)
+        if self.state.global_step == 0 and self.beta:
+            check_first_kl(self._metrics["train"]["kl"][-1])
+        return loss
+
+
+class GivenAdvantagesTrainer(CheckedGRPOTrainer):
     """AdaptThink's loss: advantages as the task gives them, and a forced token drawn with probability 0.5."""
 
     def _generate_and_score_completions(self, inputs: Any) -> Any:
@@ -116,24 +141,13 @@ def earned(earned: list[float], **_: Any) -> list[float]:
 def build_grpo(
     course: Course,
     lessons: Sequence[Lesson],
-    settings: dict[str, Any],
+    folder: Path,
     parts: dict[str, Any],
     stack: ExitStack,
 ) -> Any:
     recipe, optimiser = course.recipe, course.recipe.optimiser
-    problems_per_step = (
-        optimiser.batch_size * optimiser.accumulation // optimiser.group_size * recipe.processes
-    )
-    if len(lessons) < problems_per_step:
-        raise RunError(
-            f"no usable examples: one step takes {problems_per_step} problems, "
-            f"and there are {len(lessons)}. Raise train_limit."
-        )
+    problems_per_step = _problems_per_step(course, len(lessons))
     use_vllm = torch.cuda.is_available() and course.plan.study.engine.kind == "vllm"
-    if recipe.processes > 1 and recipe.fsdp and not use_vllm:
-        raise RunError(
-            "fsdp: a sharded policy can only be sampled through vLLM. Set it to false, or use engine=vllm."
-        )
     runner, resources = stack.enter_context(asyncio.Runner()), AsyncExitStack()
     stack.callback(lambda: runner.run(resources.aclose()))
     task = runner.run(_open_task(course, resources))
@@ -143,6 +157,8 @@ def build_grpo(
     whole_steps = len(lessons) - len(lessons) % problems_per_step
     orders = (torch.randperm(len(lessons), generator=shuffler)[:whole_steps].tolist() for _ in range(passes))
     problem_ids = [lessons[place].problem_id for order in orders for place in order]
+    completions = problems_per_step // recipe.processes * optimiser.group_size
+    settings = trainer_settings(course, folder, whole_steps * optimiser.group_size, completions)
     config = GRPOConfig(
         **settings | {"num_train_epochs": optimiser.epochs / passes},
         shuffle_dataset=False,
@@ -153,19 +169,49 @@ def build_grpo(
         # TRL's defaults are later variants. These are a mean over each sequence, against the group's mean.
         loss_type="grpo",
         scale_rewards="none",
+        # The rollouts are drawn without it, and it would set the policy apart from its reference.
+        disable_dropout=True,
         use_vllm=use_vllm,
         vllm_mode="colocate",
         vllm_gpu_memory_utilization=recipe.vllm_memory,
         vllm_max_model_length=min(course.files.deployment.context, optimiser.max_length),
         vllm_importance_sampling_correction=False,
     )
-    return (GivenAdvantagesTrainer if task.rewards_are_advantages else GRPOTrainer)(
-        **parts,
-        args=config,
-        train_dataset=Dataset.from_dict({"prompt": problem_ids}),
-        rollout_func=Rollouts(task, lessons, runner),
-        reward_funcs=earned,
-    )
+    rollouts = Rollouts(task, lessons, runner)
+    with trl_patches.broadcasting_reference(GRPOTrainer.__module__):
+        trainer = (GivenAdvantagesTrainer if task.rewards_are_advantages else CheckedGRPOTrainer)(
+            **parts,
+            args=config,
+            train_dataset=Dataset.from_dict({"prompt": problem_ids}),
+            rollout_func=rollouts,
+            reward_funcs=earned,
+        )
+    if recipe.sharded and not use_vllm:
+        rollouts.unsharded = _copy_of(trainer.model).to(trainer.accelerator.device)
+    return trainer
+
+
+def _copy_of(network: Any) -> Any:
+    copied = copy.deepcopy(network)
+    for module in copied.modules():
+        # TRL has given it a forward that calls the original's.
+        vars(module).pop("forward", None)
+    return copied
+
+
+def _problems_per_step(course: Course, problems: int) -> int:
+    """A trial on fewer problems than a step takes has a smaller step."""
+    recipe = course.recipe
+    wanted = recipe.optimiser.examples // recipe.optimiser.group_size * recipe.processes
+    if problems >= wanted:
+        return wanted
+    if not (fewer := problems - problems % recipe.processes):
+        raise RunError(
+            f"no usable examples: each of {recipe.processes} processes needs a problem, "
+            f"and there are {problems}. Raise train_limit."
+        )
+    log.warning("%s: a step takes %d problems, since there are not %d", course.job.label, fewer, wanted)
+    return fewer
 
 
 async def _open_task(course: Course, resources: AsyncExitStack) -> Task:

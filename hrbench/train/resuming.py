@@ -1,6 +1,7 @@
 """Trainer callbacks: which saved states are whole, and progress as plain lines."""
 
 import logging
+import shutil
 import time
 from datetime import timedelta
 from pathlib import Path
@@ -35,6 +36,10 @@ class MarkSaved(TrainerCallback):  # type: ignore[misc]
             folder = Path(args.output_dir) / f"checkpoint-{state.global_step}"
             sync_folder(folder)
             (folder / MARK).touch()
+            sync_folder(folder)
+            # Only now, so that a kill always leaves one whole state, and the disk never holds three.
+            for other in set(folder.parent.glob("checkpoint-*")) - {folder}:
+                shutil.rmtree(other)
 
 
 class ReportProgress(TrainerCallback):  # type: ignore[misc]

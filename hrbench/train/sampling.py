@@ -51,9 +51,7 @@ async def sample(plan: Plan, job: Job, workers: int) -> None:
             files[key] = stack.enter_context(
                 zstandard.open(lessons_file(job.folder, key), "wt", encoding="utf-8")
             )
-        work = [
-            (key, problem) for key in tasks for problem in needed[key].problems[job.shard :: study.shards]
-        ]
+        work = [(key, problem) for key in tasks for problem in needed[key].problems[job.shard :: job.shards]]
         progress = stack.enter_context(
             Progress(f"{job.label}, training problems", len(work), bench.engine.tally)
         )

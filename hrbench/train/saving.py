@@ -1,16 +1,16 @@
-"""Turns a finished trainer into a checkpoint, once its weights are seen to differ from the base."""
+"""Turns a finished trainer into a checkpoint, once its weights are seen to differ from their start."""
 
 import math
 import shutil
+from dataclasses import replace
 from pathlib import Path
 from typing import Any
 
 import torch
-from huggingface_hub import snapshot_download
-from peft import PeftModel
 
+from hrbench.data.hub import fetch
 from hrbench.engines.adapter_check import PROBE
-from hrbench.engines.in_process import network_class
+from hrbench.engines.in_process import load_network
 from hrbench.errors import RunError
 from hrbench.files import sync_folder, write_json
 from hrbench.models.files import weights_digest
@@ -36,25 +36,23 @@ def base_folder(course: Course) -> Path:
     if deployment.revision is None:
         return Path(deployment.location)
     patterns = ["*.json", "*.jinja", "*.txt", "*.safetensors"]
-    return Path(
-        snapshot_download(
-            deployment.location, revision=deployment.revision, allow_patterns=patterns, ignore_patterns="*/*"
-        )
-    )
+    return fetch("model", course.training.model, deployment.location, deployment.revision, patterns, "*/*")
 
 
 def finish(trainer: Any, course: Course, folder: Path) -> None:
-    weights = folder / "weights"
-    trainer.save_model(str(weights))
+    weights, is_adapter = folder / "weights", course.recipe.lora is not None
+    # Under FSDP every process takes part in this, and the first gets the result.
+    state = trainer.accelerator.get_state_dict(trainer.model)
     if not trainer.is_world_process_zero():
         return
-    base, is_adapter = base_folder(course), course.recipe.lora is not None
-    if not is_adapter:
-        # A server may need files that the trainer does not save, such as an image processor's.
-        for path in base.glob("*.json"):
-            if not (weights / path.name).exists() and not path.name.endswith(".index.json"):
-                shutil.copyfile(path, weights / path.name)
-    check_differs(course, base, weights)
+    network = trainer.accelerator.unwrap_model(trainer.model)
+    trainer.processing_class.save_pretrained(weights)
+    if is_adapter:
+        network.save_pretrained(weights, state_dict=state)
+    else:
+        _save_whole(network, state, course, weights)
+    del state
+    check_differs(course, weights)
     logged = (entry for entry in trainer.state.log_history if "loss" in entry)
     metrics = [
         {name: entry[name] for name in METRICS if math.isfinite(entry.get(name, math.nan))}
@@ -69,25 +67,49 @@ def finish(trainer: Any, course: Course, folder: Path) -> None:
     )
 
 
-@torch.no_grad()
-def check_differs(course: Course, base: Path, weights: Path) -> None:
-    """Read back from disk, in the precision that it will be served in."""
+def _save_whole(network: Any, state: dict[str, torch.Tensor], course: Course, weights: Path) -> None:
+    """In the precision that it is served in, which for bfloat16 is half the disk."""
     dtype = course.files.deployment.dtype
-    probe = torch.tensor([course.files.vocabulary.encode(PROBE)])
-    network = network_class(str(base)).from_pretrained(base, dtype=dtype)
-    before = network(input_ids=probe).logits
-    if course.recipe.lora:
-        network = PeftModel.from_pretrained(network, weights, torch_device="cpu")
-    else:
-        network = type(network).from_pretrained(weights, dtype=dtype)
-    after = network(input_ids=probe).logits
+    for name in network.all_tied_weights_keys:
+        state.pop(name, None)
+    for name, tensor in state.items():
+        if tensor.is_floating_point():
+            state[name] = tensor.to("cpu", getattr(torch, dtype))
+    network.save_pretrained(weights, state_dict=state)
+    # transformers takes the precision from the weights that it holds, and not from those that it is given.
+    network.config.dtype = network.config.get_text_config().dtype = getattr(torch, dtype)
+    network.config.save_pretrained(weights)
+    # A server may need files that transformers does not save, such as an image processor's.
+    for path in base_folder(course).glob("*.json"):
+        if not (weights / path.name).exists() and not path.name.endswith(".index.json"):
+            shutil.copyfile(path, weights / path.name)
+
+
+def check_differs(course: Course, weights: Path) -> None:
+    """Read back from disk as an engine reads them, in the precision that they will be served in."""
+    start = course.start
+    before, after = _probe(course, start.weights if start else None), _probe(course, weights)
     if not after.isfinite().all():
         raise RunError(
             "training diverged: the trained model's logits are not numbers. Lower the learning rate."
         )
     if torch.equal(before, after):
+        name = f"the {course.recipe.after} checkpoint" if start else "the base model"
         raise RunError(
-            "the trained weights give the base model's very logits on a probe prompt, so evaluating them "
-            "would measure the base model. Raise the learning rate or train_limit; with GRPO, rewards may "
+            f"the trained weights give {name}'s very logits on a probe prompt, so evaluating them "
+            f"would measure {name}. Raise the learning rate or train_limit; with GRPO, rewards may "
             "never have differed within a group."
         )
+
+
+@torch.no_grad()
+def _probe(course: Course, weights: Path | None) -> Any:
+    """The logits of trained weights, or of the base model."""
+    deployment = replace(course.files.deployment, location=str(base_folder(course)), revision=None)
+    if weights and course.recipe.lora:
+        deployment = replace(deployment, adapters={"trained": weights})
+    elif weights:
+        deployment = replace(deployment, location=str(weights))
+    network = load_network(deployment)
+    probe = torch.tensor([course.files.vocabulary.encode(PROBE)], device=network.device)
+    return network(input_ids=probe).logits.cpu()

@@ -14,8 +14,9 @@ from hrbench.files import read_text
 from hrbench.models.files import open_model
 from hrbench.store.checkpoint import Checkpoint
 from hrbench.study.jobs import Job
-from hrbench.study.plan import Plan
+from hrbench.study.plan import PLANNED_GPUS, Plan
 from hrbench.study.receipts import Receipt, failures_of, write_receipt
+from hrbench.study.recipe import Recipe
 from hrbench.train.course import Course
 
 log = logging.getLogger(__name__)
@@ -32,7 +33,8 @@ FSDP = [
     "--use_fsdp",
     "--fsdp_version=2",
     "--fsdp_auto_wrap_policy=TRANSFORMER_BASED_WRAP",
-    "--fsdp_state_dict_type=FULL_STATE_DICT",
+    # Each process saves its own part of a step. Gathered, a 9B model's would be 147 GB in one process.
+    "--fsdp_state_dict_type=SHARDED_STATE_DICT",
     "--fsdp_reshard_after_forward=true",
 ]
 
@@ -73,9 +75,14 @@ def _run_worker(course: Course, folder: Path, threads: int) -> None:
     (folder / FAILURE_FILE).unlink(missing_ok=True)
     worker = ["-m", "hrbench", "fit", *course.plan.selection.arguments(), f"--job={job.name}"]
     with claim_gpus(job.gpus) as devices:
-        environment = {**QUIET, **devices, "OMP_NUM_THREADS": str(max(1, threads // processes))}
+        environment = {
+            **QUIET,
+            **devices,
+            PLANNED_GPUS: str(course.plan.gpus),
+            "OMP_NUM_THREADS": str(max(1, threads // processes)),
+        }
         # The tether ends the worker if this process dies, so that a rerun never trains beside it.
-        with tethered([sys.executable, "-P", *_launcher(course), *worker], environment) as process:
+        with tethered([sys.executable, "-P", *launcher(course.recipe), *worker], environment) as process:
             status = process.wait()
     if (folder / FAILURE_FILE).exists():
         raise RunError(read_text(folder / FAILURE_FILE))
@@ -86,14 +93,13 @@ def _run_worker(course: Course, folder: Path, threads: int) -> None:
         )
 
 
-def _launcher(course: Course) -> list[str]:
-    recipe = course.recipe
+def launcher(recipe: Recipe) -> list[str]:
     if recipe.processes == 1:
         return []
     return [
         *("-m", "accelerate.commands.launch"),
         # Despite its name, --multi_gpu is also how accelerate starts several processes on a CPU.
-        *(FSDP if recipe.fsdp else ["--multi_gpu"]),
+        *(FSDP if recipe.sharded else ["--multi_gpu"]),
         f"--num_processes={recipe.processes}",
         "--num_machines=1",
         "--dynamo_backend=no",

@@ -1,11 +1,11 @@
 """Sets up TRL's trainers. They get token ids, since a chat template would rewrite the reasoning."""
 
+import logging
 from collections.abc import Sequence
 from contextlib import ExitStack
 from pathlib import Path
 from typing import Any
 
-import torch
 from datasets import Dataset
 from huggingface_hub import constants as hub_settings
 from peft import LoraConfig, PeftModel
@@ -14,11 +14,15 @@ from trl import DPOConfig, DPOTrainer, SFTConfig, SFTTrainer
 
 from hrbench.engines.in_process import network_class
 from hrbench.errors import RunError
-from hrbench.store.checkpoint import Checkpoint
+from hrbench.train import trl_patches
 from hrbench.train.course import Course
 from hrbench.train.lessons import Lesson
+from hrbench.train.reference_check import check_first_losses
 from hrbench.train.resuming import MarkSaved, ReportProgress
 from hrbench.train.saving import base_folder
+from hrbench.train.settings import loading_dtype, trainer_settings
+
+log = logging.getLogger(__name__)
 
 IGNORED = -100
 """The label of a token that is read and not learned."""
@@ -28,36 +32,74 @@ class TokenDPOTrainer(DPOTrainer):  # type: ignore[misc]
     def _prepare_dataset(self, dataset: Dataset, *_: Any) -> Dataset:
         return dataset
 
+    def compute_loss(self, model: Any, inputs: Any, *more: Any, **options: Any) -> Any:
+        loss = super().compute_loss(model, inputs, *more, **options)
+        if self.state.global_step == 0:
+            tokens = 2 * inputs["completion_mask"].sum(dim=1).max()
+            losses, lengths = (
+                self.accelerator.gather(each.detach()[None]).tolist() for each in (loss, tokens)
+            )
+            check_first_losses(losses, lengths, self.beta)
+        return loss
+
 
 def build_trainer(course: Course, lessons: Sequence[Lesson], folder: Path, stack: ExitStack) -> Any:
-    recipe = course.recipe
-    if recipe.processes > 1 and recipe.fsdp and not torch.cuda.is_available():
-        raise RunError("fsdp: needs GPUs. Set it to false to train with several processes on a CPU.")
     # TRL's trainers would report their use to the hub.
     hub_settings.HF_HUB_DISABLE_TELEMETRY = True
-    set_seed(recipe.seed)
-    settings, parts = _settings(course, folder), _parts(course)
-    match recipe.algorithm:
-        case "sft":
-            config = SFTConfig(**settings, max_length=None, dataset_kwargs={"skip_prepare_dataset": True})
-            trainer = SFTTrainer(
-                **parts, args=config, train_dataset=Dataset.from_list(list(map(sft_row, lessons)))
-            )
-        case "dpo":
-            config = DPOConfig(**settings, max_length=None, beta=recipe.optimiser.beta)
-            trainer = TokenDPOTrainer(
-                **parts, args=config, train_dataset=Dataset.from_list(list(map(dpo_row, lessons)))
-            )
-        case _:
-            from hrbench.train.grpo import (
-                build_grpo,
-            )  # TRL's GRPO trainer imports vLLM where that is installed.
-
-            trainer = build_grpo(course, lessons, settings, parts, stack)
+    set_seed(course.recipe.seed)
+    trainer = _trainer(course, lessons, folder, stack)
+    if course.recipe.sharded:
+        # On CPUs accelerate passes over the request for FSDP without a word.
+        if trainer.accelerator.distributed_type != "FSDP":
+            raise RunError("fsdp: needs GPUs. Set it to false to train with several processes on a CPU.")
+        trl_patches.average_head_gradient(trainer.model)
+    freeze_vision_tower(trainer.model)
     trainer.remove_callback(PrinterCallback)
     trainer.add_callback(MarkSaved(trainer.accelerator))
     trainer.add_callback(ReportProgress(course.job.label))
+    if trainer.is_world_process_zero():
+        log.info("%s: %s", course.job.label, _describe(trainer))
     return trainer
+
+
+def freeze_vision_tower(network: Any) -> None:
+    """Text gives it no gradient. DDP would wait for one, and a saved step would lack its Adam state."""
+    for name, parameter in network.named_parameters():
+        if ".visual." in name:
+            parameter.requires_grad_(False)
+
+
+def _trainer(course: Course, lessons: Sequence[Lesson], folder: Path, stack: ExitStack) -> Any:
+    recipe, parts = course.recipe, _parts(course)
+    if recipe.algorithm == "grpo":
+        from hrbench.train.grpo import build_grpo  # TRL's GRPO trainer imports vLLM where that is installed.
+
+        return build_grpo(course, lessons, folder, parts, stack)
+    settings = trainer_settings(course, folder, len(lessons), recipe.optimiser.examples)
+    if recipe.algorithm == "sft":
+        config = SFTConfig(**settings, max_length=None, dataset_kwargs={"skip_prepare_dataset": True})
+        trainer = SFTTrainer(
+            **parts, args=config, train_dataset=Dataset.from_list(list(map(sft_row, lessons)))
+        )
+        # The loss is the mean over a step's tokens. Qwen3.5 declines their count, which TRL's loss takes all
+        # the same, and would get a mean of its batches' means, which depends on how the step is split.
+        trainer.model_accepts_loss_kwargs = True
+        return trainer
+    config = DPOConfig(**settings, max_length=None, beta=recipe.optimiser.beta)
+    with trl_patches.broadcasting_reference(DPOTrainer.__module__):
+        return TokenDPOTrainer(
+            **parts, args=config, train_dataset=Dataset.from_list(list(map(dpo_row, lessons)))
+        )
+
+
+def _describe(trainer: Any) -> str:
+    settings = trainer.args
+    return (
+        f"training on {settings.world_size} x {settings.device.type}"
+        f"{' under FSDP' if trainer.is_fsdp_enabled else ''}, each in "
+        f"{settings.gradient_accumulation_steps} passes of {settings.per_device_train_batch_size} a step"
+        f"{', sampling from vLLM' if getattr(trainer, 'use_vllm', False) else ''}"
+    )
 
 
 def sft_row(lesson: Lesson) -> dict[str, list[int]]:
@@ -77,42 +119,13 @@ def dpo_row(lesson: Lesson) -> dict[str, list[int]]:
     }
 
 
-def _settings(course: Course, folder: Path) -> dict[str, Any]:
-    recipe, optimiser, on_gpu = course.recipe, course.recipe.optimiser, torch.cuda.is_available()
-    return {
-        "output_dir": str(folder),
-        "seed": recipe.seed,
-        "learning_rate": optimiser.learning_rate,
-        "num_train_epochs": optimiser.epochs,
-        "per_device_train_batch_size": optimiser.batch_size,
-        "gradient_accumulation_steps": optimiser.accumulation,
-        "warmup_steps": optimiser.warmup,
-        "weight_decay": optimiser.weight_decay,
-        "lr_scheduler_type": optimiser.schedule,
-        "use_cpu": not on_gpu,
-        "bf16": on_gpu,
-        "gradient_checkpointing": on_gpu,
-        "logging_steps": 1,
-        # Left on, the trainer logs a loss that is not a number as the mean of the earlier ones.
-        "logging_nan_inf_filter": False,
-        "save_steps": recipe.save_steps,
-        # The one before the newest stays, in case a kill tears the newest.
-        "save_total_limit": 2,
-        "report_to": "none",
-        "disable_tqdm": True,
-        "model_init_kwargs": {"dtype": _dtype(course)},
-    }
-
-
 def _parts(course: Course) -> dict[str, Any]:
     base, lora = str(base_folder(course)), course.recipe.lora
     parts: dict[str, Any] = {"model": base, "processing_class": AutoTokenizer.from_pretrained(base)}
-    if course.earlier:
-        earlier = Checkpoint.find(course.earlier.folder)
-        assert earlier
+    if earlier := course.start:
         if not lora:
             return parts | {"model": str(earlier.weights)}
-        network = network_class(base).from_pretrained(base, dtype=_dtype(course))
+        network = network_class(base).from_pretrained(base, dtype=loading_dtype(course))
         return parts | {"model": PeftModel.from_pretrained(network, earlier.weights, is_trainable=True)}
     if lora:
         modules = lora.modules if isinstance(lora.modules, str) else list(lora.modules)
@@ -120,8 +133,3 @@ def _parts(course: Course) -> dict[str, Any]:
             task_type="CAUSAL_LM", r=lora.rank, lora_alpha=lora.alpha, target_modules=modules
         )
     return parts
-
-
-def _dtype(course: Course) -> str:
-    """Weights that learn are kept in float32, since bfloat16 would round a step of 1e-6 away."""
-    return course.files.deployment.dtype if course.recipe.lora and torch.cuda.is_available() else "float32"

@@ -5,6 +5,7 @@ from contextlib import ExitStack
 
 from hrbench.errors import Exit, HRBenchError, RunError
 from hrbench.extras import requiring
+from hrbench.files import replacing
 from hrbench.train.course import Course
 from hrbench.train.lessons import MOST_CUT_OFF, Lesson, lessons_file, read_lessons
 from hrbench.train.stage import FAILURE_FILE
@@ -15,7 +16,9 @@ def work(course: Course) -> Exit:
     try:
         fit(course)
     except HRBenchError as error:
-        (course.folder / FAILURE_FILE).write_text(str(error), encoding="utf-8")
+        # Several processes may fail at once, and the launcher kills the rest when the first has ended.
+        with replacing(course.folder / FAILURE_FILE) as path:
+            path.write_text(str(error), encoding="utf-8")
         return error.status
     return Exit.OK
 

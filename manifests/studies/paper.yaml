@@ -110,6 +110,7 @@ sampling: {temperature: 0.01, repetition_penalty: 1.05}
 uncharged: [route]
 judge:
   model: gpt-4o
+  published_with: gpt-4o-2024-11-20
   datasets: [math500, aime2025, gpqa]
   characters: {problem: 1500, reference: 500, response: 3000}
 overrides:
@@ -154,6 +155,9 @@ departures:
     flag: true
     models: *hosted
     methods: [speculative_entropy]
+  errata:
+    text: Six AIME problems are damaged in the hub's file, and are asked in their corrected form.
+    datasets: [aime2025]
   hosts:
     text: A host can change what it serves under a model's name.
     models: *hosted
@@ -163,7 +167,7 @@ departures:
       code asks the prompt-based methods for a boxed answer, and leaves letters to the judge.
     datasets: [gpqa]
   judge:
-    text: The judge is asked through OpenAI's API at temperature 0. The authors used Azure, and set no temperature.
+    text: The judge is asked at temperature 0, by default through OpenAI's API. The authors used Azure, and set no temperature.
     datasets: [math500, aime2025, gpqa]
   trained:
     text: Training follows the paper's text, since the released code cannot give the published results.

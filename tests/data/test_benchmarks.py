@@ -156,3 +156,34 @@ def test_grading_and_other_domains_settings_leave_a_datasets_digest_alone(spec):
     ]
     assert unchanged == ["math500"]
     assert digest(spec("gpqa")) == digest(spec("gpqa", grading=patch["grading"]))
+
+
+def test_aimes_errata_mend_six_problems_and_leave_a_mended_copy_alone(spec, load, shared_data):
+    path = shared_data / "benchmarks/aime2025_hub.jsonl"
+    mended, damaged = (load_problems(spec("aime2025", path=path, **more)) for more in ({}, {"errata": None}))
+    assert [one.id for one, other in zip(mended, damaged, strict=True) if one != other] == [
+        "7",
+        "10",
+        "18",
+        "19",
+        "27",
+        "29",
+    ]
+    assert not any(set("\f\t") & set(problem.text) for problem in mended)
+    assert mended[18].text.count("\\frac{") == 5
+    assert "for $x > 0$" in mended[29].text
+    assert "exactly two positive real values" in mended[29].text
+    copy = [{"problem": problem.text, "answer": problem.gold} for problem in mended]
+    assert load(copy, id="aime2025") == mended
+
+
+def test_an_erratum_that_adds_to_a_text_is_applied_once(load):
+    rows = [{"problem": text, "answer": "1"} for text in ("Find x.", "Find x. Explain.")]
+    problems = load(rows, errata=[{"old": "Find x.", "new": "Find x. Explain."}])
+    assert [problem.text for problem in problems] == ["Find x. Explain."] * 2
+
+
+@pytest.mark.parametrize(("id", "expected"), [("livecode", 167), ("codeforces", 366)])
+def test_another_count_than_an_unconfirmed_one_is_a_warning(load, caplog, id, expected):
+    assert len(load([{"problem": "Print 1.", "test_cases": [{"input": "", "output": "1"}]}], id=id)) == 1
+    assert f"expects {expected} problems, but there are 1. The expected count is unconfirmed" in caplog.text

@@ -84,3 +84,21 @@ def test_without_the_judge_each_run_is_flagged_and_nothing_is_generated_again(se
 def test_a_judge_that_cannot_work_is_refused_when_planning(servers, setting, message):
     with pytest.raises(InputError, match=message):
         jobs_of(set=setting)
+
+
+def test_the_successor_is_sent_only_fields_that_it_takes_and_its_runs_are_flagged(servers):
+    _, judge = servers
+    address = f"overrides.models.gpt-6-luna.hosted={{url: '{judge.url}', key: null}}"
+    published = "judge.published_with=gpt-4o-2024-11-20"
+    assert run_stages(set=[published])[1][0].flag is None
+    _, runs = run_stages(set=[published, "judge.model=gpt-6-luna", "judge.max_tokens=99", address])
+    body = judge.bodies[-1]
+    assert (body["model"], body["max_completion_tokens"], body["reasoning_effort"]) == (
+        "gpt-6-luna",
+        99,
+        "none",
+    )
+    assert not {"max_tokens", "frequency_penalty", "presence_penalty"} & set(body)
+    assert (
+        runs[0].flag == "Judged by gpt-6-luna, where the published numbers were judged by gpt-4o-2024-11-20."
+    )

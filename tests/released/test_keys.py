@@ -94,6 +94,21 @@ def test_the_checkpoints_of_several_processes_without_fsdp():
     assert digest(keys)[:32] == "e28f88ffaf3affd2656507061fcd69ca"
 
 
+def test_a_recipe_under_fsdp_does_not_find_the_checkpoint_that_was_trained_wrongly():
+    """The release gave it the same key as without FSDP."""
+    several = "overrides.training.*.processes=2"
+    released, mended = checkpoint_keys(several, "overrides.training.*.fsdp=false"), checkpoint_keys(several)
+    assert not set(released.values()) & set(mended.values())
+
+
+def test_under_fsdp_the_size_of_a_step_is_in_the_key_and_its_split_is_not():
+    def key(size, passes):
+        step = f"overrides.training.pt_sft.optimiser={{batch_size: {size}, accumulation: {passes}}}"
+        return checkpoint_keys("overrides.training.*.processes=2", step)["pt_sft"]
+
+    assert key(4, 4) == key(1, 16) != key(4, 2)
+
+
 @pytest.mark.parametrize(
     ("study", "expected"),
     [("paper", "bfef70657aba6926a012ca4e325a0a6a"), ("paper-corrected", "480df5865ead048da6c1b8db2d21bbb6")],

@@ -1,11 +1,14 @@
 """What `plan` says is left, and what one selection leaves for the next."""
 
+import asyncio
 import json
 
 import pytest
 
 from hrbench.cli.main import main
 from hrbench.study.backlog import Backlog
+from hrbench.study.problems import prepare
+from hrbench.train.sampling import sample
 from tests.chat_server import MODES, ChatServer
 from tests.completions_server import CompletionsServer
 from tests.stages import generate, jobs_of, quiz, run_stages
@@ -82,3 +85,24 @@ def test_provenance_names_the_machine_that_generated_and_not_the_one_that_replay
     assert "openai" in environment["packages"]
     assert run.provenance["weights"]["model"]["weights"] == f"scripted@{server.url}"
     assert len(run.provenance["manifests"]) == len(run.provenance["dataset"]) == 64
+
+
+def test_the_papers_trainings_draw_117_rollouts_for_each_of_7500_problems(project):
+    """Five modes of Prompt-Tuning and of Routing, eight times each, are most of them."""
+    (load,) = Backlog(jobs_of(study="paper", models="qwen3.5-9b")).loads()
+    assert load.training_samples == 117 * 7500
+
+
+def test_the_count_of_training_rollouts_is_what_sampling_draws(project):
+    with CompletionsServer(
+        lambda prompt, body: "1\n</think>\n\n" * prompt.endswith("<think>\n") + "\\boxed{99}"
+    ) as server:
+        methods = "pt_sft,pt_dpo,spec_sft,mixreasoning,adaptthink"
+        jobs = jobs_of(
+            study="laptop", methods=methods, train_limit=2, engine="vllm", set=f"engine.url={server.url}"
+        )
+        (load,) = Backlog(jobs).loads()
+        for job in jobs.of("data"):
+            prepare(jobs.plan, job)
+        asyncio.run(sample(jobs.plan, *jobs.of("sample"), 1))
+    assert len(server.bodies) == load.training_samples == 80

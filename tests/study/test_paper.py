@@ -10,9 +10,9 @@ from hrbench.claims.quantities import TRAINING_FREE
 from hrbench.claims.reading import read_claims
 from hrbench.engines.request import Sampling
 from hrbench.models.modes import Mode
-from hrbench.study.cores import cores_here
 from hrbench.study.jobs import Jobs
 from hrbench.study.plan import make_plan
+from hrbench.study.resources import cores_here
 from hrbench.study.runs import Run, distinct
 from hrbench.study.selection import Selection
 

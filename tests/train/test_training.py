@@ -92,10 +92,28 @@ def test_weights_that_did_not_change_are_never_evaluated(project):
 
 
 @pytest.mark.slow
+def test_a_second_stage_that_did_not_change_its_start_is_never_evaluated(project):
+    project.hrbench(
+        *("run", "--study=laptop", "--methods=adr", "--datasets=mini_math", "--limit=1", "--train-limit=16"),
+        "--set=overrides.training.adr.optimiser.learning_rate=1e-30",
+        status=1,
+    )
+    (folder,) = project.folder.glob("results/laptop/methods-*")
+    assert "the adr_sft checkpoint's very logits" in described(project, folder)["runs"][0]["failure"]
+
+
+@pytest.mark.slow
+def test_fsdp_on_cpus_is_refused_and_not_quietly_replaced(project):
+    study(project, ["pt_sft"], recipe={"processes": 2})
+    project.hrbench(*RUN, status=1, env={"GLOO_SOCKET_IFNAME": "lo", "CUDA_VISIBLE_DEVICES": ""})
+    assert "fsdp: needs GPUs" in described(project)["runs"][0]["failure"]
+
+
+@pytest.mark.slow
 def test_a_killed_training_resumes_and_ends_at_the_weights_of_an_unbroken_one(project):
     study(project, ["pt_grpo"], recipe={"save_steps": 4, "optimiser": {"epochs": 4, "batch_size": 16}})
     workflow = project.start(*RUN, start_new_session=True, stdout=None, stderr=None)
-    saved = "results/store/checkpoints/*/trainer/checkpoint-8/saved"
+    saved = "results/store/checkpoints/*/trainer/checkpoint-*/saved"
     wait_for(lambda: any(project.folder.glob(saved)), workflow)
     os.killpg(workflow.pid, signal.SIGKILL)
     workflow.wait()

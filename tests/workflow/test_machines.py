@@ -1,6 +1,7 @@
 """What the workflow does about the machine that it is on."""
 
 import json
+import re
 import threading
 
 import pytest
@@ -72,3 +73,28 @@ def test_a_hosted_model_runs_beside_a_local_one_and_a_new_tolerance_only_verifie
     project.hrbench("run", "--study=mine", "--cores=1")
     assert before == {path: path.stat().st_mtime_ns for path in before}
     assert verdicts() == ["inconclusive"]
+
+
+def test_eight_cards_draw_the_training_rollouts_and_each_job_stays_on_one_node(project, monkeypatch):
+    pretend_gpus(project.folder, monkeypatch, *[80] * 8)
+    listing = project.hrbench("run", "--table=training", "--cores=64", "--", "-n", env=NO_KEYS).stdout
+    assert re.search(r"^sample +8$", listing, re.M)
+    resources = dict(re.findall(r"^rule (sample|rollout|train):\n(?:.+\n)*? +resources: (.*)", listing, re.M))
+    assert len(resources) == 3
+    assert all("nodes=1," in line for line in resources.values())
+
+
+@pytest.mark.slow
+def test_the_number_of_cards_changes_the_jobs_and_no_request(project, monkeypatch, vllm):
+    quiz(project, count=3)
+    project.study(["no_think"], datasets=["quiz"], engine={"kind": "vllm"})
+    tables = []
+    for cards, generated in ((2, 3), (3, 0)):
+        pretend_gpus(project.folder, monkeypatch, *[80] * cards)
+        project.hrbench("run", "--study=mine", f"--output=on-{cards}", "--store=store")
+        assert len(list(project.folder.glob(f"on-{cards}/mine/work/rollout/*"))) == cards
+        assert project.generated(f"on-{cards}/mine") == generated
+        tables.append(
+            sorted(project.table(f"on-{cards}/mine/problems.csv"), key=lambda row: row["problem_id"])
+        )
+    assert tables[0] == tables[1]

@@ -1,4 +1,4 @@
-"""The paper study's own manifests through the real workflow, with stand-ins for its models and data."""
+"""The manual's trial of the paper study, through the real workflow, with stand-ins for models and data."""
 
 import json
 
@@ -7,7 +7,7 @@ import pytest
 from hrbench.manifests.reading import read_yaml
 from hrbench.resources import MANIFESTS
 from tests.chat_server import ChatServer, says
-from tests.stages import quiz
+from tests.stages import jobs_of, quiz
 
 MODELS = ["qwen3.5-2b", "qwen3.5-9b", "gpt-oss-20b", "seed-oss-36b", "deepseek-v3.1", "kimi-k2.5"]
 DATASETS = {
@@ -24,6 +24,10 @@ DATASETS = {
 def test_all_527_runs_reach_a_report_that_says_the_models_were_replaced(project):
     quiz(project)
     small_recipes = read_yaml(MANIFESTS / "studies" / "laptop.yaml")["overrides"]["training"]
+    # Each recipe keeps the paper's rate and warm-up, and its step takes as many examples as on eight GPUs.
+    for id, recipe in jobs_of(study="paper").plan.study.recipes.items():
+        step = {"batch_size": recipe.optimiser.examples, "accumulation": recipe.processes}
+        small_recipes[id] = small_recipes.get(id, {}) | {"optimiser": step}
     with ChatServer([says('{"correct": false}')]) as judge:
         project.manifest(
             "study",
@@ -33,11 +37,11 @@ def test_all_527_runs_reach_a_report_that_says_the_models_were_replaced(project)
             replace={"models": dict.fromkeys(MODELS, "miniature"), "datasets": DATASETS},
             overrides={
                 "training": small_recipes,
-                "models": {"gpt-4o": {"hosted": {"url": judge.url, "key": None}}},
+                "models": {"gpt-4o": {"hosted": {"url": judge.url, "key": None, "retires": None}}},
             },
         )
         process = project.start(
-            "run", "--study=rehearsal", "--limit=2", "--train-limit=32", env={"HF_HUB_OFFLINE": "1"}
+            "run", "--study=rehearsal", "--limit=2", "--train-limit=64", env={"HF_HUB_OFFLINE": "1"}
         )
         out, err = process.communicate()
     (folder,) = project.folder.glob("results/rehearsal/limit-2*")

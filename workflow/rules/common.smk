@@ -1,16 +1,16 @@
+import os
 import sys
 from pathlib import Path
 
 from snakemake.settings.types import DeploymentMethod
 
-from hrbench.engines.devices import visible_gpus
 from hrbench.errors import Exit, HRBenchError
 from hrbench.lifeline import hold_jobs
-from hrbench.study.cores import cores_here, cores_on_cluster
 from hrbench.study.fingerprints import code_digest
 from hrbench.study.jobs import Jobs
-from hrbench.study.plan import make_plan
+from hrbench.study.plan import PLANNED_GPUS, make_plan
 from hrbench.study.receipts import withdraw_failed
+from hrbench.study.resources import cores_here, cores_on_cluster, memory_mb
 from hrbench.study.selection import Selection
 from hrbench.tables.description import check_format
 
@@ -30,7 +30,13 @@ SELECTION = PLAN.selection.arguments()
 # Every job of a stage is one call, whose progress goes to the terminal and to its log.
 JOB_COMMAND = "{params.command:q} --job={wildcards.job:q} --threads={threads} 2>&1 | tee {log:q} >&2"
 
-GPUS = len(visible_gpus()) if workflow.is_main_process else 0
+GPUS = PLAN.gpus
+os.environ[PLANNED_GPUS] = str(GPUS)
+
+
+envvars:
+    PLANNED_GPUS,
+
 
 if workflow.is_main_process and not workflow.output_settings.dryrun:
     withdraw_failed(JOBS.of())
@@ -71,7 +77,8 @@ def check_machine():
         lacks := examine(JOBS, cluster=on_cluster(), conda=deployed)
     ):
         print(f"\nhrbench: {describe_lacks(PLAN, lacks)}", file=sys.stderr)
-        sys.exit(Exit.BAD_INPUT)
+        if any(lack.blocks for lack in lacks):
+            sys.exit(Exit.BAD_INPUT)
     # A job that finds no free GPU would wait for one, and keep its cores from others.
     if GPUS and not on_cluster() and "gpu" not in workflow.global_resources:
         workflow.register_resource("gpu", max(GPUS, *(job.gpus for job in JOBS.of())))
@@ -94,9 +101,7 @@ def job_gpus(stage):
 
 
 def job_memory(stage):
-    return lambda wildcards: (
-        4000 if JOBS.find(stage, wildcards.job).threads == 0 else 64000
-    )
+    return lambda wildcards: memory_mb(PLAN.study, JOBS.find(stage, wildcards.job))
 
 
 def reference_files():

@@ -10,6 +10,7 @@ rule evaluate:
         ENVIRONMENT
     threads: job_threads("evaluate")
     resources:
+        nodes=1,
         mem_mb=16000,
         runtime=720,
     params:

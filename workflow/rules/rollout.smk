@@ -10,6 +10,7 @@ rule rollout:
         ENVIRONMENT
     threads: job_threads("rollout")
     resources:
+        nodes=1,
         mem_mb=job_memory("rollout"),
         runtime=1440,
         gpu=job_gpus("rollout"),

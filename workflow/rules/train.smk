@@ -10,7 +10,8 @@ rule sample:
         ENVIRONMENT
     threads: job_threads("sample")
     resources:
-        mem_mb=64000,
+        nodes=1,
+        mem_mb=job_memory("sample"),
         runtime=1440,
         gpu=job_gpus("sample"),
     params:
@@ -31,7 +32,8 @@ rule train:
         ENVIRONMENT
     threads: job_threads("train")
     resources:
-        mem_mb=128000,
+        nodes=1,
+        mem_mb=job_memory("train"),
         runtime=1440,
         gpu=job_gpus("train"),
     params:

@@ -1,0 +1,29 @@
+# What is known of repositories on the Hugging Face hub without a network.
+#
+# `commit` is fetched unless a manifest names a `revision`, or the store has already resolved one. Each is the
+# commit that other public projects pin. None has been tried against the hub.
+#
+# `size` serves the estimates of memory and disk. That of Qwen3.5-9B is transformers' default for its architecture,
+# and SmolLM3's is from its config.json. The others have not been checked against their files.
+
+HuggingFaceH4/MATH-500: {commit: 6e4ed1a2a79af7d8630a6b768ec859cb5af4d3be}
+math-ai/aime25: {commit: 563bb8404243c5f09de6ec262f2db674fe5bce9b}
+DigitalLearningGmbH/MATH-lighteval: {commit: 0530c78699ea5e8eb5530600900e1f328b48acad}
+Idavidrein/gpqa: {commit: 83022cefff930aea54f654c0b282e74b9eeda5c6}
+
+Qwen/Qwen3.5-2B:
+  commit: 15852e8c16360a2fea060d615a32b45270f8a8fc
+  size: {billions: 2.3, layers: 24, width: 2048, vocabulary: 248320, attention_layers: 6, kv_width: 512,
+         linear_attention: true}
+Qwen/Qwen3.5-9B:
+  commit: c202236235762e1c871ad0ccb60c8ee5ba337b9a
+  size: {billions: 9.41, layers: 32, width: 4096, vocabulary: 248320, attention_layers: 8, kv_width: 1024,
+         linear_attention: true}
+openai/gpt-oss-20b:
+  commit: 6cee5e81ee83917806bbde320786a8fb61efebee
+  size: {billions: 20.9, layers: 24, width: 2880, vocabulary: 201088, attention_layers: 12, kv_width: 512}
+ByteDance-Seed/Seed-OSS-36B-Instruct:
+  commit: 497f1dca95ebdec98e41d517b9f060ee753c902f
+  size: {billions: 36.15, layers: 64, width: 5120, vocabulary: 155136, attention_layers: 64, kv_width: 1024}
+HuggingFaceTB/SmolLM3-3B:
+  size: {billions: 3.08, layers: 36, width: 2048, vocabulary: 128256, attention_layers: 36, kv_width: 512}
