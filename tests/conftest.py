@@ -1,3 +1,6 @@
+import os
+import subprocess
+import sys
 from functools import cache
 from pathlib import Path
 
@@ -6,7 +9,8 @@ import pytest
 from tests.project import Project
 from tests.scripted_vllm import ScriptedVllm
 
-SHARED_DATA = Path(__file__).resolve().parents[2] / "shared" / "data"
+ROOT = Path(__file__).resolve().parents[1]
+SHARED_DATA = ROOT.parent / "shared" / "data"
 
 
 @pytest.fixture(scope="session")
@@ -23,10 +27,18 @@ def twin(tmp_path_factory):
 
     @cache
     def folder_of(model):
-        from tests.twins.architectures import make_twin
-
         folder = tmp_path_factory.mktemp(model)
-        make_twin(model, folder, SHARED_DATA / "templates")
+        # On a CPU, so that it is the same everywhere, and on one thread, since other tests run beside it.
+        command = [
+            sys.executable,
+            "-m",
+            "tests.twins.architectures",
+            model,
+            folder,
+            SHARED_DATA / "templates",
+        ]
+        settings = {"CUDA_VISIBLE_DEVICES": "", "OMP_NUM_THREADS": "1"}
+        subprocess.run(command, cwd=ROOT, env=os.environ | settings, check=True)
         return folder
 
     return folder_of

@@ -77,6 +77,4 @@ def test_the_locked_install_for_gpus_resolves_and_brings_the_kernels(python):
         "--python-platform=x86_64-manylinux_2_39",
         "--constraints=requirements.lock",
     ]
-    resolved = subprocess.run([*command, *options], cwd=ROOT, capture_output=True, text=True)
-    assert resolved.returncode == 0, resolved.stderr
-    assert "flash-linear-attention==" in resolved.stdout
+    assert "flash-linear-attention==" in output(*command, *options, f"--directory={ROOT}")

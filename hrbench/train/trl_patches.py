@@ -29,4 +29,6 @@ def broadcasting_reference(trainer_module: str) -> Iterator[None]:
 
 def average_head_gradient(network: Any) -> None:
     """TRL's fused head reads the weight without calling its module, so FSDP never reduces its gradient."""
-    network.register_forward_pre_hook(lambda module, _: module.get_output_embeddings().unshard())
+    # Under an adapter the head is frozen, and the reference's pass would free it before the backward pass.
+    if network.get_output_embeddings().weight.requires_grad:
+        network.register_forward_pre_hook(lambda module, _: module.get_output_embeddings().unshard())

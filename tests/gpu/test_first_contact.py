@@ -14,7 +14,7 @@ import torch
 
 from hrbench.engines.vllm_server import find_vllm
 from tests.project import Project, wait_for
-from tests.twins.study import FSDP_ON_CPU, SERVER_ARGUMENTS, SHORT_PROMPTS, as_twin, ones, small_recipe
+from tests.twins.study import SERVER_ARGUMENTS, SEVERAL_PROCESSES, SHORT_PROMPTS, as_twin, ones, small_recipe
 
 GPUS = torch.cuda.device_count()
 PROCESSES = GPUS or 2
@@ -56,7 +56,7 @@ def done(twin, tmp_path_factory):
     )
     log = project.folder / "workflow.log"
     with log.open("w") as file:
-        options = {"env": FSDP_ON_CPU, "stdout": file, "stderr": file}
+        options = {"env": SEVERAL_PROCESSES, "stdout": file, "stderr": file}
         first = project.start("run", "--study=mine", start_new_session=True, **options)
         saved = "results/store/checkpoints/*/trainer/checkpoint-[24]/saved"
         wait_for(lambda: first.poll() is not None or any(project.folder.glob(saved)), seconds=3600)

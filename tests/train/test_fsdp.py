@@ -18,17 +18,11 @@ from hrbench.train.sampling import sample
 from hrbench.train.stage import QUIET, launcher
 from tests.project import Project
 from tests.stages import jobs_of
-from tests.twins.study import SHORT_PROMPTS, as_twin, ones, small_recipe
+from tests.twins.study import ON_CPUS, SHORT_PROMPTS, as_twin, ones, small_recipe
 
 METHODS = ["pt_sft", "pt_dpo", "pt_grpo"]
 HEAD = "lm_head.weight"
 HERE = Path(__file__).parent
-ON_CPUS = QUIET | {
-    "CUDA_VISIBLE_DEVICES": "",
-    "PYTHONPATH": str(HERE.parent / "twins" / "fsdp_on_cpu"),
-    "GLOO_SOCKET_IFNAME": "lo",
-    "OMP_NUM_THREADS": "1",
-}
 
 each_method = pytest.mark.parametrize("method", METHODS)
 
@@ -55,7 +49,9 @@ class Trainings:
             asyncio.run(sample(jobs.plan, *jobs.of("sample"), 1))
             recipe = next(iter(jobs.plan.study.recipes.values()))
             command = [sys.executable, "-P", *launcher(recipe), HERE / "recorded_fit.py", study, *wanted]
-            subprocess.run(command, env=os.environ | ON_CPUS, check=True, timeout=900)
+            subprocess.run(
+                command, env=os.environ | QUIET | ON_CPUS | {"OMP_NUM_THREADS": "1"}, check=True, timeout=900
+            )
 
     def folder(self, study, method, variant="whole"):
         return self.project.folder / "recorded" / study / method / variant
@@ -157,6 +153,9 @@ def test_fsdp_in_bfloat16_passes_the_first_steps_check_and_saves_half_the_bytes(
     [
         pytest.param("qwen3.5-2b", METHODS, {}, id="fsdp with a tied head"),
         pytest.param("qwen3.5-9b", METHODS, {"lora": {"rank": 4}}, id="fsdp with adapters"),
+        pytest.param(
+            "qwen3.5-2b", ["pt_dpo"], {"lora": {"rank": 4}}, id="fsdp with adapters and a tied head"
+        ),
         pytest.param("qwen3.5-9b", ["adaptthink"], {}, id="fsdp with given advantages"),
         pytest.param("qwen3.5-9b", METHODS, {"fsdp": False}, id="ddp"),
     ],

@@ -1,17 +1,24 @@
 """A study in which the twins stand where the paper's models do, with recipes that they can learn from."""
 
 import json
+import os
 from pathlib import Path
 
 import torch
 
-FSDP_ON_CPU = (
-    {}
+_PATHS = [Path(__file__).parent / "fsdp_on_cpu", *filter(None, [os.environ.get("PYTHONPATH")])]
+ON_CPUS = {
+    "PYTHONPATH": os.pathsep.join(map(str, _PATHS)),
+    "GLOO_SOCKET_IFNAME": "lo",
+    "CUDA_VISIBLE_DEVICES": "",
+}
+SEVERAL_PROCESSES = {} if torch.cuda.is_available() else ON_CPUS
+"""The environment in which FSDP works on this machine."""
+SERVER_ARGUMENTS = (
+    []
     if torch.cuda.is_available()
-    else {"PYTHONPATH": str(Path(__file__).parent / "fsdp_on_cpu"), "GLOO_SOCKET_IFNAME": "lo"}
+    else ["--enforce-eager", "--no-enable-chunked-prefill", "--no-enable-prefix-caching"]
 )
-"""The environment in which several processes can train."""
-SERVER_ARGUMENTS = [] if torch.cuda.is_available() else ["--enforce-eager", "--no-enable-chunked-prefill"]
 
 
 def ones(project, id, count):

@@ -36,9 +36,7 @@ def teach(network, tokenizer):
         ids = [torch.tensor(prompt + reply) for prompt, reply in rows]
         labels = [torch.tensor([-100] * len(prompt) + reply) for prompt, reply in rows]
         pad = torch.nn.utils.rnn.pad_sequence
-        network(
-            input_ids=pad(ids, True).to(network.device), labels=pad(labels, True, -100).to(network.device)
-        ).loss.backward()
+        network(input_ids=pad(ids, True), labels=pad(labels, True, -100)).loss.backward()
         torch.nn.utils.clip_grad_norm_(network.parameters(), 1)
         optimiser.step()
         schedule.step()

@@ -12,7 +12,7 @@ from hrbench.resources import ROOT
 from hrbench.study.runs import distinct
 from tests.chat_server import ChatServer, says
 from tests.stages import jobs_of
-from tests.twins.study import FSDP_ON_CPU, SERVER_ARGUMENTS, as_twin, ones, small_recipe
+from tests.twins.study import SERVER_ARGUMENTS, SEVERAL_PROCESSES, as_twin, ones, small_recipe
 
 LOCAL = ["qwen3.5-2b", "qwen3.5-9b", "gpt-oss-20b", "seed-oss-36b"]
 
@@ -50,7 +50,9 @@ def test_the_untrained_runs_and_one_trained_under_fsdp_reach_a_report(project, t
         selectors = {"models": LOCAL, "datasets": benchmarks, "methods": [*methods, "pt_dpo"]}
         flags = [f"--{name}={','.join(ids)}" for name, ids in selectors.items()]
         # The twins' answers contradict the paper's claims, or leave them open, so any status may do.
-        log = project.start("run", "--study=mine", "--limit=1", *flags, env=FSDP_ON_CPU).communicate()[1]
+        log = project.start("run", "--study=mine", "--limit=1", *flags, env=SEVERAL_PROCESSES).communicate()[
+            1
+        ]
     assert "pt_dpo: training on 2 x" in log, log[-5000:]
     assert len(reported(project)) == 162
 
