@@ -14,9 +14,12 @@ from hrbench.study.jobs import Job, Jobs
 from hrbench.study.receipts import failures_of, read_receipt
 from hrbench.study.runs import Run
 from hrbench.tables.describing import describe
-from hrbench.tables.description import Description, check_format, write_description
+from hrbench.tables.description import Description, RunInfo, check_format, write_description
 from hrbench.tables.problems import check_problems, write_problems_table
 from hrbench.tables.runs import summarise, write_runs_table
+from hrbench.train.rewards import earned_nothing
+
+UNREWARDED = "No rollout earned a reward in its GRPO training, so that stage taught it nothing."
 
 
 def write_tables(jobs: Jobs) -> None:
@@ -60,9 +63,12 @@ def _with_outcomes(description: Description, jobs: Jobs) -> Description:
             "environments": list(machines.values()),
         }
 
+    unrewarded = {
+        (job.model, job.trainings[0].method) for job in jobs.of("train") if earned_nothing(_metrics(job))
+    }
     runs = tuple(
         replace(
-            info,
+            _flagged(info, UNREWARDED) if (run.model, run.method) in unrewarded else info,
             problems=min(
                 data[run.dataset]["problems"], plan.selection.limit or data[run.dataset]["problems"]
             ),
@@ -79,6 +85,10 @@ def _with_outcomes(description: Description, jobs: Jobs) -> Description:
     return replace(
         description, runs=runs, datasets=datasets, training={k: v for k, v in training.items() if v}
     )
+
+
+def _flagged(info: RunInfo, text: str) -> RunInfo:
+    return replace(info, notes=(*info.notes, text), flag=f"{info.flag or ''} {text}".strip())
 
 
 def _metrics(job: Job) -> list[dict[str, float]]:

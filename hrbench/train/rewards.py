@@ -1,5 +1,14 @@
 """The rewards of the GRPO recipes."""
 
+from collections.abc import Mapping, Sequence
+
+Metrics = Sequence[Mapping[str, float]]
+"""What each step of a training logged."""
+
+
+def earned_nothing(metrics: Metrics) -> bool:
+    return {step.get("reward") for step in metrics} == {0}
+
 
 def efficiency_reward(
     correct: bool, tokens: int, full_think_tokens: float, alpha: float, beta: float

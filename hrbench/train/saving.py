@@ -15,7 +15,10 @@ from hrbench.errors import RunError
 from hrbench.files import sync_folder, write_json
 from hrbench.models.files import weights_digest
 from hrbench.train.course import Course
+from hrbench.train.rewards import Metrics, earned_nothing
 
+LEAST_RATE = 1e-9
+"""float32 rounds a smaller step away, so more problems would not help."""
 METRICS = (
     "step",
     "epoch",
@@ -52,12 +55,12 @@ def finish(trainer: Any, course: Course, folder: Path) -> None:
     else:
         _save_whole(network, state, course, weights)
     del state
-    check_differs(course, weights)
     logged = (entry for entry in trainer.state.log_history if "loss" in entry)
     metrics = [
         {name: entry[name] for name in METRICS if math.isfinite(entry.get(name, math.nan))}
         for entry in logged
     ]
+    check_differs(course, weights, metrics)
     sync_folder(weights)
     write_json(folder / "metrics.json", metrics)
     about = {"model": course.training.model, "method": course.training.method, "recipe": course.recipe.id}
@@ -85,7 +88,7 @@ def _save_whole(network: Any, state: dict[str, torch.Tensor], course: Course, we
             shutil.copyfile(path, weights / path.name)
 
 
-def check_differs(course: Course, weights: Path) -> None:
+def check_differs(course: Course, weights: Path, metrics: Metrics) -> None:
     """Read back from disk as an engine reads them, in the precision that they will be served in."""
     start = course.start
     before, after = _probe(course, start.weights if start else None), _probe(course, weights)
@@ -93,13 +96,22 @@ def check_differs(course: Course, weights: Path) -> None:
         raise RunError(
             "training diverged: the trained model's logits are not numbers. Lower the learning rate."
         )
-    if torch.equal(before, after):
+    if torch.equal(before, after) and not _trial_was_too_short(course, metrics):
         name = f"the {course.recipe.after} checkpoint" if start else "the base model"
         raise RunError(
             f"the trained weights give {name}'s very logits on a probe prompt, so evaluating them "
             f"would measure {name}. Raise the learning rate or train_limit; with GRPO, rewards may "
             "never have differed within a group."
         )
+
+
+def _trial_was_too_short(course: Course, metrics: Metrics) -> bool:
+    """ADR rewards only a format that its first stage teaches, which a trial's step or two cannot.
+
+    That is no fault of the recipe, so the trial goes on, and its runs are flagged.
+    """
+    is_trial = bool(course.earlier and course.plan.study.train_limit)
+    return is_trial and earned_nothing(metrics) and course.recipe.optimiser.learning_rate >= LEAST_RATE
 
 
 @torch.no_grad()

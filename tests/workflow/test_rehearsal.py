@@ -50,6 +50,9 @@ def test_all_527_runs_reach_a_report_that_says_the_models_were_replaced(project)
     assert [run for run in description["runs"] if run["failure"]] == []
     assert [row["problems"] for row in project.table(folder / "runs.csv")] == ["2"] * 527
     assert judge.bodies
+    assert {run["method"] for run in description["runs"] if "taught it nothing" in (run["flag"] or "")} == {
+        "adr"
+    }
     face = (
         (folder / "report.html")
         .read_text(encoding="utf-8")
