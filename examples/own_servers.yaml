@@ -10,14 +10,18 @@ overrides:
         model: deepseek-ai/DeepSeek-V3.1-Terminus
         key: null
         # Or vLLM takes these from the model's own defaults.
-        fields: &neutral {top_k: 0, repetition_penalty: 1}
+        fields: {top_k: 0, repetition_penalty: 1}
       # The templates' own switch takes the place of the hosts'. Full-Think keeps the budget of the released code.
       modes:
         think: {enable_thinking: null, thinking_budget: null, thinking_token_budget: 4096, chat_template_kwargs: {thinking: true}}
         no_think: {enable_thinking: null, chat_template_kwargs: {thinking: false}}
       budget: {argument: thinking_token_budget}
     kimi-k2.5:
-      hosted: {url: "http://127.0.0.1:8002/v1", model: moonshotai/Kimi-K2.5, key: null, fields: *neutral}
+      hosted:
+        url: http://127.0.0.1:8002/v1
+        model: moonshotai/Kimi-K2.5
+        key: null
+        fields: {top_k: 0, repetition_penalty: 1}
       modes:
         think: {enable_thinking: null, chat_template_kwargs: {thinking: true}}
         no_think: {enable_thinking: null, chat_template_kwargs: {thinking: false}}
@@ -29,12 +33,15 @@ overrides:
         model: Qwen/Qwen3.5-9B
         key: null
         fields:
-          <<: *neutral
+          top_k: 0
+          repetition_penalty: 1
           chat_template_kwargs: {enable_thinking: false}
           # The server then allows no reply but a verdict.
           response_format: null
           structured_outputs: {choice: ['{"correct": true}', '{"correct": false}']}
 departures:
-  hosts:
+  open_weights:
+    # List only those that you serve.
+    models: [deepseek-v3.1, kimi-k2.5]
     text: This model was served from its open weights, and not by the host that HRBench's authors used.
     flag: true

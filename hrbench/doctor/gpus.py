@@ -93,7 +93,7 @@ def _card_fault(footprints: Sequence[Footprint], gpus: Sequence[Gpu]) -> str | N
         return None
     return (
         f"Training needs larger cards ({', '.join(too_large)}), and there {_there(gpus)}. "
-        "Train adapters, or change GRPO's vllm_memory (docs/training.md)."
+        "Keep fsdp on, train adapters, or change GRPO's vllm_memory (docs/training.md)."
     )
 
 
@@ -116,5 +116,5 @@ def _smallest(gpus: Sequence[Gpu], count: int) -> float:
 def _there(gpus: Sequence[Gpu]) -> str:
     if not gpus:
         return "is none"
-    kinds = dict.fromkeys(gpu.name + (f", {gpu.memory_gb:.0f} GB" if gpu.memory_gb else "") for gpu in gpus)
+    kinds = dict.fromkeys(gpu.name + (f", {int(gpu.memory_gb)} GB" if gpu.memory_gb else "") for gpu in gpus)
     return f"{'is' if len(gpus) == 1 else 'are'} {len(gpus)} ({'; '.join(kinds)})"

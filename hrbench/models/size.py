@@ -14,6 +14,10 @@ SERVER_MARGIN = 1.15
 """Our allowance for a server's activations, in proportion to the weights."""
 SERVER_SHARE = 0.92
 """The part of a card that vLLM uses."""
+SEQUENCES = 256
+STATE_BYTES = 512
+"""With linear attention, vLLM also wants a block of cache for each sequence that it may run. A block holds a
+recurrent state for each attention layer, and one of Qwen3.5's takes this much for each channel."""
 
 
 @dataclass(frozen=True)
@@ -59,6 +63,8 @@ def serving_gb(spec: ModelSpec) -> float:
         return spec.memory_gb
     size = size_of(spec)
     cache = 2 * size.attention_layers * size.kv_width * _bytes(spec.dtype) * spec.context / 1e9
+    if size.linear_attention:
+        cache = max(cache, SEQUENCES * size.attention_layers * STATE_BYTES * size.width / 1e9)
     return (SERVER_MARGIN * weights_gb(spec) + cache) / SERVER_SHARE
 
 
@@ -74,7 +80,7 @@ def _config(folder: Path) -> dict[str, Any]:
         config: dict[str, Any] = json.loads(read_text(path))
     except ValueError as error:
         raise InputError(f"{path}: not JSON: {error}.") from None
-    return {**config, **config.get("text_config", {})}
+    return {**config, **(config.get("text_config") or {})}
 
 
 def _size(billions: float, config: dict[str, Any]) -> Size:

@@ -14,6 +14,8 @@ class Checkpoint:
     digest: str
     """Of its weights. This is its name among the store's generations."""
     is_adapter: bool
+    processes: int | None = None
+    """Those that trained it. The release 44a5906 did not record them."""
 
     @classmethod
     def find(cls, folder: Path) -> Self | None:
@@ -21,7 +23,7 @@ class Checkpoint:
         if not (path := folder / "checkpoint.json").exists():
             return None
         fields = json.loads(read_text(path))
-        return cls(folder, fields["digest"], fields["is_adapter"])
+        return cls(folder, fields["digest"], fields["is_adapter"], fields.get("processes"))
 
     @property
     def weights(self) -> Path:

@@ -9,6 +9,7 @@ from hrbench.claims.reading import read_claims
 from hrbench.engines.devices import visible_gpus
 from hrbench.engines.spec import CAPABILITIES
 from hrbench.errors import InputError, nearest
+from hrbench.files import read_text
 from hrbench.models.modes import Mode
 from hrbench.store.root import Store
 from hrbench.strategies.routing import offered_modes
@@ -18,6 +19,8 @@ from hrbench.study.study import Study
 
 PLANNED_GPUS = "HRBENCH_PLANNED_GPUS"
 """The variable in which a workflow tells its jobs, which see other cards, how many it planned for."""
+GPUS_FILE = "work/gpus"
+"""Where a results folder keeps that number."""
 
 
 @dataclass(frozen=True)
@@ -44,15 +47,19 @@ class Plan:
 def make_plan(selection: Selection) -> Plan:
     study = Study(selection.study, selection.set)
     _check_folders(study, selection)
-    plan = Plan(study, selection, _select(study, selection), _gpus())
+    plan = Plan(study, selection, _select(study, selection), _gpus(selection.folder(study.id) / GPUS_FILE))
     plan.store.check_format()
     for model, method in dict.fromkeys((run.model, run.method) for run in plan.runs):
         _check_fit(study, model, method)
     return plan
 
 
-def _gpus() -> int:
-    return int(os.environ[PLANNED_GPUS]) if PLANNED_GPUS in os.environ else len(visible_gpus())
+def _gpus(record: Path) -> int:
+    """Finished jobs keep their names on a machine with fewer cards, so that it need not do them again."""
+    if (told := os.environ.get(PLANNED_GPUS, "")).isdecimal():
+        return int(told)
+    earlier = read_text(record).strip() if record.exists() else ""
+    return max(len(visible_gpus()), int(earlier) if earlier.isdecimal() else 0)
 
 
 def _check_folders(study: Study, selection: Selection) -> None:

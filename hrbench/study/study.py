@@ -237,6 +237,8 @@ class Study:
         )
         if not model.hosted:
             raise manifest.fault("judge", "model", message=f"{model.id} has no `hosted` block. Give it one.")
+        if model.hosted.successor:
+            self._catalog.find("model", model.hosted.successor, f"model {model.id}: hosted.successor")
         for id in fields["datasets"]:
             self._catalog.find("dataset", id, manifest.where("judge", "datasets"))
             if id in self.datasets and self.datasets[id].domain == "code":

@@ -10,7 +10,9 @@ import pandas as pd
 
 from hrbench.errors import InputError
 from hrbench.evaluate.stage import ROWS_FILE
+from hrbench.files import write_json
 from hrbench.study.jobs import Job, Jobs
+from hrbench.study.plan import GPUS_FILE
 from hrbench.study.receipts import failures_of, read_receipt
 from hrbench.study.runs import Run
 from hrbench.tables.describing import describe
@@ -27,12 +29,13 @@ def write_tables(jobs: Jobs) -> None:
     check_format(plan.folder)
     if undone := [job.name for job in jobs.of() if not job.receipt.exists()]:
         raise InputError(
-            f"the job {undone[0]} has not run, or the manifests or the code changed since. "
+            f"the job {undone[0]} has not run, or the manifests, the code or the GPUs changed since. "
             "Run the workflow again."
         )
     problems = check_problems(pd.DataFrame(_graded_rows(jobs)))
     write_problems_table(problems, plan.folder / "problems.csv")
     write_runs_table(summarise(problems), plan.folder / "runs.csv")
+    write_json(plan.folder / GPUS_FILE, plan.gpus)
     write_description(plan.folder, _with_outcomes(describe(plan), jobs))
 
 

@@ -63,7 +63,12 @@ def finish(trainer: Any, course: Course, folder: Path) -> None:
     check_differs(course, weights, metrics)
     sync_folder(weights)
     write_json(folder / "metrics.json", metrics)
-    about = {"model": course.training.model, "method": course.training.method, "recipe": course.recipe.id}
+    about: dict[str, object] = {
+        "model": course.training.model,
+        "method": course.training.method,
+        "recipe": course.recipe.id,
+    }
+    about |= {"processes": course.recipe.processes, "train_limit": course.plan.study.train_limit}
     write_json(
         folder / "checkpoint.json",
         {"digest": weights_digest(weights), "is_adapter": is_adapter, "base": course.files.weights, **about},

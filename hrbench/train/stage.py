@@ -29,6 +29,10 @@ QUIET = {
     "TRL_EXPERIMENTAL_SILENCE": "1",
 }
 """No usage reports, and no bars in a log."""
+PERHAPS_SHARDED = (
+    "was trained by the release 44a5906, whose keys did not say whether FSDP was on. If it was, the weights "
+    "are wrong: change the recipe's seed to train again (docs/training.md)."
+)
 FSDP = [
     "--use_fsdp",
     "--fsdp_version=2",
@@ -50,8 +54,10 @@ def train(plan: Plan, job: Job, threads: int) -> None:
     try:
         # Another study may be training the same checkpoint.
         with FileLock(folder / "lock"):
-            if Checkpoint.find(folder):
+            if found := Checkpoint.find(folder):
                 log.info("%s: the checkpoint is in the store", job.label)
+                if course.recipe.processes > 1 and found.processes is None:
+                    log.warning("%s: %s %s", job.label, folder, PERHAPS_SHARDED)
             else:
                 _check_earlier_jobs(course)
                 _run_worker(course, folder, threads)

@@ -53,7 +53,8 @@ def build_trainer(course: Course, lessons: Sequence[Lesson], folder: Path, stack
         if trainer.accelerator.distributed_type != "FSDP":
             raise RunError("fsdp: needs GPUs. Set it to false to train with several processes on a CPU.")
         trl_patches.average_head_gradient(trainer.model)
-    freeze_vision_tower(trainer.model)
+    if course.recipe.processes > 1:
+        freeze_vision_tower(trainer.model)
     trainer.remove_callback(PrinterCallback)
     trainer.add_callback(MarkSaved(trainer.accelerator))
     trainer.add_callback(ReportProgress(course.job.label))
@@ -63,7 +64,7 @@ def build_trainer(course: Course, lessons: Sequence[Lesson], folder: Path, stack
 
 
 def freeze_vision_tower(network: Any) -> None:
-    """Text gives it no gradient. DDP would wait for one, and a saved step would lack its Adam state."""
+    """Text gives it no gradient. DDP would wait for one, and FSDP's saved step would lack its Adam state."""
     for name, parameter in network.named_parameters():
         if ".visual." in name:
             parameter.requires_grad_(False)

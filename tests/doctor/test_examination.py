@@ -57,7 +57,7 @@ def test_everything_that_is_missing_is_listed_at_once(monkeypatch):
         "8 GPUs",
         "bubblewrap",
         "1.0 GB free",
-        "1 GPU of about 26 GB",
+        "1 GPU of about 29 GB",
     ):
         assert expected in text
 
@@ -124,7 +124,7 @@ def test_every_recipe_fits_on_eight_cards_of_80_gb(workstation):
 @pytest.mark.parametrize(
     ("cards", "machine", "expected"),
     [
-        (48, {}, "larger cards (pt_grpo 61 GB, rt_grpo 60 GB, spec_grpo 61 GB, adaptthink 68 GB, adr 61 GB)"),
+        (48, {}, "larger cards (pt_grpo 65 GB, rt_grpo 65 GB, spec_grpo 65 GB, adaptthink 68 GB, adr 65 GB)"),
         (80, {"host_gb": 256}, "about 371 GB of host memory, and this machine has 256"),
         (80, {"disk_gb": 400}, "451.7 for checkpoints"),
         (80, {"driver": "550.54.15"}, "driver is 550.54.15, and CUDA 13 needs 580 or later"),

@@ -2,6 +2,9 @@
 
 import asyncio
 import math
+import os
+import subprocess
+import sys
 from collections import Counter
 from dataclasses import replace
 
@@ -127,3 +130,18 @@ def test_broken_weights_are_an_error_and_not_an_answer():
     model.lm_head.weight.data.fill_(math.nan)
     with pytest.raises(RunError, match="not numbers"):
         generate(model, [REQUEST])
+
+
+def test_installed_gpu_kernels_do_not_break_qwen_on_a_cpu(tmp_path):
+    kernels = tmp_path / "fla" / "ops" / "gated_delta_rule.py"
+    kernels.parent.mkdir(parents=True)
+    kernels.write_text("def chunk_gated_delta_rule(*arguments, **options): raise SystemExit('needs a GPU')")
+    CONFIGS["recurrent"]().save_pretrained(tmp_path)
+    script = (
+        "import torch, transformers, hrbench.engines.in_process\n"
+        "config = transformers.AutoConfig.from_pretrained('.')\n"
+        "network = transformers.AutoModelForCausalLM.from_config(config)\n"
+        "network(torch.tensor([[1, 2]]))"
+    )
+    environment = os.environ | {"CUDA_VISIBLE_DEVICES": ""}
+    subprocess.run([sys.executable, "-c", script], cwd=tmp_path, env=environment, check=True)

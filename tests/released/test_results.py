@@ -5,8 +5,11 @@ import shutil
 
 import pytest
 
+from hrbench.study.problems import prepare
+from hrbench.train.stage import open_course, train
 from tests.chat_server import ChatServer
 from tests.released.fixture import FOLDER, run, scripted
+from tests.stages import jobs_of
 
 RESULTS = "results/served/limit-2"
 
@@ -45,3 +48,13 @@ def test_its_results_folder_is_read_without_a_store(released):
     verdicts = released.hrbench("verify", "--results", RESULTS, "--reference", reference, "--json").stdout
     (number,) = json.loads(verdicts)["numbers"]
     assert number["observed"] == 20
+
+
+def test_a_checkpoint_that_it_may_have_trained_under_fsdp_is_taken_with_a_warning(released, caplog):
+    jobs = jobs_of(study="laptop", methods="rt_sft", set="overrides.training.*={processes: 2, fsdp: false}")
+    (job,) = jobs.of("train")
+    prepare(jobs.plan, job.data("mini_train"))
+    old = next(FOLDER.glob("results/store/checkpoints/*/weights")).parent
+    shutil.copytree(old, open_course(jobs.plan, job).folder)
+    train(jobs.plan, job, 1)
+    assert "did not say whether FSDP was on" in caplog.text

@@ -2,6 +2,7 @@
 
 import json
 import re
+import shutil
 import threading
 
 import pytest
@@ -98,3 +99,8 @@ def test_the_number_of_cards_changes_the_jobs_and_no_request(project, monkeypatc
             sorted(project.table(f"on-{cards}/mine/problems.csv"), key=lambda row: row["problem_id"])
         )
     assert tables[0] == tables[1]
+
+    shutil.rmtree(project.folder / "store")
+    pretend_gpus(project.folder, monkeypatch)
+    project.hrbench("run", "--study=mine", "--output=on-2", "--store=store")
+    assert not (project.folder / "store").exists()

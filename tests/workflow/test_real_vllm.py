@@ -54,7 +54,7 @@ def test_the_untrained_runs_and_one_trained_under_fsdp_reach_a_report(project, t
             1
         ]
     assert "pt_dpo: training on 2 x" in log, log[-5000:]
-    assert len(reported(project)) == 162
+    assert len(reported(project)) == 160
 
 
 @pytest.mark.parametrize("model", ["deepseek-v3.1", "kimi-k2.5"])

@@ -4,6 +4,7 @@ from pathlib import Path
 
 from snakemake.settings.types import DeploymentMethod
 
+from hrbench.engines.devices import visible_gpus
 from hrbench.errors import Exit, HRBenchError
 from hrbench.lifeline import hold_jobs
 from hrbench.study.fingerprints import code_digest
@@ -30,8 +31,8 @@ SELECTION = PLAN.selection.arguments()
 # Every job of a stage is one call, whose progress goes to the terminal and to its log.
 JOB_COMMAND = "{params.command:q} --job={wildcards.job:q} --threads={threads} 2>&1 | tee {log:q} >&2"
 
-GPUS = PLAN.gpus
-os.environ[PLANNED_GPUS] = str(GPUS)
+GPUS = len(visible_gpus()) if workflow.is_main_process else 0
+os.environ[PLANNED_GPUS] = str(PLAN.gpus)
 
 
 envvars:
