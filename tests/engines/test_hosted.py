@@ -257,7 +257,7 @@ def test_a_real_vllm_servers_chat_endpoint_agrees_with_its_completions_endpoint(
             "model",
             "chat",
             extends="miniature",
-            hosted={"url": url, "model": str(MINIATURE)},
+            hosted={"url": f"{url}/v1", "model": str(MINIATURE)},
             modes={
                 "think": {"enable_thinking": None, "chat_template_kwargs": {"enable_thinking": True}},
                 "no_think": {"enable_thinking": None, "chat_template_kwargs": {"enable_thinking": False}},
