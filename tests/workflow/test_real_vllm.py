@@ -15,7 +15,12 @@ from tests.stages import jobs_of
 from tests.twins.study import SERVER_ARGUMENTS, SEVERAL_PROCESSES, as_twin, ones, small_recipe
 
 LOCAL = ["qwen3.5-2b", "qwen3.5-9b", "gpt-oss-20b", "seed-oss-36b"]
-PARSERS = {"deepseek-v3.1": "deepseek_v3", "kimi-k2.5": "kimi_k2"}
+MARKERS = json.dumps({"reasoning_start_str": "<think>", "reasoning_end_str": "</think>"})
+REASONING = {
+    "deepseek-v3.1": ["--reasoning-parser=deepseek_v3", f"--reasoning-config={MARKERS}"],
+    "kimi-k2.5": ["--reasoning-parser=kimi_k2"],
+}
+"""As in docs/hosted.md."""
 
 pytestmark = [pytest.mark.slow, pytest.mark.skipif(not find_vllm(), reason="vLLM is not installed")]
 
@@ -58,14 +63,14 @@ def test_the_untrained_runs_and_one_trained_under_fsdp_reach_a_report(project, t
     assert len(reported(project)) == 160
 
 
-@pytest.mark.parametrize("model", PARSERS)
+@pytest.mark.parametrize("model", REASONING)
 def test_the_manuals_own_servers_stand_in_for_a_host_and_the_judge(
     project, twin, benchmarks, shared_data, model
 ):
     """The server has the model's real chat template, so a wrong switch fails the check of the modes."""
     folder = shutil.copytree(twin("qwen3.5-9b"), project.folder / "weights")
     shutil.copyfile(shared_data / "templates" / f"{model}.jinja", folder / "chat_template.jinja")
-    spec = EngineSpec(arguments=(*SERVER_ARGUMENTS, f"--reasoning-parser={PARSERS[model]}"))
+    spec = EngineSpec(arguments=(*SERVER_ARGUMENTS, *REASONING[model]))
 
     def run(url):
         address = {"hosted": {"url": url, "model": "twin"}, "sampling": {"max_tokens": 48}}
