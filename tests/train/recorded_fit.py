@@ -16,8 +16,9 @@ from hrbench.errors import RunError
 from hrbench.study.jobs import Jobs
 from hrbench.study.plan import make_plan
 from hrbench.study.selection import Selection
-from hrbench.train import trainers
+from hrbench.train import grpo, trainers
 from hrbench.train.course import Course
+from hrbench.train.settings import trainer_settings
 from hrbench.train.stage import open_course
 from hrbench.train.worker import fit
 
@@ -52,13 +53,16 @@ class Recorder(TrainerCallback):
             raise Interrupted
 
 
+def settings(*arguments):
+    """Checkpointing is on, as on GPUs. Without clipping, a gradient of the wrong size shows."""
+    return trainer_settings(*arguments) | {"gradient_checkpointing": True, "max_grad_norm": 0}
+
+
 def train(course, folder, variant):
     record, build = {}, trainers.build_trainer
 
     def recorded(*arguments):
         trainer = build(*arguments)
-        # As on GPUs. Without clipping, a gradient of the wrong size shows.
-        trainer.args.gradient_checkpointing, trainer.args.max_grad_norm = True, 0
         trainer.add_callback(Recorder(record, interrupt=variant == "resumed" and not record))
         record.update(sharded=trainer.is_fsdp_enabled, first=trainer.is_world_process_zero())
         return trainer
@@ -66,6 +70,8 @@ def train(course, folder, variant):
     with ExitStack() as stack:
         stack.enter_context(patch.object(Course, "folder", folder))
         stack.enter_context(patch.object(trainers, "build_trainer", recorded))
+        for module in (trainers, grpo):
+            stack.enter_context(patch.object(module, "trainer_settings", settings))
         if variant in PATCHES:
             stack.enter_context(patch(*PATCHES[variant]))
         if variant == "resumed":

@@ -69,7 +69,11 @@ def test_the_manuals_own_servers_stand_in_for_a_host_and_the_judge(
 ):
     """The server has the model's real chat template, so a wrong switch fails the check of the modes."""
     folder = shutil.copytree(twin("qwen3.5-9b"), project.folder / "weights")
-    shutil.copyfile(shared_data / "templates" / f"{model}.jinja", folder / "chat_template.jinja")
+    real = (shared_data / "templates" / f"{model}.jinja").read_text(encoding="utf-8")
+    # The twin knows only Qwen's way to open a turn, so that follows, in the mode that the real one chose.
+    opening = "<|im_start|>assistant\n<think>{{ '\n' if prompt.endswith('<think>') else '\n\n</think>\n\n' }}"
+    template = "{% set prompt %}" + real + "{% endset %}{{ prompt }}" + opening
+    (folder / "chat_template.jinja").write_text(template, encoding="utf-8")
     spec = EngineSpec(arguments=(*SERVER_ARGUMENTS, *REASONING[model]))
 
     def run(url):
