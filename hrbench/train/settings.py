@@ -31,6 +31,8 @@ def trainer_settings(course: Course, folder: Path, examples: int, per_step: int)
         "gradient_checkpointing": on_gpu,
         # Otherwise every process keeps the whole gradient while a step's batches add up.
         "accelerator_config": {"gradient_accumulation_kwargs": {"sync_each_batch": recipe.sharded}},
+        # In GRPO the processes wait for whichever draws the longest rollouts. The default is half an hour.
+        "ddp_timeout": 4 * 3600,
         "logging_steps": 1,
         # Left on, the trainer logs a loss that is not a number as the mean of the earlier ones.
         "logging_nan_inf_filter": False,
