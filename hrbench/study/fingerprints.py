@@ -9,9 +9,13 @@ from hrbench.resources import PACKAGE
 
 @cache
 def code_digest(*packages: str) -> str:
-    return digest(
-        [file_digest(path) for package in packages for path in sorted((PACKAGE / package).rglob("*.py"))]
-    )
+    paths = []
+    for package in packages:
+        if not (found := sorted((PACKAGE / package).rglob("*.py"))):
+            # Its digest would be a constant, and stale results would survive every change of its code.
+            raise LookupError(f"hrbench has no package {package}.")
+        paths += found
+    return digest(list(map(file_digest, paths)))
 
 
 @cache

@@ -89,6 +89,10 @@ def test_the_checkpoints_of_one_process():
     assert digest(keys)[:32] == "daa926861a84553d1304c4a9249251d3"
 
 
+def test_another_train_limit_gives_other_checkpoints():
+    assert not set(checkpoint_keys().values()) & set(checkpoint_keys("train_limit=383").values())
+
+
 def test_the_checkpoints_of_several_processes_without_fsdp():
     keys = checkpoint_keys("overrides.training.*.processes=2", "overrides.training.*.fsdp=false")
     assert digest(keys)[:32] == "e28f88ffaf3affd2656507061fcd69ca"

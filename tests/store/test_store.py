@@ -12,9 +12,13 @@ import zstandard
 from hypothesis import given, settings
 from hypothesis import strategies as st
 
-from hrbench.engines.request import Request, Sampling, Source
+from hrbench.data.spec import DatasetSpec
+from hrbench.engines.request import Chat, Request, Sampling, Source
 from hrbench.errors import InputError, RunError
+from hrbench.graders.grade import Output
+from hrbench.problem import Problem
 from hrbench.store.generations import NotStored, StoredEngine
+from hrbench.store.grades import open_grader
 from hrbench.store.root import Store
 from tests.scripted import ScriptedEngine
 
@@ -174,3 +178,18 @@ def test_a_store_of_format_1_opens_whole(tmp_path):
     shutil.copytree(Path(__file__).with_name("format_1"), tmp_path, dirs_exist_ok=True)
     Store(tmp_path).check_format()
     assert ask(tmp_path, THREE) == (["reply 0", "reply 1", "reply 2"], [])
+
+
+def test_hosted_requests_that_omit_different_fields_have_different_keys():
+    keys = {replace(REQUEST, chat=Chat((), {}, omit)).key for omit in ((), ("seed",), ("temperature",))}
+    assert len(keys) == 3
+
+
+def test_one_text_gets_a_grade_of_its_own_when_it_was_cut_off(tmp_path):
+    problem = Problem("1", "Which?", "choice", "B", options=("neon", "iron"))
+
+    async def reasons():
+        async with open_grader(Store(tmp_path), DatasetSpec("d", "d", "choice"), 1) as grader:
+            return [(await grader.grade(problem, Output("", "Hm", cut))).reason for cut in (False, True)]
+
+    assert asyncio.run(reasons()) == ["no answer", "cut off"]

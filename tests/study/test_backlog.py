@@ -43,6 +43,11 @@ def test_the_estimate_is_the_cap_then_a_trials_own_mean_then_nothing(server, cap
     assert left() == left(methods="full_think") == (0, 0, 0)
 
 
+def test_another_temperature_leaves_all_the_work_to_do(server):
+    generate()
+    assert left(set="sampling.temperature=0.5") == (2, 8, 800)
+
+
 def test_editing_a_prompt_regenerates_only_the_runs_that_use_it(server, project):
     generate()
     server.bodies.clear()

@@ -14,6 +14,7 @@ from hrbench.errors import InputError
 from hrbench.manifests.catalog import Manifest
 from hrbench.manifests.merging import Layer
 from hrbench.resources import SNAKEFILE
+from hrbench.study.fingerprints import code_digest
 from hrbench.study.jobs import Jobs
 from hrbench.study.plan import make_plan
 from hrbench.study.runs import Run, expand
@@ -211,3 +212,9 @@ def test_planning_imports_neither_torch_nor_transformers(project, words):
     imported = {line.rpartition("|")[2].strip() for line in result.stderr.splitlines()}
     assert "hrbench.errors" in imported
     assert not {"torch", "transformers"} & imported
+
+
+@pytest.mark.parametrize("name", ["absent", "digests"])
+def test_the_digest_of_code_that_is_no_package_is_an_error(name):
+    with pytest.raises(LookupError, match=name):
+        code_digest("data", name)

@@ -64,6 +64,12 @@ def test_a_claim_gets_the_verdict_that_its_intervals_give(verify, claim, verdict
     assert status == {"contradicted": 1, "missing": 3}.get(verdict, 0)
 
 
+@pytest.mark.parametrize(("others", "verdict"), [(0, "contradicted"), (19, "inconclusive")])
+def test_a_claim_that_is_barely_contradicted_alone_is_inconclusive_among_twenty(verify, others, verdict):
+    _, document = verify(RUNS, claims=[ACCURACY | {"above": 85}, *[BETTER] * others])
+    assert document["claims"][0]["verdict"] == verdict
+
+
 def test_each_case_is_reported_apart(verify):
     claim = {"separately": {"method": ["no_think", "routing"]}, "metric": "accuracy", "above": 70}
     parts = verify(RUNS, claims=[claim])[1]["claims"][0]["parts"]

@@ -19,6 +19,14 @@ def test_a_faithful_run_is_reproduced(verify):
     assert [number["tolerance"] for number in document["numbers"]] == [2.05, 2.05, 2.05, 570]
 
 
+@pytest.mark.parametrize(
+    ("published", "verdict"),
+    [("82.0", "reproduced"), ("82.1", "inconclusive"), ("78.0", "reproduced"), ("77.9", "inconclusive")],
+)
+def test_a_miss_just_outside_the_tolerance_is_not_reproduced(verify, published, verdict):
+    assert verdicts(verify([THINK], f"m,full_think,d,accuracy,{published}\n")[1]) == [verdict]
+
+
 def test_a_flipped_grader_fails(verify):
     status, document = verify([THINK.assign(correct=~THINK["correct"]), DIRECT], BOTH)
     assert (status, verdicts(document)) == (1, ["differs", "reproduced", "reproduced"])

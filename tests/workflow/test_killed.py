@@ -12,8 +12,7 @@ import pytest
 
 from hrbench.store.records import ENTRY
 from tests.project import wait_for
-
-pytestmark = pytest.mark.slow
+from tests.stages import quiz
 
 # Doctor would ask for GPUs.
 RUN = ["run", "--study=mine", "--no-doctor", "--cores=1"]
@@ -27,6 +26,7 @@ def start(project):
     return project.start(*RUN, start_new_session=True, preexec_fn=as_in_a_terminal, stdout=None, stderr=None)
 
 
+@pytest.mark.slow
 @pytest.mark.parametrize(
     ("send", "number"),
     [
@@ -71,6 +71,23 @@ def running_stages(workflow):
                 yield words[4]
 
 
+def test_a_killed_rollout_leaves_no_server_and_sends_only_what_was_not_stored(project, vllm):
+    quiz(project, count=10)
+    project.study(["no_think"], datasets=["quiz"], engine={"kind": "vllm"})
+    vllm.allow(4)
+    workflow = start(project)
+    wait_for(lambda: len(vllm.seeds) == 10 and len(stored(project, "generations")) == 4, workflow)
+    os.killpg(workflow.pid, signal.SIGKILL)
+    workflow.wait()
+    wait_for(lambda: not vllm.running())
+    vllm.allow()
+    project.hrbench(*RUN, "--unlock")
+    project.hrbench(*RUN)
+    assert sorted(vllm.seeds[10:]) == sorted(vllm.seeds[4:10])
+    assert len(project.table("results/mine/problems.csv")) == 10
+
+
+@pytest.mark.slow
 def test_twenty_kills_repeat_no_stored_request_and_change_no_table(project, vllm):
     recipe = {
         "dataset": "mini_train",
