@@ -5,9 +5,9 @@ READY := .venv/.installed
 .PHONY: laptop test test-slow test-gpu test-wheel lint lock
 
 laptop: $(READY)
-	@if $(BIN)/python -c 'import sys; from hrbench.graders.sandbox import sandbox_problem as p; sys.exit(p())'; \
-	then only=; \
-	else echo "Generated code cannot be run here, so only the math sets are."; only=datasets=mini_math,mini_hard; \
+	@problem=$$($(BIN)/python -c 'from hrbench.graders.code.sandbox import sandbox_problem as p; print(p() or "")') || exit; \
+	if [ -z "$$problem" ]; then only=; \
+	else echo "$$problem"; echo "Generated code cannot be run here, so only the math sets are."; only=datasets=mini_math,mini_hard; \
 	fi; \
 	$(BIN)/snakemake --cores all --quiet rules host --config study=laptop $$only
 

@@ -12,12 +12,12 @@ from typing import Any
 
 from huggingface_hub import snapshot_download
 
-from hrbench.files import write_json
+from hrbench.base.files import write_json
+from hrbench.jobs.graph import Jobs
 from hrbench.models.files import open_model
 from hrbench.models.modes import Mode
-from hrbench.study.jobs import Jobs
+from hrbench.stages.data import prepare
 from hrbench.study.plan import make_plan
-from hrbench.study.problems import prepare
 from hrbench.study.selection import Selection
 
 CLIENTS = Path(__file__).resolve().with_name("clients")

@@ -14,11 +14,11 @@ from contenders import smollm2
 from rollout_speed import questions
 from transformers import AutoModelForCausalLM, AutoTokenizer
 
-from hrbench.engines.in_process import load_engine
+from hrbench.base.paths import MANIFESTS
 from hrbench.engines.request import Request, Sampling, Source
 from hrbench.engines.spec import Deployment
+from hrbench.engines.transformers.engine import load_engine
 from hrbench.engines.vocabulary import Vocabulary
-from hrbench.resources import MANIFESTS
 
 CAP = 96
 

@@ -19,7 +19,7 @@ from tempfile import TemporaryDirectory
 
 from grader_agreement import Case, code_codeforces, grade_cases
 
-from hrbench.graders.code_answer import code_answer
+from hrbench.graders.code.answer import code_answer
 from hrbench.graders.spec import GradingSpec, Limits
 
 

@@ -18,7 +18,7 @@ from urllib.request import urlopen
 from aiohttp import web
 from tokenizers import Tokenizer
 
-from hrbench.engines.tether import free_port, tethered
+from hrbench.base.child_process import free_port, tethered
 
 DIFFERENT_REPLIES = 16
 REPLY_BYTES = 20_000

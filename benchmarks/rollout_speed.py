@@ -20,12 +20,12 @@ from urllib.request import urlopen
 
 from contenders import CONCURRENCY, SERVED_AS, Measured, Workload, smollm2, write_lines
 
+from hrbench.base.paths import MANIFESTS
 from hrbench.engines.spec import Deployment, EngineSpec
-from hrbench.engines.vllm_server import serve
+from hrbench.engines.vllm.server import serve
 from hrbench.manifests.reading import read_yaml
-from hrbench.miniature.problems import draw_problem
-from hrbench.resources import MANIFESTS
-from hrbench.rollout.answers import AnswerRow, answers_file, read_answer_file
+from hrbench.results.answers import AnswerRow, answers_file, read_answer_file
+from tools.miniature.problems import draw_problem
 
 PAPER = read_yaml(MANIFESTS / "studies" / "paper.yaml")
 # With a prefix cache, whoever ran second would read no prompt.

@@ -22,21 +22,21 @@ from transformers import AutoModelForCausalLM
 
 from hrbench.cli.main import main as hrbench
 from hrbench.data.loading import load_problems
-from hrbench.engines.in_process import load_engine
 from hrbench.engines.request import Sampling
+from hrbench.engines.transformers.engine import load_engine
 from hrbench.graders.grade import Output
 from hrbench.graders.grader import Grader
 from hrbench.graders.spec import GradingSpec
-from hrbench.rollout.attempt import attempt
-from hrbench.rollout.workbench import open_workbench
+from hrbench.jobs.graph import Jobs
+from hrbench.stages.rollout.local_model import open_workbench
+from hrbench.stages.rollout.run_strategy import attempt
+from hrbench.stages.tables.stage import write_tables
+from hrbench.stages.train.rewards import efficiency_reward
+from hrbench.stages.train.stage import open_course
+from hrbench.stages.train.worker import fit, usable_lessons
 from hrbench.store.checkpoint import Checkpoint
-from hrbench.study.jobs import Jobs
 from hrbench.study.plan import make_plan
 from hrbench.study.selection import Selection
-from hrbench.tables.assemble import write_tables
-from hrbench.train.rewards import efficiency_reward
-from hrbench.train.stage import open_course
-from hrbench.train.worker import fit, usable_lessons
 
 SAMPLES = 4
 UNTRAINED = {"pt": "prompt_tuning", "rt": "routing", "spec": "speculative_entropy"}

@@ -20,12 +20,12 @@ from typing import Any
 
 import numpy as np
 
-from hrbench.evaluate.stage import ROWS_FILE
 from hrbench.graders.grade import Reason
-from hrbench.rollout.answers import AnswerRow, answers_file, create_answer_file, read_answers
-from hrbench.study.jobs import Jobs
+from hrbench.jobs.graph import Jobs
+from hrbench.jobs.receipts import Receipt, write_receipt
+from hrbench.results.answers import AnswerRow, answers_file, create_answer_file, read_answers
+from hrbench.stages.evaluate.stage import ROWS_FILE
 from hrbench.study.plan import make_plan
-from hrbench.study.receipts import Receipt, write_receipt
 from hrbench.study.runs import Run
 from hrbench.study.selection import Selection
 

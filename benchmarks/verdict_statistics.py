@@ -15,10 +15,10 @@ import numpy as np
 import pandas as pd
 
 from hrbench.claims.reading import read_claims
-from hrbench.verify.bootstrap import Bootstrap
+from hrbench.results.opening import lone_results
 from hrbench.verify.claim_verdicts import judge_claims
-from hrbench.verify.evidence import Evidence
-from hrbench.verify.results import lone_results
+from hrbench.verify.stats.bootstrap import Bootstrap
+from hrbench.verify.stats.samples import Evidence
 from hrbench.verify.verification import verify
 
 Samples = Mapping[tuple[str, str], tuple[np.ndarray, np.ndarray]]

@@ -4,7 +4,7 @@ import json
 
 from tokenizers import Tokenizer
 
-from hrbench.resources import MANIFESTS
+from hrbench.base.paths import MANIFESTS
 from tests.loopback import LoopbackHandler, LoopbackServer
 
 MINIATURE = MANIFESTS / "models" / "miniature"

@@ -214,7 +214,7 @@ def test_an_install_command_names_real_extras_and_never_the_name_on_pypi(command
             assert (ROOT / word).is_file()
 
 
-@each_of([each for each in commands("python") if re.search(r"\.py\b|-m hrbench", " ".join(each.words))])
+@each_of([each for each in commands("python") if re.search(r"\.py\b|-m tools", " ".join(each.words))])
 def test_a_script_exists_and_knows_its_flags(command):
     _, script, *words = command.words
     if script == "-m":

@@ -11,7 +11,7 @@ from pathlib import Path
 
 import pytest
 
-from hrbench.graders.sandbox import sandbox_problem
+from hrbench.graders.code.sandbox import sandbox_problem
 
 ROOT = Path(__file__).resolve().parents[1]
 
@@ -41,7 +41,7 @@ def test_the_wheel_runs_a_selection_from_its_own_files(project, tmp_path_factory
     packages = install_wheel(home)
     python, hrbench = home / "bin" / "python", home / "bin" / "hrbench"
 
-    found = output(python, "-c", "from hrbench.resources import ROOT; print(ROOT, end='')")
+    found = output(python, "-c", "from hrbench.base.paths import ROOT; print(ROOT, end='')")
     assert Path(found) == packages.resolve() / "hrbench" / "bundled"
     assert json.loads(output(hrbench, "audit", "--json"))["findings"]
 

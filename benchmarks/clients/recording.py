@@ -10,7 +10,7 @@ from typing import Any
 
 from hrbench.cli.main import main
 from hrbench.engines.request import Request
-from hrbench.engines.vllm import VllmEngine
+from hrbench.engines.vllm.engine import VllmEngine
 
 body_of = VllmEngine._body
 

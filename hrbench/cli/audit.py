@@ -9,10 +9,10 @@ from rich import box
 from rich.table import Table
 
 from hrbench.errors import Exit, InputError, nearest
-from hrbench.verify.audit import Audit, Finding
-from hrbench.verify.names import Names
-from hrbench.verify.reference import Reference, locate, read_reference, read_sizes
-from hrbench.verify.terminal import literal, open_console
+from hrbench.results.names import Names
+from hrbench.verify.audit.checks import Audit, Finding
+from hrbench.verify.display.terminal import literal, open_console
+from hrbench.verify.reference.folder import Reference, locate, read_reference, read_sizes
 
 SHOWN = 3
 STYLES = {

@@ -4,8 +4,8 @@ import argparse
 from pathlib import Path
 
 from hrbench.errors import Exit
-from hrbench.verify.account import read_account
-from hrbench.verify.terminal import print_runs, print_verdicts
+from hrbench.verify.display.terminal import print_runs, print_verdicts
+from hrbench.verify.display.verdict_text import read_account
 
 
 def add_arguments(parser: argparse.ArgumentParser) -> None:

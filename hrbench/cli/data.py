@@ -4,7 +4,7 @@ import argparse
 
 from hrbench.cli.selection import add_job_arguments, job_from
 from hrbench.errors import Exit
-from hrbench.study.problems import prepare
+from hrbench.stages.data import prepare
 
 add_arguments = add_job_arguments
 

@@ -3,9 +3,9 @@
 import argparse
 
 from hrbench.cli.selection import add_selection_arguments, plan_from
-from hrbench.doctor.examination import describe_lacks, examine
+from hrbench.doctor.checks import describe_lacks, examine
 from hrbench.errors import Exit
-from hrbench.study.jobs import Jobs
+from hrbench.jobs.graph import Jobs
 
 
 def add_arguments(parser: argparse.ArgumentParser) -> None:

@@ -5,7 +5,7 @@ import asyncio
 
 from hrbench.cli.selection import add_job_arguments, job_from
 from hrbench.errors import Exit
-from hrbench.evaluate.stage import evaluate
+from hrbench.stages.evaluate.stage import evaluate
 
 add_arguments = add_job_arguments
 

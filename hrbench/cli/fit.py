@@ -3,8 +3,8 @@
 import argparse
 
 from hrbench.cli.selection import add_job_arguments, job_from
-from hrbench.train.stage import open_course
-from hrbench.train.worker import work
+from hrbench.stages.train.stage import open_course
+from hrbench.stages.train.worker import work
 
 add_arguments = add_job_arguments
 

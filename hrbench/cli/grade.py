@@ -9,12 +9,12 @@ from collections.abc import Sequence
 from dataclasses import asdict
 from pathlib import Path
 
+from hrbench.base.files import read_text
 from hrbench.data.responses import Response, read_response
 from hrbench.data.rows import json_lines
 from hrbench.errors import Exit, InputError
-from hrbench.files import read_text
+from hrbench.graders.code.sandbox import sandbox_problem
 from hrbench.graders.grader import Grader
-from hrbench.graders.sandbox import sandbox_problem
 from hrbench.graders.spec import GradingSpec, Limits
 
 

@@ -13,13 +13,13 @@ from rich.table import Table
 
 from hrbench.claims.quantities import show
 from hrbench.errors import Exit, InputError
-from hrbench.importer import ImportedRun, problems_table, read_runs
-from hrbench.tables.description import FILE_NAME
-from hrbench.tables.problems import CELL, write_problems_table
-from hrbench.tables.runs import summarise, write_runs_table
-from hrbench.verify.reference import locate, read_sizes
-from hrbench.verify.results import PROBLEMS
-from hrbench.verify.terminal import literal, open_console
+from hrbench.results.importers.authors import ImportedRun, problems_table, read_runs
+from hrbench.results.opening import PROBLEMS
+from hrbench.results.problems import CELL, write_problems_table
+from hrbench.results.runs import summarise, write_runs_table
+from hrbench.results.study_json import FILE_NAME
+from hrbench.verify.display.terminal import literal, open_console
+from hrbench.verify.reference.folder import locate, read_sizes
 
 
 def add_arguments(parser: argparse.ArgumentParser) -> None:

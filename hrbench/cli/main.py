@@ -9,7 +9,7 @@ from collections.abc import Sequence
 from importlib.metadata import version
 
 from hrbench.errors import Exit, HRBenchError, from_system
-from hrbench.lifeline import end_with_workflow
+from hrbench.workflow.stop_jobs import end_with_workflow
 
 COMMANDS = {
     "run": "run the workflow, in any folder",

@@ -11,8 +11,8 @@ from rich.table import Column, Table
 
 from hrbench.cli.selection import add_selection_arguments, plan_from
 from hrbench.errors import Exit
-from hrbench.study.backlog import Backlog, Load
-from hrbench.study.jobs import Jobs
+from hrbench.jobs.graph import Jobs
+from hrbench.jobs.remaining import Backlog, Load
 from hrbench.study.plan import Plan
 from hrbench.study.runs import distinct
 

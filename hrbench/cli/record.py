@@ -4,14 +4,14 @@ import argparse
 import logging
 from pathlib import Path
 
+from hrbench.base.csv_tables import read_sheet, write_sheet
 from hrbench.cli.selection import add_selection_arguments, plan_from
 from hrbench.errors import Exit, InputError
-from hrbench.sheets import read_sheet, write_sheet
-from hrbench.tables.describing import describe
-from hrbench.tables.description import FILE_NAME
-from hrbench.verify.recording import SOURCE, record
-from hrbench.verify.reference import NUMBERS
-from hrbench.verify.results import narrowed, open_folder
+from hrbench.results.opening import narrowed, open_folder
+from hrbench.results.study_json import FILE_NAME
+from hrbench.stages.tables.describe_plan import describe
+from hrbench.verify.reference.folder import NUMBERS
+from hrbench.verify.reference.recording import SOURCE, record
 
 log = logging.getLogger(__name__)
 

@@ -5,7 +5,7 @@ import asyncio
 
 from hrbench.cli.selection import add_job_arguments, job_from
 from hrbench.errors import Exit
-from hrbench.rollout.stage import roll_out
+from hrbench.stages.rollout.stage import roll_out
 
 add_arguments = add_job_arguments
 

@@ -5,8 +5,8 @@ import json
 import os
 import sys
 
+from hrbench.base.paths import SNAKEFILE
 from hrbench.cli.selection import add_selection_arguments, plan_from
-from hrbench.resources import SNAKEFILE
 
 
 def add_arguments(parser: argparse.ArgumentParser) -> None:

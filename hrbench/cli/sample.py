@@ -5,7 +5,7 @@ import asyncio
 
 from hrbench.cli.selection import add_job_arguments, job_from
 from hrbench.errors import Exit
-from hrbench.train.sampling import sample
+from hrbench.stages.train.sampling import sample
 
 add_arguments = add_job_arguments
 

@@ -2,7 +2,7 @@
 
 import argparse
 
-from hrbench.study.jobs import Job, Jobs
+from hrbench.jobs.graph import Job, Jobs
 from hrbench.study.plan import Plan, make_plan
 from hrbench.study.selection import LISTS, Selection
 

@@ -4,8 +4,8 @@ import argparse
 
 from hrbench.cli.selection import add_selection_arguments, plan_from
 from hrbench.errors import Exit
-from hrbench.study.jobs import Jobs
-from hrbench.tables.assemble import write_tables
+from hrbench.jobs.graph import Jobs
+from hrbench.stages.tables.stage import write_tables
 
 add_arguments = add_selection_arguments
 

@@ -4,7 +4,7 @@ import argparse
 
 from hrbench.cli.selection import add_job_arguments, job_from
 from hrbench.errors import Exit
-from hrbench.train.stage import train
+from hrbench.stages.train.stage import train
 
 add_arguments = add_job_arguments
 

@@ -3,10 +3,10 @@
 import argparse
 from pathlib import Path
 
+from hrbench.base.paths import MANIFESTS
+from hrbench.doctor.validation import validate
 from hrbench.errors import Exit, InputError
 from hrbench.manifests.catalog import manifest_files
-from hrbench.resources import MANIFESTS
-from hrbench.study.validation import validate
 
 
 def add_arguments(parser: argparse.ArgumentParser) -> None:

@@ -9,16 +9,16 @@ from pathlib import Path
 
 from hrbench.cli.selection import add_selection_arguments, config_from, plan_from
 from hrbench.errors import Exit, InputError
+from hrbench.results import opening
+from hrbench.results.problems import read_problems_table
+from hrbench.results.study_json import FILE_NAME, check_format
+from hrbench.stages.tables.describe_plan import describe
 from hrbench.study.selection import Selection
-from hrbench.tables.describing import describe
-from hrbench.tables.description import FILE_NAME, check_format
-from hrbench.tables.problems import read_problems_table
-from hrbench.verify import results
-from hrbench.verify.documents import to_json, to_markdown
-from hrbench.verify.reference import locate, read_sizes
-from hrbench.verify.terminal import print_verdicts
+from hrbench.verify.display.export import to_json, to_markdown
+from hrbench.verify.display.sentences import account_of
+from hrbench.verify.display.terminal import print_verdicts
+from hrbench.verify.reference.folder import locate, read_sizes
 from hrbench.verify.verification import verify
-from hrbench.verify.wording import account_of
 
 log = logging.getLogger(__name__)
 
@@ -55,37 +55,37 @@ def run(arguments: argparse.Namespace) -> Exit:
     return verification.status(strict=arguments.strict)
 
 
-def _open(arguments: argparse.Namespace, references: Sequence[Path] | None) -> results.Results:
+def _open(arguments: argparse.Namespace, references: Sequence[Path] | None) -> opening.Results:
     path: Path | None = arguments.results
     selecting = bool(config_from(arguments))
     if path is None:
         return _study_results(arguments)
     if (path / FILE_NAME).is_file():
-        found = results.open_folder(path)
-        return results.narrowed(found, describe(plan_from(arguments))) if selecting else found
-    table = path / results.PROBLEMS if path.is_dir() else path
+        found = opening.open_folder(path)
+        return opening.narrowed(found, describe(plan_from(arguments))) if selecting else found
+    table = path / opening.PROBLEMS if path.is_dir() else path
     if path.is_dir() and not table.exists():
-        raise NoResults(f"{path}: holds no results. It should have a {results.PROBLEMS}.")
-    if table.name == results.PROBLEMS:
+        raise NoResults(f"{path}: holds no results. It should have a {opening.PROBLEMS}.")
+    if table.name == opening.PROBLEMS:
         check_format(table.parent)
     if references and not selecting:
-        return results.lone_results(read_problems_table(table), read_sizes(references), str(table))
-    return results.open_table(table, describe(plan_from(arguments)))
+        return opening.lone_results(read_problems_table(table), read_sizes(references), str(table))
+    return opening.open_table(table, describe(plan_from(arguments)))
 
 
-def _study_results(arguments: argparse.Namespace) -> results.Results:
+def _study_results(arguments: argparse.Namespace) -> opening.Results:
     plan = plan_from(arguments)
     if (plan.folder / FILE_NAME).exists():
-        return results.narrowed(results.open_folder(plan.folder), describe(plan))
+        return opening.narrowed(opening.open_folder(plan.folder), describe(plan))
     selection = plan.selection
     # Without the selectors, but with the overrides, since those make other results.
     whole = Selection(selection.study, set=selection.set, output=selection.output).folder(plan.study.id)
     if (whole / FILE_NAME).exists():
         log.info("This selection was not run by itself, so it is verified from %s.", whole)
-        return results.narrowed(results.open_folder(whole), describe(plan))
+        return opening.narrowed(opening.open_folder(whole), describe(plan))
     command = shlex.join(["hrbench", "run", *selection.arguments()])
     log.warning("%s holds no results. Make them with: %s", plan.folder, command)
-    return results.nothing_yet(describe(plan))
+    return opening.nothing_yet(describe(plan))
 
 
 class NoResults(InputError):

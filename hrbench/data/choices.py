@@ -3,10 +3,10 @@
 from dataclasses import replace
 from string import ascii_uppercase as LETTERS
 
+from hrbench.base.digests import digest
+from hrbench.base.problem import Problem
 from hrbench.data.rows import Row
 from hrbench.data.spec import Columns, OptionLayout
-from hrbench.digests import digest
-from hrbench.problem import Problem
 
 
 def read_options(row: Row, columns: Columns) -> tuple[str, ...]:

@@ -3,9 +3,9 @@
 import json
 from dataclasses import replace
 
+from hrbench.base.problem import CodeTest, Problem
 from hrbench.data.rows import Row
 from hrbench.data.spec import Columns
-from hrbench.problem import CodeTest, Problem
 
 UNNAMED = "solve"
 """The function that we ask for where call-based tests come without a name, as the authors' do."""

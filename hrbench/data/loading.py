@@ -11,6 +11,7 @@ import pandas as pd
 import pandera.pandas as pa
 from pandera.errors import SchemaErrors
 
+from hrbench.base.problem import Problem
 from hrbench.data.choices import lay_out, read_gold, read_options
 from hrbench.data.code_tests import ask_for_function, is_cut_short, read_func_name, read_tests
 from hrbench.data.rows import Row, read_rows
@@ -18,7 +19,6 @@ from hrbench.data.sources import dataset_files
 from hrbench.data.spec import DatasetSpec
 from hrbench.errors import InputError
 from hrbench.graders.boxes import last_box
-from hrbench.problem import Problem
 
 logger = logging.getLogger(__name__)
 

@@ -2,6 +2,7 @@
 
 from dataclasses import dataclass
 
+from hrbench.base.problem import Problem
 from hrbench.data.choices import read_gold, read_options
 from hrbench.data.code_tests import read_func_name, read_tests
 from hrbench.data.rows import Row
@@ -9,7 +10,6 @@ from hrbench.data.spec import Columns
 from hrbench.errors import nearest
 from hrbench.graders.grade import Output
 from hrbench.graders.markers import split_response
-from hrbench.problem import Problem
 
 COLUMNS = Columns(answer="gold", func_name="func_name")
 

@@ -8,9 +8,9 @@ from dataclasses import dataclass
 from pathlib import Path
 from typing import Any
 
-from hrbench.cells import column_name
+from hrbench.base.cell_values import column_name
+from hrbench.base.files import read_text
 from hrbench.errors import InputError, nearest
-from hrbench.files import read_text
 
 _SPREADSHEET_ERROR = re.compile(r"#(?:NAME\?|DIV/0!|VALUE!|REF!|NUM!|N/A|ERROR!)")
 
@@ -101,7 +101,7 @@ def _parquet(path: Path) -> list[Row]:
 
 
 def _sheet(path: Path, columns: Sequence[str]) -> list[Row]:
-    from hrbench.sheets import read_sheet
+    from hrbench.base.csv_tables import read_sheet
 
     sheet = read_sheet(path, columns)
     return [

@@ -5,11 +5,11 @@ from dataclasses import dataclass, field
 from pathlib import Path
 from typing import Any, Literal, Self
 
-from hrbench.digests import OPTIONAL
+from hrbench.base.digests import OPTIONAL
+from hrbench.base.problem import Domain
 from hrbench.errors import InputError
 from hrbench.graders.spec import GradingSpec
 from hrbench.manifests.repositories import pinned_commit
-from hrbench.problem import Domain
 
 
 @dataclass(frozen=True)

@@ -5,9 +5,9 @@ from collections import defaultdict
 from collections.abc import Collection, Iterator
 from pathlib import Path
 
-from hrbench.doctor.lack import Lack
+from hrbench.doctor.missing import Lack
+from hrbench.jobs.remaining import Backlog
 from hrbench.models.size import serving_gb, snapshots, weights_gb
-from hrbench.study.backlog import Backlog
 from hrbench.study.footprint import Footprint
 
 BYTES_PER_TOKEN = 6

@@ -3,14 +3,14 @@
 from collections.abc import Iterator, Sequence
 from importlib.util import find_spec
 
+from hrbench.base.extras import install_command
 from hrbench.doctor.gpus import gpu_lacks
-from hrbench.doctor.lack import Lack
+from hrbench.doctor.missing import Lack
 from hrbench.doctor.retirement import model_retirement
 from hrbench.engines.devices import Gpu
-from hrbench.engines.vllm_server import find_vllm
-from hrbench.extras import install_command
+from hrbench.engines.vllm.server import find_vllm
+from hrbench.jobs.remaining import Backlog
 from hrbench.models.size import size_of
-from hrbench.study.backlog import Backlog
 
 GENERATING = ("torch", "transformers")
 TRAINING = (*GENERATING, "trl", "peft", "accelerate", "datasets")

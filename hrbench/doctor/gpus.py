@@ -7,7 +7,7 @@ from collections.abc import Iterator, Sequence
 from contextlib import suppress
 from importlib.metadata import PackageNotFoundError, distribution
 
-from hrbench.doctor.lack import Lack
+from hrbench.doctor.missing import Lack
 from hrbench.engines.devices import Gpu, driver_version
 from hrbench.models.size import serving_gb
 from hrbench.models.spec import ModelSpec

@@ -3,9 +3,9 @@
 from collections.abc import Iterator
 
 from hrbench.data.spec import Hub
-from hrbench.doctor.lack import Lack
-from hrbench.graders.sandbox import sandbox_problem
-from hrbench.study.backlog import Backlog
+from hrbench.doctor.missing import Lack
+from hrbench.graders.code.sandbox import sandbox_problem
+from hrbench.jobs.remaining import Backlog
 from hrbench.study.runs import distinct
 
 

@@ -3,9 +3,9 @@
 from collections.abc import Iterator
 from datetime import date
 
-from hrbench.doctor.lack import Lack
+from hrbench.doctor.missing import Lack
+from hrbench.jobs.remaining import Backlog
 from hrbench.models.spec import ModelSpec
-from hrbench.study.backlog import Backlog
 from hrbench.study.runs import distinct
 
 

@@ -6,7 +6,7 @@ from enum import StrEnum
 from functools import cached_property
 from typing import Any, Protocol
 
-from hrbench.digests import OPTIONAL, digest
+from hrbench.base.digests import OPTIONAL, digest
 
 TOP_LOGPROBS = 20
 """HRBench measures entropy over this many candidates."""

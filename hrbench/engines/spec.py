@@ -7,7 +7,7 @@ from datetime import date
 from pathlib import Path
 from typing import Any
 
-from hrbench.digests import OPTIONAL
+from hrbench.base.digests import OPTIONAL
 from hrbench.engines.request import Source
 
 CAPABILITIES = {

@@ -2,14 +2,14 @@
 
 from collections.abc import Sequence
 
-from hrbench.graders.choice_answer import choice_answer
-from hrbench.graders.code_answer import code_answer
+from hrbench.base.problem import Domain, Problem
+from hrbench.graders.choice import choice_answer
+from hrbench.graders.code.answer import code_answer
 from hrbench.graders.grade import Output
 from hrbench.graders.markers import without_markers
-from hrbench.graders.math_answer import math_answer
-from hrbench.graders.math_notation import canonical, read_notation
+from hrbench.graders.math.answer import math_answer
+from hrbench.graders.math.notation import canonical, read_notation
 from hrbench.graders.spec import GradingSpec
-from hrbench.problem import Domain, Problem
 
 
 def extract_answer(text: str, domain: Domain, options: Sequence[str] = ()) -> str | None:

@@ -3,12 +3,12 @@
 import asyncio
 from typing import Self
 
-from hrbench.graders.code_runner import CodeRunner
+from hrbench.base.problem import Problem
+from hrbench.graders.code.runner import CodeRunner
 from hrbench.graders.extraction import graded_answer
 from hrbench.graders.grade import Grade, Output, Reason
-from hrbench.graders.math_pool import MathPool
+from hrbench.graders.math.pool import MathPool
 from hrbench.graders.spec import GradingSpec
-from hrbench.problem import Problem
 
 Case = tuple[Problem, str, GradingSpec]
 

@@ -4,7 +4,7 @@ from collections.abc import Mapping
 from dataclasses import dataclass
 from typing import Any, Literal, Self
 
-from hrbench.problem import Domain
+from hrbench.base.problem import Domain
 
 GRADER_VERSION: Mapping[Domain, int] = {"math": 2, "choice": 2, "code": 2}
 """Raise a domain's number whenever a change can alter one of its verdicts: that is what regrades."""

@@ -6,12 +6,12 @@ from dataclasses import dataclass
 from pathlib import Path
 from typing import Any
 
+from hrbench.base.files import read_text
+from hrbench.base.paths import MANIFESTS
 from hrbench.errors import InputError, nearest
-from hrbench.files import read_text
 from hrbench.manifests.merging import Layer, anchor_paths, located, merge, origin_of
 from hrbench.manifests.reading import read_yaml
 from hrbench.manifests.schema import check, dotted
-from hrbench.resources import MANIFESTS
 
 FOLDERS = {
     "model": "models",

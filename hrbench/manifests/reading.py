@@ -11,8 +11,8 @@ from ruamel.yaml.constructor import ConstructorError
 from ruamel.yaml.error import MarkedYAMLError, YAMLError
 from ruamel.yaml.nodes import MappingNode, Node, ScalarNode
 
+from hrbench.base.files import read_text
 from hrbench.errors import InputError
-from hrbench.files import read_text
 
 MAX_VALUES = 100_000
 MAX_CHARACTERS = 10_000_000

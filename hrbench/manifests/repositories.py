@@ -8,8 +8,8 @@ from collections.abc import Mapping
 from functools import cache
 from typing import Any
 
+from hrbench.base.paths import MANIFESTS
 from hrbench.manifests.reading import read_yaml
-from hrbench.resources import MANIFESTS
 
 
 @cache

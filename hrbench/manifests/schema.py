@@ -11,8 +11,8 @@ from jsonschema.protocols import Validator
 from referencing import Registry, Resource
 from referencing.jsonschema import DRAFT202012
 
+from hrbench.base.paths import SCHEMAS
 from hrbench.errors import InputError, nearest
-from hrbench.resources import SCHEMAS
 
 Location = tuple[str | int, ...]
 

@@ -9,12 +9,12 @@ from typing import Any
 
 from tokenizers import Tokenizer
 
+from hrbench.base.digests import digest, file_digest
+from hrbench.base.files import read_text, write_json
 from hrbench.data.hub import fetch
-from hrbench.digests import digest, file_digest
 from hrbench.engines.spec import Deployment
 from hrbench.engines.vocabulary import Vocabulary
 from hrbench.errors import InputError
-from hrbench.files import read_text, write_json
 from hrbench.manifests.repositories import pinned_commit
 from hrbench.models.modes import Mode
 from hrbench.models.spec import ModelSpec

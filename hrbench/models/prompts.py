@@ -8,9 +8,9 @@ from typing import Any, Self
 from jinja2 import StrictUndefined, Template, TemplateError
 from jinja2.sandbox import SandboxedEnvironment
 
+from hrbench.base.problem import Domain
 from hrbench.errors import InputError, RunError
 from hrbench.models.template import Message
-from hrbench.problem import Domain
 
 _ENVIRONMENT = SandboxedEnvironment(undefined=StrictUndefined)
 

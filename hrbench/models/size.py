@@ -5,8 +5,8 @@ from dataclasses import dataclass
 from pathlib import Path
 from typing import Any
 
+from hrbench.base.files import read_text
 from hrbench.errors import InputError
-from hrbench.files import read_text
 from hrbench.manifests.repositories import known_of
 from hrbench.models.spec import ModelSpec
 

@@ -8,8 +8,8 @@ from pathlib import Path
 import pandas as pd
 
 from hrbench.claims.quantities import FULL_THINK, NO_THINK
-from hrbench.rollout.answers import read_answers
-from hrbench.tables.runs import shares
+from hrbench.results.answers import read_answers
+from hrbench.results.runs import shares
 from hrbench.verify.verification import Verification
 
 EXCERPT = 700

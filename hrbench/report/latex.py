@@ -5,7 +5,7 @@ from collections.abc import Iterable, Iterator, Sequence
 from dataclasses import replace
 
 from hrbench.report.tables import Entry, Table
-from hrbench.verify.names import Names
+from hrbench.results.names import Names
 
 ROWS_A_PAGE = 30
 

@@ -9,7 +9,7 @@ from matplotlib.ticker import EngFormatter, LogLocator, NullFormatter
 from hrbench.claims.quantities import AVERAGE, FULL_THINK, METRICS, NO_THINK, TRAINING_FREE, Quantity
 from hrbench.report.figures import COLOURS, MARKERS, OTHER_COLOUR, Plot, finish, new_axes, place_labels, style
 from hrbench.report.tables import Entries, Entry
-from hrbench.verify.implications import Implications
+from hrbench.verify.audit.implications import Implications
 from hrbench.verify.verification import Verification
 
 Point = tuple[float, float]

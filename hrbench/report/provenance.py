@@ -3,7 +3,7 @@
 from collections import defaultdict
 from collections.abc import Iterator, Mapping, Sequence
 
-from hrbench.tables.description import Description, RunInfo
+from hrbench.results.study_json import Description, RunInfo
 
 # Every run has a digest of its own, which would fill pages. They stay in study.json.
 LEFT_OUT = ("manifests",)

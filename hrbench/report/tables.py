@@ -7,7 +7,7 @@ from dataclasses import dataclass
 import pandas as pd
 
 from hrbench.claims.quantities import AVERAGE, FULL_THINK, METRICS, TRAINING_FREE, Quantity, show
-from hrbench.tables.description import TableInfo
+from hrbench.results.study_json import TableInfo
 from hrbench.verify.verification import Verification
 
 

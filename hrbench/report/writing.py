@@ -7,25 +7,25 @@ from pathlib import Path
 
 from jinja2 import Environment, PackageLoader, StrictUndefined
 
+from hrbench.base.csv_tables import write_sheet
+from hrbench.base.files import replacing, write_json
 from hrbench.errors import Exit
-from hrbench.files import replacing, write_json
 from hrbench.report.failures import Case, failure_cases
 from hrbench.report.latex import to_latex
 from hrbench.report.plots import Plots
 from hrbench.report.provenance import departure_rows, provenance_rows
 from hrbench.report.tables import Entries, Table, build_tables
-from hrbench.sheets import write_sheet
-from hrbench.verify import wording
-from hrbench.verify.account import VERDICTS, Account
-from hrbench.verify.documents import to_json, to_markdown
-from hrbench.verify.results import open_folder
+from hrbench.results.opening import open_folder
+from hrbench.verify.display import sentences
+from hrbench.verify.display.export import to_json, to_markdown
+from hrbench.verify.display.verdict_text import VERDICTS, Account
 from hrbench.verify.verification import Verification, verify
 
 
 def write_report(folder: Path) -> None:
     results = open_folder(folder)
     verification = verify(results)
-    account = wording.account_of(verification)
+    account = sentences.account_of(verification)
     write_json(folder / VERDICTS, to_json(verification) | {"account": asdict(account)})
     _write(folder / "verdicts.md", to_markdown(verification))
     entries = Entries(verification)
@@ -60,11 +60,11 @@ def _page(
         headline=account.headline,
         summary=account.summary,
         warnings=account.warnings,
-        command=wording.command(verification, selection),
+        command=sentences.command(verification, selection),
         # What needs a reader's attention comes first.
-        numbers=sorted(account.numbers, key=lambda row: wording.ORDER.index(row.verdict)),
-        claims=sorted(account.claims, key=lambda row: wording.ORDER.index(row.verdict)),
-        gaps=wording.gap_lines(verification, None),
+        numbers=sorted(account.numbers, key=lambda row: sentences.ORDER.index(row.verdict)),
+        claims=sorted(account.claims, key=lambda row: sentences.ORDER.index(row.verdict)),
+        gaps=sentences.gap_lines(verification, None),
         tables=tables,
         plotted=[verification.names.show("dataset", name) for name in plots.datasets],
         flags=list(dict.fromkeys(run.flag for run in description.runs if run.flag)),

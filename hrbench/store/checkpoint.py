@@ -5,7 +5,7 @@ from dataclasses import dataclass
 from pathlib import Path
 from typing import Self
 
-from hrbench.files import read_text
+from hrbench.base.files import read_text
 
 
 @dataclass(frozen=True)

@@ -3,7 +3,7 @@
 from collections.abc import Mapping
 from dataclasses import dataclass, replace
 
-from hrbench.digests import digest
+from hrbench.base.digests import digest
 from hrbench.engines.request import Engine, Finish, Generation, Request, Source
 from hrbench.errors import RunError
 from hrbench.store.memo import Memo, Record

@@ -4,13 +4,13 @@ from collections.abc import AsyncIterator
 from contextlib import aclosing, asynccontextmanager
 from dataclasses import asdict
 
+from hrbench.base.digests import digest
+from hrbench.base.problem import Problem
 from hrbench.data.spec import DatasetSpec
-from hrbench.digests import digest
 from hrbench.errors import RunError
 from hrbench.graders.grade import Grade, Output
 from hrbench.graders.grader import Grader
 from hrbench.graders.spec import GRADER_VERSION
-from hrbench.problem import Problem
 from hrbench.store.memo import Memo, Record
 from hrbench.store.root import Store
 

@@ -9,7 +9,7 @@ from dataclasses import asdict, dataclass, field
 from pathlib import Path
 from typing import Any
 
-from hrbench.files import write_json
+from hrbench.base.files import write_json
 
 
 @dataclass(frozen=True)

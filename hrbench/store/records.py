@@ -18,7 +18,7 @@ from typing import Any
 import orjson
 import zstandard
 
-from hrbench.files import naming
+from hrbench.base.files import naming
 
 log = logging.getLogger(__name__)
 

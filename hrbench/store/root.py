@@ -4,10 +4,10 @@ import json
 from dataclasses import dataclass
 from pathlib import Path
 
-from hrbench.digests import digest
+from hrbench.base.digests import digest
+from hrbench.base.files import read_text, write_json
 from hrbench.engines.request import Source
 from hrbench.errors import InputError
-from hrbench.files import read_text, write_json
 from hrbench.store.ledger import Ledger
 
 FORMAT = 1

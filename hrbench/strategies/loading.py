@@ -12,7 +12,7 @@ from typing import Any, get_type_hints
 
 from typeguard import CollectionCheckStrategy, TypeCheckError, check_type
 
-from hrbench.digests import digest
+from hrbench.base.digests import digest
 from hrbench.errors import nearest
 from hrbench.manifests.catalog import Manifest
 from hrbench.models.modes import Mode

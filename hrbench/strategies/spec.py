@@ -6,7 +6,7 @@ from dataclasses import dataclass, field
 from pathlib import Path
 from typing import Any, Self
 
-from hrbench.digests import file_digest
+from hrbench.base.digests import file_digest
 from hrbench.manifests.catalog import Manifest
 from hrbench.strategies.loading import Strategy, bind_parameters, load_strategy
 

@@ -1,1 +1,1 @@
-"""From a study and a selection to the runs and jobs that they need."""
+"""From manifests and a selection to the runs that they name."""

@@ -5,11 +5,11 @@ from collections.abc import Iterable
 from dataclasses import dataclass
 from pathlib import Path
 
+from hrbench.base.files import read_text
 from hrbench.claims.reading import read_claims
 from hrbench.engines.devices import visible_gpus
 from hrbench.engines.spec import CAPABILITIES
 from hrbench.errors import InputError, nearest
-from hrbench.files import read_text
 from hrbench.models.modes import Mode
 from hrbench.store.root import Store
 from hrbench.strategies.routing import offered_modes

@@ -4,7 +4,7 @@ from collections.abc import Mapping
 from dataclasses import dataclass, field, replace
 from typing import Any, Self
 
-from hrbench.digests import OPTIONAL
+from hrbench.base.digests import OPTIONAL
 from hrbench.engines.request import Sampling
 from hrbench.errors import nearest
 from hrbench.manifests.catalog import Manifest

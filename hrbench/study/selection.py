@@ -6,7 +6,7 @@ from dataclasses import dataclass, fields
 from pathlib import Path
 from typing import Any, Self
 
-from hrbench.digests import digest
+from hrbench.base.digests import digest
 from hrbench.errors import InputError, nearest
 from hrbench.manifests.merging import located
 

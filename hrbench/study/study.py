@@ -6,8 +6,9 @@ from dataclasses import dataclass
 from itertools import product
 from pathlib import Path
 
+from hrbench.base.digests import digest
+from hrbench.base.paths import REFERENCE_RESULTS
 from hrbench.data.spec import DatasetSpec
-from hrbench.digests import digest
 from hrbench.engines.request import Sampling
 from hrbench.engines.spec import EngineSpec
 from hrbench.errors import InputError, nearest
@@ -15,9 +16,8 @@ from hrbench.manifests.catalog import FOLDERS, Catalog, Manifest, checked
 from hrbench.manifests.merging import Layer
 from hrbench.models.prompts import Prompt
 from hrbench.models.spec import ModelSpec
-from hrbench.resources import REFERENCE_RESULTS
 from hrbench.strategies.spec import MethodSpec
-from hrbench.study.judging import JudgeSpec
+from hrbench.study.judge_spec import JudgeSpec
 from hrbench.study.overrides import EVERY, command_line_layer, patches
 from hrbench.study.recipe import Recipe
 from hrbench.study.runs import Run, Scope, distinct, expand

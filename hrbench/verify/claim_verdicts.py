@@ -8,8 +8,8 @@ from typing import Literal
 from hrbench.claims.predicates import Comparison, Group
 from hrbench.claims.quantities import TRAINING_FREE, Quantity
 from hrbench.claims.reading import Claim
-from hrbench.verify.bootstrap import FEWEST_PROBLEMS, Bootstrap, Estimate
-from hrbench.verify.significance import ALPHA, holm_level
+from hrbench.verify.stats.bootstrap import FEWEST_PROBLEMS, Bootstrap, Estimate
+from hrbench.verify.stats.significance import ALPHA, holm_level
 
 Verdict = Literal["holds", "contradicted", "inconclusive", "missing"]
 ONE_SIDED = ALPHA / 2

@@ -6,10 +6,10 @@ from dataclasses import dataclass, replace
 from typing import Literal
 
 from hrbench.claims.quantities import METRICS, TRAINING_FREE
-from hrbench.verify.bootstrap import Bootstrap
-from hrbench.verify.noise import Noise, measure_noise
-from hrbench.verify.reference_table import Number
-from hrbench.verify.significance import ALPHA, holm_level
+from hrbench.verify.reference.table import Number
+from hrbench.verify.stats.bootstrap import Bootstrap
+from hrbench.verify.stats.noise import Noise, measure_noise
+from hrbench.verify.stats.significance import ALPHA, holm_level
 
 Verdict = Literal["reproduced", "differs", "inconclusive", "missing"]
 SUSPECTS = ("cut_off", "unanswered", "escalated")

@@ -6,14 +6,14 @@ from pathlib import Path
 
 from hrbench.claims.quantities import AVERAGE, Quantity
 from hrbench.errors import Exit
-from hrbench.tables.description import Description
-from hrbench.verify.bootstrap import Bootstrap
+from hrbench.results.names import KINDS, Names
+from hrbench.results.opening import Results
+from hrbench.results.study_json import Description
 from hrbench.verify.claim_verdicts import ClaimVerdict, judge_claims
-from hrbench.verify.evidence import Evidence, Gap
-from hrbench.verify.names import KINDS, Names
 from hrbench.verify.number_verdicts import NumberVerdict, judge_numbers
-from hrbench.verify.reference import Reference, conflicts, locate, read_reference, read_sizes
-from hrbench.verify.results import Results
+from hrbench.verify.reference.folder import Reference, conflicts, locate, read_reference, read_sizes
+from hrbench.verify.stats.bootstrap import Bootstrap
+from hrbench.verify.stats.samples import Evidence, Gap
 
 
 @dataclass(frozen=True)

@@ -43,7 +43,7 @@ parameters:
   hdflow: {conclude_mode: think}
   mixreasoning: {window: 6, upper: 0.2, lower: 0.05}
 # The model knows these prompts and no others, each fixed phrase as one token. Its training reads them
-# from here, so after an edit rebuild it with `python -m hrbench.miniature`.
+# from here, so after an edit rebuild it with `python -m tools.miniature`.
 prompts:
   plain: &plain
     user: "{{ problem }}"

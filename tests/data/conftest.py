@@ -2,11 +2,11 @@ import json
 
 import pytest
 
+from hrbench.base.paths import MANIFESTS
 from hrbench.data.loading import load_problems
 from hrbench.data.spec import DatasetSpec
 from hrbench.manifests.reading import read_yaml
 from hrbench.manifests.schema import check
-from hrbench.resources import MANIFESTS
 
 
 @pytest.fixture

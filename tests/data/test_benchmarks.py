@@ -9,10 +9,10 @@ import pyarrow
 import pyarrow.parquet
 import pytest
 
+from hrbench.base.digests import digest
+from hrbench.base.problem import problems_digest, read_problems, write_problems
 from hrbench.data.loading import load_problems, unpassable
-from hrbench.digests import digest
 from hrbench.errors import InputError
-from hrbench.problem import problems_digest, read_problems, write_problems
 
 AS_RELEASED = {"labels": "numbers", "order": "right_first"}
 

@@ -9,9 +9,9 @@ from peft import LoraConfig, get_peft_model
 from transformers import Qwen3_5Config, Qwen3_5ForConditionalGeneration
 
 from hrbench.engines.adapter_check import check_adapter
-from hrbench.engines.in_process import load_engine
 from hrbench.engines.request import Request, Sampling, Source
 from hrbench.engines.spec import Deployment
+from hrbench.engines.transformers.engine import load_engine
 from hrbench.errors import RunError
 from tests.engines.test_transformers import CONFIGS
 from tests.scripted import VOCABULARY

@@ -8,7 +8,7 @@ import pytest
 from hrbench.engines import devices
 from hrbench.engines.devices import claim_gpus
 from hrbench.engines.spec import Deployment, EngineSpec
-from hrbench.engines.vllm_server import serve
+from hrbench.engines.vllm.server import serve
 from hrbench.errors import InputError, RunError
 from tests.gpus import pretend_gpus, program
 

@@ -10,18 +10,18 @@ from email.utils import formatdate
 import pytest
 
 from hrbench.engines import retrying
-from hrbench.engines.host_errors import retry_after
-from hrbench.engines.hosted import open_hosted
+from hrbench.engines.hosted.engine import open_hosted
+from hrbench.engines.hosted.errors import retry_after
+from hrbench.engines.hosted.spending import Spending, spent
 from hrbench.engines.request import Chat, Finish, Request, Sampling
 from hrbench.engines.spec import Deployment, EngineSpec, Host
-from hrbench.engines.spending import Spending, spent
-from hrbench.engines.vllm_server import serve
+from hrbench.engines.vllm.server import serve
 from hrbench.errors import RunError
 from hrbench.manifests.catalog import Catalog
 from hrbench.models.spec import ModelSpec
 from tests.chat_server import PROMPT_TOKENS, ChatServer, Response, events, fault, piece, says, usage
 from tests.completions_server import MINIATURE
-from tests.stages import run_stages
+from tests.in_process import run_stages
 
 KEY = "not-a-real-key-123"
 GOOD = says("4")

@@ -12,9 +12,9 @@ import pytest
 import torch
 from transformers import AutoModelForCausalLM, GptOssConfig, Qwen3_5TextConfig, Qwen3Config
 
-from hrbench.engines.fast_paths import speed_up
-from hrbench.engines.in_process import TransformersEngine
 from hrbench.engines.request import Finish, Request, Sampling, Source
+from hrbench.engines.transformers.engine import TransformersEngine
+from hrbench.engines.transformers.fast_paths import speed_up
 from hrbench.errors import RunError
 from tests.scripted import END, VOCABULARY
 
@@ -60,7 +60,7 @@ def generate(model, requests, batch_size=3):
 
 @pytest.mark.parametrize("kind", CONFIGS)
 def test_rows_that_join_and_leave_get_the_tokens_that_they_would_get_alone(kind, monkeypatch):
-    monkeypatch.setattr("hrbench.engines.fast_paths.LARGE_LAYER", 1024)
+    monkeypatch.setattr("hrbench.engines.transformers.fast_paths.LARGE_LAYER", 1024)
     model, fast = network(kind), network(kind)
     speed_up(fast)
     requests = [
@@ -138,7 +138,7 @@ def test_installed_gpu_kernels_do_not_break_qwen_on_a_cpu(tmp_path):
     kernels.write_text("def chunk_gated_delta_rule(*arguments, **options): raise SystemExit('needs a GPU')")
     CONFIGS["recurrent"]().save_pretrained(tmp_path)
     script = (
-        "import torch, transformers, hrbench.engines.in_process\n"
+        "import torch, transformers, hrbench.engines.transformers.engine\n"
         "config = transformers.AutoConfig.from_pretrained('.')\n"
         "network = transformers.AutoModelForCausalLM.from_config(config)\n"
         "network(torch.tensor([[1, 2]]))"

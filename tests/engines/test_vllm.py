@@ -13,7 +13,7 @@ import pytest
 from hrbench.engines import retrying
 from hrbench.engines.request import Finish, Request, Sampling, Source
 from hrbench.engines.spec import Deployment, EngineSpec
-from hrbench.engines.vllm import open_vllm
+from hrbench.engines.vllm.engine import open_vllm
 from hrbench.engines.vocabulary import Vocabulary
 from hrbench.errors import RunError
 from tests.completions_server import END, MINIATURE, TOKENIZER, CompletionsServer, events

@@ -1,7 +1,7 @@
 import pytest
 
-from hrbench.graders.choice_answer import choice_answer
-from hrbench.problem import Problem
+from hrbench.base.problem import Problem
+from hrbench.graders.choice import choice_answer
 
 OPTIONS = ("A photon", "2", "Vitamin A or D", "10 eV")
 

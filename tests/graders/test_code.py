@@ -1,9 +1,9 @@
 import pytest
 
-from hrbench.graders.code_answer import code_answer
-from hrbench.graders.code_output import same_json, same_lines, same_text
+from hrbench.base.problem import CodeTest, Problem
+from hrbench.graders.code.answer import code_answer
+from hrbench.graders.code.output import same_json, same_lines, same_text
 from hrbench.graders.spec import Limits
-from hrbench.problem import CodeTest, Problem
 
 ECHO = "print(input())"
 

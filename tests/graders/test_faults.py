@@ -13,10 +13,10 @@ from types import SimpleNamespace
 import psutil
 import pytest
 
+from hrbench.base.problem import CodeTest, Problem
 from hrbench.errors import RunError
 from hrbench.graders.grade import Output
 from hrbench.graders.spec import GradingSpec, Limits
-from hrbench.problem import CodeTest, Problem
 from hrbench.store.grades import open_grader
 from hrbench.store.root import Store
 
@@ -110,7 +110,7 @@ def test_no_process_outlives_a_killed_grader(sandbox, tmp_path, flags):
     command = [*GRADE, rows, "--seconds", "60", "--workers", "2", *flags]
 
     def is_at_work(process):
-        return "hrbench.graders.math_worker" in process.cmdline() and process.cpu_times().user > 0.3
+        return "hrbench.graders.math.worker" in process.cmdline() and process.cpu_times().user > 0.3
 
     with subprocess.Popen(command, env={**os.environ, "TMPDIR": str(tmp_path)}) as grader:
         try:

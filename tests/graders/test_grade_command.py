@@ -6,7 +6,7 @@ from pathlib import Path
 import pytest
 
 from hrbench.cli.main import main
-from hrbench.graders import math_pool
+from hrbench.graders.math import pool
 
 CASES = [json.loads(line) for line in Path(__file__).with_name("grader_cases.jsonl").read_text().splitlines()]
 """Model-labelled, after public reports of faults in other graders."""
@@ -35,7 +35,7 @@ def assert_labels(run, cases):
 
 
 def test_the_math_and_choice_cases_get_their_labels_in_order(run, monkeypatch):
-    monkeypatch.setattr(math_pool, "CPU_SECONDS", 1.5)
+    monkeypatch.setattr(pool, "CPU_SECONDS", 1.5)
     # One worker, so that the cases after the power tower show that grading goes on.
     cases = [case for case in reversed(CASES) if case["domain"] != "code"]
     assert assert_labels(lambda *words: run(*words, "--workers", "1"), cases)["math-063"] == "time-out"

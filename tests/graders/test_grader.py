@@ -5,12 +5,12 @@ import sys
 import psutil
 import pytest
 
+from hrbench.base.problem import CodeTest, Problem
 from hrbench.errors import RunError
 from hrbench.graders.grade import Output
 from hrbench.graders.grader import Grader
 from hrbench.graders.markers import split_response
 from hrbench.graders.spec import GradingSpec
-from hrbench.problem import CodeTest, Problem
 
 SPEC = GradingSpec()
 TOWER = "9^{9^{9^{9}}}"

@@ -2,9 +2,9 @@ import time
 
 import pytest
 
+from hrbench.base.problem import Problem
 from hrbench.graders.extraction import extract_answer
-from hrbench.graders.math_answer import math_answer
-from hrbench.problem import Problem
+from hrbench.graders.math.answer import math_answer
 
 
 def problem(gold):

@@ -13,12 +13,12 @@ from pathlib import Path
 import psutil
 import pytest
 
+from hrbench.base.problem import CodeTest, Problem
 from hrbench.errors import InputError
+from hrbench.graders.code.sandbox import sandbox_problem
 from hrbench.graders.grade import Output
 from hrbench.graders.grader import Grader
-from hrbench.graders.sandbox import sandbox_problem
 from hrbench.graders.spec import GradingSpec, Limits
-from hrbench.problem import CodeTest, Problem
 
 PROBLEM = Problem("p", "", "code", tests=(CodeTest("", "ok"),))
 LIMITS = Limits(seconds=2, memory_mb=128, output_mb=1, processes=8)

@@ -4,11 +4,11 @@ import re
 import pytest
 from jsonschema import Draft202012Validator
 
+from hrbench.base.paths import SCHEMAS
 from hrbench.cli.main import main
+from hrbench.doctor.validation import validate
 from hrbench.errors import InputError
 from hrbench.manifests.reading import parse_yaml
-from hrbench.resources import SCHEMAS
-from hrbench.study.validation import validate
 
 FIXED = {"family": "baseline", "strategy": "hrbench.strategies.fixed:answer"}
 

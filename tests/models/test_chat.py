@@ -3,9 +3,9 @@
 import pytest
 
 from hrbench.errors import InputError
-from hrbench.study.receipts import failures_of
+from hrbench.jobs.receipts import failures_of
 from tests.chat_server import MODES, ChatServer, fault, says
-from tests.stages import generate, jobs_of, quiz, run_stages
+from tests.in_process import generate, jobs_of, quiz, run_stages
 
 
 @pytest.fixture

@@ -8,20 +8,20 @@ from types import SimpleNamespace
 
 import pytest
 
+from hrbench.base.digests import digest
+from hrbench.base.problem import CodeTest, Problem
 from hrbench.data.spec import DatasetSpec
-from hrbench.digests import digest
 from hrbench.engines.request import Chat, Request, Sampling, Source
-from hrbench.evaluate.judge import Judge
 from hrbench.graders.grade import Output
 from hrbench.models.files import open_model
 from hrbench.models.prompts import Prompt, RouterReply
 from hrbench.models.reasoning import Markers
-from hrbench.problem import CodeTest, Problem
+from hrbench.stages.data import prepare
+from hrbench.stages.evaluate.judge import Judge
+from hrbench.stages.train.inputs import Course
 from hrbench.store.grades import StoredGrader
-from hrbench.study.problems import prepare
 from hrbench.study.recipe import Lora, Optimiser, Recipe
-from hrbench.train.course import Course
-from tests.stages import jobs_of
+from tests.in_process import jobs_of
 
 PROBLEM = Problem("1", "Print one.", "code", tests=(CodeTest("", "1"),))
 SHARDED = {f"{task}_{way}" for task in ("pt", "rt", "spec") for way in ("sft", "dpo", "grpo")} | {

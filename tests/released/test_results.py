@@ -5,11 +5,11 @@ import shutil
 
 import pytest
 
-from hrbench.study.problems import prepare
-from hrbench.train.stage import open_course, train
+from hrbench.stages.data import prepare
+from hrbench.stages.train.stage import open_course, train
 from tests.chat_server import ChatServer
+from tests.in_process import jobs_of
 from tests.released.fixture import FOLDER, run, scripted
-from tests.stages import jobs_of
 
 RESULTS = "results/served/limit-2"
 

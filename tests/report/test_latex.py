@@ -5,7 +5,7 @@ import pytest
 
 from hrbench.report.latex import to_latex
 from hrbench.report.tables import Column, Entry, Row, Table
-from hrbench.verify.names import Names
+from hrbench.results.names import Names
 
 
 def latex(name, notes=(), rows=1):

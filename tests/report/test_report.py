@@ -4,11 +4,11 @@ from dataclasses import replace
 
 import pytest
 
+from hrbench.base.csv_tables import read_sheet
 from hrbench.cli.main import main
 from hrbench.report.plots import pareto_front
-from hrbench.rollout.answers import AnswerRow, answers_file, create_answer_file
-from hrbench.sheets import read_sheet
-from hrbench.tables.description import DatasetInfo, MethodInfo, ModelInfo, TableInfo
+from hrbench.results.answers import AnswerRow, answers_file, create_answer_file
+from hrbench.results.study_json import DatasetInfo, MethodInfo, ModelInfo, TableInfo
 from tests.verify.made_up import describe, results_folder, run
 
 AWKWARD = "=<script>$\\x_{ & 5%"

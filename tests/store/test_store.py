@@ -12,11 +12,11 @@ import zstandard
 from hypothesis import given, settings
 from hypothesis import strategies as st
 
+from hrbench.base.problem import Problem
 from hrbench.data.spec import DatasetSpec
 from hrbench.engines.request import Chat, Request, Sampling, Source
 from hrbench.errors import InputError, RunError
 from hrbench.graders.grade import Output
-from hrbench.problem import Problem
 from hrbench.store.generations import NotStored, StoredEngine
 from hrbench.store.grades import open_grader
 from hrbench.store.root import Store
@@ -134,7 +134,7 @@ def test_records_are_compressed_json_lines(tmp_path):
 
 WRITER = """
 import asyncio, os, pathlib, sys
-from hrbench.concurrency import for_each
+from hrbench.base.concurrency import for_each
 from hrbench.store.memo import Memo
 
 async def main():

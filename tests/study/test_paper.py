@@ -9,12 +9,12 @@ import pytest
 from hrbench.claims.quantities import TRAINING_FREE
 from hrbench.claims.reading import read_claims
 from hrbench.engines.request import Sampling
+from hrbench.jobs.graph import Jobs
 from hrbench.models.modes import Mode
-from hrbench.study.jobs import Jobs
 from hrbench.study.plan import make_plan
-from hrbench.study.resources import cores_here
 from hrbench.study.runs import Run, distinct
 from hrbench.study.selection import Selection
+from hrbench.workflow.resources import cores_here
 
 
 @cache

@@ -9,18 +9,18 @@ import pytest
 from hypothesis import given, settings
 from hypothesis import strategies as st
 
+from hrbench.base.paths import SNAKEFILE
 from hrbench.cli.main import main
 from hrbench.errors import InputError
+from hrbench.jobs.fingerprints import code_digest
+from hrbench.jobs.graph import Jobs
 from hrbench.manifests.catalog import Manifest
 from hrbench.manifests.merging import Layer
-from hrbench.resources import SNAKEFILE
-from hrbench.study.fingerprints import code_digest
-from hrbench.study.jobs import Jobs
+from hrbench.results.names import Names
+from hrbench.stages.tables.describe_plan import describe
 from hrbench.study.plan import make_plan
 from hrbench.study.runs import Run, expand
 from hrbench.study.selection import Selection
-from hrbench.tables.describing import describe
-from hrbench.verify.names import Names
 
 
 def plan(**config):
@@ -214,7 +214,7 @@ def test_planning_imports_neither_torch_nor_transformers(project, words):
     assert not {"torch", "transformers"} & imported
 
 
-@pytest.mark.parametrize("name", ["absent", "digests"])
+@pytest.mark.parametrize("name", ["absent", "errors"])
 def test_the_digest_of_code_that_is_no_package_is_an_error(name):
     with pytest.raises(LookupError, match=name):
         code_digest("data", name)

@@ -8,7 +8,8 @@ import numpy as np
 import pandas as pd
 
 from hrbench.cli.main import main
-from hrbench.tables.description import (
+from hrbench.results.problems import write_problems_table
+from hrbench.results.study_json import (
     DatasetInfo,
     Description,
     MethodInfo,
@@ -16,7 +17,6 @@ from hrbench.tables.description import (
     RunInfo,
     write_description,
 )
-from hrbench.tables.problems import write_problems_table
 
 HEADER = "model,method,dataset,metric,value\n"
 FAMILIES = {"routing": "routing", "speculative_entropy": "speculation", "prompt_tuning": "prompting"}

@@ -4,8 +4,8 @@ import shutil
 from contextlib import redirect_stdout
 from functools import cache
 
+from hrbench.base.paths import REFERENCE_RESULTS
 from hrbench.cli.main import main
-from hrbench.resources import REFERENCE_RESULTS
 
 
 @cache

@@ -4,10 +4,10 @@ import sys
 
 import pytest
 
+from hrbench.base.paths import REFERENCE_RESULTS, SCHEMAS
 from hrbench.claims.quantities import METRICS
 from hrbench.claims.reading import read_claims
 from hrbench.errors import InputError
-from hrbench.resources import REFERENCE_RESULTS, SCHEMAS
 from tests.verify.made_up import run
 
 PAPER = REFERENCE_RESULTS / "paper" / "claims.yaml"

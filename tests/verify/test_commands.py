@@ -5,13 +5,13 @@ from dataclasses import replace
 import pandas as pd
 import pytest
 
+from hrbench.base.paths import REFERENCE_RESULTS
 from hrbench.cli.main import main
-from hrbench.resources import REFERENCE_RESULTS
+from hrbench.results.problems import write_problems_table
+from hrbench.results.study_json import read_description, write_description
+from hrbench.stages.tables.describe_plan import describe
 from hrbench.study.plan import make_plan
 from hrbench.study.selection import Selection
-from hrbench.tables.describing import describe
-from hrbench.tables.description import read_description, write_description
-from hrbench.tables.problems import write_problems_table
 from tests.verify.made_up import HEADER, hrbench_json, results_folder, run
 
 

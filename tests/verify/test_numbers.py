@@ -2,7 +2,7 @@ from dataclasses import replace
 
 import pytest
 
-from hrbench.tables.description import DatasetInfo
+from hrbench.results.study_json import DatasetInfo
 from tests.verify.made_up import describe, run
 
 THINK, DIRECT = run("full_think", 80, 5000), run("no_think", 55, 500)

@@ -4,7 +4,7 @@ import pytest
 from statsmodels.stats.multitest import multipletests
 from statsmodels.stats.proportion import proportion_confint
 
-from hrbench.verify.significance import holm_level, wilson
+from hrbench.verify.stats.significance import holm_level, wilson
 
 
 @pytest.mark.parametrize("p_values", [[0.2, 0.001, 0.02, 0.012], [0.03, 0.02, 0], [0.03, 0.03, 0.009], [1]])

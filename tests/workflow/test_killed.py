@@ -11,8 +11,8 @@ import psutil
 import pytest
 
 from hrbench.store.records import ENTRY
+from tests.in_process import quiz
 from tests.project import wait_for
-from tests.stages import quiz
 
 # Doctor would ask for GPUs.
 RUN = ["run", "--study=mine", "--no-doctor", "--cores=1"]

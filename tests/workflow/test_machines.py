@@ -10,7 +10,7 @@ import pytest
 from tests.chat_server import MODES, ChatServer, hybrid
 from tests.completions_server import CompletionsServer, seeded_reply
 from tests.gpus import pretend_gpus
-from tests.stages import quiz
+from tests.in_process import quiz
 
 NO_KEYS = dict.fromkeys(["DEEPSEEK_API_KEY", "KIMI_API_KEY", "OPENAI_API_KEY"], "") | {"HF_HUB_OFFLINE": "1"}
 

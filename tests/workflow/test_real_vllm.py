@@ -6,12 +6,12 @@ import shutil
 
 import pytest
 
+from hrbench.base.paths import ROOT
 from hrbench.engines.spec import Deployment, EngineSpec
-from hrbench.engines.vllm_server import find_vllm, serve
-from hrbench.resources import ROOT
+from hrbench.engines.vllm.server import find_vllm, serve
 from hrbench.study.runs import distinct
 from tests.chat_server import ChatServer, says
-from tests.stages import jobs_of
+from tests.in_process import jobs_of
 from tests.twins.study import SERVER_ARGUMENTS, SEVERAL_PROCESSES, as_twin, ones, small_recipe
 
 LOCAL = ["qwen3.5-2b", "qwen3.5-9b", "gpt-oss-20b", "seed-oss-36b"]

@@ -4,10 +4,10 @@ import json
 
 import pytest
 
+from hrbench.base.paths import MANIFESTS
 from hrbench.manifests.reading import read_yaml
-from hrbench.resources import MANIFESTS
 from tests.chat_server import ChatServer, says
-from tests.stages import jobs_of, quiz
+from tests.in_process import jobs_of, quiz
 
 MODELS = ["qwen3.5-2b", "qwen3.5-9b", "gpt-oss-20b", "seed-oss-36b", "deepseek-v3.1", "kimi-k2.5"]
 DATASETS = {

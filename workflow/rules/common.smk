@@ -6,14 +6,14 @@ from snakemake.settings.types import DeploymentMethod
 
 from hrbench.engines.devices import visible_gpus
 from hrbench.errors import Exit, HRBenchError
-from hrbench.lifeline import hold_jobs
-from hrbench.study.fingerprints import code_digest
-from hrbench.study.jobs import Jobs
+from hrbench.jobs.fingerprints import code_digest
+from hrbench.jobs.graph import Jobs
+from hrbench.jobs.receipts import withdraw_failed
+from hrbench.results.study_json import check_format
 from hrbench.study.plan import PLANNED_GPUS, make_plan
-from hrbench.study.receipts import withdraw_failed
-from hrbench.study.resources import cores_here, cores_on_cluster, memory_mb
 from hrbench.study.selection import Selection
-from hrbench.tables.description import check_format
+from hrbench.workflow.resources import cores_here, cores_on_cluster, memory_mb
+from hrbench.workflow.stop_jobs import hold_jobs
 
 try:
     PLAN = make_plan(Selection.from_config(config))
@@ -71,7 +71,7 @@ def on_cluster():
 
 
 def check_machine():
-    from hrbench.doctor.examination import describe_lacks, examine
+    from hrbench.doctor.checks import describe_lacks, examine
 
     deployed = DeploymentMethod.CONDA in workflow.deployment_settings.deployment_method
     if PLAN.selection.doctor and (

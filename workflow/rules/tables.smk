@@ -22,6 +22,6 @@ rule tables:
     params:
         command=command("tables"),
         study=PLAN.study.digest,
-        code=code_digest("tables"),
+        code=code_digest("stages/tables", "results"),
     shell:
         "{params.command:q} 2>&1 | tee {log:q} >&2"

@@ -35,7 +35,7 @@ rule report:
         runtime=10,
     params:
         hrbench=HRBENCH,
-        code=code_digest("claims", "verify", "report"),
+        code=code_digest("claims", "results", "verify", "report"),
         folder=lambda wildcards, output: Path(output.verdicts).parent,
     shell:
         "mkdir -p {output.tables:q} && {params.hrbench:q} report {params.folder:q} 2>&1 | tee {log:q} >&2"

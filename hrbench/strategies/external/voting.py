@@ -6,7 +6,7 @@ from collections import Counter
 from collections.abc import Iterable
 
 from hrbench.api import Mode, Model, Question, Reply, RunError
-from hrbench.concurrency import for_each
+from hrbench.base.concurrency import for_each
 from hrbench.graders.extraction import extract_answer
 
 

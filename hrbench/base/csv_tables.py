@@ -1,0 +1,144 @@
+"""The one reader and writer of CSV and TSV tables, as people and spreadsheets save them."""
+
+import csv
+import io
+import itertools
+import re
+from collections.abc import Iterable, Iterator, Sequence
+from pathlib import Path
+
+import pandas as pd
+
+from hrbench.base.cell_values import column_name
+from hrbench.base.files import read_text, replacing
+from hrbench.errors import InputError
+
+DELIMITERS = ",;\t|"
+HEADER_WITHIN = 50
+"""How many rows a title and notes may take above the header."""
+
+# A spreadsheet runs a cell that starts like this as a formula, unless it is a plain number.
+_FORMULA = re.compile(r"'*\s*(?![+-]\d+(?:\.\d+)?[k%]?$)[=+\-@]")
+
+# What Markdown puts around a table and under its header.
+_MARKDOWN = re.compile(r"```\w*|:?-{3,}:?|")
+
+# The default of 128 KiB is less than one problem with its tests.
+csv.field_size_limit(2**31 - 1)
+
+
+def read_sheet(path: Path, columns: Sequence[str]) -> pd.DataFrame:
+    """Read the table under the first row that has all of `columns`.
+
+    Every cell is text without its outer spaces, and an empty one is "". Columns are named by
+    `column_name`, and rows by the line that they start on. `attrs["delimiter"]` is the separator,
+    which tells whether a comma can be a decimal mark.
+    """
+    # Files that were joined end to end repeat their byte-order mark, and their header.
+    text = read_text(path).replace("\n\ufeff", "\n")
+    if (position := text.find("\0")) >= 0:
+        line = text.count("\n", 0, position) + 1
+        raise InputError(
+            f"{path}: line {line}: holds a NUL character. Remove it, and save the file as UTF-8."
+        )
+    delimiter, header_line, header = _find_header(path, text, [column_name(name) for name in columns])
+    named = [position for position, name in enumerate(header) if name]
+    if repeated := [name for name in header if name and header.count(name) > 1]:
+        raise InputError(
+            f"{path}: line {header_line}: two columns are named '{repeated[0]}'. Remove or rename one."
+        )
+    lines, rows, widths = [], [], set()
+    for line, cells in _rows(path, text, delimiter, after=header_line):
+        if column_name(next(filter(None, cells))) in header and _repeats_header(path, line, cells, header):
+            continue
+        if any(cells[named[-1] + 1 :]):
+            raise _too_many_cells(path, line, delimiter)
+        widths.add(len(cells))
+        lines.append(line)
+        rows.append(cells)
+    if widths - {len(header)}:
+        for line, cells in zip(lines, rows, strict=True):
+            # An unquoted 1,234 shifts the cells after it, of which the last may be empty.
+            if len(cells) > max(len(header), min(widths)) and delimiter == "," and _splits_number(cells):
+                raise _too_many_cells(path, line, delimiter)
+        rows = [(cells + [""] * len(header))[: len(header)] for cells in rows]
+    table = pd.DataFrame(rows, index=pd.Index(lines, name="line", dtype=int), columns=header, dtype=object)
+    table = table.iloc[:, named].copy()
+    table.attrs["delimiter"] = delimiter
+    return table
+
+
+def write_sheet(table: pd.DataFrame, path: Path) -> None:
+    """Write CSV in which no text is a formula. `read_sheet` gives the text back, less outer spaces."""
+    guarded = table.copy()
+    for name in table.select_dtypes(exclude=["number", "bool"]):
+        guarded[name] = table[name].astype(object).map(_guard, na_action="ignore")
+    with replacing(path) as partial:
+        guarded.to_csv(partial, index=False, header=[_guard(name) for name in table], lineterminator="\n")
+
+
+def _guard(value: object) -> str:
+    text = str(value).replace("\r\n", "\n").replace("\r", "\n").replace("\0", "\ufffd").strip()
+    return f"'{text}" if _FORMULA.match(text) else text
+
+
+def _cells(row: Iterable[str]) -> list[str]:
+    return [cell[1:] if cell[:1] == "'" and _FORMULA.match(cell) else cell for cell in map(str.strip, row)]
+
+
+def _repeats_header(path: Path, line: int, cells: Sequence[str], header: Sequence[str]) -> bool:
+    names, expected = [column_name(cell) for cell in cells if cell], [name for name in header if name]
+    if names != expected and sorted(names) == sorted(expected):
+        raise InputError(f"{path}: line {line}: a second header has another order. Give all rows the same.")
+    return names == expected
+
+
+def _splits_number(cells: Sequence[str]) -> bool:
+    return any(
+        left.lstrip("+-").isdecimal() and right[:1].isdecimal() for left, right in itertools.pairwise(cells)
+    )
+
+
+def _too_many_cells(path: Path, line: int, delimiter: str) -> InputError:
+    return InputError(
+        f"{path}: line {line}: has more cells than the header has names. "
+        f"Put quotes around a cell that holds {delimiter!r}, or name the column."
+    )
+
+
+def _rows(path: Path, text: str, delimiter: str, *, after: int) -> Iterator[tuple[int, list[str]]]:
+    """The rows below the header that have anything in them, each with its first line."""
+    lines = itertools.islice(io.StringIO(text), after - 1, None)
+    # A quoted cell may be padded, as in `"a" , b`, which the csv module's strict mode would refuse.
+    # An extra last line shows instead whether a quote was left open.
+    reader = csv.reader(itertools.chain(lines, ["\n", "\0"]), delimiter=delimiter, skipinitialspace=True)
+    next(reader)
+    line = after + reader.line_num
+    for row in reader:
+        if row == ["\0"]:
+            return
+        if row and row[-1].endswith("\0"):
+            break
+        if not all(map(_MARKDOWN.fullmatch, cells := _cells(row))):
+            yield line, cells
+        line = after + reader.line_num
+    raise InputError(f"{path}: line {line}: a quote is opened and never closed. Close it, or remove it.")
+
+
+def _find_header(path: Path, text: str, wanted: Sequence[str]) -> tuple[str, int, list[str]]:
+    closest: list[str] = []
+    top = list(itertools.islice(io.StringIO(text), HEADER_WITHIN))
+    for line, content in enumerate(top, start=1):
+        for delimiter in sorted(DELIMITERS, key=content.count, reverse=True):
+            # A quoted heading may go on in the next lines.
+            cells = next(csv.reader(top[line - 1 :], delimiter=delimiter, skipinitialspace=True))
+            names = [column_name(cell) for cell in _cells(cells)]
+            if any(names) and set(wanted) <= set(names):
+                return delimiter, line, names
+            if len(set(wanted) & set(names)) > len(set(wanted) & set(closest)):
+                closest = names
+    needed = f"The header needs the column{'s' * (len(wanted) > 1)} {', '.join(wanted)}."
+    if not closest:
+        raise InputError(f"{path}: {'no header found' if text.strip() else 'the file is empty'}. {needed}")
+    absent = ", ".join(f"'{name}'" for name in wanted if name not in closest)
+    raise InputError(f"{path}: no column {absent} among {', '.join(filter(None, closest))}. {needed}")

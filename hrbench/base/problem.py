@@ -1,0 +1,57 @@
+"""A problem as it is asked and graded, and the file that holds a dataset's problems."""
+
+import json
+from collections.abc import Iterable
+from dataclasses import asdict, dataclass
+from pathlib import Path
+from typing import Any, Literal
+
+from hrbench.base.digests import digest
+from hrbench.base.files import replacing
+
+Domain = Literal["math", "choice", "code"]
+
+
+@dataclass(frozen=True)
+class CodeTest:
+    input: str
+    """Standard input, or for a call one JSON argument a line."""
+    output: str
+    """The expected standard output, or for a call the returned value as JSON."""
+
+
+@dataclass(frozen=True)
+class Problem:
+    id: str
+    text: str
+    """The whole question as the model sees it, options included."""
+    domain: Domain
+    gold: str | None = None
+    """The answer in LaTeX, or the right option's letter, even where options are numbered. None for code."""
+    options: tuple[str, ...] = ()
+    """In the order shown."""
+    numbered: bool = False
+    """Whether the options are shown as (1), (2), ... and not by letter."""
+    tests: tuple[CodeTest, ...] = ()
+    func_name: str | None = None
+    """The function that the tests call. None if they go through standard input."""
+
+
+def write_problems(path: Path, problems: Iterable[Problem]) -> None:
+    with replacing(path) as partial, partial.open("w", encoding="utf-8") as file:
+        file.writelines(json.dumps(asdict(problem)) + "\n" for problem in problems)
+
+
+def read_problems(path: Path) -> list[Problem]:
+    with path.open(encoding="utf-8") as file:
+        return [_problem(json.loads(line)) for line in file]
+
+
+def problems_digest(problems: Iterable[Problem]) -> str:
+    return digest(list(problems))
+
+
+def _problem(record: dict[str, Any]) -> Problem:
+    record["options"] = tuple(record["options"])
+    record["tests"] = tuple(CodeTest(**test) for test in record["tests"])
+    return Problem(**record)

@@ -1,0 +1,48 @@
+"""The tokens that a store has paid one hosted model for, over all jobs and invocations, and their ceiling."""
+
+import asyncio
+import uuid
+from collections.abc import AsyncIterator, Callable
+from contextlib import asynccontextmanager
+from pathlib import Path
+
+from hrbench.base.files import replacing
+from hrbench.errors import RunError
+
+
+def spent(folder: Path) -> int:
+    """Each job keeps its own total in a file of its own."""
+    return sum(int(path.read_bytes() or 0) for path in folder.glob("[!.]*.tokens"))
+
+
+class Spending:
+    def __init__(self, folder: Path, ceiling: int | None) -> None:
+        self._file = folder / f"{uuid.uuid4().hex}.tokens"
+        self._ceiling = ceiling
+        self._own = 0
+        self._reserved = 0
+        self._settled = asyncio.Event()
+
+    @asynccontextmanager
+    async def reserving(self, most: int, billed: Callable[[], int]) -> AsyncIterator[None]:
+        """Requests in flight count at their cap, so near the ceiling they go one at a time."""
+        while self._ceiling is not None:
+            if (total := spent(self._file.parent)) >= self._ceiling:
+                raise RunError(
+                    f"has used {total:,} tokens, and token_ceiling is {self._ceiling:,}. Raise it to go on; "
+                    "all that was paid for is in the store."
+                )
+            if total + self._reserved < self._ceiling:
+                break
+            self._settled.clear()
+            await self._settled.wait()
+        self._reserved += most
+        try:
+            yield
+        finally:
+            self._reserved -= most
+            self._settled.set()
+            if tokens := billed():
+                self._own += tokens
+                with replacing(self._file) as partial:
+                    partial.write_text(str(self._own), encoding="utf-8")

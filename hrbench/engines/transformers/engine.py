@@ -1,0 +1,119 @@
+"""The `transformers` engine: a model in this process, on a GPU if there is one."""
+
+import asyncio
+import sys
+from collections.abc import Iterator
+from contextlib import contextmanager
+from typing import Any
+
+import torch
+import transformers
+from transformers.utils import logging as transformers_logging
+
+from hrbench.engines.request import Generation, Request
+from hrbench.engines.spec import Deployment
+from hrbench.engines.transformers.decoder import Decoder
+from hrbench.engines.transformers.fast_paths import speed_up
+from hrbench.engines.transformers.sampler import Decoding
+from hrbench.engines.vocabulary import Vocabulary
+from hrbench.errors import RunError
+
+STEPS_PER_TURN = 16
+"""Changing the adapter walks the whole model, so each gets several tokens in a row."""
+
+if not torch.cuda.is_available():
+    # transformers takes these kernels whenever it can import them, and they run only on a GPU.
+    sys.modules.update(dict.fromkeys(["fla", "causal_conv1d"]))  # type: ignore[arg-type]
+
+
+class TransformersEngine:
+    """`network` is a causal language model, or a PEFT model whose adapters are named by their digests."""
+
+    def __init__(self, network: Any, vocabulary: Vocabulary, batch_size: int, *, adapters: bool = False):
+        self._network = network
+        self._vocabulary = vocabulary
+        self._batch_size = batch_size
+        self._has_adapters = adapters
+        self._decoders: dict[str | None, Decoder] = {}
+        self._futures: dict[Decoding, asyncio.Future[Generation]] = {}
+        self._loop: asyncio.Task[None] | None = None
+
+    async def generate(self, request: Request) -> Generation:
+        adapter = request.source.adapter
+        if adapter not in self._decoders:
+            self._decoders[adapter] = Decoder(self._network, self._vocabulary, self._batch_size)
+        row = Decoding(request)
+        self._decoders[adapter].waiting.append(row)
+        self._futures[row] = asyncio.get_running_loop().create_future()
+        if self._loop is None or self._loop.done():
+            self._loop = asyncio.create_task(self._work())
+        return await asyncio.shield(self._futures[row])
+
+    async def _work(self) -> None:
+        while self._futures:
+            for adapter, decoder in list(self._decoders.items()):
+                if not (decoder.waiting or decoder.started):
+                    continue
+                try:
+                    finished = await asyncio.to_thread(self._advance, adapter, decoder)
+                except Exception as error:
+                    for row in decoder.abandon():
+                        self._futures.pop(row).set_exception(
+                            RunError(f"the transformers engine failed: {error}")
+                        )
+                else:
+                    for row, generation in finished:
+                        self._futures.pop(row).set_result(generation)
+
+    def _advance(self, adapter: str | None, decoder: Decoder) -> list[tuple[Decoding, Generation]]:
+        with self._using(adapter), torch.no_grad():
+            for _ in range(STEPS_PER_TURN):
+                if finished := decoder.advance():
+                    return finished
+        return []
+
+    @contextmanager
+    def _using(self, adapter: str | None) -> Iterator[None]:
+        if self._has_adapters and adapter is None:
+            with self._network.disable_adapter():
+                yield
+        else:
+            if self._has_adapters:
+                self._network.set_adapter(adapter, inference_mode=True)
+            yield
+
+
+def network_class(location: str, revision: str | None = None) -> Any:
+    """The class that the weights were saved from, which TRL and vLLM use too.
+
+    Qwen3.5's text-only class names its layers differently, and an adapter would then match none of them.
+    """
+    config = transformers.AutoConfig.from_pretrained(location, revision=revision)
+    return getattr(transformers, config.architectures[0])
+
+
+def load_network(deployment: Deployment) -> Any:
+    transformers_logging.disable_progress_bar()
+    try:
+        network = network_class(deployment.location, deployment.revision).from_pretrained(
+            deployment.location,
+            revision=deployment.revision,
+            dtype=deployment.dtype,
+            device_map="auto" if torch.cuda.is_available() else None,
+        )
+    except (OSError, ValueError, RuntimeError) as error:
+        raise RunError(f"cannot load {deployment.location}: {error}") from error
+    speed_up(network)
+    for name, folder in deployment.adapters.items():
+        from peft import PeftModel  # Importing it takes seconds, and most jobs have no adapter.
+
+        if isinstance(network, PeftModel):
+            network.load_adapter(folder, adapter_name=name)
+        else:
+            network = PeftModel.from_pretrained(network, folder, adapter_name=name)
+    return network.eval()
+
+
+def load_engine(deployment: Deployment, vocabulary: Vocabulary, batch_size: int) -> TransformersEngine:
+    network = load_network(deployment)
+    return TransformersEngine(network, vocabulary, batch_size, adapters=bool(deployment.adapters))

@@ -1,0 +1,212 @@
+"""The `vllm` engine: token ids in and out of a vLLM server's completions endpoint."""
+
+import asyncio
+import os
+import time
+from array import array
+from collections.abc import AsyncIterator
+from contextlib import AsyncExitStack, asynccontextmanager
+from pathlib import Path
+from typing import Any
+
+import aiohttp
+import orjson
+
+from hrbench.engines.request import TOP_LOGPROBS, Generation, Request
+from hrbench.engines.retrying import PassingError, retrying
+from hrbench.engines.spec import Deployment, EngineSpec
+from hrbench.engines.vllm.server import Server, serve
+from hrbench.engines.vocabulary import Vocabulary, normalised_entropy
+from hrbench.errors import RunError
+
+TOKENS_PER_EVENT = 256
+"""Each event costs both sides time, and a few are enough to show that the server lives."""
+
+
+class Silent(PassingError):
+    """The server has sent nothing to any request for too long."""
+
+
+class Unreachable(PassingError):
+    """The server takes no connection."""
+
+
+class VllmEngine:
+    def __init__(
+        self,
+        session: aiohttp.ClientSession,
+        name: str,
+        spec: EngineSpec,
+        vocabulary: Vocabulary,
+        server: Server | None,
+    ) -> None:
+        self._session = session
+        self._name = name
+        self._spec = spec
+        self._vocabulary = vocabulary
+        self._server = server
+        self._slots = asyncio.Semaphore(spec.concurrency)
+        self._last_heard = 0.0
+        self._gone: str | None = None
+
+    async def generate(self, request: Request) -> Generation:
+        # A request keeps its slot while it waits to try again, which eases an overloaded server.
+        async with self._slots:
+            try:
+                return await retrying(lambda: self._attempt(request), self._spec.attempts)
+            except RunError as error:
+                # Otherwise each of the job's runs would wait out its own attempts on a server that is gone.
+                if isinstance(error.__cause__, Silent | Unreachable):
+                    self._gone = str(error)
+                raise
+
+    async def _attempt(self, request: Request) -> Generation:
+        if self._gone:
+            raise RunError(self._gone)
+        if not self._server:
+            return await self._watched(request)
+        start = await self._server.ready()
+        try:
+            return await self._watched(request)
+        except PassingError as error:
+            await self._server.mend(start, hung=isinstance(error, Silent))
+            raise
+
+    async def _watched(self, request: Request) -> Generation:
+        reading = asyncio.create_task(self._stream(request))
+        try:
+            # A request may wait in the server's queue for hours, so only a server that is silent
+            # towards every request has hung.
+            patience = self._spec.timeout
+            while patience > 0:
+                if (await asyncio.wait([reading], timeout=patience))[0]:
+                    return reading.result()
+                patience = self._last_heard + self._spec.timeout - time.monotonic()
+            raise Silent(f"the vLLM server sent nothing for engine.timeout ({self._spec.timeout:g} s)")
+        except aiohttp.ClientConnectorError as error:
+            raise Unreachable(f"the vLLM server is gone: {error}") from error
+        except (aiohttp.ClientError, ValueError, LookupError, TypeError, OverflowError) as error:
+            raise PassingError(
+                f"no usable reply from the vLLM server: {type(error).__name__}: {error}"
+            ) from error
+        finally:
+            reading.cancel()
+
+    async def _stream(self, request: Request) -> Generation:
+        """Streamed, so that top-20 log-probabilities are reduced to an entropy as they come."""
+        # Arrays take a fifth of the memory of lists, for as long as a reply is in flight.
+        ids, entropies, logprobs = array("I"), array("d"), array("d")
+        reason = None
+        async with self._session.post("completions", json=self._body(request)) as response:
+            await _check_status(response)
+            async for event in self._events(response):
+                if "error" in event:
+                    raise PassingError(f"the vLLM server failed in mid-reply: {event['error']}")
+                choice = event["choices"][0]
+                reason = choice.get("finish_reason")
+                ids.fromlist(choice["token_ids"])
+                if request.scored and choice["token_ids"]:
+                    # The chosen token is listed too when it is not among the top ones.
+                    candidates = choice["logprobs"]["top_logprobs"]
+                    tops = [sorted(top.values())[-TOP_LOGPROBS:] for top in candidates]
+                    entropies.extend(normalised_entropy(tops))
+                    logprobs.extend(choice["logprobs"]["token_logprobs"])
+        if reason not in ("stop", "length") or not ids or (request.scored and len(entropies) != len(ids)):
+            raise PassingError(
+                f"the vLLM server's reply broke off after {len(ids)} tokens (finish reason {reason})"
+            )
+        return self._vocabulary.generation(
+            ids.tolist(),
+            capped=reason == "length",
+            entropies=entropies if request.scored else None,
+            logprobs=logprobs if request.scored else None,
+        )
+
+    async def _events(self, response: aiohttp.ClientResponse) -> AsyncIterator[Any]:
+        """Not by aiohttp's lines, which are slow, and limited in length where an event is not."""
+        rest = b""
+        async for chunk in response.content.iter_any():
+            self._last_heard = time.monotonic()
+            *lines, rest = (rest + chunk).split(b"\n")
+            for line in lines:
+                if line.startswith(b"data: {"):
+                    yield orjson.loads(line.removeprefix(b"data: "))
+
+    def _body(self, request: Request) -> dict[str, Any]:
+        return {
+            "model": request.source.adapter or self._name,
+            "prompt": request.prompt,
+            "temperature": request.sampling.temperature,
+            "top_p": request.sampling.top_p,
+            "repetition_penalty": request.sampling.repetition_penalty,
+            "max_tokens": request.sampling.max_tokens,
+            "seed": request.seed,
+            "stop": request.stop,
+            "stop_token_ids": sorted(self._vocabulary.end_ids),
+            "logprobs": TOP_LOGPROBS if request.scored else None,
+            # A server fills in what is left out from the model's own defaults.
+            "top_k": 0,
+            "min_p": 0,
+            "presence_penalty": 0,
+            "frequency_penalty": 0,
+            "skip_special_tokens": False,
+            "return_token_ids": True,
+            # Candidates are listed by name, and two tokens can have the same text.
+            "return_tokens_as_token_ids": True,
+            "stream": True,
+            # A scored token brings twenty candidates, which are held until its event is whole.
+            "stream_interval": TOKENS_PER_EVENT // 8 if request.scored else TOKENS_PER_EVENT,
+        }
+
+
+@asynccontextmanager
+async def open_vllm(
+    spec: EngineSpec, deployment: Deployment, vocabulary: Vocabulary, log_path: Path
+) -> AsyncIterator[VllmEngine]:
+    name = deployment.served_as or deployment.location
+    async with AsyncExitStack() as stack:
+        server = (
+            None if spec.url else await stack.enter_async_context(serve(spec, deployment, name, log_path))
+        )
+        url = (server.url if server else str(spec.url)).rstrip("/").removesuffix("/v1") + "/v1/"
+        key = os.environ.get("VLLM_API_KEY")
+        session = await stack.enter_async_context(
+            aiohttp.ClientSession(
+                url,
+                connector=aiohttp.TCPConnector(limit=0),
+                timeout=aiohttp.ClientTimeout(),
+                headers={"Authorization": f"Bearer {key}"} if key else None,
+            )
+        )
+        served = await retrying(lambda: _served_models(session, url, spec.timeout), spec.attempts)
+        # Another model's replies would be stored under this one's name.
+        for wanted in (name, *deployment.adapters):
+            if wanted not in served:
+                raise RunError(
+                    f"the server at {url} serves {', '.join(sorted(served))}, not {wanted}. If those are "
+                    "the same weights, set the model's `served_as`; otherwise leave engine.url out."
+                )
+        yield VllmEngine(session, served[name], spec, vocabulary, server)
+
+
+async def _served_models(session: aiohttp.ClientSession, url: str, timeout: float) -> dict[str, str]:
+    """Each model's id, under that id and under the weights it was loaded from."""
+    try:
+        async with asyncio.timeout(timeout), session.get("models") as response:
+            await _check_status(response)
+            models = (await response.json())["data"]
+            return {
+                name: model["id"] for model in models for name in (model["id"], model.get("root")) if name
+            }
+    except (aiohttp.ClientError, TimeoutError, ValueError, LookupError) as error:
+        raise PassingError(f"no vLLM server answers at {url}: {type(error).__name__}: {error}") from error
+
+
+async def _check_status(response: aiohttp.ClientResponse) -> None:
+    if response.ok:
+        return
+    message = f"the vLLM server answered {response.status}: {(await response.text(errors='replace'))[:500]}"
+    if response.status in (408, 429) or response.status >= 500:
+        wait = response.headers.get("Retry-After", "")
+        raise PassingError(message, float(wait) if wait.isdecimal() else None)
+    raise RunError(message)

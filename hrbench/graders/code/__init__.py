@@ -1,0 +1,1 @@
+"""Finds a program in an answer, and runs its tests in a sandbox."""

@@ -1,0 +1,1 @@
+"""Reads a math answer, and compares it with the gold one."""

@@ -1,0 +1,1 @@
+"""A plan's graph of jobs, their receipts, and the work that remains."""

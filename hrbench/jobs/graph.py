@@ -1,0 +1,295 @@
+"""The workflow's jobs for a plan, each named by a digest of all that decides its result.
+
+Snakemake sees neither manifests nor package code. A change in either gives a job a new name, so it runs
+again, and takes from the store whatever the change did not touch.
+"""
+
+import os
+from collections import defaultdict
+from collections.abc import Iterable, Sequence
+from dataclasses import dataclass
+from pathlib import Path
+from typing import Any
+
+from hrbench.base.digests import digest
+from hrbench.data.spec import DatasetSpec
+from hrbench.errors import InputError
+from hrbench.graders.spec import GRADER_VERSION
+from hrbench.jobs.fingerprints import code_digest, fingerprint
+from hrbench.strategies.spec import BASE
+from hrbench.study.plan import Plan
+from hrbench.study.runs import Run, distinct
+
+GENERATING = ("models", "strategies", "stages/rollout")
+
+
+@dataclass(frozen=True)
+class Training:
+    """A recipe, applied to a model in the role that a method gives it."""
+
+    model: str
+    method: str
+    recipe: str
+
+
+@dataclass(frozen=True, eq=False)
+class Job:
+    stage: str
+    label: str
+    digest: str
+    folder: Path
+    needs: tuple["Job", ...]
+    model: str = ""
+    dataset: str = ""
+    runs: tuple[Run, ...] = ()
+    trainings: tuple[Training, ...] = ()
+    """Those that it samples for, trains, or holds the weights of."""
+    shard: int = 0
+    shards: int = 1
+    answers: frozenset[Run] = frozenset()
+    """The runs whose last rollout job it is."""
+    threads: int | None = 1
+    """None for its share of the machine, and 0 for a job that only waits for a host."""
+    gpus: int = 0
+
+    @property
+    def name(self) -> str:
+        return self.folder.name
+
+    @property
+    def receipt(self) -> Path:
+        return self.folder / "receipt.json"
+
+    def needed(self, stage: str) -> list["Job"]:
+        return [job for job in self.needs if job.stage == stage]
+
+    def data(self, dataset: str) -> "Job":
+        return next(job for job in self.needed("data") if job.dataset == dataset)
+
+
+class Jobs:
+    def __init__(self, plan: Plan) -> None:
+        self.plan = plan
+        self._study = plan.study
+        self._jobs: dict[tuple[str, str], Job] = {}
+        self._trained: dict[Training, Job] = {}
+        self._run_digests: dict[Run, str] = {}
+        self._last_rollouts: dict[Run, list[Job]] = defaultdict(list)
+        for model in distinct(plan.runs, "model"):
+            runs = [run for run in plan.runs if run.model == model]
+            self._add_training(model, runs)
+            self._add_rollouts(model, runs)
+        for dataset in distinct(plan.runs, "dataset"):
+            self._add_evaluation(dataset)
+
+    def of(self, *stages: str) -> list[Job]:
+        return [job for job in self._jobs.values() if not stages or job.stage in stages]
+
+    def find(self, stage: str, name: str) -> Job:
+        if (stage, name) not in self._jobs:
+            raise InputError(
+                f"the manifests or the code changed after the job {name} was planned. Run the workflow again."
+            )
+        return self._jobs[stage, name]
+
+    def run_digest(self, run: Run) -> str:
+        """Of all the manifests that decide a run's answers, and of no code but its strategy's file."""
+        if run not in self._run_digests:
+            study = self._study
+            lineage = [step for held in self._trainings(run) for step in study.lineage(held.recipe)]
+            recipes = [
+                [
+                    study.recipes[id],
+                    study.recipe_prompts(run.model, id),
+                    study.datasets[study.recipes[id].dataset],
+                ]
+                for id in lineage
+            ]
+            self._run_digests[run] = digest(
+                [
+                    self._method_content(run.model, run.method),
+                    study.sampling(run),
+                    _dataset_content(study.datasets[run.dataset]),
+                    recipes and [recipes, study.train_limit],
+                    study.seed,
+                    run,
+                ]
+            )
+        return self._run_digests[run]
+
+    def grading_digest(self, run: Run) -> str:
+        """Of all the manifests that decide a run's grades."""
+        return digest([self.run_digest(run), self._grading_content(run.dataset)])
+
+    def _add(self, stage: str, label: str, content: object, needs: Iterable[Job] = (), **fields: Any) -> Job:
+        needs = tuple(dict.fromkeys(needs))
+        store = os.path.relpath(self.plan.store.root, self.plan.selection.output)
+        name = f"{label}@{digest([content, store, [job.digest for job in needs]])[:12]}"
+        job = Job(
+            stage, label, name.rpartition("@")[2], self.plan.folder / "work" / stage / name, needs, **fields
+        )
+        return self._jobs.setdefault((stage, name), job)
+
+    def _data(self, dataset: str) -> Job:
+        spec = self._study.datasets[dataset]
+        content = [_dataset_content(spec), spec.hub and spec.hub.commit, code_digest("data")]
+        return self._add("data", dataset, content, dataset=dataset)
+
+    def _add_training(self, model: str, runs: Sequence[Run]) -> None:
+        study = self._study
+        trainings = [
+            Training(model, method, step)
+            for method in distinct(runs, "method")
+            for recipe in study.methods[method].recipes
+            for step in study.lineage(recipe)
+        ]
+        if not (trainings := list(dict.fromkeys(trainings))):
+            return
+        content = {
+            training: [
+                self._method_content(model, training.method),
+                study.recipes[training.recipe],
+                study.recipe_prompts(model, training.recipe),
+                study.train_limit,
+                study.seed,
+                code_digest(*GENERATING, "stages/train"),
+            ]
+            for training in trainings
+        }
+        # Training problems are held against the study's evaluation sets of their domain, selected or not.
+        datasets = [study.recipes[training.recipe].dataset for training in trainings]
+        domains = {study.datasets[id].domain for id in datasets}
+        datasets += [id for id in distinct(study.runs, "dataset") if study.datasets[id].domain in domains]
+        shards = self._shards(model, study.train_limit)
+        samples = [
+            self._add(
+                "sample",
+                _label(model, shard, shards),
+                list(content.values()),
+                map(self._data, datasets),
+                trainings=tuple(trainings),
+                shard=shard,
+                shards=shards,
+                **self._engine_fields(model),
+            )
+            for shard in range(shards)
+        ]
+        for training in trainings:
+            recipe = study.recipes[training.recipe]
+            earlier = [self._trained[Training(model, training.method, recipe.after)]] if recipe.after else []
+            self._trained[training] = self._add(
+                "train",
+                ".".join(dict.fromkeys([model, training.method, training.recipe])),
+                content[training],
+                [self._data(recipe.dataset), *samples, *earlier],
+                model=model,
+                trainings=(training,),
+                threads=study.engine.threads,
+                gpus=recipe.processes if study.engine.kind == "vllm" else 0,
+            )
+
+    def _add_rollouts(self, model: str, runs: Sequence[Run]) -> None:
+        """One job for each set of weights and shard. A second role's job replays the first from the store."""
+        legs = {run: self._legs(run) for run in runs}
+        shards = self._shards(model, self.plan.selection.limit)
+        for shard in range(shards):
+            previous: dict[Run, Job] = {}
+            for place in range(max(map(len, legs.values()))):
+                groups: dict[Training | None, list[Run]] = defaultdict(list)
+                for run in runs:
+                    if place < len(legs[run]):
+                        groups[legs[run][place]].append(run)
+                for held, group in groups.items():
+                    trainings = [training for run in group for training in self._trainings(run)]
+                    label = [
+                        model,
+                        *([held.method, held.recipe] if held else []),
+                        *([f"role{place + 1}"] if place else []),
+                    ]
+                    job = self._add(
+                        "rollout",
+                        _label(".".join(dict.fromkeys(label)), shard, shards),
+                        [
+                            list(map(self.run_digest, group)),
+                            self.plan.selection.limit,
+                            code_digest(*GENERATING),
+                        ],
+                        [
+                            *(self._data(dataset) for dataset in distinct(group, "dataset")),
+                            *(self._trained[training] for training in trainings),
+                            *(previous[run] for run in group if run in previous),
+                        ],
+                        runs=tuple(group),
+                        trainings=(held,) if held else (),
+                        shard=shard,
+                        shards=shards,
+                        answers=frozenset(run for run in group if place + 1 == len(legs[run])),
+                        **self._engine_fields(model, trained=bool(held)),
+                    )
+                    previous |= dict.fromkeys(group, job)
+            for run, job in previous.items():
+                self._last_rollouts[run].append(job)
+
+    def _add_evaluation(self, dataset: str) -> None:
+        runs = tuple(run for run in self.plan.runs if run.dataset == dataset)
+        self._add(
+            "evaluate",
+            dataset,
+            [self._grading_content(dataset), sorted(self._study.uncharged), code_digest("stages/evaluate")],
+            [self._data(dataset), *(job for run in runs for job in self._last_rollouts[run])],
+            dataset=dataset,
+            runs=runs,
+            threads=self._study.engine.threads,
+        )
+
+    def _shards(self, model: str, limit: int | None) -> int:
+        """Unless the study sets it, one for each server that the cards hold, if each has a problem."""
+        if self._study.models[model].hosted:
+            # A host's limits are the account's, which more jobs would only fight over.
+            return 1
+        each = self._engine_fields(model)["gpus"]
+        servers = max(1, self.plan.gpus // each) if each else 1
+        return self._study.shards or min(servers, limit or servers)
+
+    def _trainings(self, run: Run) -> list[Training]:
+        return [Training(run.model, run.method, recipe) for recipe in self._study.methods[run.method].recipes]
+
+    def _legs(self, run: Run) -> list[Training | None]:
+        """The weights that a run needs, in turn. An engine that holds an adapter holds its base too."""
+        method = self._study.method(run.model, run.method)
+        adapted = any(self._study.recipes[recipe].lora for recipe in method.recipes)
+        return [
+            None if weights == BASE else Training(run.model, run.method, weights)
+            for weights in dict.fromkeys(method.roles.values())
+            if not (adapted and weights == BASE)
+        ]
+
+    def _method_content(self, model: str, method: str) -> object:
+        study = self._study
+        spec = study.models[model]
+        prompts = [
+            study.prompts(model, method),
+            study.prompt(model, "plain"),
+            study.prompt(model, "instruction"),
+        ]
+        return [spec, fingerprint(spec.path), study.engine_kind(model), study.method(model, method), prompts]
+
+    def _grading_content(self, dataset: str) -> object:
+        spec = self._study.datasets[dataset]
+        return [spec.grading, GRADER_VERSION[spec.domain], self._study.judge_of(dataset)]
+
+    def _engine_fields(self, model: str, *, trained: bool = False) -> dict[str, Any]:
+        engine, spec = self._study.engine, self._study.models[model]
+        if spec.hosted:
+            return {"model": model, "threads": 0}
+        # The server at engine.url has only the base weights.
+        serves = engine.kind == "vllm" and (trained or not engine.url)
+        return {"model": model, "threads": engine.threads, "gpus": spec.gpus if serves else 0}
+
+
+def _label(name: str, shard: int, shards: int) -> str:
+    return name if shards == 1 else f"{name}.{shard + 1}of{shards}"
+
+
+def _dataset_content(spec: DatasetSpec) -> object:
+    return [spec, fingerprint(spec.path)]

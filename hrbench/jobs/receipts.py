@@ -1,0 +1,44 @@
+"""A job's receipt: the small file that Snakemake knows it by. What the job made lies beside it."""
+
+import json
+import shutil
+from collections.abc import Iterable, Mapping
+from dataclasses import asdict, dataclass, field
+from typing import Any
+
+from hrbench.base.files import read_text, sync_folder, write_json
+from hrbench.jobs.graph import Job
+
+
+@dataclass(frozen=True)
+class Receipt:
+    failures: Mapping[str, str] = field(default_factory=dict)
+    """The cause of each run or training that failed. The job itself succeeds, so that the others go on."""
+    facts: Mapping[str, Any] = field(default_factory=dict)
+
+
+def write_receipt(job: Job, receipt: Receipt) -> None:
+    sync_folder(job.folder)
+    write_json(job.receipt, asdict(receipt))
+    for folder in job.folder.parent.glob(f"{job.label}@*"):
+        if folder != job.folder:
+            shutil.rmtree(folder)
+
+
+def read_receipt(job: Job) -> Receipt:
+    return Receipt(**json.loads(read_text(job.receipt)))
+
+
+def failures_of(jobs: Iterable[Job]) -> dict[str, str]:
+    return {name: cause for job in jobs for name, cause in read_receipt(job).failures.items()}
+
+
+def is_done(job: Job) -> bool:
+    return job.receipt.exists() and not read_receipt(job).failures
+
+
+def withdraw_failed(jobs: Iterable[Job]) -> None:
+    """Make Snakemake run again each job that recorded a failure."""
+    for job in jobs:
+        if job.receipt.exists() and read_receipt(job).failures:
+            job.receipt.unlink()

@@ -1,0 +1,150 @@
+"""The part of a plan that the store does not hold yet, and an estimate of what it will take."""
+
+from collections import defaultdict
+from collections.abc import Sequence
+from dataclasses import dataclass
+from functools import cached_property
+
+from hrbench.jobs.graph import Job, Jobs, Training
+from hrbench.jobs.receipts import is_done
+from hrbench.models.modes import Mode
+from hrbench.store.ledger import Entry, covered
+from hrbench.strategies.routing import offered_modes
+from hrbench.study.runs import Run, distinct
+
+
+@dataclass(frozen=True)
+class Load:
+    """The work that is left for one model."""
+
+    model: str
+    engine: str
+    gpus: int
+    """For one job that generates."""
+    training_gpus: int
+    runs: int
+    runs_left: int
+    requests: int | None
+    tokens: int | None
+    """Both are None while a dataset's size is unknown."""
+    measured_runs: int
+    """Those of `runs_left` whose estimate comes from their own finished problems."""
+    trainings: int
+    training_samples: int | None
+    """About how many rollouts those trainings learn from. They are not among `requests`."""
+
+
+class Backlog:
+    def __init__(self, jobs: Jobs) -> None:
+        self.jobs = jobs
+        self.plan = jobs.plan
+        self._ledger = jobs.plan.store.ledger
+        self._entries = {run: self._ledger.entries(jobs.run_digest(run)) for run in self.plan.runs}
+
+    @cached_property
+    def unanswered(self) -> list[Run]:
+        return [run for run in self._pending("rollout") if self._left(run, self._entries[run]) != 0]
+
+    @cached_property
+    def ungraded(self) -> list[Run]:
+        graded = {
+            run: self._ledger.entries(self.jobs.grading_digest(run)) for run in self._pending("evaluate")
+        }
+        return [run for run, entries in graded.items() if self._left(run, entries) != 0]
+
+    @cached_property
+    def untrained(self) -> list[Job]:
+        """A method that has answered anything, in any selection, has its checkpoints in the store."""
+        return [
+            job
+            for job in self.jobs.of("train")
+            if not is_done(job)
+            and not any(
+                self._ledger.entries(self.jobs.run_digest(run))
+                for run in self.plan.study.runs
+                if (run.model, run.method) == (job.model, job.trainings[0].method)
+            )
+        ]
+
+    def loads(self) -> list[Load]:
+        return [self._load(model) for model in distinct(self.plan.runs, "model")]
+
+    def _pending(self, stage: str) -> list[Run]:
+        """The runs of the jobs that the workflow will start. A finished results folder needs no store."""
+        runs = {run for job in self.jobs.of(stage) if not is_done(job) for run in job.runs}
+        return [run for run in self.plan.runs if run in runs]
+
+    def _load(self, model: str) -> Load:
+        left = [run for run in self.unanswered if run.model == model]
+        trainers = [job for job in self.untrained if job.model == model]
+        costs = [cost for run in left if (cost := self._cost(run))]
+        known = len(costs) == len(left)
+        return Load(
+            model,
+            self.plan.study.engine_kind(model),
+            max(job.gpus for job in self.jobs.of("rollout") if job.model == model),
+            max((job.gpus for job in trainers), default=0),
+            sum(run.model == model for run in self.plan.runs),
+            len(left),
+            round(sum(requests for requests, _ in costs)) if known else None,
+            round(sum(tokens for _, tokens in costs)) if known else None,
+            sum(bool(self._entries[run]) for run in left),
+            len(trainers),
+            self._training_samples(trainers),
+        )
+
+    def _left(self, run: Run, entries: Sequence[Entry]) -> int | None:
+        size = entries[0].dataset_size if entries else self.plan.study.datasets[run.dataset].rows
+        limit = self.plan.selection.limit
+        if (count := min(size, limit) if size and limit else size or limit) is None:
+            return None
+        return len(set(range(count)) - covered(entries))
+
+    def _cost(self, run: Run) -> tuple[float, float] | None:
+        """The requests and tokens of the problems that are left."""
+        study, entries = self.plan.study, self._entries[run]
+        if (left := self._left(run, entries)) is None:
+            return None
+        if done := sum(entry.problems for entry in entries):
+            share = left / done
+            return share * sum(entry.requests for entry in entries), share * sum(e.tokens for e in entries)
+        calls = len(study.method(run.model, run.method).roles)
+        cap = calls * study.sampling(run).max_tokens
+        return left * calls, left * (min(study.estimate.tokens, cap) if study.estimate else cap)
+
+    def _training_samples(self, trainers: Sequence[Job]) -> int | None:
+        study = self.plan.study
+        rollouts: dict[str, set[object]] = defaultdict(set)
+        for job in trainers:
+            recipe = study.recipes[job.trainings[0].recipe]
+            # Recipes share the rollouts of one kind, as far as they draw them alike.
+            rollouts[recipe.dataset] |= {
+                (kind, recipe.rollouts.sampling, repeat)
+                for kind, count in self._kinds_of_rollout(job.trainings[0]).items()
+                for repeat in range(count)
+            }
+        total = 0
+        for dataset, each in rollouts.items():
+            sizes = [size for size in (study.datasets[dataset].rows, study.train_limit) if size]
+            if not sizes:
+                return None
+            total += min(sizes) * len(each)
+        return total
+
+    def _kinds_of_rollout(self, training: Training) -> dict[object, int]:
+        """How many the tasks of `stages/train/tasks` draw for one problem. All compare with Full-Think."""
+        recipe = self.plan.study.recipes[training.recipe]
+        samples = recipe.rollouts.samples
+        kinds: Sequence[object] = ()
+        match recipe.task:
+            case "depth":
+                kinds = [("depth", mode) for mode in (0, *recipe.rollouts.budgets, Mode.ADAPTIVE)]
+            case "router":
+                prompts = self.plan.study.prompts(training.model, training.method).values()
+                forms = [prompt.reply for prompt in prompts if prompt.reply]
+                kinds = [("router", mode) for form in forms for mode in offered_modes(form)]
+            case "draft" | "concise":
+                kinds = [recipe.prompts.get("concise", Mode.NO_THINK)]
+            case "units":
+                return {Mode.THINK: samples, "trace": 1}
+        return dict.fromkeys([Mode.THINK, *kinds], samples)

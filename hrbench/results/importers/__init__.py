@@ -1,0 +1,1 @@
+"""Reads other tools' results into a results folder."""

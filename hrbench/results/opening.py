@@ -1,0 +1,113 @@
+"""Opens the results to be verified: a results folder, a part of one, or a table from anywhere."""
+
+from collections.abc import Mapping
+from dataclasses import dataclass, replace
+from pathlib import Path
+
+import pandas as pd
+
+from hrbench.errors import InputError
+from hrbench.results.names import KINDS, Kind, Names
+from hrbench.results.problems import CELL, RUN, check_problems, read_problems_table
+from hrbench.results.study_json import (
+    DatasetInfo,
+    Description,
+    MethodInfo,
+    ModelInfo,
+    RunInfo,
+    read_description,
+)
+
+PROBLEMS = "problems.csv"
+
+
+@dataclass(frozen=True)
+class Results:
+    problems: pd.DataFrame
+    description: Description
+    """Its `study` is empty for a table that belongs to none."""
+
+
+def open_folder(folder: Path) -> Results:
+    description = read_description(folder)
+    table = folder / PROBLEMS
+    return Results(read_problems_table(table), description) if table.exists() else nothing_yet(description)
+
+
+def nothing_yet(planned: Description) -> Results:
+    return Results(check_problems(pd.DataFrame()), planned)
+
+
+def narrowed(whole: Results, planned: Description) -> Results:
+    """What stored results have of a selection, on all their problems, held to what the study says today."""
+    found = whole.description
+    if found.study != planned.study:
+        raise InputError(
+            f"These are results of the study {found.study}, not {planned.study}. Give it with --study."
+        )
+    stored = {(run.model, run.method, run.dataset, run.repeat): run for run in found.runs}
+    runs = tuple(stored.get((run.model, run.method, run.dataset, run.repeat), run) for run in planned.runs)
+    selectors = {name: value for name, value in planned.selectors.items() if name != "limit"}
+    if limit := found.selectors.get("limit"):
+        selectors["limit"] = limit
+    description = replace(
+        planned,
+        runs=runs,
+        selectors=selectors,
+        command=found.command,
+        overrides=found.overrides,
+        models={**planned.models, **found.models},
+        methods={**planned.methods, **found.methods},
+        datasets={**planned.datasets, **found.datasets},
+    )
+    return Results(whole.problems, description)
+
+
+def open_table(path: Path, planned: Description) -> Results:
+    """A table from elsewhere, in the place of a study's own results. Its repeats are its own affair."""
+    problems = _with_ids(read_problems_table(path), Names(planned))[0]
+    repeats = problems.groupby(CELL)["repeat"].unique().to_dict()
+    cells = {(run.model, run.method, run.dataset): run for run in planned.runs}
+    # The notes say where our set-up departs from the paper's, and these results were not made with ours.
+    runs = tuple(
+        replace(run, repeat=int(repeat), notes=())
+        for cell, run in cells.items()
+        for repeat in repeats.get(cell, [0])
+    )
+    return Results(problems, replace(planned, runs=runs))
+
+
+def lone_results(problems: pd.DataFrame, sizes: Mapping[str, int], name: str = "") -> Results:
+    """A checked table that belongs to no study. It is taken to be what was planned."""
+    problems, spelling = _with_ids(problems, Names(others={"dataset": sizes}))
+    runs = problems[RUN].drop_duplicates().to_numpy().tolist()
+    datasets = {name: name for name in sizes} | spelling["dataset"]
+    description = Description(
+        study="",
+        about=name,
+        command=(),
+        selectors={},
+        overrides=(),
+        average_over=tuple(sizes),
+        runs=tuple(
+            RunInfo(model, method, dataset, repeat, None, None) for model, method, dataset, repeat in runs
+        ),
+        models={key: ModelInfo(name) for key, name in spelling["model"].items()},
+        methods={key: MethodInfo(name, "", "") for key, name in spelling["method"].items()},
+        datasets={key: DatasetInfo(name, "", sizes.get(key)) for key, name in datasets.items()},
+        tables={},
+        reference=None,
+    )
+    return Results(problems, description)
+
+
+def _with_ids(problems: pd.DataFrame, names: Names) -> tuple[pd.DataFrame, dict[Kind, dict[str, str]]]:
+    """The table with ids in place of display names, and how it spelt each."""
+    spelling: dict[Kind, dict[str, str]] = {}
+    for kind in KINDS:
+        found = {name: names.find(kind, name) or name for name in problems[kind].unique()}
+        # Two spellings in one table may be two things, so they are kept apart.
+        ids = {name: key if list(found.values()).count(key) == 1 else name for name, key in found.items()}
+        problems = problems.assign(**{kind: problems[kind].map(ids)})
+        spelling[kind] = {key: name for name, key in ids.items()}
+    return problems, spelling

@@ -1,0 +1,121 @@
+"""`problems.csv`: one row for each problem of each run. Every other table is computed from it."""
+
+from pathlib import Path
+
+import numpy as np
+import pandas as pd
+import pandera.pandas as pa
+
+from hrbench.base.cell_values import Notation
+from hrbench.base.csv_tables import read_sheet, write_sheet
+from hrbench.errors import InputError
+from hrbench.results.column_checks import conform, description, place
+
+CELL = ["model", "method", "dataset"]
+RUN = [*CELL, "repeat"]
+REQUIRED = [*CELL, "problem_id", "correct", "tokens"]
+LEADING = [*RUN, "problem_id", "correct", "tokens"]
+
+_FLAGS = {
+    **dict.fromkeys(["true", "t", "yes", "y", "1", "1.0", "1,0"], True),
+    **dict.fromkeys(["false", "f", "no", "n", "0", "0.0", "0,0"], False),
+}
+_NAMED = pa.Check(lambda names: names != "")
+_COUNT = pa.Check(lambda counts: np.isfinite(counts) & (counts >= 0))
+_TOKENS = "Give a number of tokens, 0 or more. Leave out a problem that failed, rather than its tokens."
+
+SCHEMA = pa.DataFrameSchema(
+    {
+        **{name: pa.Column(None, _NAMED, description=f"Name the {name} on every row.") for name in CELL},
+        "repeat": pa.Column(
+            float,
+            [_COUNT, pa.Check(lambda repeats: repeats % 1 == 0)],
+            coerce=True,
+            description="Number the repeats with whole numbers from 0.",
+        ),
+        "problem_id": pa.Column(None, _NAMED, description="Name the problem on every row."),
+        "correct": pa.Column(
+            None,
+            pa.Check.isin([True, False]),
+            description="Write true or false, or 1 or 0. Leave out a problem that was not graded.",
+        ),
+        "tokens": pa.Column(float, _COUNT, coerce=True, description=_TOKENS),
+        "cut_off": pa.Column(
+            None,
+            pa.Check.isin([True, False]),
+            nullable=True,
+            required=False,
+            description="Write true or false, or leave it empty.",
+        ),
+        "^tokens_": pa.Column(
+            float, _COUNT, coerce=True, nullable=True, required=False, regex=True, description=_TOKENS
+        ),
+    }
+)
+
+
+def check_problems(table: pd.DataFrame, origin: str = "per-problem results") -> pd.DataFrame:
+    """The table with checked types and ranges, a `repeat` column, and no problem twice in a run."""
+    if table.empty and table.columns.empty:
+        table = pd.DataFrame(columns=LEADING)
+    table = conform(table if "repeat" in table else table.assign(repeat=0), SCHEMA, origin)
+    table = table.astype({**dict.fromkeys([*CELL, "problem_id"], str), "repeat": int, "correct": bool})
+    if "cut_off" in table:
+        table["cut_off"] = table["cut_off"].astype("boolean")
+    for name in {"reason", "extracted", "decision", "generations"} & set(table):
+        table[name] = table[name].astype(object).where(table[name].notna(), "")
+    _refuse_duplicates(table, origin)
+    return table[[*LEADING, *(name for name in table if name not in LEADING)]]
+
+
+def read_problems_table(path: Path) -> pd.DataFrame:
+    table = read_sheet(path, REQUIRED)
+    for name in {"correct", "cut_off"} & set(table):
+        flags = {text: _FLAGS.get(text.casefold(), text or None) for text in table[name].unique()}
+        table[name] = table[name].map(flags)
+    for name in ["repeat", *_token_columns(table)]:
+        if name in table:
+            table[name] = _counts(table[name], path, table.attrs["delimiter"])
+    return check_problems(table, str(path))
+
+
+def write_problems_table(table: pd.DataFrame, path: Path) -> None:
+    table = check_problems(table).copy()
+    for name in _token_columns(table):
+        if (table[name].dropna() % 1 == 0).all():
+            table[name] = table[name].astype("Int64")
+    write_sheet(table, path)
+
+
+def _token_columns(table: pd.DataFrame) -> list[str]:
+    return [name for name in table.columns if name == "tokens" or name.startswith("tokens_")]
+
+
+def _counts(cells: pd.Series, path: Path, delimiter: str) -> pd.Series:
+    texts = cells.unique()
+    shown = Notation.shown_by(text for text in texts if not text.isdecimal())
+    # Between commas, a count such as 1,23 is more likely a slip than a fraction of a token.
+    notation = Notation(shown.point, shown.comma and delimiter != ",")
+    values = {"": np.nan}
+    for text in filter(None, texts):
+        try:
+            values[text] = float(text if text.isdecimal() else notation.read(text, thousands=True))
+        except ValueError as error:
+            remedy = error if text[0].isdecimal() else description(SCHEMA, str(cells.name))
+            raise InputError(
+                f"{path}: line {cells.eq(text).idxmax()}: {cells.name}: {text!r} is not valid. {remedy}"
+            ) from None
+    return cells.map(values)
+
+
+def _refuse_duplicates(table: pd.DataFrame, origin: str) -> None:
+    key = [*RUN, "problem_id"]
+    again = table[table.duplicated(key)]
+    if len(again):
+        row = again.iloc[0]
+        first = table.index[(table[key] == row[key]).all(axis="columns")][0]
+        raise InputError(
+            f"{origin}: {place(table, again.index[0])}: problem_id: '{row['problem_id']}' is a duplicate of "
+            f"{place(table, first)} in the run {' '.join(row[CELL])} ({len(again):,} such in all). "
+            "Remove it, or tell reruns apart in a `repeat` column."
+        )

@@ -1,0 +1,70 @@
+"""`runs.csv`: one row for each run. Accuracy and shares are in percent, and tokens are means."""
+
+from pathlib import Path
+
+import pandas as pd
+import pandera.pandas as pa
+
+from hrbench.base.csv_tables import write_sheet
+from hrbench.graders.grade import Reason
+from hrbench.results.column_checks import conform
+from hrbench.results.problems import CELL, RUN
+
+SHARES = ("cut_off", "unanswered", "escalated", "routed_to_think", "routed_to_no_think")
+
+_PERCENT = pa.Check.in_range(0, 100)
+SCHEMA = pa.DataFrameSchema(
+    {
+        **{name: pa.Column(None, description=f"Name the {name}.") for name in CELL},
+        "repeat": pa.Column(int, pa.Check.ge(0), coerce=True, description="Repeats count from 0."),
+        "problems": pa.Column(int, pa.Check.gt(0), coerce=True, description="A run has a problem or more."),
+        "accuracy": pa.Column(float, _PERCENT, coerce=True, description="Give a percentage."),
+        "tokens": pa.Column(float, pa.Check.ge(0), coerce=True, description="Give mean tokens, 0 or more."),
+        **{
+            name: pa.Column(
+                float, _PERCENT, coerce=True, nullable=True, required=False, description="Give a percentage."
+            )
+            for name in SHARES
+        },
+    },
+    unique=RUN,
+)
+
+
+def shares(problems: pd.DataFrame) -> pd.DataFrame:
+    """For each row and each of `SHARES`: 100 if it applies, 0 if not, and NaN if the table does not say."""
+    told = problems.reindex(columns=["reason", "decision"], fill_value="")
+    reason, decision = told["reason"], told["decision"]
+    cut_off = problems["cut_off"] if "cut_off" in problems else reason.eq(Reason.CUT_OFF).where(reason != "")
+    flags = {
+        "cut_off": cut_off,
+        "unanswered": reason.isin([Reason.NO_ANSWER, Reason.CUT_OFF]).where(reason != ""),
+        "escalated": decision.eq("escalated").where(decision != ""),
+        # A budget is neither mode. Where a model has efforts, the highest and the lowest stand for the two.
+        "routed_to_think": decision.isin(["think", "high"]).where(decision != ""),
+        "routed_to_no_think": decision.isin(["no_think", "low"]).where(decision != ""),
+    }
+    return pd.DataFrame({name: flag.astype(float) * 100 for name, flag in flags.items()})
+
+
+def summarise(problems: pd.DataFrame) -> pd.DataFrame:
+    """One row for each run of a table that `check_problems` has passed."""
+    values = pd.concat(
+        [
+            problems[RUN],
+            (problems["correct"] * 100.0).rename("accuracy"),
+            problems["tokens"],
+            shares(problems),
+            # A problem that made no call for a purpose spent nothing on it.
+            problems.filter(regex="^tokens_").astype(float).fillna(0),
+        ],
+        axis="columns",
+    )
+    runs = values.groupby(RUN, sort=False)
+    summary = runs.mean()
+    summary.insert(0, "problems", runs.size())
+    return summary.reset_index()
+
+
+def write_runs_table(runs: pd.DataFrame, path: Path) -> None:
+    write_sheet(conform(runs, SCHEMA, str(path)).round(6), path)

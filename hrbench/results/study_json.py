@@ -1,0 +1,144 @@
+"""`study.json`: what a results folder was meant to hold, so that it can be verified on its own."""
+
+import dataclasses
+import json
+from collections.abc import Callable, Mapping
+from dataclasses import dataclass, field
+from pathlib import Path
+from typing import Any, TypeVar
+
+from hrbench.base.files import read_text, write_json
+from hrbench.errors import InputError
+
+FORMAT = 1
+"""Of the whole results folder: this file, the tables and the verdicts."""
+FILE_NAME = "study.json"
+
+T = TypeVar("T")
+
+
+@dataclass(frozen=True)
+class RunInfo:
+    model: str
+    method: str
+    dataset: str
+    repeat: int
+    basis: str | None
+    """Why the study has this run: `paper`, `inferred` or `calibration`."""
+    problems: int | None
+    """How many problems it should have. None for a dataset of undeclared size that is not loaded yet."""
+    failure: str | None = None
+    notes: tuple[str, ...] = ()
+    """Known departures that touch this run, one sentence each."""
+    flag: str | None = None
+    """A warning to show wherever the run appears."""
+    provenance: Mapping[str, Any] = field(default_factory=dict)
+    """Manifests' digest, weights, dataset digest, engine, hardware, commit and package versions."""
+
+
+@dataclass(frozen=True)
+class ModelInfo:
+    name: str
+    billion_parameters: float | None = None
+    replaced_by: str | None = None
+
+
+@dataclass(frozen=True)
+class MethodInfo:
+    name: str
+    family: str
+    """`baseline`, `prompting`, `routing` or `speculation`."""
+    regime: str
+    """`training_free`, `sft`, `dpo` or `grpo`."""
+    citation: str | None = None
+    """Set for external methods only."""
+    fidelity: str | None = None
+    """`original` or `approximation`, for external methods."""
+    differs: str | None = None
+    """What differs from the original, in one line."""
+
+
+@dataclass(frozen=True)
+class DatasetInfo:
+    name: str
+    domain: str
+    size: int | None
+    """Its problems before any `limit`."""
+    confidential: bool = False
+    replaced_by: str | None = None
+
+
+@dataclass(frozen=True)
+class TableInfo:
+    title: str
+    models: tuple[str, ...]
+    methods: tuple[str, ...]
+    datasets: tuple[str, ...]
+
+
+@dataclass(frozen=True)
+class Description:
+    study: str
+    about: str
+    command: tuple[str, ...]
+    """The `hrbench` arguments that name the study and its overrides, without selectors."""
+    selectors: Mapping[str, Any]
+    """Those in force of table, claim, models, methods, datasets, basis (lists) and limit (a number)."""
+    overrides: tuple[str, ...]
+    """Settings changed on the command line, as `field=value`."""
+    average_over: tuple[str, ...]
+    """The datasets that the dataset `average` is the mean of, selected or not."""
+    runs: tuple[RunInfo, ...]
+    """The selected runs, failed ones included."""
+    models: Mapping[str, ModelInfo]
+    methods: Mapping[str, MethodInfo]
+    datasets: Mapping[str, DatasetInfo]
+    """These three cover the whole study, selected or not."""
+    tables: Mapping[str, TableInfo]
+    reference: str | None
+    """The name of a folder of `reference_results`, or a path."""
+    held_to_numbers: bool = True
+    """If false, the distance from the reference numbers is shown and fails nothing."""
+    training: Mapping[str, list[dict[str, float]]] = field(default_factory=dict)
+    """For each `model/recipe`, the metrics of each logged step: `step`, `loss`, `reward` and others."""
+
+
+def write_description(folder: Path, description: Description) -> None:
+    write_json(folder / FILE_NAME, {"format": FORMAT, **dataclasses.asdict(description)})
+
+
+def check_format(folder: Path) -> None:
+    """Refuse a folder that a newer hrbench wrote, before any of its files is read or replaced."""
+    if (folder / FILE_NAME).exists():
+        _read_fields(folder / FILE_NAME)
+
+
+def read_description(folder: Path) -> Description:
+    path = folder / FILE_NAME
+    fields = _read_fields(path)
+    try:
+        fields["runs"] = [_build(RunInfo, run) for run in fields["runs"]]
+        kinds = {"models": ModelInfo, "methods": MethodInfo, "datasets": DatasetInfo, "tables": TableInfo}
+        for name, kind in kinds.items():
+            fields[name] = {key: _build(kind, item) for key, item in fields[name].items()}
+        return _build(Description, fields)
+    except (AttributeError, KeyError, TypeError) as error:
+        raise _damaged(path, error) from None
+
+
+def _read_fields(path: Path) -> dict[str, Any]:
+    try:
+        fields = dict(json.loads(read_text(path)))
+        if (found := fields.pop("format")) > FORMAT:
+            raise InputError(f"{path}: format {found} is newer than {FORMAT}. Upgrade hrbench to open it.")
+    except (ValueError, KeyError, TypeError) as error:
+        raise _damaged(path, error) from None
+    return fields
+
+
+def _damaged(path: Path, error: Exception) -> InputError:
+    return InputError(f"{path}: damaged ({error!r}). Delete it and run the workflow again.")
+
+
+def _build(kind: Callable[..., T], fields: Mapping[str, Any]) -> T:
+    return kind(**{key: tuple(value) if isinstance(value, list) else value for key, value in fields.items()})

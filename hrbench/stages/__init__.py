@@ -1,0 +1,1 @@
+"""The work of a job: one module or package for each stage."""

@@ -1,0 +1,90 @@
+"""The LLM judge: a second opinion on an answer that the rules did not accept."""
+
+from collections.abc import AsyncIterator
+from contextlib import asynccontextmanager
+from dataclasses import dataclass, replace
+
+from hrbench.base.problem import Problem
+from hrbench.engines.request import Engine, Generation, Request, Sampling
+from hrbench.errors import RunError
+from hrbench.graders.grade import Grade, Output, Reason
+from hrbench.graders.spec import GradingSpec
+from hrbench.models.chat import chat_for
+from hrbench.models.modes import Mode
+from hrbench.models.prompts import Question
+from hrbench.stages.rollout.hosted_model import open_stored_host
+from hrbench.strategies.json_replies import first_object
+from hrbench.study.judge_spec import JudgeSpec
+from hrbench.study.plan import Plan
+
+ATTEMPTS = 3
+
+
+@dataclass(frozen=True)
+class Judge:
+    spec: JudgeSpec
+    engine: Engine
+
+    async def review(self, problem: Problem, output: Output, grading: GradingSpec, grade: Grade) -> Grade:
+        """As in HRBench, it is asked about a math answer that was extracted, and about any choice."""
+        response = output.whole if grading.text == "whole" else output.answer
+        extracted = grade.extracted or problem.domain == "choice"
+        if grade.correct or not (problem.gold and extracted and response.strip()):
+            return grade
+        if _verdict(await self.engine.generate(self._request(problem, response))):
+            return replace(grade, correct=True, reason=Reason.CORRECT.value)
+        return grade
+
+    def _request(self, problem: Problem, response: str) -> Request:
+        spec, limit = self.spec, self.spec.characters.get
+        assert spec.model.hosted
+        prompt = spec.prompt.given(
+            reference=_reference(problem)[: limit("reference")], response=response[: limit("response")]
+        )
+        messages = prompt.messages(Question(problem.text[: limit("problem")], problem.domain))
+        sampling = Sampling(**{**spec.model.sampling, "max_tokens": spec.max_tokens})
+        return Request(
+            spec.model.hosted.source, (), sampling, chat=chat_for(spec.model, messages, Mode.NO_THINK)
+        )
+
+
+@asynccontextmanager
+async def open_judge(plan: Plan, dataset: str) -> AsyncIterator[Judge | None]:
+    if spec := plan.study.judge_of(dataset):
+        async with open_stored_host(plan, spec.model, _VerdictsOnly) as engine:
+            yield Judge(spec, engine)
+    else:
+        yield None
+
+
+@dataclass(frozen=True)
+class _VerdictsOnly:
+    """Keeps a reply without a verdict out of the store, where it would fail its run for good."""
+
+    engine: Engine
+
+    async def generate(self, request: Request) -> Generation:
+        for attempt in range(ATTEMPTS):
+            # Each attempt has a seed of its own.
+            generation = await self.engine.generate(replace(request, sample=attempt))
+            if _verdict(generation) is not None:
+                return generation
+        # The reply is not quoted, since it may quote a confidential problem.
+        raise RunError(
+            f'the judge gave no JSON with a boolean "correct" in {ATTEMPTS} attempts '
+            f"(finish: {generation.finish}). Check judge.prompt and judge.max_tokens."
+        )
+
+
+def _verdict(generation: Generation) -> bool | None:
+    verdict = first_object(generation.text).get("correct")
+    return verdict if isinstance(verdict, bool) else None
+
+
+def _reference(problem: Problem) -> str:
+    assert problem.gold
+    if not problem.options:
+        return problem.gold
+    text = problem.options[ord(problem.gold) - ord("A")]
+    # The authors' file numbers the options, and gives the right one by its text alone.
+    return text if problem.numbered else f"({problem.gold}) {text}"

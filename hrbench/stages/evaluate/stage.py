@@ -1,0 +1,95 @@
+"""An evaluation job: grades every run's answers on one dataset."""
+
+import json
+import logging
+from typing import Any
+
+from hrbench.base.concurrency import for_each
+from hrbench.base.files import replacing
+from hrbench.errors import RunError
+from hrbench.graders.grade import Grade, Output
+from hrbench.jobs.graph import Job, Jobs
+from hrbench.jobs.receipts import Receipt, failures_of, read_receipt, write_receipt
+from hrbench.results.answers import AnswerRow, answers_file, read_answer_file
+from hrbench.stages.data import first_problems
+from hrbench.stages.evaluate.judge import open_judge
+from hrbench.stages.rollout.progress import Progress
+from hrbench.store.grades import open_grader
+from hrbench.store.ledger import Entry
+from hrbench.study.plan import Plan
+from hrbench.study.runs import Run
+
+log = logging.getLogger(__name__)
+
+ROWS_FILE = "rows.jsonl"
+ANSWERS_AT_ONCE = 128
+SHOWN_CHARACTERS = 200
+KEY_DIGITS = 12
+
+
+async def evaluate(plan: Plan, job: Job, workers: int) -> None:
+    dataset = plan.study.datasets[job.dataset]
+    problems = {
+        problem.id: problem for problem in first_problems(plan, job.data(job.dataset), plan.selection.limit)
+    }
+    rollouts = job.needed("rollout")
+    earlier = failures_of(rollouts)
+    failures = {str(run): earlier[str(run)] for run in job.runs if str(run) in earlier}
+    rows: dict[tuple[Run, str], dict[str, Any]] = {}
+
+    progress = Progress(f"{job.label}, grading", (len(job.runs) - len(failures)) * len(problems))
+    async with open_grader(plan.store, dataset, workers) as grader, open_judge(plan, job.dataset) as judge:
+
+        async def grade(answer: AnswerRow) -> None:
+            run = Run(answer.model, answer.method, answer.dataset, answer.repeat)
+            if str(run) in failures:
+                return
+            problem, output = problems[answer.problem_id], Output(answer.answer, answer.text, answer.cut_off)
+            try:
+                verdict = by_rules = await grader.grade(problem, output)
+                if judge:
+                    verdict = await judge.review(problem, output, dataset.grading, by_rules)
+            except RunError as error:
+                if str(run) not in failures:
+                    failures[str(run)] = f"problem {answer.problem_id}: grading failed: {error}"
+                    log.error("%s failed: %s", run, failures[str(run)])
+            else:
+                row = _row(answer, verdict, plan.study.uncharged, hidden=dataset.confidential)
+                rows[run, problem.id] = row | ({"correct_by_rules": by_rules.correct} if judge else {})
+            progress.advance()
+
+        files = (answers_file(rollout.folder, job.dataset) for rollout in rollouts)
+        answers = (answer for file in files for answer in read_answer_file(file))
+        with progress:
+            await for_each(answers, grade, ANSWERS_AT_ONCE)
+
+    jobs, size = Jobs(plan), read_receipt(job.data(job.dataset)).facts["problems"]
+    with replacing(job.folder / ROWS_FILE) as partial, partial.open("w", encoding="utf-8") as file:
+        for run in job.runs:
+            if str(run) not in failures:
+                file.writelines(json.dumps(rows[run, id]) + "\n" for id in problems)
+                plan.store.ledger.add(jobs.grading_digest(run), Entry(0, 1, len(problems), size))
+    log.info("%s: %s newly graded, and the rest found in the store", job.label, f"{grader.graded:,}")
+    write_receipt(
+        job, Receipt(failures, {"graded": grader.graded, "rollouts": [rollout.name for rollout in rollouts]})
+    )
+
+
+def _row(answer: AnswerRow, grade: Grade, uncharged: frozenset[str], *, hidden: bool) -> dict[str, Any]:
+    extracted = (grade.extracted or "")[:SHOWN_CHARACTERS]
+    return {
+        "model": answer.model,
+        "method": answer.method,
+        "dataset": answer.dataset,
+        "repeat": answer.repeat,
+        "problem_id": answer.problem_id,
+        "correct": grade.correct,
+        "tokens": sum(tokens for purpose, tokens in answer.tokens.items() if purpose not in uncharged),
+        "reason": grade.reason,
+        # Anything longer than an option's letter could quote the problem.
+        "extracted": "" if hidden and len(extracted) > 1 else extracted,
+        "decision": answer.decision,
+        "cut_off": answer.cut_off,
+        "generations": " ".join(key[:KEY_DIGITS] for key in answer.generations),
+        **{f"tokens_{purpose}": tokens for purpose, tokens in answer.tokens.items()},
+    }

@@ -1,0 +1,93 @@
+"""One model in one job: its files, the engine for the weights that the job holds, and the store."""
+
+from collections.abc import AsyncIterator
+from contextlib import AbstractAsyncContextManager, AsyncExitStack, aclosing, asynccontextmanager
+from dataclasses import dataclass, replace
+
+from hrbench.base.extras import requiring
+from hrbench.engines.adapter_check import check_adapter
+from hrbench.engines.lazy import LazyEngine
+from hrbench.engines.request import Engine, Sampling, Source
+from hrbench.jobs.graph import Job
+from hrbench.models.files import ModelFiles, open_model
+from hrbench.models.handle import Binding
+from hrbench.stages.rollout.hosted_model import HostedBench, open_hosted_bench
+from hrbench.store.checkpoint import Checkpoint
+from hrbench.store.generations import StoredEngine
+from hrbench.study.plan import Plan
+from hrbench.study.study import Study
+
+
+@dataclass(frozen=True)
+class Workbench:
+    study: Study
+    model: str
+    files: ModelFiles
+    engine: StoredEngine
+
+    def binding(self, sampling: Sampling, repeat: int = 0, checkpoint: Checkpoint | None = None) -> Binding:
+        study = self.study
+        prompts = (study.prompt(self.model, "plain"), study.prompt(self.model, "instruction"))
+        source = _source(study, self.files, checkpoint)
+        return Binding(study.models[self.model], self.files, source, self.engine, sampling, *prompts, repeat)
+
+
+def open_bench(
+    plan: Plan, job: Job, held: Checkpoint | None = None, *, generating: bool = True
+) -> AbstractAsyncContextManager[Workbench | HostedBench]:
+    """If it is not `generating`, it answers from the store alone."""
+    if plan.study.models[job.model].hosted:
+        return open_hosted_bench(plan, job.model, generating=generating)
+    return open_workbench(plan, job, held, generating=generating)
+
+
+@asynccontextmanager
+async def open_workbench(
+    plan: Plan, job: Job, held: Checkpoint | None = None, *, generating: bool = True
+) -> AsyncIterator[Workbench]:
+    study = plan.study
+    plan.store.create()
+    files = open_model(study.models[job.model], plan.store)
+    deployment, sources = files.deployment, [_source(study, files, held)]
+    if held and held.is_adapter:
+        deployment = replace(deployment, adapters={held.digest: held.weights})
+        sources.append(_source(study, files, None))
+    elif held:
+        deployment = replace(deployment, location=str(held.weights), revision=None, served_as=None)
+    # A server at a given address has the base weights, so a job with trained ones starts its own.
+    spec = replace(study.engine, url=None) if held else study.engine
+    log_path = plan.folder / "logs" / job.stage / f"{job.name}.server.log"
+    async with AsyncExitStack() as stack:
+
+        async def launch() -> Engine:
+            if spec.kind == "vllm":
+                from hrbench.engines.vllm.engine import open_vllm
+
+                return await stack.enter_async_context(
+                    open_vllm(spec, deployment, files.vocabulary, log_path)
+                )
+            with requiring("local", "The transformers engine"):
+                from hrbench.engines.transformers.engine import load_engine
+
+                return load_engine(deployment, files.vocabulary, spec.concurrency)
+
+        async def start() -> Engine:
+            engine = await launch()
+            if deployment.adapters:
+                await check_adapter(engine, files.vocabulary, sources[0])
+            return engine
+
+        engines = dict.fromkeys(sources if generating else (), LazyEngine(start))
+        async with aclosing(StoredEngine(plan.store, engines)) as engine:
+            yield Workbench(study, job.model, files, engine)
+
+
+def _source(study: Study, files: ModelFiles, checkpoint: Checkpoint | None) -> Source:
+    base = Source(files.weights, study.engine.kind, files.deployment.dtype)
+    if checkpoint is None:
+        return base
+    return (
+        replace(base, adapter=checkpoint.digest)
+        if checkpoint.is_adapter
+        else replace(base, weights=checkpoint.digest)
+    )

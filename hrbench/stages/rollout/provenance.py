@@ -1,0 +1,33 @@
+"""The code, packages and hardware that a job ran on."""
+
+import os
+import platform
+import shutil
+import subprocess
+from importlib.metadata import distributions
+from typing import Any
+
+from hrbench.base.paths import ROOT
+
+PACKAGES = {"hrbench", "vllm", "torch", "transformers", "tokenizers", "trl", "peft", "math-verify", "openai"}
+
+
+def environment() -> dict[str, Any]:
+    in_checkout = (ROOT / ".git").exists()
+    gpus = _output("nvidia-smi", "--query-gpu=name,memory.total,driver_version", "--format=csv,noheader")
+    return {
+        "commit": _output("git", "-C", str(ROOT), "describe", "--always", "--dirty", "--abbrev=40")
+        if in_checkout
+        else None,
+        "python": platform.python_version(),
+        "packages": {name: found.version for name in sorted(PACKAGES) for found in distributions(name=name)},
+        "hardware": f"{platform.system()} {platform.machine()}, {os.cpu_count()} cores",
+        "gpus": gpus.splitlines() if gpus else [],
+    }
+
+
+def _output(*command: str) -> str | None:
+    if not shutil.which(command[0]):
+        return None
+    result = subprocess.run(command, capture_output=True, text=True)
+    return result.stdout.strip() if result.returncode == 0 else None

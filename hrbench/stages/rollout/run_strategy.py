@@ -1,0 +1,56 @@
+"""Runs a method's strategy on one question. Evaluation and training both go through here."""
+
+import logging
+from collections.abc import Mapping
+from dataclasses import dataclass
+
+from hrbench.base.problem import Problem
+from hrbench.errors import HRBenchError, RunError
+from hrbench.models.chat import ChatBinding, ChatModel
+from hrbench.models.handle import Binding, Model
+from hrbench.models.prompts import Prompt, Question
+from hrbench.models.reply import Call, Reply
+from hrbench.strategies.answer import Answer
+from hrbench.strategies.spec import MethodSpec
+
+log = logging.getLogger(__name__)
+
+
+@dataclass(frozen=True)
+class Attempt:
+    answer: Answer
+    calls: list[Call]
+
+    @property
+    def tokens_by_purpose(self) -> dict[str, int]:
+        tokens: dict[str, int] = {}
+        for call in self.calls:
+            tokens[call.purpose] = tokens.get(call.purpose, 0) + call.tokens
+        return tokens
+
+
+async def attempt(
+    problem: Problem,
+    method: MethodSpec,
+    prompts: Mapping[str, Prompt],
+    bindings: Mapping[str, Binding | ChatBinding],
+) -> Attempt:
+    calls: list[Call] = []
+    handles = {
+        role: ChatModel(binding, calls) if isinstance(binding, ChatBinding) else Model(binding, calls)
+        for role, binding in bindings.items()
+    }
+    try:
+        answer = await method.strategy(
+            Question(problem.text, problem.domain), **handles, **prompts, **method.parameters
+        )
+    except HRBenchError:
+        raise
+    except Exception as error:
+        log.exception("the strategy of %s raised an error", method.id)
+        raise RunError(f"its strategy raised {type(error).__name__}: {error}") from error
+    if not (
+        isinstance(answer, Answer) and isinstance(answer.reply, Reply) and isinstance(answer.decision, str)
+    ):
+        raise RunError("its strategy must return Answer(reply, decision), with a reply from a model handle.")
+    return Attempt(answer, calls)

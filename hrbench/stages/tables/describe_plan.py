@@ -1,0 +1,72 @@
+"""Describes what a plan's results folder is meant to hold."""
+
+from hrbench.results.study_json import DatasetInfo, Description, MethodInfo, ModelInfo, RunInfo, TableInfo
+from hrbench.study.judge_spec import JudgeSpec
+from hrbench.study.plan import Plan
+from hrbench.study.runs import Run, Scope, distinct
+from hrbench.study.study import Departure, Study
+
+WITHOUT_JUDGE = "Graded without the study's LLM judge, so a right answer in an unusual form counts as wrong."
+
+
+def describe(plan: Plan) -> Description:
+    """What is known before anything has run."""
+    study, selection = plan.study, plan.selection
+    return Description(
+        study=study.id,
+        about=study.about,
+        command=tuple(selection.arguments(selectors=False)),
+        selectors=selection.selectors,
+        overrides=selection.overrides,
+        average_over=study.average_over,
+        runs=tuple(_run_info(plan, run) for run in plan.runs),
+        models={
+            id: ModelInfo(model.name, model.billion_parameters, study.replaced["models"].get(id))
+            for id, model in study.models.items()
+        },
+        methods={id: _method_info(study, id) for id in study.methods},
+        datasets={
+            id: DatasetInfo(
+                spec.name, spec.domain, spec.rows, spec.confidential, study.replaced["datasets"].get(id)
+            )
+            for id, spec in study.datasets.items()
+        },
+        tables={
+            id: TableInfo(table.title, *(distinct(runs, axis) for axis in ("model", "method", "dataset")))
+            for id, table in study.tables.items()
+            if (runs := [run for run in study.runs if run in table.scope])
+        },
+        reference=study.reference,
+        held_to_numbers=study.held_to_numbers,
+    )
+
+
+def _run_info(plan: Plan, run: Run) -> RunInfo:
+    departures = [departure for departure in plan.study.departures if run in departure.scope]
+    if (judge := plan.study.judge) and run.dataset in judge.datasets and (text := _judge_departure(judge)):
+        departures.append(Departure(text, Scope(), flag=True))
+    return RunInfo(
+        run.model,
+        run.method,
+        run.dataset,
+        run.repeat,
+        run.basis,
+        plan.problem_count(run.dataset),
+        notes=tuple(departure.text for departure in departures),
+        flag=" ".join(departure.text for departure in departures if departure.flag) or None,
+    )
+
+
+def _judge_departure(judge: JudgeSpec) -> str | None:
+    assert judge.model.hosted
+    if not judge.enabled:
+        return WITHOUT_JUDGE
+    if judge.published_with not in (None, used := judge.model.hosted.model):
+        return f"Judged by {used}, where the published numbers were judged by {judge.published_with}."
+    return None
+
+
+def _method_info(study: Study, id: str) -> MethodInfo:
+    method = study.methods[id]
+    regime = study.recipes[method.recipes[-1]].algorithm if method.recipes else "training_free"
+    return MethodInfo(method.name, method.family, regime, method.citation, method.fidelity, method.differs)

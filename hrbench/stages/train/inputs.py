@@ -1,0 +1,104 @@
+"""One training with all that decides it, and the digests that name its lessons and its checkpoint."""
+
+from collections.abc import Mapping
+from dataclasses import dataclass
+from functools import cached_property
+from pathlib import Path
+
+from hrbench.base.digests import digest
+from hrbench.base.problem import Problem, problems_digest
+from hrbench.jobs.graph import Job, Training
+from hrbench.models.files import ModelFiles
+from hrbench.models.prompts import Prompt
+from hrbench.stages.data import first_problems
+from hrbench.store.checkpoint import Checkpoint
+from hrbench.strategies.spec import MethodSpec
+from hrbench.study.plan import Plan
+from hrbench.study.recipe import Recipe
+
+
+@dataclass(frozen=True)
+class Course:
+    """A recipe takes its strategy and prompts from the method that uses it, so the two cannot drift apart."""
+
+    plan: Plan
+    training: Training
+    files: ModelFiles
+    job: Job
+
+    @property
+    def recipe(self) -> Recipe:
+        return self.plan.study.recipes[self.training.recipe]
+
+    @property
+    def method(self) -> MethodSpec:
+        return self.plan.study.method(self.training.model, self.training.method)
+
+    @property
+    def role(self) -> str:
+        """The strategy's argument that gets the trained weights."""
+        lineage = self.plan.study.lineage
+        trained = {role: id for role, id in self.method.roles.items() if id in self.method.recipes}
+        return next(role for role, id in trained.items() if self.recipe.id in lineage(id))
+
+    @cached_property
+    def prompts(self) -> Mapping[str, Prompt]:
+        return self.plan.study.prompts(self.training.model, self.training.method)
+
+    @cached_property
+    def recipe_prompts(self) -> Mapping[str, Prompt]:
+        return self.plan.study.recipe_prompts(self.training.model, self.recipe.id)
+
+    @cached_property
+    def problems(self) -> list[Problem]:
+        return first_problems(self.plan, self.job.data(self.recipe.dataset), self.plan.study.train_limit)
+
+    @property
+    def earlier(self) -> "Course | None":
+        after = self.recipe.after
+        return (
+            Course(
+                self.plan, Training(self.training.model, self.training.method, after), self.files, self.job
+            )
+            if after
+            else None
+        )
+
+    @property
+    def start(self) -> Checkpoint | None:
+        """The finished checkpoint that it continues from. None if it starts from the base model."""
+        if not self.earlier:
+            return None
+        found = Checkpoint.find(self.earlier.folder)
+        assert found
+        return found
+
+    @cached_property
+    def lessons_key(self) -> str:
+        """The same for the SFT, DPO and GRPO recipes of one strategy. It holds no path and no source code."""
+        study, recipe, method = self.plan.study, self.recipe, self.method
+        model = study.models[self.training.model]
+        return digest(
+            {
+                "weights": [self.files.weights, study.engine.kind, model.dtype],
+                "modes": [model.modes, model.aliases, model.budget.argument, model.budget.enforce],
+                "model": [model.markers, model.date, model.context, model.entropy_threshold],
+                "method": [method.strategy.__name__, method.parameters, self.role],
+                "prompts": [
+                    self.prompts,
+                    self.recipe_prompts,
+                    *(study.prompt(model.id, id) for id in ("plain", "instruction")),
+                ],
+                "recipe": [recipe.task, recipe.rollouts, recipe.parameters, recipe.grader_version],
+                "problems": problems_digest(self.problems),
+                "grading": study.datasets[recipe.dataset].grading.text,
+            }
+        )[:32]
+
+    @cached_property
+    def checkpoint_key(self) -> str:
+        return digest([self.lessons_key, self.recipe, self.earlier and self.earlier.checkpoint_key])[:32]
+
+    @property
+    def folder(self) -> Path:
+        return self.plan.store.checkpoint(self.checkpoint_key)

@@ -1,0 +1,114 @@
+"""The `train` stage: finds a recipe's checkpoint in the store, or has a worker train it."""
+
+import json
+import logging
+import sys
+from pathlib import Path
+
+from filelock import FileLock
+
+from hrbench.base.child_process import free_port, tethered
+from hrbench.base.files import read_text
+from hrbench.engines.devices import claim_gpus
+from hrbench.errors import RunError
+from hrbench.jobs.graph import Job
+from hrbench.jobs.receipts import Receipt, failures_of, write_receipt
+from hrbench.models.files import open_model
+from hrbench.stages.train.inputs import Course
+from hrbench.store.checkpoint import Checkpoint
+from hrbench.study.plan import PLANNED_GPUS, Plan
+from hrbench.study.recipe import Recipe
+
+log = logging.getLogger(__name__)
+
+FAILURE_FILE = "failure.txt"
+QUIET = {
+    "VLLM_NO_USAGE_STATS": "1",
+    "HF_HUB_DISABLE_PROGRESS_BARS": "1",
+    "HF_DATASETS_DISABLE_PROGRESS_BARS": "1",
+    "TRL_EXPERIMENTAL_SILENCE": "1",
+}
+"""No usage reports, and no bars in a log."""
+PERHAPS_SHARDED = (
+    "was trained by the release 44a5906, whose keys did not say whether FSDP was on. If it was, the weights "
+    "are wrong: change the recipe's seed to train again (docs/training.md)."
+)
+FSDP = [
+    "--use_fsdp",
+    "--fsdp_version=2",
+    "--fsdp_auto_wrap_policy=TRANSFORMER_BASED_WRAP",
+    # Each process saves its own part of a step. Gathered, a 9B model's would be 147 GB in one process.
+    "--fsdp_state_dict_type=SHARDED_STATE_DICT",
+    "--fsdp_reshard_after_forward=true",
+]
+
+
+def open_course(plan: Plan, job: Job) -> Course:
+    return Course(plan, job.trainings[0], open_model(plan.study.models[job.model], plan.store), job)
+
+
+def train(plan: Plan, job: Job, threads: int) -> None:
+    course = open_course(plan, job)
+    folder = course.folder
+    folder.mkdir(parents=True, exist_ok=True)
+    try:
+        # Another study may be training the same checkpoint.
+        with FileLock(folder / "lock"):
+            if found := Checkpoint.find(folder):
+                log.info("%s: the checkpoint is in the store", job.label)
+                if course.recipe.processes > 1 and found.processes is None:
+                    log.warning("%s: %s %s", job.label, folder, PERHAPS_SHARDED)
+            else:
+                _check_earlier_jobs(course)
+                _run_worker(course, folder, threads)
+    except RunError as error:
+        log.error("training %s failed: %s", course.recipe.id, error)
+        write_receipt(job, Receipt({course.recipe.id: str(error)}))
+    else:
+        metrics = json.loads(read_text(folder / "metrics.json"))
+        write_receipt(job, Receipt(facts={"checkpoint": course.checkpoint_key, "metrics": metrics}))
+
+
+def _check_earlier_jobs(course: Course) -> None:
+    if cause := failures_of(course.job.needed("sample")).get(course.lessons_key):
+        raise RunError(cause)
+    for recipe, cause in failures_of(course.job.needed("train")).items():
+        raise RunError(f"it continues from {recipe}, which failed: {cause}")
+
+
+def _run_worker(course: Course, folder: Path, threads: int) -> None:
+    job, processes = course.job, course.recipe.processes
+    (folder / FAILURE_FILE).unlink(missing_ok=True)
+    worker = ["-m", "hrbench", "fit", *course.plan.selection.arguments(), f"--job={job.name}"]
+    with claim_gpus(job.gpus) as devices:
+        environment = {
+            **QUIET,
+            **devices,
+            PLANNED_GPUS: str(course.plan.gpus),
+            "OMP_NUM_THREADS": str(max(1, threads // processes)),
+        }
+        # The tether ends the worker if this process dies, so that a rerun never trains beside it.
+        with tethered([sys.executable, "-P", *launcher(course.recipe), *worker], environment) as process:
+            status = process.wait()
+    if (folder / FAILURE_FILE).exists():
+        raise RunError(read_text(folder / FAILURE_FILE))
+    if not Checkpoint.find(folder):
+        log_path = course.plan.folder / "logs" / "train" / f"{job.name}.log"
+        raise RunError(
+            f"the trainer exited with status {status}; see {log_path}. The same command resumes it."
+        )
+
+
+def launcher(recipe: Recipe) -> list[str]:
+    if recipe.processes == 1:
+        return []
+    return [
+        *("-m", "accelerate.commands.launch"),
+        # Despite its name, --multi_gpu is also how accelerate starts several processes on a CPU.
+        *(FSDP if recipe.sharded else ["--multi_gpu"]),
+        f"--num_processes={recipe.processes}",
+        "--num_machines=1",
+        "--dynamo_backend=no",
+        "--main_process_ip=127.0.0.1",
+        f"--main_process_port={free_port()}",
+    ]

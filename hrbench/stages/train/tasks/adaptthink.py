@@ -1,0 +1,54 @@
+"""AdaptThink (arXiv:2505.13417): the model learns to skip thinking by closing the block at once."""
+
+import asyncio
+from collections.abc import Sequence
+from dataclasses import dataclass
+from typing import ClassVar
+
+from hrbench.base.problem import Problem
+from hrbench.models.handle import Binding, Model
+from hrbench.models.modes import Mode
+from hrbench.models.reply import Reply
+from hrbench.stages.train.episodes import Episode
+from hrbench.stages.train.examples import Lesson
+from hrbench.stages.train.rewards import adaptthink_advantage
+from hrbench.stages.train.task_context import question
+from hrbench.stages.train.tasks.task import Task
+
+
+@dataclass(frozen=True)
+class SkipThinking(Task):
+    delta: float = 0.05
+    no_think_tokens: int = 4096
+    rewards_are_advantages: ClassVar[bool] = True
+
+    async def teach(self, problem: Problem) -> Lesson:
+        return await self.room.lesson(problem)
+
+    async def play(
+        self, problem: Problem, lesson: Lesson, group: Sequence[Binding], repeat: int
+    ) -> list[Episode]:
+        """Half of the group is forced into each mode, by the token at which the two part."""
+        room, base = self.room, self.room.handle(repeat)
+        skipping = base.end_thinking(base.start(question(problem), Mode.THINK))
+        # The original forces one fixed word. The base model's own first word serves any model.
+        thought = await base.generate(question(problem), Mode.THINK)
+        fork = _fork(skipping, thought)
+
+        async def episode(member: int, policy: Binding) -> Episode:
+            model = Model(policy, [])
+            if fork is None or member % 2 == 0:
+                skipped, reply = True, await model.resume(skipping, max_tokens=self.no_think_tokens)
+            else:
+                skipped, reply = False, await model.resume(model.truncate(thought, fork + 1))
+            correct = await room.is_correct(problem, reply)
+            advantage = adaptthink_advantage(correct, skipped, lesson.full_think_accuracy, self.delta)
+            return Episode(reply.prompt_ids, reply.token_ids, advantage, reply.cut_off, fork)
+
+        return await asyncio.gather(*(episode(*item) for item in enumerate(group)))
+
+
+def _fork(skipping: Reply, thought: Reply) -> int | None:
+    """None if the base model skipped thinking by itself, which leaves no thinking to force."""
+    pairs = enumerate(zip(skipping.token_ids, thought.token_ids, strict=False))
+    return next((place for place, (one, other) in pairs if one != other), None) if thought.reasoning else None

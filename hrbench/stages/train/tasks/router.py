@@ -1,0 +1,75 @@
+"""Routing: only the router is trained, on what the untouched solver makes of each mode."""
+
+import asyncio
+from dataclasses import dataclass, replace
+from typing import Any
+
+from hrbench.base.problem import Problem
+from hrbench.errors import RunError
+from hrbench.models.handle import Binding, Model
+from hrbench.models.modes import Mode
+from hrbench.models.prompts import Prompt, Question
+from hrbench.models.reply import Call, Reply
+from hrbench.stages.rollout.run_strategy import Attempt
+from hrbench.stages.train.examples import Lesson, Rollout
+from hrbench.stages.train.task_context import question
+from hrbench.stages.train.tasks.task import EfficiencyTask
+from hrbench.strategies.routing import offered_modes, reply_form, write_choice
+
+
+@dataclass(frozen=True)
+class Router(EfficiencyTask):
+    async def teach(self, problem: Problem) -> Lesson:
+        """Each of the solver's rollouts stands for the reply that chooses its mode."""
+        room, model = self.room, self.room.handle()
+        router_prompt, solver_prompt = self._prompts
+        form = reply_form(router_prompt)
+        modes = offered_modes(form)
+        groups = await asyncio.gather(*(room.sample(problem, mode, solver_prompt) for mode in modes))
+        start = model.start(question(problem), Mode.NO_THINK, router_prompt)
+        end = await room.end_of_turn(problem)
+        rollouts = []
+        for mode, group in zip(modes, groups, strict=True):
+            text = write_choice(mode, form)
+            # Some formats put even a direct answer behind an empty reasoning block.
+            if (reply := model.append(start, text)).answer != text:
+                reply = model.append(model.end_thinking(start), text)
+            for sample in group:
+                target = (*reply.token_ids, end)
+                rollouts.append(Rollout(target, sample.correct, sample.tokens, sample.reply.cut_off))
+        return await room.lesson(problem, start.prompt_ids, rollouts)
+
+    async def run(self, problem: Problem, repeat: int, policy: Binding) -> Attempt:
+        course = self.room.course
+        calls: list[Call] = []
+        solver = _StoredSolver(
+            Model(replace(self.room.base, repeat=repeat), calls), reply_form(self._prompts[0]).budgets
+        )
+        answer = await course.method.strategy(
+            question(problem),
+            router=Model(policy, calls),
+            solver=solver,
+            **course.prompts,
+            **course.method.parameters,
+        )
+        return Attempt(answer, calls)
+
+    @property
+    def _prompts(self) -> tuple[Prompt, Prompt]:
+        prompts = self.room.course.prompts
+        if not {"router_prompt", "solver_prompt"} <= set(prompts):
+            raise RunError("the task `router` trains a method that has a router_prompt and a solver_prompt.")
+        return prompts["router_prompt"], prompts["solver_prompt"]
+
+
+@dataclass(frozen=True)
+class _StoredSolver:
+    """Only the budgets on offer were sampled, so any other that the policy names gets the nearest."""
+
+    model: Model
+    budgets: tuple[int, ...]
+
+    async def generate(self, question: Question, mode: Mode, *more: Any, **options: Any) -> Reply:
+        if (wanted := mode.budget) is not None and self.budgets:
+            mode = Mode.within(min(self.budgets, key=lambda budget: abs(budget - wanted)))
+        return await self.model.generate(question, mode, *more, **options)

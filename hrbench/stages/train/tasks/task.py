@@ -1,0 +1,57 @@
+"""The interface of a task, and the GRPO rollout that HRBench's three strategies share."""
+
+import asyncio
+from abc import ABC, abstractmethod
+from collections.abc import Sequence
+from dataclasses import dataclass, replace
+from typing import ClassVar
+
+from hrbench.base.problem import Problem
+from hrbench.models.handle import Binding
+from hrbench.stages.rollout.run_strategy import Attempt
+from hrbench.stages.train.episodes import Episode, Recorder
+from hrbench.stages.train.examples import Lesson
+from hrbench.stages.train.rewards import efficiency_reward
+from hrbench.stages.train.task_context import Classroom
+
+
+@dataclass(frozen=True)
+class Task(ABC):
+    """A subclass's further fields are the recipe's `parameters`."""
+
+    room: Classroom
+    rewards_are_advantages: ClassVar[bool] = False
+
+    @abstractmethod
+    async def teach(self, problem: Problem) -> Lesson: ...
+
+    async def play(
+        self, problem: Problem, lesson: Lesson, group: Sequence[Binding], repeat: int
+    ) -> list[Episode]:
+        """An episode for each of the policy's bindings. Other roles replay the stored rollout `repeat`."""
+        raise NotImplementedError
+
+
+@dataclass(frozen=True)
+class EfficiencyTask(Task):
+    """Rewards the whole strategy's correctness and cost, with HRBench's weights."""
+
+    alpha: float = 1.0
+    beta: float = 0.5
+
+    async def play(
+        self, problem: Problem, lesson: Lesson, group: Sequence[Binding], repeat: int
+    ) -> list[Episode]:
+        async def episode(policy: Binding) -> Episode:
+            recorder = Recorder(policy.engine)
+            result = await self.run(problem, repeat, replace(policy, engine=recorder))
+            correct = await self.room.is_correct(problem, result.answer.reply)
+            tokens = sum(call.tokens for call in result.calls)
+            return recorder.episode(
+                efficiency_reward(correct, tokens, lesson.full_think_tokens, self.alpha, self.beta)
+            )
+
+        return await asyncio.gather(*map(episode, group))
+
+    async def run(self, problem: Problem, repeat: int, policy: Binding) -> Attempt:
+        return await self.room.run_strategy(problem, repeat, policy)

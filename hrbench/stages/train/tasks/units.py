@@ -1,0 +1,119 @@
+"""ADR (arXiv:2510.10207): the model learns to divide its thinking into easy and hard units."""
+
+import asyncio
+import re
+from bisect import bisect_right
+from collections.abc import Callable, Iterator, Sequence
+from dataclasses import dataclass, replace
+from itertools import groupby
+
+from hrbench.base.problem import Problem
+from hrbench.engines.vocabulary import Vocabulary
+from hrbench.models.handle import Binding
+from hrbench.models.modes import Mode
+from hrbench.models.reply import Reply
+from hrbench.stages.train.episodes import Episode, Recorder
+from hrbench.stages.train.examples import Lesson, Rollout
+from hrbench.stages.train.rewards import mode_term
+from hrbench.stages.train.task_context import question
+from hrbench.stages.train.tasks.task import Task
+
+REFLECTION = re.compile(r"\b(Wait|However|Alternatively)\b")
+UNIT = re.compile(r"<(easy|hard)>((?:(?!</?(?:easy|hard)>).)+)</\1>", re.DOTALL)
+
+
+@dataclass(frozen=True)
+class Units(Task):
+    separator: str = "\n\n"
+    entropy: float = 0.1
+    beta: float = 0.7
+
+    async def teach(self, problem: Problem) -> Lesson:
+        """The first correct trace, with uncertain reflection kept whole and the rest compressed."""
+        room = self.room
+        for repeat in room.repeats:
+            model = room.handle(repeat)
+            start = model.start(question(problem), Mode.THINK)
+            # A sample of its own, since Full-Think's rollouts are stored without entropies.
+            trace = await model.resume(start, sample=1, scored=True)
+            if trace.ended and trace.reasoning and await room.is_correct(problem, trace):
+                units = await asyncio.gather(*(self._tagged(problem, *unit) for unit in self._units(trace)))
+                opening = "" if start.thinking else room.base.spec.markers.open
+                thinking = model.append(start, opening + self.separator.join(units))
+                target = (
+                    *model.append(model.end_thinking(thinking), trace.answer).token_ids,
+                    trace.token_ids[-1],
+                )
+                return await room.lesson(problem, start.prompt_ids, [Rollout(target, True, len(target))])
+        return await room.lesson(problem)
+
+    async def play(
+        self, problem: Problem, lesson: Lesson, group: Sequence[Binding], repeat: int
+    ) -> list[Episode]:
+        room = self.room
+
+        async def run(policy: Binding) -> tuple[Recorder, Reply, bool]:
+            recorder = Recorder(policy.engine)
+            reply = (await room.run_strategy(problem, repeat, replace(policy, engine=recorder))).answer.reply
+            return recorder, reply, await room.is_correct(problem, reply)
+
+        def count(text: str) -> int:
+            return len(room.base.files.vocabulary.encode(text))
+
+        played = await asyncio.gather(*map(run, group))
+        pass_rate = sum(correct for _, _, correct in played) / len(played)
+        return [
+            recorder.episode(units_reward(reply.reasoning, correct, pass_rate, self.beta, count))
+            for recorder, reply, correct in played
+        ]
+
+    def _units(self, trace: Reply) -> Iterator[tuple[bool, str]]:
+        """Whether each unit is hard, and its text. Neighbours of one kind are one unit."""
+        steps = paragraphs(trace, self.room.base.files.vocabulary, self.separator)
+        for hard, run in groupby(steps, lambda step: step[1] is not None and step[1] >= self.entropy):
+            yield hard, self.separator.join(text for text, _ in run)
+
+    async def _tagged(self, problem: Problem, hard: bool, text: str) -> str:
+        if hard:
+            return f"<hard>{text}</hard>"
+        if prompt := self.room.course.recipe_prompts.get("compress"):
+            shorter = await self.room.handle().generate(
+                question(problem), Mode.NO_THINK, prompt.given(steps=text)
+            )
+            if shorter.ended and 0 < len(shorter.answer) < len(text):
+                text = shorter.answer
+        return f"<easy>{text}</easy>"
+
+
+def paragraphs(trace: Reply, vocabulary: Vocabulary, separator: str) -> Iterator[tuple[str, float | None]]:
+    """Each paragraph of the reasoning, and for one that reflects, the highest entropy among its tokens."""
+    assert trace.entropies is not None
+
+    def token_at(character: int) -> int:
+        ids = trace.token_ids
+        return bisect_right(
+            range(len(ids)), character, key=lambda last: len(vocabulary.decode(ids[: last + 1]))
+        )
+
+    start = trace.text.index(trace.reasoning)
+    for text in trace.reasoning.split(separator):
+        if REFLECTION.search(text):
+            yield text.strip(), max(trace.entropies[token_at(start) : token_at(start + len(text) - 1) + 1])
+        elif text.strip():
+            yield text.strip(), None
+        start += len(text) + len(separator)
+
+
+def units_reward(
+    reasoning: str, correct: bool, pass_rate: float, beta: float, count: Callable[[str], int]
+) -> float:
+    """The product of ADR's four terms: format, correctness, unit consistency and mode."""
+    units = UNIT.findall(reasoning)
+    well_formed = bool(units) and not UNIT.sub("", reasoning).strip()
+    consistent = all((kind == "hard") == bool(REFLECTION.search(text)) for kind, text in units)
+    if not (well_formed and correct and consistent):
+        return 0.0
+    easy_share = sum(count(text) for kind, text in units if kind == "easy") / sum(
+        count(text) for _, text in units
+    )
+    return mode_term(pass_rate, easy_share, 1 - easy_share, beta)

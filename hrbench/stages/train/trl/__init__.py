@@ -1,0 +1,1 @@
+"""The trainer's own process: all that imports torch and TRL to train."""

@@ -1,0 +1,1 @@
+"""Holds reference numbers against each other."""

@@ -1,0 +1,268 @@
+"""Checks reference numbers against each other and against the claims. It needs no results."""
+
+import math
+from collections import defaultdict
+from collections.abc import Iterable, Iterator, Mapping, Sequence
+from dataclasses import dataclass
+from typing import Literal
+
+from hrbench.claims.predicates import Comparison, Group, Term
+from hrbench.claims.quantities import AVERAGE, Form, Quantity, show
+from hrbench.claims.reading import Claim
+from hrbench.results.names import Names
+from hrbench.verify.audit.implications import Bound, Implications
+from hrbench.verify.display.comparison_text import comparison_text
+from hrbench.verify.reference.folder import Reference
+from hrbench.verify.reference.table import Number
+from hrbench.verify.stats.significance import Z
+
+CHANGING = 0.1
+"""The share of problems taken to change grade between two runs. It is low, to favour the paper."""
+
+Check = Literal["whole_problems", "arithmetic", "claim", "resolution"]
+Status = Literal["conflict", "contradicted", "unresolvable", "supported", "consistent"]
+
+
+@dataclass(frozen=True)
+class Finding:
+    check: Check
+    status: Status
+    subject: str
+    message: str
+    origins: tuple[str, ...]
+    """The file and line of each number that it follows from."""
+    evidence: tuple[str, ...] = ()
+
+
+class Audit:
+    def __init__(self, reference: Reference, sizes: Mapping[str, int], names: Names) -> None:
+        self._reference = reference
+        self._sizes = sizes
+        self._names = names
+        self._implications = Implications(reference.numbers)
+        self._known: dict[Quantity, Bound | None] = {}
+
+    def findings(self) -> list[Finding]:
+        found = [*self._whole_problems(), *self._arithmetic(), *self._averages()]
+        for claim in self._reference.claims:
+            if claim.predicate:
+                found += [*self._claim(claim, claim.predicate), *self._resolution(claim, claim.predicate)]
+        return list(dict.fromkeys(found))
+
+    def _whole_problems(self) -> Iterator[Finding]:
+        # A value that may be about either of two methods is still one value.
+        for number in {
+            (each.origin, each.quantity.dataset, each.quantity.metric): each
+            for each in self._reference.numbers
+        }.values():
+            quantity, value = number.quantity, number.value
+            size = self._sizes.get(quantity.dataset)
+            if size is None or value.is_range or not quantity.kind.is_percentage:
+                continue
+            count = round(value.low * size / 100)
+            whole = abs(100 * count / size - value.low) <= value.rounding + 1e-9
+            below = math.floor(value.low * size / 100)
+            near = " and ".join(f"{each}/{size} is {100 * each / size:.2f}" for each in (below, below + 1))
+            message = (
+                f"is {count} of {size} problems"
+                if whole
+                else f"is no whole number of {size} problems: {near}"
+            )
+            status: Status = "consistent" if whole else "conflict"
+            yield Finding(
+                "whole_problems", status, self._subject(number), f"{value.text} {message}.", (number.origin,)
+            )
+
+    def _arithmetic(self) -> Iterator[Finding]:
+        """Each loop of two or three numbers, once: a reduction and its two token counts, for example."""
+        order = {number: index for index, number in enumerate(self._reference.numbers)}
+        loops: dict[tuple[Number, bool], list[Bound]] = defaultdict(list)
+
+        def rank(number: Number) -> tuple[bool, bool, int]:
+            return bool(number.doubt), number.quantity.baseline is not None, order[number]
+
+        for number in self._reference.numbers:
+            for bound in self._implications.bounds(number.quantity, 2):
+                agrees = bound.overlaps(Bound(*number.value.bounds, ()))
+                trivial = agrees and all(each.value.is_range for each in bound.numbers)
+                if not trivial and all(rank(other) < rank(number) for other in bound.numbers):
+                    loops[number, agrees].append(bound)
+        for (number, agrees), bounds in loops.items():
+            reasons = "; ".join(
+                f"{' and '.join(self._stated(other) for other in bound.numbers)} "
+                f"{'imply' if len(bound.numbers) > 1 else 'implies'} {_span(bound, number.quantity.metric)}"
+                for bound in bounds
+            )
+            used = [number, *(other for bound in bounds for other in bound.numbers)]
+            caveat = (
+                ""
+                if agrees or not any(each.alternatives for each in used)
+                else " Another variant may be meant."
+            )
+            message = f"Printed as {number.value.text}, {'and' if agrees else 'but'} {reasons}.{caveat}"
+            yield Finding(
+                "arithmetic",
+                "consistent" if agrees else "conflict",
+                self._subject(number),
+                message,
+                _origins(used),
+            )
+
+    def _averages(self) -> Iterator[Finding]:
+        for number in self._reference.numbers:
+            quantity = number.quantity
+            if quantity.dataset == AVERAGE and quantity.kind.form is Form.LEVEL and self._sizes:
+                mean = self._mean(quantity, list(self._sizes))
+                if mean is not None:
+                    agrees = mean.overlaps(Bound(*number.value.bounds, ()))
+                    message = (
+                        f"Printed as {number.value.text}, {'and' if agrees else 'but'} the plain mean of "
+                        f"its datasets is {_span(mean, quantity.metric)}."
+                    )
+                    origins = _origins([number, *mean.numbers])
+                    yield Finding(
+                        "arithmetic",
+                        "consistent" if agrees else "conflict",
+                        self._subject(number),
+                        message,
+                        origins,
+                    )
+
+    def _claim(self, claim: Claim, predicate: Group) -> Iterator[Finding]:
+        """Takes the numbers at face value, as if they had no noise."""
+        truth = self._truth(predicate)
+        against = list(self._refuting(predicate))
+        if truth:
+            used = list(self._supporting(predicate))
+            yield self._about(claim, "claim", "supported", "The published numbers support it", used)
+        elif against:
+            extent = "it" if truth is False else "some of its cases"
+            yield self._about(
+                claim, "claim", "contradicted", f"The published numbers contradict {extent}", against
+            )
+        elif predicate.join == "cases" and (
+            cases := [case for case in predicate.members if self._truth(case)]
+        ):
+            used = [each for case in cases for each in self._supporting(case)]
+            yield self._about(
+                claim, "claim", "supported", "The published numbers support some of its cases", used
+            )
+
+    def _resolution(self, claim: Claim, predicate: Group) -> Iterator[Finding]:
+        small: dict[float, list[Comparison]] = defaultdict(list)
+        for least, comparison in self._fragile(predicate):
+            small[round(least, 1)].append(comparison)
+        for least, found in small.items():
+            opening = (
+                f"It rests on gaps under {least} points, which single runs on these datasets cannot resolve "
+                f"even if only {CHANGING:.0%} of the problems change between runs"
+            )
+            yield self._about(claim, "resolution", "unresolvable", opening, found)
+
+    def _fragile(self, node: Comparison | Group) -> list[tuple[float, Comparison]]:
+        """The accuracy gaps that it needs and that noise could give, each with the least that would do."""
+        if isinstance(node, Group):
+            if node.join == "any":
+                return min(
+                    (self._fragile(each) for each in node.members if self._truth(each)), key=len, default=[]
+                )
+            return [found for member in node.members for found in self._fragile(member)]
+        quantity = node.left[0][1]
+        datasets = quantity.datasets(list(self._sizes))
+        if quantity.kind.measure != "accuracy" or not datasets or not set(datasets) <= set(self._sizes):
+            return []
+        # Between two runs, one dataset's difference has the variance d/n.
+        least = 100 * Z * math.sqrt(sum(CHANGING / self._sizes[name] for name in datasets)) / len(datasets)
+        gap = self._sum(node.terms, node.offset)
+        return [(least, node)] if gap is not None and 0 < gap.high < least else []
+
+    def _supporting(self, node: Comparison | Group) -> Iterator[Comparison]:
+        if isinstance(node, Comparison):
+            yield node
+        else:
+            true = [member for member in node.members if self._truth(member)]
+            for member in true[:1] if node.join == "any" else true:
+                yield from self._supporting(member)
+
+    def _truth(self, node: Comparison | Group) -> bool | None:
+        if isinstance(node, Comparison):
+            bound = self._sum(node.terms, node.offset)
+            return None if bound is None or bound.low <= 0 <= bound.high else bound.low > 0
+        truths = {self._truth(member) for member in node.members}
+        decisive = {"all": False, "any": True}.get(node.join)
+        if decisive is not None and decisive in truths:
+            return decisive
+        return truths.pop() if len(truths) == 1 else None
+
+    def _refuting(self, node: Comparison | Group) -> Iterator[Comparison]:
+        if isinstance(node, Comparison):
+            yield from [node] if self._truth(node) is False else []
+        elif node.join != "any" or self._truth(node) is False:
+            for member in node.members:
+                yield from self._refuting(member)
+
+    def _sum(self, terms: Iterable[Term], offset: float = 0) -> Bound | None:
+        total = Bound(offset, offset, ())
+        for weight, quantity in terms:
+            if (bound := self._bound(quantity)) is None:
+                return None
+            low, high = sorted((weight * bound.low, weight * bound.high))
+            total = Bound(total.low + low, total.high + high, total.numbers + bound.numbers)
+        return total
+
+    def _bound(self, quantity: Quantity) -> Bound | None:
+        if quantity not in self._known:
+            bound, parts = self._implications.best(quantity), quantity.datasets(list(self._sizes))
+            if bound is None and len(parts) > 1 and quantity.kind.form in (Form.LEVEL, Form.GAIN):
+                bound = self._mean(quantity, parts)
+            self._known[quantity] = bound
+        return self._known[quantity]
+
+    def _mean(self, quantity: Quantity, datasets: Sequence[str]) -> Bound | None:
+        return self._sum(
+            (1 / len(datasets), Quantity(quantity.model, quantity.method, name, quantity.metric))
+            for name in datasets
+        )
+
+    def _about(
+        self, claim: Claim, check: Check, status: Status, opening: str, used: Sequence[Comparison]
+    ) -> Finding:
+        texts = []
+        numbers: list[Number] = []
+        for each in dict.fromkeys(used):
+            left, right = self._sum(each.left), self._sum(each.right, each.constant)
+            if left and right:
+                texts.append(
+                    comparison_text(
+                        each,
+                        self._names,
+                        _span(left, each.metric, rough=True),
+                        _span(right, each.metric, rough=True),
+                    )
+                )
+                numbers += left.numbers + right.numbers
+        weak = any(number.doubt or number.alternatives for number in numbers)
+        message = (
+            f"{claim.statement} {opening}.{' Some of the values are in doubt, or name no variant.' * weak}"
+        )
+        return Finding(check, status, claim.id, message, _origins(numbers), tuple(dict.fromkeys(texts)))
+
+    def _subject(self, number: Number) -> str:
+        return f"{number.quantity.kind.label} ({self._names.subject(number.quantity)})"
+
+    def _stated(self, number: Number) -> str:
+        method = self._names.show("method", number.quantity.method)
+        return f"{method}'s {number.quantity.kind.label} of {number.value.text}"
+
+
+def _span(bound: Bound, metric: str, *, rough: bool = False) -> str:
+    """`rough` gives the middle of a bound that is only as wide as rounding makes it."""
+    if rough and not any(number.value.is_range for number in bound.numbers):
+        middle = (bound.low + bound.high) / 2
+        if bound.high - bound.low <= max(1.01, abs(middle) * 0.05):
+            return show(round(middle, -2) if metric == "tokens" and middle > 2000 else middle, metric)
+    return " to ".join(dict.fromkeys(show(end, metric) for end in (bound.low, bound.high)))
+
+
+def _origins(numbers: Iterable[Number]) -> tuple[str, ...]:
+    return tuple(dict.fromkeys(number.origin for number in numbers))

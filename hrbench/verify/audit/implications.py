@@ -1,0 +1,92 @@
+"""What reference numbers imply about each other.
+
+Each number bounds a difference: between two accuracies, between the logs of two token counts, or between
+one of these and zero. So the numbers are the edges of a graph, and a path through it bounds the same
+thing as a direct edge would.
+"""
+
+import math
+from collections import defaultdict
+from collections.abc import Iterator, Sequence
+from dataclasses import dataclass
+
+from hrbench.claims.quantities import STAND_INS, Form, Quantity
+from hrbench.verify.reference.table import Number
+
+Node = tuple[str, str, str, str | None]
+"""A model, a dataset, a measure and a method. With no method it is the zero."""
+
+_ALIASES = {stand_in: method for method, stand_in in STAND_INS.items()}
+_TINY = 1e-12
+
+
+@dataclass(frozen=True)
+class Bound:
+    low: float
+    high: float
+    numbers: tuple[Number, ...]
+    """Those that it follows from."""
+
+    @property
+    def is_printed(self) -> bool:
+        """Whether it is one value that nobody disputes."""
+        return len(self.numbers) == 1 and not (self.numbers[0].value.is_range or self.numbers[0].doubt)
+
+    def overlaps(self, other: "Bound") -> bool:
+        return min(self.high, other.high) - max(self.low, other.low) > -1e-9
+
+
+class Implications:
+    def __init__(self, numbers: Sequence[Number]) -> None:
+        self._edges: dict[Node, list[tuple[Node, float, float, Number]]] = defaultdict(list)
+        for number in numbers:
+            if ends := _ends(number.quantity):
+                low, high = sorted(_to_difference(end, number.quantity) for end in number.value.bounds)
+                self._edges[ends[0]].append((ends[1], low, high, number))
+                self._edges[ends[1]].append((ends[0], -high, -low, number))
+
+    def bounds(self, quantity: Quantity, steps: int) -> Iterator[Bound]:
+        """One for each way of reaching it from at most `steps` numbers."""
+        if ends := _ends(quantity):
+            for path in self._paths([ends[0]], ends[1], Bound(0, 0, ()), steps):
+                low, high = sorted(_from_difference(end, quantity) for end in (path.low, path.high))
+                yield Bound(low, high, path.numbers)
+
+    def best(self, quantity: Quantity) -> Bound | None:
+        """What all the ways agree on. Where they conflict, its printed value, or whatever any allows."""
+        found = list(self.bounds(quantity, 2)) or list(self.bounds(quantity, 3))
+        if not found:
+            return None
+        low, high = max(found, key=lambda bound: bound.low), min(found, key=lambda bound: bound.high)
+        if low.low > high.high:
+            found = [bound for bound in found if bound.is_printed] or found
+            low, high = min(found, key=lambda bound: bound.low), max(found, key=lambda bound: bound.high)
+        return Bound(low.low, high.high, tuple(dict.fromkeys(low.numbers + high.numbers)))
+
+    def _paths(self, visited: list[Node], goal: Node, total: Bound, steps: int) -> Iterator[Bound]:
+        for node, low, high, number in self._edges.get(visited[-1], ()):
+            longer = Bound(total.low + low, total.high + high, (*total.numbers, number))
+            if node == goal:
+                yield longer
+            elif steps > 1 and node not in visited:
+                yield from self._paths([*visited, node], goal, longer, steps - 1)
+
+
+def _ends(quantity: Quantity) -> tuple[Node, Node] | None:
+    if quantity.kind.form is Form.RELATIVE_GAIN:
+        return None
+    place = (quantity.model, quantity.dataset, quantity.kind.measure)
+    own, baseline = (*place, _ALIASES.get(quantity.method, quantity.method)), (*place, quantity.baseline)
+    return None if own == baseline else (own, baseline)
+
+
+def _to_difference(value: float, quantity: Quantity) -> float:
+    if quantity.kind.measure != "tokens":
+        return value
+    return math.log(max(1 - value / 100 if quantity.kind.form is Form.REDUCTION else value, _TINY))
+
+
+def _from_difference(difference: float, quantity: Quantity) -> float:
+    if quantity.kind.measure != "tokens":
+        return difference
+    return 100 * (1 - math.exp(difference)) if quantity.kind.form is Form.REDUCTION else math.exp(difference)

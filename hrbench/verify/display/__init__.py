@@ -1,0 +1,1 @@
+"""Puts verdicts into text, JSON and Markdown."""

@@ -1,0 +1,186 @@
+"""A verification in words. The terminal, the Markdown and the HTML report all show these."""
+
+import math
+import shlex
+from collections import Counter
+from collections.abc import Iterator, Sequence
+
+from hrbench.claims.quantities import AVERAGE, show
+from hrbench.errors import Exit
+from hrbench.results.names import Names
+from hrbench.verify.claim_verdicts import ClaimVerdict, Measured
+from hrbench.verify.display.comparison_text import comparison_text
+from hrbench.verify.display.verdict_text import Account, ClaimRow, NumberRow, RunRow
+from hrbench.verify.number_verdicts import NumberVerdict
+from hrbench.verify.verification import Verification
+
+ORDER = ("differs", "contradicted", "missing", "inconclusive", "reproduced", "holds")
+GAPS_SHOWN = 8
+
+
+def account_of(verification: Verification, *, strict: bool = False) -> Account:
+    return Account(
+        runs=list(_run_rows(verification)),
+        numbers=[number_row(each, verification) for each in verification.numbers],
+        claims=[claim_row(each, verification) for each in verification.claims],
+        gaps=gap_lines(verification),
+        warnings=verification.warnings,
+        summary=summary(verification),
+        headline=headline(verification, strict=strict),
+        status=verification.status(strict=strict),
+        applies=bool(verification.binding or verification.gaps),
+    )
+
+
+def headline(verification: Verification, *, strict: bool = False) -> str:
+    verdicts = Counter(verification.binding)
+    failed = sum(gap.kind == "failed" for gap in verification.gaps)
+    if verification.status(strict=strict) is Exit.OK:
+        held = verification.description.held_to_numbers
+        clear = "Nothing differs or is contradicted" if held else "No claim is contradicted"
+        if verdicts["inconclusive"] == verdicts.total():
+            return f"{clear}, but nothing is confirmed either."
+        undecided = f" {_count(verdicts['inconclusive'], 'verdict is', 'verdicts are')} inconclusive."
+        return f"{clear}." + (undecided if verdicts["inconclusive"] else "")
+    faults = [
+        (verdicts["differs"], "number differs", "numbers differ"),
+        (verdicts["contradicted"], "claim is contradicted", "claims are contradicted"),
+        (failed, "run failed", "runs failed"),
+        (len(verification.gaps) - failed, "run is absent or incomplete", "runs are absent or incomplete"),
+        (verdicts["missing"], "verdict lacks results", "verdicts lack results"),
+        (verdicts["inconclusive"] * strict, "verdict is inconclusive", "verdicts are inconclusive"),
+    ]
+    if found := [_count(*fault) for fault in faults if fault[0]]:
+        return f"Not verified: {', '.join(found)}."
+    return "Nothing was verified: no reference number or claim applies to these runs."
+
+
+def summary(verification: Verification) -> list[str]:
+    """The tallies and the coverage."""
+    coverage, lines = verification.coverage, []
+    for title, verdicts, others in (
+        ("Numbers", [each.verdict for each in verification.numbers], coverage.numbers_not_selected),
+        ("Claims", [_claim_label(each) for each in verification.claims], coverage.claims_not_selected),
+    ):
+        counts = Counter[str](verdicts)
+        tally = ", ".join(f"{counts[name]} {name}" for name in (*ORDER[::-1], "undecidable") if counts[name])
+        for one, many in (("holds", "hold"), ("differs", "differ")):
+            tally = tally if counts[one] == 1 else tally.replace(one, many)
+        if tally or others:
+            lines.append(f"{title}: {tally or 'none'}{f' ({others} more not selected)' if others else ''}.")
+    lines.append(
+        f"Coverage: of {_count(coverage.runs, 'run', 'runs')} (repeats aside), "
+        f"{coverage.with_own_number} with a reference value of their own, "
+        f"{coverage.in_a_number} in some number and {coverage.in_a_claim} in some claim."
+    )
+    if any(each.partial for each in verification.numbers):
+        lines.append(
+            "Partial runs use some of the problems. They can differ from a number, but not reproduce it."
+        )
+    return lines
+
+
+def gap_lines(verification: Verification, most: int | None = GAPS_SHOWN) -> list[str]:
+    gaps = sorted(verification.gaps, key=lambda gap: gap.kind == "absent")
+    lines = [
+        f"{' '.join(gap.run[:3])}{f' (repeat {gap.run[3]})' if gap.run[3] else ''} {gap.detail}"
+        for gap in gaps[:most]
+    ]
+    return lines + ([f"and {len(gaps) - len(lines)} more"] if len(gaps) > len(lines) else [])
+
+
+def number_row(each: NumberVerdict, verification: Verification) -> NumberRow:
+    number, quantity, names = each.number, each.number.quantity, verification.names
+    noise = each.noise.half_width if each.noise else None
+    cells = verification.bootstrap.evidence.needs([quantity])
+    selectors = ["--models", quantity.model, "--methods", ",".join(sorted({cell[1] for cell in cells}))]
+    if quantity.dataset != AVERAGE:
+        selectors += ["--datasets", ",".join(sorted({cell[2] for cell in cells}))]
+    tolerance = show(each.tolerance, "tokens") if quantity.metric == "tokens" else f"{each.tolerance:.3g}"
+    remarks = [text for text in (number.doubt, number.note) if text not in " ".join(each.notes)]
+    inferred = number.inferred and f"{number.inferred} inferred"
+    return NumberRow(
+        verdict=each.verdict,
+        label=each.verdict + (" (partial)" if each.partial else ""),
+        model=names.show("model", quantity.model),
+        method=names.show("method", quantity.method),
+        dataset=names.show("dataset", quantity.dataset),
+        metric=quantity.kind.label,
+        published=number.value.text,
+        observed=show(each.observed, quantity.metric),
+        tolerance=f"±{tolerance}",
+        noise="n/a" if noise is None else f"±{show(noise, quantity.metric)}",
+        confidence=number.confidence + (", in doubt" if number.doubt and number.confidence else ""),
+        source="; ".join(filter(None, [number.where, number.source, inferred, *remarks])),
+        flagged=_flagged(each.notes, verification),
+        notes=each.notes,
+        command=command(verification, selectors),
+    )
+
+
+def claim_row(each: ClaimVerdict, verification: Verification) -> ClaimRow:
+    claim, names = each.claim, verification.names
+    evidence = [*_parts(each, names), *dict.fromkeys(_measured(one, names) for one in each.comparisons)]
+    evidence += [
+        f"{quantity.kind.label} ({names.subject(quantity)}): {show(value, quantity.metric)}"
+        for quantity, value in each.reported.items()
+    ]
+    return ClaimRow(
+        verdict=each.verdict,
+        label=_claim_label(each) + (" (partial)" if each.partial else ""),
+        id=claim.id,
+        statement=claim.statement + (f" ({claim.where})" if claim.where else ""),
+        reading=claim.reading or "",
+        flagged=_flagged(each.notes, verification),
+        evidence=evidence,
+        notes=[
+            *([f"Results cannot decide it. {claim.undecidable}"] if claim.undecidable else []),
+            *each.notes,
+        ],
+        command=command(verification, ["--claim", claim.id]),
+    )
+
+
+def command(verification: Verification, selectors: Sequence[str]) -> str:
+    """The command that reruns a part of the study. A table with no study has none."""
+    description = verification.description
+    limit = description.selectors.get("limit")
+    words = ["hrbench", "run", *description.command, *selectors, *(["--limit", str(limit)] if limit else [])]
+    return shlex.join(words) if description.study else ""
+
+
+def _run_rows(verification: Verification) -> Iterator[RunRow]:
+    evidence = verification.bootstrap.evidence
+    for cell in evidence.planned:
+        if sample := evidence.samples.get(cell):
+            accuracy, tokens = (float(sample.measures[name].mean()) for name in ("accuracy", "tokens"))
+            yield RunRow(*cell, accuracy, tokens)
+
+
+def _measured(measured: Measured, names: Names) -> str:
+    comparison, difference = measured.comparison, measured.difference
+    metric = comparison.metric
+    text = comparison_text(comparison, names, show(measured.left, metric), show(measured.right, metric))
+    spread = f" ± {show(difference.half_width, metric)}" if math.isfinite(difference.half_width) else ""
+    unit = "%" if comparison.is_relative and comparison.margin else ""
+    needed = f"{comparison.sign * comparison.margin:zg}{unit}"
+    claimed = f"claimed {'above' if comparison.sign > 0 else 'below'} {needed}"
+    return f"{text}; difference {show(difference.value, metric)}{spread}, {claimed}"
+
+
+def _parts(each: ClaimVerdict, names: Names) -> Iterator[str]:
+    for verdict in ORDER:
+        if labels := [" ".join(map(names.label, label)) for label, found in each.parts if found == verdict]:
+            yield f"{verdict} for: {', '.join(labels)}"
+
+
+def _flagged(notes: Sequence[str], verification: Verification) -> bool:
+    return any(run.flag in notes for run in verification.description.runs)
+
+
+def _claim_label(each: ClaimVerdict) -> str:
+    return "undecidable" if each.claim.undecidable and each.verdict != "missing" else each.verdict
+
+
+def _count(number: int, one: str, many: str) -> str:
+    return f"{number:,} {one if number == 1 else many}"

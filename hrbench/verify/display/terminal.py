@@ -1,0 +1,132 @@
+"""Prints runs and verdicts with rich."""
+
+import re
+from collections.abc import Iterable, Sequence
+
+from rich import box
+from rich.console import Console
+from rich.table import Column, Table
+from rich.text import Text
+
+from hrbench.errors import Exit
+from hrbench.verify.display.verdict_text import Account, ClaimRow, NumberRow, RunRow
+
+STYLES = {
+    "reproduced": "green",
+    "holds": "green",
+    "differs": "bold red",
+    "contradicted": "bold red",
+    "inconclusive": "yellow",
+    "missing": "magenta",
+}
+LOG_WIDTH = 130
+
+
+def open_console() -> Console:
+    """A log has no width, and rich's default of 80 would fold every row."""
+    console = Console(highlight=False)
+    return console if console.is_terminal else Console(highlight=False, width=LOG_WIDTH)
+
+
+def literal(text: str, style: str = "") -> Text:
+    """Text from a model or a user, with no markup and no control sequence in force."""
+    return Text(re.sub(r"[\x00-\x09\x0b-\x1f\x7f-\x9f]", "\ufffd", text), style)
+
+
+def print_runs(runs: Sequence[RunRow]) -> None:
+    """A table for each model, with methods down and datasets across."""
+    console = open_console()
+    for model in dict.fromkeys(run.model for run in runs):
+        cells = {
+            (run.method, run.dataset): f"{run.accuracy:.1f}% at {run.tokens:,.0f}"
+            for run in runs
+            if run.model == model
+        }
+        datasets = dict.fromkeys(dataset for _, dataset in cells)
+        columns = (Column(literal(name), justify="right") for name in datasets)
+        title = literal(f"{model}: accuracy at mean tokens", "bold")
+        table = Table("Method", *columns, title=title, title_justify="left", box=box.SIMPLE_HEAD)
+        table.min_width = len(title)
+        for method in dict.fromkeys(method for method, _ in cells):
+            table.add_row(literal(method), *(cells.get((method, name), "") for name in datasets))
+        console.print(table)
+
+
+def print_verdicts(account: Account, *, brief: bool = False) -> None:
+    """`brief` leaves out the numbers that are reproduced, if many, and the evidence for claims that hold."""
+    console, numbers, claims = open_console(), account.numbers, account.claims
+    if brief and len(numbers) > 20:
+        numbers = [row for row in numbers if row.verdict != "reproduced"]
+    # A hundred rows that say "missing" would bury the few that say something. The tally counts them.
+    if sum(row.verdict == "missing" for row in numbers) > 20:
+        numbers = [row for row in numbers if row.verdict != "missing"]
+        claims = [row for row in claims if row.verdict != "missing"]
+    if numbers:
+        _print_numbers(console, numbers)
+    if claims:
+        console.print(_claims_table(claims, brief))
+    if account.gaps:
+        gaps = ["Runs that cannot be used:", *(f"  {line}" for line in account.gaps)]
+        _print_lines(console, gaps, "magenta")
+    _print_lines(console, account.warnings, "yellow")
+    _print_lines(console, account.summary)
+    _print_lines(console, [account.headline], "bold green" if account.status is Exit.OK else "bold red")
+
+
+def _print_numbers(console: Console, rows: Sequence[NumberRow]) -> None:
+    notes = {note: index for index, note in enumerate(dict.fromkeys(n for row in rows for n in row.notes), 1)}
+    # A column that says the same on every row moves to the title, so that a narrow terminal fits the rest.
+    fields = [
+        "model",
+        "method",
+        "dataset",
+        "metric",
+        "published",
+        "observed",
+        "tolerance",
+        "noise",
+        "confidence",
+    ]
+    common = {
+        name: getattr(rows[0], name)
+        for name in ("model", "confidence")
+        if len({getattr(row, name) for row in rows}) == 1
+    }
+    fields = [name for name in fields if name not in common]
+    title = literal("Numbers" + "".join(f" · {value}" for value in common.values() if value), "bold")
+    table = Table(
+        title=title, title_justify="left", box=box.SIMPLE_HEAD, pad_edge=False, collapse_padding=True
+    )
+    for name in fields:
+        numeric = name in ("published", "observed", "tolerance", "noise")
+        table.add_column(name.title(), justify="right" if numeric else "left", overflow="fold")
+    table.add_column("Verdict", min_width=12, overflow="fold")
+    for row in rows:
+        verdict = literal(row.label, STYLES[row.verdict])
+        verdict.append(f" {sorted(notes[note] for note in row.notes)}" if row.notes else "", "dim")
+        table.add_row(*(literal(getattr(row, name)) for name in fields), verdict)
+    console.print(table)
+    _print_lines(console, [*(f"[{index}] {note}" for note, index in notes.items()), *([""] if notes else [])])
+
+
+def _claims_table(rows: Sequence[ClaimRow], brief: bool) -> Table:
+    table = Table(title=Text("Claims", "bold"), title_justify="left", box=box.SIMPLE_HEAD, pad_edge=False)
+    table.add_column("Id", no_wrap=True)
+    table.add_column("Claim", overflow="fold")
+    table.add_column("Verdict", min_width=12)
+    for row in rows:
+        text = literal(row.statement)
+        if row.flagged or not (brief and row.verdict == "holds"):
+            for line in [
+                *([f"Our reading: {row.reading}"] if row.reading else []),
+                *row.evidence,
+                *row.notes,
+            ]:
+                text.append_text(literal(f"\n· {line}", "dim"))
+        table.add_row(literal(row.id), text, literal(row.label, STYLES[row.verdict]))
+    return table
+
+
+def _print_lines(console: Console, lines: Iterable[str], style: str = "") -> None:
+    for line in lines:
+        console.print(literal(line, style), soft_wrap=True)

@@ -1,0 +1,89 @@
+"""A verification put into words, which can be kept and shown again without the results or their libraries."""
+
+import json
+from collections.abc import Sequence
+from dataclasses import dataclass
+from pathlib import Path
+
+from hrbench.base.files import read_text
+from hrbench.errors import Exit, InputError
+from hrbench.results.study_json import check_format
+
+VERDICTS = "verdicts.json"
+
+
+@dataclass(frozen=True)
+class NumberRow:
+    verdict: str
+    label: str
+    """The verdict, and whether it rests on a part of the problems."""
+    model: str
+    method: str
+    dataset: str
+    metric: str
+    published: str
+    observed: str
+    tolerance: str
+    noise: str
+    confidence: str
+    source: str
+    flagged: bool
+    notes: Sequence[str]
+    command: str
+
+
+@dataclass(frozen=True)
+class ClaimRow:
+    verdict: str
+    label: str
+    id: str
+    statement: str
+    reading: str
+    flagged: bool
+    evidence: Sequence[str]
+    notes: Sequence[str]
+    command: str
+
+
+@dataclass(frozen=True)
+class RunRow:
+    """The mean over a run's repeats."""
+
+    model: str
+    method: str
+    dataset: str
+    accuracy: float
+    tokens: float
+
+
+@dataclass(frozen=True)
+class Account:
+    runs: Sequence[RunRow]
+    numbers: Sequence[NumberRow]
+    claims: Sequence[ClaimRow]
+    gaps: Sequence[str]
+    warnings: Sequence[str]
+    summary: Sequence[str]
+    headline: str
+    status: Exit
+    applies: bool
+    """False if every run can be used and no number or claim is about any."""
+
+
+def read_account(folder: Path) -> Account:
+    """The one that the `report` stage left in a results folder."""
+    check_format(folder)
+    path = folder / VERDICTS
+    try:
+        fields = json.loads(read_text(path))["account"]
+        return Account(
+            **fields
+            | {
+                "runs": [RunRow(**row) for row in fields["runs"]],
+                "numbers": [NumberRow(**row) for row in fields["numbers"]],
+                "claims": [ClaimRow(**row) for row in fields["claims"]],
+                "status": Exit(fields["status"]),
+            }
+        )
+    except (ValueError, KeyError, TypeError) as error:
+        raise InputError(f"{path}: damaged ({error!r}). Delete it and run the workflow again.") from None

@@ -1,0 +1,1 @@
+"""Reads and records reference numbers."""

@@ -1,0 +1,1 @@
+"""Samples, the bootstrap, noise and significance."""

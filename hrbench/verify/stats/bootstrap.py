@@ -1,0 +1,150 @@
+"""A seeded bootstrap that is paired by problem, stratified by dataset, and keeps repeats together.
+
+Every run on a dataset is resampled with the same weights, so accuracy and tokens move jointly too.
+Tests use its standard error with Student's t, since the tail that a correction for hundreds of
+comparisons asks about lies far beyond the last of a few thousand resamples.
+"""
+
+import math
+import zlib
+from collections.abc import Sequence
+from dataclasses import dataclass
+from functools import cache, lru_cache
+
+import numpy as np
+from scipy import special
+
+from hrbench.claims.predicates import Term
+from hrbench.claims.quantities import Cell, Form, Quantity
+from hrbench.verify.stats.samples import Array, Evidence
+from hrbench.verify.stats.significance import ALPHA, wilson
+
+RESAMPLES = 2000
+FEWEST_PROBLEMS = 10
+"""Resampling fewer than this says too little about the problems that were not drawn."""
+
+
+@dataclass(frozen=True)
+class Estimate:
+    value: float
+    error: float
+    """Its standard error, infinite if there are too few problems to tell."""
+    freedom: int
+
+    @property
+    def half_width(self) -> float:
+        """Of the 95% interval."""
+        return _critical(self.freedom) * self.error
+
+    def p_above_zero(self) -> float:
+        """The one-sided p-value of "it is above zero"."""
+        if not math.isfinite(self.error) or not math.isfinite(self.value) or abs(self.value) < 1e-9:
+            return 0.5
+        return float(special.stdtr(self.freedom, -self.value / max(self.error, 1e-12)))
+
+
+class Bootstrap:
+    def __init__(self, evidence: Evidence) -> None:
+        self.evidence = evidence
+        self._draws: dict[tuple[Quantity, bool], Array] = {}
+        self._means: dict[tuple[Cell, str, bool], Array] = {}
+        self._sizes: dict[Quantity, list[int]] = {}
+
+    def draws(self, quantity: Quantity, *, one_run: bool = False) -> Array:
+        """The observed value, then its value in each resample. `one_run` keeps the first repeat only."""
+        if (quantity, one_run) not in self._draws:
+            own = self.level(self.evidence.cells(quantity), quantity.kind.measure, one_run=one_run)
+            if quantity.baseline is not None:
+                cells = self.evidence.cells(quantity, quantity.baseline)
+                own = _relate(
+                    quantity.kind.form, own, self.level(cells, quantity.kind.measure, one_run=one_run)
+                )
+            self._draws[quantity, one_run] = own
+        return self._draws[quantity, one_run]
+
+    def level(self, cells: Sequence[Cell], measure: str, *, one_run: bool = False) -> Array:
+        """The unweighted mean over datasets of the mean over problems."""
+        return np.asarray(np.mean([self._mean(cell, measure, one_run) for cell in cells], axis=0))
+
+    def _mean(self, cell: Cell, measure: str, one_run: bool) -> Array:
+        if (cell, measure, one_run) not in self._means:
+            values = self.evidence.values(cell, measure)
+            if values is None:
+                raise LookupError(f"{cell} has no {measure}")
+            means = values[:, 0] if one_run else values.mean(axis=1)
+            deviations = _resampling(cell[2], len(means)) @ (means - means.mean())
+            self._means[cell, measure, one_run] = means.mean() + deviations
+        return self._means[cell, measure, one_run]
+
+    def estimate(self, terms: Sequence[Term], offset: float = 0.0) -> Estimate:
+        """Of a weighted sum of quantities."""
+        total, unseen, fewest = np.full(RESAMPLES + 1, offset), 0.0, math.inf
+        with np.errstate(invalid="ignore"):
+            for weight, quantity in terms:
+                total += weight * self.draws(quantity)
+                sizes = self.sizes(quantity)
+                fewest = min(fewest, *sizes)
+                if quantity.kind.measure != "tokens":
+                    # Two runs that agree on 30 problems may still differ on the 31st, which no resample
+                    # shows. Half a problem's variance for each run allows for it (Agresti and Min, 2005).
+                    runs = 1 if quantity.baseline is None else 2
+                    unseen += runs * sum((weight * 100 / size / len(sizes)) ** 2 / 2 for size in sizes)
+            error = math.sqrt(max(total[1:].var() + unseen, self._variance_at(terms, offset)))
+        usable = fewest >= FEWEST_PROBLEMS and math.isfinite(error)
+        return Estimate(float(total[0]), error if usable else math.inf, max(int(fewest) - 1, 1))
+
+    def _variance_at(self, terms: Sequence[Term], offset: float) -> float:
+        """Of a share of the problems, or a difference of two, that lay just at the claim's threshold.
+
+        Thirty right answers of thirty do not vary, yet a true share of 95% gives them one time in five.
+        """
+        kinds = [quantity.kind for _, quantity in terms]
+        if any(kind.measure == "tokens" or kind.form is Form.RELATIVE_GAIN for kind in kinds):
+            return 0.0
+        sizes, threshold = self.sizes(terms[0][1]), abs(offset)
+        return sum(threshold * (100 - threshold) / size for size in sizes) / len(sizes) ** 2
+
+    def interval(self, quantity: Quantity) -> tuple[float, float] | None:
+        """The 95% interval over problems like these, or None if there are too few."""
+        estimate, sizes = self.estimate([(1.0, quantity)]), self.sizes(quantity)
+        if quantity.kind.is_percentage and len(sizes) == 1:
+            low, high = wilson(estimate.value / 100, sizes[0])
+            return 100 * low, 100 * high
+        if not math.isfinite(estimate.error):
+            return None
+        floor = 0 if quantity.kind.form in (Form.LEVEL, Form.MULTIPLE) else -math.inf
+        ceiling = math.inf if quantity.kind.is_relative else 100
+        return max(estimate.value - estimate.half_width, floor), min(
+            estimate.value + estimate.half_width, ceiling
+        )
+
+    def sizes(self, quantity: Quantity) -> list[int]:
+        if quantity not in self._sizes:
+            self._sizes[quantity] = [self.evidence.samples[c].problems for c in self.evidence.cells(quantity)]
+        return self._sizes[quantity]
+
+
+@lru_cache(maxsize=16)
+def _resampling(dataset: str, problems: int) -> Array:
+    """Weights for deviations from the mean: a row of zeros for the observed value, then the resamples."""
+    random = np.random.default_rng(zlib.crc32(dataset.encode()))
+    # Drawing one fewer than there are makes the variance unbiased (Rao and Wu, 1988).
+    drawn = max(problems - 1, 1)
+    weights = np.zeros((RESAMPLES + 1, problems))
+    for row in weights[1:]:
+        row[:] = np.bincount(random.integers(problems, size=drawn), minlength=problems) / drawn
+    return weights
+
+
+def _relate(form: Form, own: Array, baseline: Array) -> Array:
+    if form is Form.GAIN:
+        return own - baseline
+    ratio = np.divide(own, baseline, out=np.full_like(own, np.nan), where=baseline > 1e-9)
+    return (
+        ratio if form is Form.MULTIPLE else 100 * (1 - ratio) if form is Form.REDUCTION else 100 * (ratio - 1)
+    )
+
+
+@cache
+def _critical(freedom: int) -> float:
+    return float(special.stdtrit(freedom, 1 - ALPHA / 2))

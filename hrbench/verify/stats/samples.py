@@ -1,0 +1,193 @@
+"""Per-problem results as arrays, and which of the planned runs are fit to be used."""
+
+from collections import Counter, defaultdict
+from collections.abc import Iterable, Mapping, Sequence
+from dataclasses import dataclass
+from typing import Any, Literal
+
+import numpy as np
+import pandas as pd
+from numpy.typing import NDArray
+
+from hrbench.claims.quantities import FULL_THINK, NO_THINK, STAND_INS, Cell, Quantity
+from hrbench.results.problems import RUN
+from hrbench.results.runs import shares
+from hrbench.results.study_json import Description, RunInfo
+
+Array = NDArray[np.float64]
+RunKey = tuple[str, str, str, int]
+
+
+@dataclass(frozen=True)
+class Gap:
+    """A run that cannot be used."""
+
+    run: RunKey
+    kind: Literal["failed", "absent", "incomplete"]
+    detail: str
+
+
+@dataclass(frozen=True)
+class Sample:
+    """The distinct repeats of one model, method and dataset."""
+
+    measures: Mapping[str, Array]
+    """Problems down and repeats across: tokens, or 100 for yes and 0 for no. Unknown ones are left out."""
+    generations: NDArray[np.object_]
+    """The store's keys for each problem of the first repeat, or "" where the table has none."""
+    population: int | None
+    """The size of the whole dataset, if it is known."""
+    partial: bool
+
+    @property
+    def problems(self) -> int:
+        return len(self.generations)
+
+
+class Evidence:
+    """Within a dataset all samples have the same problems in the same order, so their rows pair up."""
+
+    def __init__(self, problems: pd.DataFrame, description: Description) -> None:
+        self.description = description
+        self.planned: dict[Cell, list[RunInfo]] = defaultdict(list)
+        for run in description.runs:
+            self.planned[run.model, run.method, run.dataset].append(run)
+        self.planned = dict(self.planned)
+        self._methods = {cell[:2] for cell in self.planned}
+
+        ids = pd.factorize(problems["problem_id"], sort=True)[0]
+        found: Mapping[Any, Any] = problems.groupby(RUN).indices if len(problems) else {}
+        rows: dict[RunKey, NDArray[np.intp]] = {
+            (key[0], key[1], key[2], int(key[3])): positions[np.argsort(ids[positions])]
+            for key, positions in sorted(found.items())
+            if key[:3] in self.planned
+        }
+        self.gaps = [*self._absent(rows), *self._incomplete({key: ids[at] for key, at in rows.items()})]
+        spoilt = {gap.run[:3] for gap in self.gaps if gap.kind == "incomplete"}
+        unusable = {gap.run for gap in self.gaps}
+        repeats: dict[Cell, list[NDArray[np.intp]]] = defaultdict(list)
+        for key, positions in rows.items():
+            if key[:3] not in spoilt and key not in unusable:
+                repeats[key[:3]].append(positions)
+        columns, generations = _columns(problems)
+        self.samples = {cell: self._sample(cell, at, columns, generations) for cell, at in repeats.items()}
+
+    def stand_in(self, model: str, method: str) -> str:
+        if (model, method) not in self._methods and (model, STAND_INS.get(method)) in self._methods:
+            return STAND_INS[method]
+        return method
+
+    def averaged(self, model: str) -> Sequence[str]:
+        """The study's datasets or, for a table with no study, all that the model was run on."""
+        found = (dataset for name, _, dataset in self.planned if name == model)
+        return self.description.average_over or sorted(set(found)) or ["any dataset"]
+
+    def cells(self, quantity: Quantity, method: str | None = None) -> list[Cell]:
+        """The runs of its own method, or of another on the same model and datasets."""
+        method = self.stand_in(quantity.model, method or quantity.method)
+        named = quantity.dataset in self.description.datasets
+        datasets = [quantity.dataset] if named else quantity.datasets(self.averaged(quantity.model))
+        return [(quantity.model, method, dataset) for dataset in datasets]
+
+    def needs(self, quantities: Iterable[Quantity]) -> list[Cell]:
+        cells = {
+            cell for each in quantities for method in each.methods() for cell in self.cells(each, method)
+        }
+        return sorted(cells)
+
+    def values(self, cell: Cell, measure: str) -> Array | None:
+        """None if the results do not record it."""
+        if measure != "solved_beyond_modes":
+            return self.samples[cell].measures.get(measure)
+        model, method, dataset = cell
+        own, think, direct = (
+            self.samples[model, self.stand_in(model, name), dataset].measures["accuracy"][:, :1]
+            for name in (method, FULL_THINK, NO_THINK)
+        )
+        return np.asarray(own * (think == 0) * (direct == 0), dtype=float)
+
+    def lacks(self, quantities: Iterable[Quantity]) -> str | None:
+        """What keeps these from being computed, if anything does."""
+        quantities = list(quantities)
+        if lacking := [cell for cell in self.needs(quantities) if cell not in self.samples]:
+            detail = next((gap.detail for gap in self.gaps if gap.run[:3] == lacking[0]), "has no results")
+            more = f" {len(lacking) - 1} more cannot be used either." if len(lacking) > 1 else ""
+            return f"The run {' '.join(lacking[0])} {detail.rstrip('.')}.{more}"
+        for quantity in sorted(quantities, key=str):
+            for cell in self.cells(quantity):
+                if self.values(cell, quantity.kind.measure) is None:
+                    return f"The results of {' '.join(cell)} do not record the {quantity.kind.label}."
+        return None
+
+    def same_generations(self, first: Cell, second: Cell) -> bool:
+        one, other = self.samples[first], self.samples[second]
+        if first[2] != second[2]:
+            return False
+        if all(one.generations) and all(other.generations):
+            return np.array_equal(one.generations, other.generations)
+        # Without the store's keys, the same length and grade on every problem are sign enough.
+        names = ("accuracy", "tokens")
+        return all(np.array_equal(one.measures[name][:, 0], other.measures[name][:, 0]) for name in names)
+
+    def share_generations(self, first: Cell, second: Cell) -> bool:
+        """Whether any reply is in both, as a baseline's are in a speculative run."""
+        keys = [set(" ".join(self.samples[cell].generations).split()) for cell in (first, second)]
+        return bool(keys[0] & keys[1]) or self.same_generations(first, second)
+
+    def _absent(self, rows: Mapping[RunKey, object]) -> Iterable[Gap]:
+        for run in self.description.runs:
+            key = (run.model, run.method, run.dataset, run.repeat)
+            if run.failure is not None:
+                yield Gap(key, "failed", f"failed: {run.failure}")
+            elif key not in rows:
+                yield Gap(key, "absent", "has no results")
+
+    def _incomplete(self, ids: Mapping[RunKey, NDArray[np.intp]]) -> Iterable[Gap]:
+        sets: dict[str, dict[RunKey, bytes]] = defaultdict(dict)
+        for key, problems in ids.items():
+            expected = self.planned[key[:3]][0].problems
+            if expected is None:
+                # A table with no study may hold a part of a dataset, but more than all is another dataset.
+                expected = min(len(problems), self.description.datasets[key[2]].size or len(problems))
+            if len(problems) != expected:
+                yield Gap(
+                    key, "incomplete", f"has {len(problems):,} problems where {expected:,} are expected"
+                )
+            else:
+                sets[key[2]][key] = problems.tobytes()
+        for runs in sets.values():
+            counts = Counter(runs.values())
+            usual = max(runs, key=lambda key: (len(runs[key]), counts[runs[key]]))
+            for key in runs:
+                if runs[key] != runs[usual]:
+                    lost = len(np.setdiff1d(ids[usual], ids[key]))
+                    detail = f"lacks {lost:,} of the {len(ids[usual]):,} problems of {' '.join(usual[:3])}"
+                    yield Gap(key, "incomplete", f"{detail}, so the problem sets differ")
+
+    def _sample(
+        self,
+        cell: Cell,
+        repeats: Sequence[NDArray[np.intp]],
+        columns: Mapping[str, Array],
+        generations: NDArray[np.object_],
+    ) -> Sample:
+        # A repeat that copies another is no second draw, and would make the noise look smaller.
+        distinct: dict[bytes, NDArray[np.intp]] = {}
+        for rows in repeats:
+            distinct.setdefault(columns["accuracy"][rows].tobytes() + columns["tokens"][rows].tobytes(), rows)
+        grid = np.column_stack(list(distinct.values()))
+        measures = {name: column[grid] for name, column in columns.items()}
+        size = self.description.datasets[cell[2]].size
+        return Sample(
+            measures={name: values for name, values in measures.items() if not np.isnan(values).any()},
+            generations=generations[repeats[0]],
+            population=size,
+            partial=len(grid) < size if size else self.description.selectors.get("limit") == len(grid),
+        )
+
+
+def _columns(problems: pd.DataFrame) -> tuple[Mapping[str, Array], NDArray[np.object_]]:
+    table = shares(problems).assign(accuracy=problems["correct"] * 100.0, tokens=problems["tokens"])
+    table["escalated_and_wrong"] = table["escalated"] * (table["accuracy"] == 0)
+    generations = problems.reindex(columns=["generations"], fill_value="")["generations"].to_numpy(object)
+    return {str(name): table[name].to_numpy(float) for name in table}, generations

@@ -1,0 +1,33 @@
+"""The cores and the memory that a job asks for."""
+
+import math
+
+from hrbench.jobs.graph import Job
+from hrbench.study.footprint import Footprint
+from hrbench.study.study import Study
+
+CLUSTER_CORES = 8
+WAITING_GB = 4
+SERVING_GB = 64
+TRAINING_GB = 32
+"""The last two are for each GPU. A training gets more if its model needs it."""
+
+
+def cores_here(job: Job, cores: int, gpus: int) -> int:
+    """Its share of the machine, so that every GPU can be busy at once."""
+    if job.threads is not None:
+        return job.threads
+    return max(1, cores * job.gpus // gpus) if 0 < job.gpus < gpus else cores
+
+
+def cores_on_cluster(job: Job) -> int:
+    """A scheduler gives no job less than one."""
+    return CLUSTER_CORES * max(1, job.gpus) if job.threads is None else max(1, job.threads)
+
+
+def memory_mb(study: Study, job: Job) -> int:
+    if job.stage == "train":
+        recipe = study.recipes[job.trainings[0].recipe]
+        needed = Footprint(study.models[job.model], recipe).host_gb
+        return 1000 * max(math.ceil(needed), TRAINING_GB * recipe.processes, SERVING_GB)
+    return 1000 * (WAITING_GB if job.threads == 0 else SERVING_GB * max(1, job.gpus))

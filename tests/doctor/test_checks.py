@@ -1,0 +1,200 @@
+import re
+import shutil
+import sys
+from datetime import date
+from functools import cache
+from types import SimpleNamespace
+
+import pytest
+
+from hrbench.base.extras import install_command
+from hrbench.base.paths import ROOT
+from hrbench.cli.main import main
+from hrbench.doctor.checks import describe_lacks, examine
+from hrbench.doctor.missing import Lack
+from tests.chat_server import MODES, ChatServer, says
+from tests.gpus import pretend_gpus, program
+from tests.in_process import jobs_of, quiz, run_stages
+
+KEYS = ("DEEPSEEK_API_KEY", "KIMI_API_KEY", "OPENAI_API_KEY", "HF_TOKEN")
+paper = cache(lambda **config: jobs_of(study="paper", **config))
+
+
+@pytest.fixture(autouse=True)
+def bare_machine(project, monkeypatch):
+    """No GPU, vLLM, sandbox, key or cached file, and a terabyte free."""
+    monkeypatch.setenv("PATH", "")
+    monkeypatch.setattr("sysconfig.get_path", lambda name: "")
+    for name in ("HF_HUB_CACHE", "HF_TOKEN_PATH"):
+        monkeypatch.setattr(f"huggingface_hub.constants.{name}", str(project.folder / name))
+    for name in KEYS:
+        monkeypatch.delenv(name, raising=False)
+    monkeypatch.setattr("shutil.disk_usage", lambda path: SimpleNamespace(free=1e12))
+    on_day(monkeypatch, "2026-12-26")
+
+
+def on_day(monkeypatch, day):
+    monkeypatch.setattr(
+        "hrbench.doctor.retirement.date", SimpleNamespace(today=lambda: date.fromisoformat(day))
+    )
+
+
+def blocking(jobs, **options):
+    return [lack for lack in examine(jobs, **options) if lack.blocks]
+
+
+def found(jobs, **options):
+    return {(lack.topic, name) for lack in blocking(jobs, **options) for name in lack.models + lack.datasets}
+
+
+def test_everything_that_is_missing_is_listed_at_once(monkeypatch):
+    monkeypatch.setattr("shutil.disk_usage", lambda path: SimpleNamespace(free=1e9))
+    text = describe_lacks(paper().plan, examine(paper()))
+    for expected in (
+        *KEYS,
+        "vLLM is not installed",
+        "2 GPUs",
+        "8 GPUs",
+        "bubblewrap",
+        "1.0 GB free",
+        "1 GPU of about 29 GB",
+    ):
+        assert expected in text
+
+
+def test_the_laptop_study_is_offered_as_it_can_be_run_from_here(monkeypatch):
+    plan, lacks = paper().plan, [Lack("GPUs", "There is none.")]
+    run = "hrbench run --study=laptop --datasets=mini_math,mini_hard"
+    assert f"  {run}  #" in describe_lacks(plan, lacks)
+    monkeypatch.setitem(sys.modules, "torch", None)
+    assert f"  {install_command('local')} && {run}  #" in describe_lacks(plan, lacks)
+    monkeypatch.chdir(ROOT)
+    assert "  make laptop  #" in describe_lacks(plan, lacks)
+
+
+def test_jobs_that_get_their_sandbox_from_conda_need_none_here():
+    jobs = jobs_of(study="laptop", methods="no_think")
+    assert found(jobs) == {("Sandbox", "mini_code")}
+    assert examine(jobs, conda=True) == []
+
+
+def test_a_selection_is_asked_only_for_what_it_needs():
+    assert found(paper(models="kimi-k2.5", datasets="math500", judge="false")) == {("Keys", "kimi-k2.5")}
+
+
+def test_a_login_node_is_asked_for_no_gpu_or_sandbox(project, monkeypatch):
+    program(project.folder, monkeypatch, "vllm", "")
+    for name in KEYS:
+        monkeypatch.setenv(name, "not-a-real-key")
+    assert {topic for topic, _ in found(paper())} == {"GPUs", "Sandbox"}
+    assert blocking(paper(), cluster=True) == []
+
+
+def test_gpus_that_are_too_small_get_a_remedy_that_works(project, monkeypatch):
+    pretend_gpus(project.folder, monkeypatch, 40, 40, 40, 40)
+    selection = {"models": "seed-oss-36b,gpt-oss-20b", "datasets": "math500"}
+    (lack,) = (lack for lack in examine(paper(**selection)) if lack.topic == "GPUs")
+    remedy = lack.text.rpartition("set=")[2].removesuffix(".")
+    assert remedy == "overrides.models.seed-oss-36b.gpus=4"
+    mended = paper(**selection, set=remedy)
+    assert "GPUs" not in {lack.topic for lack in examine(mended)}
+    assert mended.plan.folder == paper(**selection).plan.folder
+
+
+@pytest.fixture
+def workstation(project, monkeypatch):
+    """Gives what doctor says of the 9B's trainings on a machine with every program."""
+    program(project.folder, monkeypatch, "vllm", "")
+
+    def verdict(*cards, host_gb=1000, driver="580.65.06", disk_gb=1000):
+        pretend_gpus(project.folder, monkeypatch, *cards, driver=driver)
+        pages = {"SC_PHYS_PAGES": host_gb * 10**6, "SC_PAGE_SIZE": 1000}
+        monkeypatch.setattr("hrbench.doctor.gpus.os", SimpleNamespace(sysconf=pages.get))
+        monkeypatch.setattr("shutil.disk_usage", lambda path: SimpleNamespace(free=disk_gb * 1e9))
+        jobs = jobs_of(study="paper", models="qwen3.5-9b", datasets="math500", judge="false")
+        return " ".join(lack.text for lack in blocking(jobs))
+
+    return verdict
+
+
+def test_every_recipe_fits_on_eight_cards_of_80_gb(workstation):
+    assert workstation(*[80] * 8) == ""
+
+
+@pytest.mark.parametrize(
+    ("cards", "machine", "expected"),
+    [
+        (48, {}, "larger cards (pt_grpo 65 GB, rt_grpo 65 GB, spec_grpo 65 GB, adaptthink 68 GB, adr 65 GB)"),
+        (80, {"host_gb": 256}, "about 371 GB of host memory, and this machine has 256"),
+        (80, {"disk_gb": 400}, "451.7 for checkpoints"),
+        (80, {"driver": "550.54.15"}, "driver is 550.54.15, and CUDA 13 needs 580 or later"),
+    ],
+)
+def test_a_machine_that_is_too_small_or_old_to_train_is_told_so(workstation, cards, machine, expected):
+    assert expected in workstation(*[cards] * 8, **machine)
+
+
+def test_a_retiring_judge_is_a_warning_until_its_day_and_then_stops_the_run(monkeypatch, capsys):
+    for name in KEYS:
+        monkeypatch.setenv(name, "not-a-real-key")
+    command = ["doctor", "--models=kimi-k2.5", "--datasets=math500"]
+    assert main(command) == 0
+    assert "gpt-4o-2024-11-20 is reported to retire on 2027-01-14, in 19 days" in capsys.readouterr().out
+    on_day(monkeypatch, "2027-01-14")
+    assert main(command) == 2
+    remedies = re.findall(r"set=\w[\w.=-]*\w", capsys.readouterr().out)
+    assert remedies == ["set=judge.model=gpt-6-luna", "set=overrides.models.gpt-4o.hosted.retires=null"]
+    for remedy in (*remedies, "judge=false", "set=overrides.models.gpt-4o.hosted.model=another"):
+        assert main([*command, f"--{remedy}"]) == 0
+        assert "retire" not in capsys.readouterr().out
+
+
+def test_what_a_retired_judge_has_graded_needs_nothing(project, monkeypatch):
+    quiz(project)
+    with ChatServer() as model, ChatServer([says('{"correct": true}')]) as judge:
+        project.manifest("model", "mine", hosted=model.hosted(), modes=MODES)
+        project.manifest("model", "judge", extends="gpt-4o", hosted={"url": judge.url, "key": None})
+        project.study(
+            ["no_think"], model="mine", datasets=["quiz"], judge={"model": "judge", "datasets": ["quiz"]}
+        )
+        on_day(monkeypatch, "2027-02-01")
+        assert found(jobs_of()) == {("Retirement", "quiz")}
+        run_stages()
+    shutil.rmtree(project.folder / "results" / "mine")
+    assert examine(jobs_of()) == []
+
+
+def test_the_runs_that_lack_nothing_are_offered_as_a_command_that_passes(monkeypatch, capsys):
+    monkeypatch.setenv("KIMI_API_KEY", "not-a-real-key")
+    assert main(["doctor", "--judge=false", "--table=scale"]) == 2
+    offer = next(line for line in capsys.readouterr().out.splitlines() if "lack nothing" in line)
+    assert "--models=kimi-k2.5 --datasets=math500,aime2025" in offer
+    assert main(["doctor", *offer.partition("#")[0].split()[2:]]) == 0
+
+
+@pytest.fixture
+def finished(project, monkeypatch):
+    """The baselines of a hosted model are in the store, and its key is gone."""
+    quiz(project)
+    with ChatServer() as server, monkeypatch.context() as environment:
+        environment.setenv("MY_KEY", "not-a-real-key")
+        project.manifest("model", "mine", hosted=server.hosted(key="MY_KEY"), modes=MODES)
+        methods = ["full_think", "no_think", "speculative_trigger", "prompt_tuning"]
+        project.study(methods, model="mine", datasets=["quiz"])
+        return run_stages(methods="full_think,no_think")[0]
+
+
+def test_a_finished_store_alone_needs_nothing_and_gives_the_same_results(project, finished):
+    shutil.rmtree(project.folder / "results" / "mine")
+    assert examine(jobs_of(methods="full_think,no_think")) == []
+    assert run_stages(methods="full_think,no_think")[0] == finished
+
+
+def test_a_finished_results_folder_needs_no_store(project, finished):
+    shutil.rmtree(project.folder / "results" / "store")
+    assert examine(jobs_of(methods="full_think,no_think")) == []
+
+
+def test_a_run_made_of_stored_generations_needs_nothing_and_a_new_one_needs_its_key(finished):
+    assert examine(jobs_of(methods="speculative_trigger")) == []
+    assert found(jobs_of(methods="speculative_trigger,prompt_tuning")) == {("Keys", "mine")}

@@ -1,0 +1,98 @@
+"""Runs the real trainer's process and records what it does: `recorded_fit.py STUDY METHOD:VARIANT …`.
+
+One start serves many trainings, since importing torch takes longer than any of them.
+"""
+
+import sys
+from contextlib import ExitStack, nullcontext, suppress
+from pathlib import Path
+from unittest.mock import patch
+
+import torch
+from torch.distributed.tensor import DTensor
+from transformers import TrainerCallback
+
+from hrbench.errors import RunError
+from hrbench.jobs.graph import Jobs
+from hrbench.stages.train.inputs import Course
+from hrbench.stages.train.stage import open_course
+from hrbench.stages.train.trl import grpo, trainers
+from hrbench.stages.train.trl.settings import trainer_settings
+from hrbench.stages.train.worker import fit
+from hrbench.study.plan import make_plan
+from hrbench.study.selection import Selection
+
+PATCHES = {
+    "bfloat16": ("hrbench.stages.train.trl.settings.mixed_precision", lambda: True),
+    "no_reference_patch": (
+        "hrbench.stages.train.trl.patches.broadcasting_reference",
+        lambda _: nullcontext(),
+    ),
+    "no_head_patch": ("hrbench.stages.train.trl.patches.average_head_gradient", lambda _: None),
+}
+
+
+class Interrupted(Exception):
+    pass
+
+
+class Recorder(TrainerCallback):
+    def __init__(self, record, interrupt):
+        self.record, self.interrupt = record, interrupt
+
+    def on_train_begin(self, args, state, control, **_):
+        self.record["first_step"] = state.global_step
+
+    def on_pre_optimizer_step(self, args, state, control, model, **_):
+        if state.global_step == 0:
+            self.record["gradients"] = {
+                name: (each.grad.full_tensor() if isinstance(each.grad, DTensor) else each.grad).cpu().clone()
+                for name, each in model.named_parameters()
+                if each.grad is not None
+            }
+
+    def on_save(self, args, state, control, **_):
+        if self.interrupt:
+            raise Interrupted
+
+
+def settings(*arguments):
+    """Checkpointing is on, as on GPUs. Without clipping, a gradient of the wrong size shows."""
+    return trainer_settings(*arguments) | {"gradient_checkpointing": True, "max_grad_norm": 0}
+
+
+def train(course, folder, variant):
+    record, build = {}, trainers.build_trainer
+
+    def recorded(*arguments):
+        trainer = build(*arguments)
+        trainer.add_callback(Recorder(record, interrupt=variant == "resumed" and not record))
+        record.update(sharded=trainer.is_fsdp_enabled, first=trainer.is_world_process_zero())
+        return trainer
+
+    with ExitStack() as stack:
+        stack.enter_context(patch.object(Course, "folder", folder))
+        stack.enter_context(patch.object(trainers, "build_trainer", recorded))
+        for module in (trainers, grpo):
+            stack.enter_context(patch.object(module, "trainer_settings", settings))
+        if variant in PATCHES:
+            stack.enter_context(patch(*PATCHES[variant]))
+        if variant == "resumed":
+            with suppress(Interrupted):
+                fit(course)
+            torch.distributed.barrier()
+        try:
+            fit(course)
+        except RunError as error:
+            record["error"] = str(error)
+    torch.save(record, folder / f"record{'' if record['first'] else '-other'}.pt")
+
+
+if __name__ == "__main__":
+    study, *wanted = sys.argv[1:]
+    jobs = Jobs(make_plan(Selection(study)))
+    for method, variant in (each.split(":") for each in wanted):
+        job = next(job for job in jobs.of("train") if job.trainings[0].method == method)
+        folder = Path("recorded", study, method, variant)
+        folder.mkdir(parents=True, exist_ok=True)
+        train(open_course(jobs.plan, job), folder, variant)

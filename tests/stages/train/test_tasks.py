@@ -1,0 +1,181 @@
+"""Each task's lessons and episodes, from a scripted model under Qwen3.5's real template."""
+
+import asyncio
+from dataclasses import replace
+from types import SimpleNamespace
+
+import pytest
+
+from hrbench.base.problem import Problem
+from hrbench.models.reasoning import Markers
+from hrbench.stages.train.examples import Lesson
+from hrbench.stages.train.task_context import Classroom
+from hrbench.stages.train.tasks import TASKS
+from hrbench.store.grades import open_grader
+from hrbench.store.root import Store
+from hrbench.study.recipe import Rollouts
+from hrbench.study.study import Study
+from tests.scripted import END, VOCABULARY, Says, ScriptedEngine, scripted_binding
+
+PROBLEM = Problem("p", "What is 2+2?", "math", "4")
+CLOSING = "\n</think>\n\n"
+RIGHT, WRONG = "\\boxed{4}", "\\boxed{5}"
+THOUGHT = "x" * 79 + CLOSING + RIGHT
+LESSON = Lesson("p", full_think_tokens=100, full_think_accuracy=0.75, cut_off_share=0)
+
+
+def text(ids):
+    return "".join(map(chr, ids))
+
+
+@pytest.fixture
+def with_task(project, shared_data):
+    template = (shared_data / "templates" / "qwen3.5-9b.jinja").read_text()
+
+    def run(method_id, script, work):
+        study = Study(str(project.study([method_id], model="qwen3.5-9b")))
+        method = study.methods[method_id]
+        course = SimpleNamespace(
+            recipe=replace(study.recipes[method.recipes[0]], rollouts=Rollouts(samples=2)),
+            method=method,
+            role=next(role for role, weights in method.roles.items() if weights != "base"),
+            prompts=study.prompts("qwen3.5-9b", method_id),
+            recipe_prompts={},
+        )
+        base = scripted_binding(ScriptedEngine(script), template=template, markers=Markers(), max_tokens=5000)
+
+        async def main():
+            async with open_grader(Store(project.folder / "store"), study.datasets["mini_math"], 1) as grader:
+                return await work(TASKS[course.recipe.task](Classroom(course, base, grader)))
+
+        return asyncio.run(main()), base.engine
+
+    return run
+
+
+def teach(task):
+    return task.teach(PROBLEM)
+
+
+def play(*policy_script):
+    def work(task):
+        policy = replace(task.room.base, engine=ScriptedEngine(policy_script))
+        return task.play(PROBLEM, LESSON, [policy] * len(policy_script), 1)
+
+    return work
+
+
+def test_both_halves_of_a_dpo_pair_follow_the_prompt_of_inference_and_keep_their_reasoning(with_task):
+    from trl.trainer.dpo_trainer import DataCollatorForPreference
+
+    from hrbench.stages.train.trl.trainers import dpo_row, sft_row
+
+    def script(prompt, request):
+        if prompt.endswith(CLOSING):
+            return "y" * 10 + RIGHT
+        return ["brief", "a long way round"][request.repeat] + CLOSING + RIGHT
+
+    async def work(task):
+        await task.room.run_strategy(PROBLEM, 0, task.room.base)
+        return await task.teach(PROBLEM)
+
+    lesson, engine = with_task("pt_dpo", script, work)
+    asked = engine.prompts[0]
+    assert asked.endswith("<|im_start|>assistant\n<think>\n")
+    batch = DataCollatorForPreference(pad_token_id=0)([dpo_row(lesson)])
+    halves = [
+        text(ids[mask.bool()].tolist())
+        for ids, mask in zip(batch["input_ids"], batch["attention_mask"], strict=True)
+    ]
+    assert halves == [
+        asked + "brief" + CLOSING + RIGHT + END,
+        asked + "a long way round" + CLOSING + RIGHT + END,
+    ]
+    row = sft_row(lesson)
+    assert text(row["input_ids"]) == halves[0]
+    assert asked + text(label for label in row["labels"] if label >= 0) == halves[0]
+
+
+def test_a_no_think_target_closes_the_block_that_the_prompt_opened(with_task):
+    lesson, engine = with_task(
+        "pt_sft", lambda prompt, _: RIGHT if prompt.endswith(CLOSING) else THOUGHT, teach
+    )
+    assert (text(lesson.chosen), text(lesson.rejected)) == (CLOSING + RIGHT + END, THOUGHT + END)
+    assert text(lesson.prompt) + CLOSING in engine.prompts
+    assert (lesson.full_think_tokens, lesson.full_think_accuracy) == (100, 1)
+
+
+def test_the_routers_label_is_the_cheapest_mode_that_answers_correctly(with_task):
+    def script(prompt, request):
+        if prompt.endswith(CLOSING):
+            return WRONG
+        return (
+            "x" * 1500 + CLOSING + RIGHT
+            if request.sampling.max_tokens == 2048
+            else "x" * 3000 + CLOSING + RIGHT
+        )
+
+    lesson, _ = with_task("rt_dpo", script, teach)
+    assert text(lesson.chosen) == '{"mode": "3", "budget": 2048}' + END
+    assert text(lesson.rejected) == '{"mode": "2", "budget": null}' + END
+    assert "Judge how hard" in text(lesson.prompt)
+    assert text(lesson.prompt).endswith("<think>\n\n</think>\n\n")
+
+
+def test_the_router_earns_what_the_base_model_makes_of_its_choice(with_task):
+    choices = ['{"mode": "2"}', '{"mode": "1"}', '{"mode": "3", "budget": 999}']
+    episodes, solver = with_task(
+        "rt_grpo", lambda prompt, _: RIGHT if prompt.endswith(CLOSING) else THOUGHT, play(*choices)
+    )
+    assert [text(episode.completion) for episode in episodes] == [choice + END for choice in choices]
+    assert [episode.reward for episode in episodes] == pytest.approx([1 + 0.5 * (1 - (14 + 10) / 100), 1, 1])
+    assert [(request.repeat, request.sampling.max_tokens) for request in solver.requests] == [
+        (1, 5000),
+        (1, 5000),
+        (1, 1024),
+    ]
+
+
+def test_drafts_are_ranked_by_the_outcome_of_both_passes(with_task):
+    def script(prompt, request):
+        return (
+            [Says(RIGHT, [1, 1, 1]), Says("So " + RIGHT)][request.repeat]
+            if prompt.endswith(CLOSING)
+            else THOUGHT
+        )
+
+    lesson, _ = with_task("spec_dpo", script, teach)
+    assert (text(lesson.chosen), text(lesson.rejected)) == ("So " + RIGHT + END, RIGHT + END)
+
+
+def test_a_draft_earns_through_the_real_trigger(with_task):
+    episodes, _ = with_task("spec_grpo", [THOUGHT], play(RIGHT, WRONG, Says(WRONG, [1, 1, 1])))
+    assert [episode.reward for episode in episodes] == pytest.approx([1.45, 0, 1])
+    assert text(episodes[2].completion) == WRONG + END
+
+
+def test_adaptthink_forces_half_of_a_group_into_each_mode(with_task):
+    episodes, _ = with_task("adaptthink", [THOUGHT], play(RIGHT, CLOSING + RIGHT, WRONG, CLOSING + WRONG))
+    assert [episode.reward for episode in episodes] == pytest.approx([0.30, 0.25, -0.70, -0.75])
+    assert [text(episode.completion)[episode.forced_at] for episode in episodes] == ["\n", "x", "\n", "x"]
+    assert text(episodes[0].prompt).endswith("<think>\n")
+
+
+def test_the_concise_adapter_learns_the_shortest_direct_solution_as_its_thinking(with_task):
+    def script(prompt, request):
+        return (
+            ["two and two make four", "2+2=4"][request.repeat] + "\n\n" + RIGHT
+            if prompt.endswith(CLOSING)
+            else THOUGHT
+        )
+
+    lesson, _ = with_task("mixreasoning", script, teach)
+    assert text(lesson.chosen) == "2+2=4" + CLOSING + RIGHT + END
+
+
+def test_adr_tags_only_uncertain_reflection_as_hard(with_task):
+    steps = ["a", "Wait, sure", "Wait, unsure", "unsure"]
+    entropies = [float(character == "n") for character in "\n\n".join(steps)]
+    lesson, _ = with_task("adr", lambda *_: Says("\n\n".join(steps) + CLOSING + RIGHT, entropies), teach)
+    thinking = "<easy>a\n\nWait, sure</easy>\n\n<hard>Wait, unsure</hard>\n\n<easy>unsure</easy>"
+    assert VOCABULARY.decode(lesson.chosen) == thinking + CLOSING + RIGHT
