@@ -18,7 +18,7 @@ from urllib.request import urlopen
 from aiohttp import web
 from tokenizers import Tokenizer
 
-from hrbench.base.child_process import free_port, tethered
+from hrbench.base.child_process import free_port, start_child
 
 DIFFERENT_REPLIES = 16
 REPLY_BYTES = 20_000
@@ -98,7 +98,7 @@ def application(tokenizer: Tokenizer, tokens: int) -> web.Application:
 def instant_server(model: Path, tokens: int = 0) -> Iterator[str]:
     """Gives its address."""
     port = free_port()
-    with tethered(
+    with start_child(
         [sys.executable, __file__, str(model / "tokenizer.json"), str(port), str(tokens)], {}
     ) as server:
         url = f"http://127.0.0.1:{port}/v1"
@@ -113,4 +113,4 @@ def instant_server(model: Path, tokens: int = 0) -> Iterator[str]:
 
 if __name__ == "__main__":
     app = application(Tokenizer.from_file(sys.argv[1]), int(sys.argv[3]))
-    web.run_app(app, host="127.0.0.1", port=int(sys.argv[2]), print=None, backlog=1024)
+    web.run_app(app, host="127.0.0.1", port=int(sys.argv[2]), print=None, remaining=1024)

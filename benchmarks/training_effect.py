@@ -28,12 +28,12 @@ from hrbench.graders.grade import Output
 from hrbench.graders.grader import Grader
 from hrbench.graders.spec import GradingSpec
 from hrbench.jobs.graph import Jobs
-from hrbench.stages.rollout.local_model import open_workbench
+from hrbench.stages.rollout.local_model import open_local_model
 from hrbench.stages.rollout.run_strategy import attempt
 from hrbench.stages.tables.stage import write_tables
 from hrbench.stages.train.rewards import efficiency_reward
-from hrbench.stages.train.stage import open_course
-from hrbench.stages.train.worker import fit, usable_lessons
+from hrbench.stages.train.stage import open_inputs
+from hrbench.stages.train.worker import fit, usable_examples
 from hrbench.store.checkpoint import Checkpoint
 from hrbench.study.plan import make_plan
 from hrbench.study.selection import Selection
@@ -42,52 +42,54 @@ SAMPLES = 4
 UNTRAINED = {"pt": "prompt_tuning", "rt": "routing", "spec": "speculative_entropy"}
 
 
-def log_probabilities(network, lessons, half):
-    """Of each lesson's chosen or rejected target, summed over its tokens."""
-    rows = [torch.tensor([*lesson.prompt, *getattr(lesson, half)]) for lesson in lessons]
+def log_probabilities(network, examples, half):
+    """Of each example's chosen or rejected target, summed over its tokens."""
+    rows = [torch.tensor([*example.prompt, *getattr(example, half)]) for example in examples]
     ids = torch.nn.utils.rnn.pad_sequence(rows, batch_first=True)
     each = network(ids).logits[:, :-1].log_softmax(-1).gather(-1, ids[:, 1:, None])[..., 0]
-    spans = zip(each, lessons, rows, strict=True)
-    return torch.stack([values[len(lesson.prompt) - 1 : len(row) - 1].sum() for values, lesson, row in spans])
+    spans = zip(each, examples, rows, strict=True)
+    return torch.stack(
+        [values[len(example.prompt) - 1 : len(row) - 1].sum() for values, example, row in spans]
+    )
 
 
 @torch.no_grad()
-def objective(course):
-    lessons = usable_lessons(course)
-    weights = course.folder / "weights"
+def objective(inputs):
+    examples = usable_examples(inputs)
+    weights = inputs.folder / "weights"
     networks = [
-        AutoModelForCausalLM.from_pretrained(path) for path in (course.files.deployment.location, weights)
+        AutoModelForCausalLM.from_pretrained(path) for path in (inputs.files.deployment.location, weights)
     ]
-    chosen = [log_probabilities(network, lessons, "chosen") for network in networks]
-    if course.recipe.algorithm == "sft":
-        return [float(-values.sum() / sum(len(lesson.chosen) for lesson in lessons)) for values in chosen]
+    chosen = [log_probabilities(network, examples, "chosen") for network in networks]
+    if inputs.recipe.algorithm == "sft":
+        return [float(-values.sum() / sum(len(example.chosen) for example in examples)) for values in chosen]
     gaps = [
-        values - log_probabilities(network, lessons, "rejected")
+        values - log_probabilities(network, examples, "rejected")
         for values, network in zip(chosen, networks, strict=True)
     ]
-    beta = course.recipe.optimiser.beta
+    beta = inputs.recipe.optimiser.beta
     return [float(-torch.nn.functional.logsigmoid(beta * (gap - gaps[0])).mean()) for gap in gaps]
 
 
-async def sampled_reward(course, full_think_tokens):
+async def sampled_reward(inputs, full_think_tokens):
     """GRPO's own objective on the evaluation problems, with the base weights and then the trained ones.
 
     The trained role samples at the training's temperature, from the same seeds. Other roles are greedy.
     """
-    plan, files = course.plan, course.files
+    plan, files = inputs.plan, inputs.files
     datasets = {id: load_problems(plan.study.datasets[id]) for id in plan.selection.datasets}
     base = load_engine(files.deployment, files.vocabulary, 256)
     trained = load_engine(
-        replace(files.deployment, location=str(course.folder / "weights")), files.vocabulary, 256
+        replace(files.deployment, location=str(inputs.folder / "weights")), files.vocabulary, 256
     )
-    greedy = Sampling(max_tokens=course.recipe.rollouts.sampling.max_tokens)
-    sampled = replace(greedy, temperature=course.recipe.optimiser.temperature)
-    async with open_workbench(plan, course.job) as bench, Grader(1) as grader:
+    greedy = Sampling(max_tokens=inputs.recipe.rollouts.sampling.max_tokens)
+    sampled = replace(greedy, temperature=inputs.recipe.optimiser.temperature)
+    async with open_local_model(plan, inputs.job) as job_model, Grader(1) as grader:
 
         async def reward(engine, dataset, problem, repeat):
-            roles = dict.fromkeys(course.method.roles, bench.binding(greedy))
-            roles[course.role] = replace(bench.binding(sampled, repeat), engine=engine)
-            result = await attempt(problem, course.method, course.prompts, roles)
+            roles = dict.fromkeys(inputs.method.roles, job_model.binding(greedy))
+            roles[inputs.role] = replace(job_model.binding(sampled, repeat), engine=engine)
+            result = await attempt(problem, inputs.method, inputs.prompts, roles)
             reply = result.answer.reply
             grade = await grader.grade(
                 problem, Output(reply.answer, reply.text, reply.cut_off), GradingSpec()
@@ -111,8 +113,8 @@ def run_stages(plan):
     """The workflow's jobs in one process, since most of a tiny job's time is importing torch."""
     jobs = Jobs(plan)
     for job in (job for job in jobs.of() if not job.receipt.exists()):
-        if job.stage == "train" and not Checkpoint.find((course := open_course(plan, job)).folder):
-            fit(course)
+        if job.stage == "train" and not Checkpoint.find((inputs := open_inputs(plan, job)).folder):
+            fit(inputs)
         if hrbench([job.stage, *plan.selection.arguments(), f"--job={job.name}"]):
             sys.exit(f"{job.name} failed")
     write_tables(jobs)
@@ -134,17 +136,17 @@ def measure(folder, seed, settings):
     ]
     means = problems.groupby("method")[["correct", "tokens", "reward"]].mean()
     for job in Jobs(plan).of("train"):
-        course = open_course(plan, job)
-        if course.recipe.id not in course.method.recipes:
+        inputs = open_inputs(plan, job)
+        if inputs.recipe.id not in inputs.method.recipes:
             continue
-        cell = means.loc[course.training.method]
-        untrained = means.loc[UNTRAINED.get(course.training.method.split("_")[0], "full_think")]
+        cell = means.loc[inputs.training.method]
+        untrained = means.loc[UNTRAINED.get(inputs.training.method.split("_")[0], "full_think")]
         before = after = None
-        if course.recipe.task in ("depth", "router", "draft"):
-            is_grpo = course.recipe.algorithm == "grpo"
-            before, after = asyncio.run(sampled_reward(course, reference)) if is_grpo else objective(course)
+        if inputs.recipe.task in ("depth", "router", "draft"):
+            is_grpo = inputs.recipe.algorithm == "grpo"
+            before, after = asyncio.run(sampled_reward(inputs, reference)) if is_grpo else objective(inputs)
         yield {
-            "cell": course.training.method,
+            "cell": inputs.training.method,
             "seed": seed,
             "accuracy": 100 * cell.correct,
             "tokens": cell.tokens,

@@ -18,16 +18,16 @@ from hrbench.claims.reading import read_claims
 from hrbench.results.opening import lone_results
 from hrbench.verify.claim_verdicts import judge_claims
 from hrbench.verify.stats.bootstrap import Bootstrap
-from hrbench.verify.stats.samples import Evidence
+from hrbench.verify.stats.samples import Samples
 from hrbench.verify.verification import verify
 
-Samples = Mapping[tuple[str, str], tuple[np.ndarray, np.ndarray]]
+Draws = Mapping[tuple[str, str], tuple[np.ndarray, np.ndarray]]
 """For each model and dataset, grades and tokens with problems down and samples across."""
 
 PAPER_SIZES = {"math500": 500, "aime2025": 30, "gpqa": 198, "livecode": 167, "codeforces": 366}
 
 
-def read_samples(path: Path) -> Samples:
+def read_samples(path: Path) -> Draws:
     rows = pd.read_json(path, lines=True)
     rows["dataset"] = rows["problem_id"].str.partition("/")[0]
     return {
@@ -49,7 +49,7 @@ def run_table(model: str, method: str, dataset: str, correct: np.ndarray, tokens
 
 
 def rerun(
-    samples: Samples, random: np.random.Generator, repeats: int, shift: float = 0, spoil: str = "rerun"
+    samples: Draws, random: np.random.Generator, repeats: int, shift: float = 0, spoil: str = "rerun"
 ) -> list[bool]:
     """Verify one table of every accuracy and token count, with other samples as the published runs.
 
@@ -80,7 +80,7 @@ def rerun(
 
 
 def rate_of_differs(
-    samples: Samples, trials: int, repeats: int, shift: float = 0, spoil: str = "rerun"
+    samples: Draws, trials: int, repeats: int, shift: float = 0, spoil: str = "rerun"
 ) -> float:
     random = np.random.default_rng(0)
     return float(np.mean([any(rerun(samples, random, repeats, shift, spoil)) for _ in range(trials)]))
@@ -107,7 +107,7 @@ def claim_rates(sizes: Mapping[str, int], trials: int, gain: float = 0, rivals: 
                 tables.append(run_table("m", method, dataset, random.random((size, 1)) < own, tokens))
         results = lone_results(pd.concat(tables, ignore_index=True), {})
         verdicts.append(
-            judge_claims(claims, Bootstrap(Evidence(results.problems, results.description)))[0].verdict
+            judge_claims(claims, Bootstrap(Samples(results.problems, results.description)))[0].verdict
         )
     return {name: verdicts.count(name) / trials for name in ("holds", "contradicted")}
 

@@ -17,7 +17,7 @@ from typing import IO
 GRACE_SECONDS = 20
 
 
-def tethered(
+def start_child(
     command: Sequence[str], environment: Mapping[str, str], output: IO[bytes] | None = None
 ) -> subprocess.Popen[bytes]:
     """Use it in a `with` block, whose end ends the command and waits for it."""
@@ -32,7 +32,7 @@ def tethered(
 
 
 def free_port() -> int:
-    """For a tethered server to listen on."""
+    """For a child server to listen on."""
     with socket.create_server(("127.0.0.1", 0)) as probe:
         return int(probe.getsockname()[1])
 

@@ -5,7 +5,7 @@ from pathlib import Path
 
 from hrbench.errors import Exit
 from hrbench.verify.display.terminal import print_runs, print_verdicts
-from hrbench.verify.display.verdict_text import read_account
+from hrbench.verify.display.verdict_text import read_verdict_text
 
 
 def add_arguments(parser: argparse.ArgumentParser) -> None:
@@ -13,7 +13,7 @@ def add_arguments(parser: argparse.ArgumentParser) -> None:
 
 
 def run(arguments: argparse.Namespace) -> Exit:
-    account = read_account(arguments.folder)
-    print_runs(account.runs)
-    print_verdicts(account, brief=True)
-    return account.status if account.applies else Exit.OK
+    verdict_text = read_verdict_text(arguments.folder)
+    print_runs(verdict_text.runs)
+    print_verdicts(verdict_text, brief=True)
+    return verdict_text.status if verdict_text.applies else Exit.OK

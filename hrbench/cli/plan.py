@@ -12,7 +12,7 @@ from rich.table import Column, Table
 from hrbench.cli.selection import add_selection_arguments, plan_from
 from hrbench.errors import Exit
 from hrbench.jobs.graph import Jobs
-from hrbench.jobs.remaining import Backlog, Load
+from hrbench.jobs.remaining import Load, Remaining
 from hrbench.study.plan import Plan
 from hrbench.study.runs import distinct
 
@@ -24,7 +24,7 @@ def add_arguments(parser: argparse.ArgumentParser) -> None:
 
 def run(arguments: argparse.Namespace) -> int:
     plan = plan_from(arguments)
-    loads = Backlog(Jobs(plan)).loads()
+    loads = Remaining(Jobs(plan)).loads()
     basis = list(_basis(plan, loads))
     if arguments.json:
         listing = {

@@ -15,7 +15,7 @@ from hrbench.results.study_json import FILE_NAME, check_format
 from hrbench.stages.tables.describe_plan import describe
 from hrbench.study.selection import Selection
 from hrbench.verify.display.export import to_json, to_markdown
-from hrbench.verify.display.sentences import account_of
+from hrbench.verify.display.sentences import text_of
 from hrbench.verify.display.terminal import print_verdicts
 from hrbench.verify.reference.folder import locate, read_sizes
 from hrbench.verify.verification import verify
@@ -51,7 +51,7 @@ def run(arguments: argparse.Namespace) -> Exit:
     elif arguments.markdown:
         print(to_markdown(verification, strict=arguments.strict), end="")
     else:
-        print_verdicts(account_of(verification, strict=arguments.strict))
+        print_verdicts(text_of(verification, strict=arguments.strict))
     return verification.status(strict=arguments.strict)
 
 

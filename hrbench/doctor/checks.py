@@ -11,36 +11,36 @@ from hrbench.base.paths import ROOT
 from hrbench.doctor.disk import disk_lacks
 from hrbench.doctor.generating import TRAINING, missing_packages, model_lacks
 from hrbench.doctor.grading import data_lacks, grading_lacks
-from hrbench.doctor.missing import Lack
+from hrbench.doctor.missing import Missing
 from hrbench.doctor.retirement import judge_retirement
 from hrbench.engines.devices import visible_gpus
 from hrbench.graders.code.sandbox import sandbox_problem
 from hrbench.jobs.graph import Jobs
-from hrbench.jobs.remaining import Backlog
+from hrbench.jobs.remaining import Remaining
 from hrbench.stages.rollout.replay import is_stored
 from hrbench.study.plan import Plan
 from hrbench.study.runs import distinct
 
 
-def examine(jobs: Jobs, *, cluster: bool = False, conda: bool = False) -> list[Lack]:
+def examine(jobs: Jobs, *, cluster: bool = False, conda: bool = False) -> list[Missing]:
     """On a `cluster` the jobs have other GPUs than these, and there or under `conda` another sandbox."""
-    backlog = Backlog(jobs)
+    remaining = Remaining(jobs)
     gpus = None if cluster else visible_gpus()
     lacks, generating = [], []
-    for model in distinct(backlog.unanswered, "model"):
-        found = list(model_lacks(backlog, model, gpus))
-        runs = [run for run in backlog.unanswered if run.model == model]
+    for model in distinct(remaining.unanswered, "model"):
+        found = list(model_lacks(remaining, model, gpus))
+        runs = [run for run in remaining.unanswered if run.model == model]
         stored = asyncio.run(is_stored(jobs, runs)) if found else False
         if not stored:
             lacks += found
             generating.append(model)
     lacks += [
-        *data_lacks(backlog),
-        *grading_lacks(backlog, sandbox=not (cluster or conda)),
-        *judge_retirement(backlog),
-        *disk_lacks(backlog, generating),
+        *data_lacks(remaining),
+        *grading_lacks(remaining, sandbox=not (cluster or conda)),
+        *judge_retirement(remaining),
+        *disk_lacks(remaining, generating),
     ]
-    merged: dict[tuple[str, str], Lack] = {}
+    merged: dict[tuple[str, str], Missing] = {}
     for lack in lacks:
         same = merged.get((lack.topic, lack.text), replace(lack, models=(), datasets=()))
         merged[lack.topic, lack.text] = replace(
@@ -54,7 +54,7 @@ def name_runs(plan: Plan) -> str:
     return f"the {runs} of the study {plan.study.id}"
 
 
-def describe_lacks(plan: Plan, lacks: Sequence[Lack]) -> str:
+def describe_lacks(plan: Plan, lacks: Sequence[Missing]) -> str:
     blocking = [lack for lack in lacks if lack.blocks]
     lines = [
         f"This machine cannot run {name_runs(plan)}."
@@ -72,12 +72,12 @@ def describe_lacks(plan: Plan, lacks: Sequence[Lack]) -> str:
     return "\n".join(lines)
 
 
-def _item(lack: Lack) -> str:
+def _item(lack: Missing) -> str:
     held_up = ", ".join(lack.models + lack.datasets)
     return f"  - {held_up}: {lack.text}" if held_up else f"  - {lack.text}"
 
 
-def _alternatives(plan: Plan, lacks: Sequence[Lack]) -> Iterator[str]:
+def _alternatives(plan: Plan, lacks: Sequence[Missing]) -> Iterator[str]:
     selection = plan.selection
     models = {model for lack in lacks for model in lack.models}
     datasets = {dataset for lack in lacks for dataset in lack.datasets}

@@ -5,8 +5,8 @@ from collections import defaultdict
 from collections.abc import Collection, Iterator
 from pathlib import Path
 
-from hrbench.doctor.missing import Lack
-from hrbench.jobs.remaining import Backlog
+from hrbench.doctor.missing import Missing
+from hrbench.jobs.remaining import Remaining
 from hrbench.models.size import serving_gb, snapshots, weights_gb
 from hrbench.study.footprint import Footprint
 
@@ -14,10 +14,10 @@ BYTES_PER_TOKEN = 6
 """Our allowance for a token's id, scores and two copies of its text, compressed."""
 
 
-def disk_lacks(backlog: Backlog, models: Collection[str]) -> Iterator[Lack]:
+def disk_lacks(remaining: Remaining, models: Collection[str]) -> Iterator[Missing]:
     """`models` are those that still have to generate."""
     needs: dict[int, list[tuple[Path, str, float]]] = defaultdict(list)
-    for path, what, gb in _needs(backlog, models):
+    for path, what, gb in _needs(remaining, models):
         place = next(folder for folder in (path.resolve(), *path.resolve().parents) if folder.exists())
         if gb:
             needs[place.stat().st_dev].append((place, what, gb))
@@ -26,26 +26,26 @@ def disk_lacks(backlog: Backlog, models: Collection[str]) -> Iterator[Lack]:
         total, free = sum(gb for *_, gb in items), shutil.disk_usage(place).free / 1e9
         if total > free:
             parts = ", ".join(f"{gb:,.1f} for {what}" for _, what, gb in items)
-            yield Lack(
+            yield Missing(
                 "Disk",
                 f"{place} has {free:,.1f} GB free, and the work needs about {total:,.1f} ({parts}). "
                 "Move the store with store=DIR, and the downloads with HF_HOME.",
             )
 
 
-def _needs(backlog: Backlog, models: Collection[str]) -> Iterator[tuple[Path, str, float]]:
-    study, store = backlog.plan.study, backlog.plan.store.root
-    trainers = backlog.untrained
+def _needs(remaining: Remaining, models: Collection[str]) -> Iterator[tuple[Path, str, float]]:
+    study, store = remaining.plan.study, remaining.plan.store.root
+    trainers = remaining.untrained
     footprints = [
         Footprint(study.models[job.model], study.recipes[job.trainings[0].recipe]) for job in trainers
     ]
     cap = min((each.recipe.rollouts.sampling.max_tokens for each in footprints), default=0)
-    loads = [load for load in backlog.loads() if load.model in models]
+    loads = [load for load in remaining.loads() if load.model in models]
     tokens = sum((load.tokens or 0) + (load.training_samples or 0) * cap for load in loads)
     yield store, "generations", tokens * BYTES_PER_TOKEN / 1e9
     unfinished = sorted((each.unfinished_gb for each in footprints), reverse=True)
     fewest = min((each.recipe.processes for each in footprints if each.unfinished_gb), default=1)
-    at_once = max(1, backlog.plan.gpus // fewest)
+    at_once = max(1, remaining.plan.gpus // fewest)
     yield store, "checkpoints", sum(each.finished_gb for each in footprints) + sum(unfinished[:at_once])
     fetched = [spec for id in models if (spec := study.models[id]).hub and not (spec.path or spec.hosted)]
     if fetched and not study.engine.url:

@@ -5,37 +5,39 @@ from importlib.util import find_spec
 
 from hrbench.base.extras import install_command
 from hrbench.doctor.gpus import gpu_lacks
-from hrbench.doctor.missing import Lack
+from hrbench.doctor.missing import Missing
 from hrbench.doctor.retirement import model_retirement
 from hrbench.engines.devices import Gpu
 from hrbench.engines.vllm.server import find_vllm
-from hrbench.jobs.remaining import Backlog
+from hrbench.jobs.remaining import Remaining
 from hrbench.models.size import size_of
 
 GENERATING = ("torch", "transformers")
 TRAINING = (*GENERATING, "trl", "peft", "accelerate", "datasets")
 
 
-def model_lacks(backlog: Backlog, model: str, gpus: Sequence[Gpu] | None) -> Iterator[Lack]:
+def model_lacks(remaining: Remaining, model: str, gpus: Sequence[Gpu] | None) -> Iterator[Missing]:
     """`gpus` is None where the jobs run on other machines."""
-    study = backlog.plan.study
-    spec, runs = study.models[model], {run for run in backlog.unanswered if run.model == model}
+    study = remaining.plan.study
+    spec, runs = study.models[model], {run for run in remaining.unanswered if run.model == model}
     if spec.hosted:
         if fault := spec.hosted.key_fault():
-            yield Lack("Keys", fault, (model,))
+            yield Missing("Keys", fault, (model,))
         yield from model_retirement(spec)
         return
     if spec.path and not any(spec.path.glob("*.safetensors")):
-        yield Lack("Weights", f"{spec.path} has no *.safetensors file. Correct the model's `path`.", (model,))
-    trainers = [job for job in backlog.untrained if job.model == model]
+        yield Missing(
+            "Weights", f"{spec.path} has no *.safetensors file. Correct the model's `path`.", (model,)
+        )
+    trainers = [job for job in remaining.untrained if job.model == model]
     needed = TRAINING if trainers else GENERATING if study.engine.kind == "transformers" else ()
     if missing := missing_packages(needed):
         text = f"{', '.join(missing)}: not installed. Run `{install_command('local')}`."
-        yield Lack("Programs", text, (model,))
-    if not any(job.gpus for job in backlog.jobs.of("rollout") if runs.intersection(job.runs)):
+        yield Missing("Programs", text, (model,))
+    if not any(job.gpus for job in remaining.jobs.of("rollout") if runs.intersection(job.runs)):
         return
     if not find_vllm():
-        yield Lack(
+        yield Missing(
             "Programs",
             f"vLLM is not installed. Run `{install_command('vllm')}`, or name a running server "
             "with set=engine.url=URL.",
@@ -49,7 +51,7 @@ def model_lacks(backlog: Backlog, model: str, gpus: Sequence[Gpu] | None) -> Ite
             "flash-linear-attention is not installed, so training will be several times slower. "
             f"Run `{install_command('vllm')}`."
         )
-        yield Lack("Programs", text, (model,), blocks=False)
+        yield Missing("Programs", text, (model,), blocks=False)
 
 
 def missing_packages(names: Sequence[str]) -> list[str]:

@@ -7,7 +7,7 @@ from collections.abc import Iterator, Sequence
 from contextlib import suppress
 from importlib.metadata import PackageNotFoundError, distribution
 
-from hrbench.doctor.missing import Lack
+from hrbench.doctor.missing import Missing
 from hrbench.engines.devices import Gpu, driver_version
 from hrbench.models.size import serving_gb
 from hrbench.models.spec import ModelSpec
@@ -21,7 +21,7 @@ LOCKED_CUDA = 13
 ELSEWHERE = "Run it on another machine, or on a cluster (docs/clusters.md)."
 
 
-def gpu_lacks(spec: ModelSpec, recipes: Sequence[Recipe], gpus: Sequence[Gpu]) -> Iterator[Lack]:
+def gpu_lacks(spec: ModelSpec, recipes: Sequence[Recipe], gpus: Sequence[Gpu]) -> Iterator[Missing]:
     """For a model that vLLM serves here, and the recipes that are left to train on it."""
     if serving_gb(spec) < SMALLEST_GPU_JOB_GB:
         return
@@ -33,7 +33,7 @@ def gpu_lacks(spec: ModelSpec, recipes: Sequence[Recipe], gpus: Sequence[Gpu]) -
         ("Memory", _host_fault(footprints) if gpus else None),
     ):
         if fault:
-            yield Lack(topic, fault, (spec.id,))
+            yield Missing(topic, fault, (spec.id,))
 
 
 def _driver_fault() -> str | None:

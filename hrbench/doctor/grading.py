@@ -3,22 +3,22 @@
 from collections.abc import Iterator
 
 from hrbench.data.spec import Hub
-from hrbench.doctor.missing import Lack
+from hrbench.doctor.missing import Missing
 from hrbench.graders.code.sandbox import sandbox_problem
-from hrbench.jobs.remaining import Backlog
+from hrbench.jobs.remaining import Remaining
 from hrbench.study.runs import distinct
 
 
-def data_lacks(backlog: Backlog) -> Iterator[Lack]:
-    for job in backlog.jobs.of("data"):
-        spec = backlog.plan.study.datasets[job.dataset]
+def data_lacks(remaining: Remaining) -> Iterator[Missing]:
+    for job in remaining.jobs.of("data"):
+        spec = remaining.plan.study.datasets[job.dataset]
         if job.receipt.exists():
             continue
         if spec.path:
             if not spec.path.exists():
-                yield Lack("Data", f"{spec.path} does not exist. Correct its `path`.", datasets=(spec.id,))
+                yield Missing("Data", f"{spec.path} does not exist. Correct its `path`.", datasets=(spec.id,))
         elif spec.hub and spec.hub.gated and not _within_reach(spec.hub):
-            yield Lack(
+            yield Missing(
                 "Data",
                 f"It is gated. Accept its terms at https://huggingface.co/datasets/{spec.hub.repo}, then run "
                 f"`hf auth login` or set HF_TOKEN; or use set=overrides.datasets.{spec.id}.path=FILE.",
@@ -26,19 +26,19 @@ def data_lacks(backlog: Backlog) -> Iterator[Lack]:
             )
 
 
-def grading_lacks(backlog: Backlog, *, sandbox: bool) -> Iterator[Lack]:
-    study = backlog.plan.study
-    datasets = [study.datasets[id] for id in distinct(backlog.ungraded, "dataset")]
+def grading_lacks(remaining: Remaining, *, sandbox: bool) -> Iterator[Missing]:
+    study = remaining.plan.study
+    datasets = [study.datasets[id] for id in distinct(remaining.ungraded, "dataset")]
     for spec in datasets:
         judge = study.judge_of(spec.id)
         if judge and judge.model.hosted and (fault := judge.model.hosted.key_fault()):
             text = (
                 f"The judge's key: {fault} Or grade by the rules alone with judge=false; the report says so."
             )
-            yield Lack("Keys", text, datasets=(spec.id,))
+            yield Missing("Keys", text, datasets=(spec.id,))
     contained = tuple(spec.id for spec in datasets if spec.domain == "code" and spec.grading.sandbox)
     if contained and sandbox and (fault := sandbox_problem()):
-        yield Lack("Sandbox", fault, datasets=contained)
+        yield Missing("Sandbox", fault, datasets=contained)
 
 
 def _within_reach(hub: Hub) -> bool:

@@ -4,7 +4,7 @@ from dataclasses import dataclass
 
 
 @dataclass(frozen=True)
-class Lack:
+class Missing:
     topic: str
     text: str
     """What is missing, and the remedy."""

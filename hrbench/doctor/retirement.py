@@ -3,19 +3,19 @@
 from collections.abc import Iterator
 from datetime import date
 
-from hrbench.doctor.missing import Lack
-from hrbench.jobs.remaining import Backlog
+from hrbench.doctor.missing import Missing
+from hrbench.jobs.remaining import Remaining
 from hrbench.models.spec import ModelSpec
 from hrbench.study.runs import distinct
 
 
-def model_retirement(spec: ModelSpec) -> Iterator[Lack]:
+def model_retirement(spec: ModelSpec) -> Iterator[Missing]:
     return _notice(spec, "Serve it from its open weights (docs/hosted.md).", models=(spec.id,))
 
 
-def judge_retirement(backlog: Backlog) -> Iterator[Lack]:
-    for dataset in distinct(backlog.ungraded, "dataset"):
-        if judge := backlog.plan.study.judge_of(dataset):
+def judge_retirement(remaining: Remaining) -> Iterator[Missing]:
+    for dataset in distinct(remaining.ungraded, "dataset"):
+        if judge := remaining.plan.study.judge_of(dataset):
             other = (judge.model.hosted and judge.model.hosted.successor) or "ID"
             remedy = (
                 f"Name another judge with set=judge.model={other}, or grade by the rules alone with "
@@ -26,7 +26,7 @@ def judge_retirement(backlog: Backlog) -> Iterator[Lack]:
 
 def _notice(
     spec: ModelSpec, remedy: str, models: tuple[str, ...] = (), datasets: tuple[str, ...] = ()
-) -> Iterator[Lack]:
+) -> Iterator[Missing]:
     if not (spec.hosted and (day := spec.hosted.retires)):
         return
     if (days := (day - date.today()).days) > 0:
@@ -39,4 +39,4 @@ def _notice(
             f"{spec.hosted.model} is reported to have retired on {day}. {remedy} "
             f"If your host still serves it, use set=overrides.models.{spec.id}.hosted.retires=null."
         )
-    yield Lack("Retirement", text, models, datasets, blocks=days <= 0)
+    yield Missing("Retirement", text, models, datasets, blocks=days <= 0)

@@ -34,7 +34,7 @@ class Load:
     """About how many rollouts those trainings learn from. They are not among `requests`."""
 
 
-class Backlog:
+class Remaining:
     def __init__(self, jobs: Jobs) -> None:
         self.jobs = jobs
         self.plan = jobs.plan

@@ -112,17 +112,17 @@ def failure_cases(problems: pd.DataFrame, verification: Verification, folder: Pa
 
 
 def _case(pattern: Pattern, problems: pd.DataFrame, verification: Verification) -> Iterator[Case]:
-    evidence, description = verification.bootstrap.evidence, verification.description
+    samples, description = verification.bootstrap.samples, verification.description
     if not set(pattern.needs) <= set(problems):
         return
-    methods = {evidence.stand_in(model, name) for model in description.models for name in pattern.methods}
+    methods = {samples.stand_in(model, name) for model in description.models for name in pattern.methods}
     first = problems[(problems["repeat"] == 0) & problems["method"].isin(methods)].set_index("problem_id")
     runs = {key: run.sort_index() for key, run in first.groupby(["model", "method", "dataset"])}
     counts: dict[str, dict[str, tuple[int, int]]] = {}
     examples = []
-    for model, dataset in dict.fromkeys((cell[0], cell[2]) for cell in evidence.planned):
-        cells = [(model, evidence.stand_in(model, name), dataset) for name in pattern.methods]
-        if not all(cell in evidence.samples and cell in runs for cell in cells):
+    for model, dataset in dict.fromkeys((cell[0], cell[2]) for cell in samples.planned):
+        cells = [(model, samples.stand_in(model, name), dataset) for name in pattern.methods]
+        if not all(cell in samples.by_cell and cell in runs for cell in cells):
             continue
         found = runs[cells[0]][pattern.matches([runs[cell] for cell in cells])]
         counts.setdefault(model, {})[dataset] = (len(found), len(runs[cells[0]]))

@@ -41,14 +41,14 @@ def pareto_front(points: Mapping[str, Point]) -> list[str]:
 class Plots:
     def __init__(self, verification: Verification, entries: Entries) -> None:
         self._description = verification.description
-        self._evidence = verification.bootstrap.evidence
+        self._samples = verification.bootstrap.samples
         self._names = verification.names
         self._entries = entries
         self._published = Implications(
             [each.number for each in verification.numbers if not each.number.doubt]
         )
         self._methods: dict[str, dict[str, None]] = {}
-        for model, method, _ in self._evidence.planned:
+        for model, method, _ in self._samples.planned:
             self._methods.setdefault(model, {})[method] = None
         self.datasets = list(dict.fromkeys(run.dataset for run in self._description.runs))
         self._dataset = entries.mean_of(self.datasets)

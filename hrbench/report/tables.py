@@ -86,10 +86,10 @@ class Entries:
             self._published[each.number.quantity] = each.number.value.text + ("?" if unsure else "")
 
     def get(self, quantity: Quantity) -> Entry | None:
-        evidence = self._bootstrap.evidence
-        if quantity.fault() or evidence.lacks([quantity]):
+        samples = self._bootstrap.samples
+        if quantity.fault() or samples.lacks([quantity]):
             return None
-        if quantity.baseline and evidence.cells(quantity) == evidence.cells(quantity, quantity.baseline):
+        if quantity.baseline and samples.cells(quantity) == samples.cells(quantity, quantity.baseline):
             return None
         value = float(self._bootstrap.draws(quantity)[0])
         if not math.isfinite(value):
@@ -121,7 +121,7 @@ def build_tables(verification: Verification, entries: Entries) -> list[Table]:
 
 
 def _table(key: str, info: TableInfo, verification: Verification, entries: Entries) -> Table:
-    planned = verification.bootstrap.evidence.planned
+    planned = verification.bootstrap.samples.planned
     cells = [
         cell
         for cell in planned
@@ -200,9 +200,9 @@ def _applies(metric: str, method: str, verification: Verification) -> bool:
 
 
 def _notes(model: str, method: str, datasets: Sequence[str], verification: Verification) -> Iterator[str]:
-    evidence, info = verification.bootstrap.evidence, verification.description.methods[method]
-    cells = [cell for name in datasets if (cell := (model, method, name)) in evidence.planned]
-    yield from dict.fromkeys(run.flag for cell in cells for run in evidence.planned[cell] if run.flag)
+    samples, info = verification.bootstrap.samples, verification.description.methods[method]
+    cells = [cell for name in datasets if (cell := (model, method, name)) in samples.planned]
+    yield from dict.fromkeys(run.flag for cell in cells for run in samples.planned[cell] if run.flag)
     if info.fidelity == "approximation":
         yield f"{info.name} is an approximation. {info.differs or ''}".strip()
     elif info.fidelity:
@@ -211,13 +211,13 @@ def _notes(model: str, method: str, datasets: Sequence[str], verification: Verif
             if info.differs
             else "The original algorithm."
         )
-    if any(cell not in evidence.samples for cell in cells):
+    if any(cell not in samples.by_cell for cell in cells):
         yield "Some of its runs failed or are incomplete."
-    elif any(evidence.samples[cell].partial for cell in cells):
+    elif any(samples.by_cell[cell].partial for cell in cells):
         yield "On a part of the problems."
-    baseline = evidence.stand_in(model, FULL_THINK)
+    baseline = samples.stand_in(model, FULL_THINK)
     pairs = [(cell, (model, baseline, cell[2])) for cell in cells]
     if method != baseline and all(
-        set(pair) <= set(evidence.samples) and evidence.same_generations(*pair) for pair in pairs
+        set(pair) <= set(samples.by_cell) and samples.same_generations(*pair) for pair in pairs
     ):
         yield "Made of the same generations as Full-Think."

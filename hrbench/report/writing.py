@@ -18,15 +18,15 @@ from hrbench.report.tables import Entries, Table, build_tables
 from hrbench.results.opening import open_folder
 from hrbench.verify.display import sentences
 from hrbench.verify.display.export import to_json, to_markdown
-from hrbench.verify.display.verdict_text import VERDICTS, Account
+from hrbench.verify.display.verdict_text import VERDICTS, VerdictText
 from hrbench.verify.verification import Verification, verify
 
 
 def write_report(folder: Path) -> None:
     results = open_folder(folder)
     verification = verify(results)
-    account = sentences.account_of(verification)
-    write_json(folder / VERDICTS, to_json(verification) | {"account": asdict(account)})
+    verdict_text = sentences.text_of(verification)
+    write_json(folder / VERDICTS, to_json(verification) | {"account": asdict(verdict_text)})
     _write(folder / "verdicts.md", to_markdown(verification))
     entries = Entries(verification)
     tables = build_tables(verification, entries)
@@ -36,11 +36,17 @@ def write_report(folder: Path) -> None:
         write_sheet(table.to_frame(), folder / "tables" / f"{table.id}.csv")
         _write(folder / "tables" / f"{table.id}.tex", to_latex(table, verification.names))
     cases = failure_cases(results.problems, verification, folder)
-    _write(folder / "report.html", _page(verification, account, tables, Plots(verification, entries), cases))
+    _write(
+        folder / "report.html", _page(verification, verdict_text, tables, Plots(verification, entries), cases)
+    )
 
 
 def _page(
-    verification: Verification, account: Account, tables: Sequence[Table], plots: Plots, cases: Sequence[Case]
+    verification: Verification,
+    verdict_text: VerdictText,
+    tables: Sequence[Table],
+    plots: Plots,
+    cases: Sequence[Case],
 ) -> str:
     environment = Environment(
         loader=PackageLoader("hrbench.report"),
@@ -56,14 +62,14 @@ def _page(
     return environment.get_template("report.html").render(
         description=description,
         names=verification.names,
-        tone={Exit.OK: "good", Exit.FAILED: "bad"}.get(account.status, "open"),
-        headline=account.headline,
-        summary=account.summary,
-        warnings=account.warnings,
+        tone={Exit.OK: "good", Exit.FAILED: "bad"}.get(verdict_text.status, "open"),
+        headline=verdict_text.headline,
+        summary=verdict_text.summary,
+        warnings=verdict_text.warnings,
         command=sentences.command(verification, selection),
         # What needs a reader's attention comes first.
-        numbers=sorted(account.numbers, key=lambda row: sentences.ORDER.index(row.verdict)),
-        claims=sorted(account.claims, key=lambda row: sentences.ORDER.index(row.verdict)),
+        numbers=sorted(verdict_text.numbers, key=lambda row: sentences.ORDER.index(row.verdict)),
+        claims=sorted(verdict_text.claims, key=lambda row: sentences.ORDER.index(row.verdict)),
         gaps=sentences.gap_lines(verification, None),
         tables=tables,
         plotted=[verification.names.show("dataset", name) for name in plots.datasets],

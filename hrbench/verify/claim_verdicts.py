@@ -72,7 +72,7 @@ class ClaimVerdict:
 
 
 def judge_claims(claims: Sequence[Claim], bootstrap: Bootstrap) -> list[ClaimVerdict]:
-    lacks = [bootstrap.evidence.lacks(claim.quantities()) for claim in claims]
+    lacks = [bootstrap.samples.lacks(claim.quantities()) for claim in claims]
     judge = _Judge(bootstrap)
     outcomes = {
         index: judge.outcome(claim.predicate)
@@ -115,40 +115,40 @@ class _Judge:
     def _same_generations(self, quantities: frozenset[Quantity]) -> bool:
         """Whether it sets methods against each other that are one and the same run."""
         if quantities not in self._same:
-            evidence = self._bootstrap.evidence
+            samples = self._bootstrap.samples
             runs = [
                 list(cells)
                 for _, cells in itertools.groupby(
-                    sorted(evidence.needs(quantities)), key=lambda cell: cell[:2]
+                    sorted(samples.needs(quantities)), key=lambda cell: cell[:2]
                 )
             ]
             self._same[quantities] = len(runs) > 1 and all(
-                len(other) == len(runs[0]) and all(map(evidence.same_generations, runs[0], other))
+                len(other) == len(runs[0]) and all(map(samples.same_generations, runs[0], other))
                 for other in runs[1:]
             )
         return self._same[quantities]
 
 
 def _verdict(claim: Claim, outcome: Outcome | None, level: float, bootstrap: Bootstrap) -> ClaimVerdict:
-    evidence = bootstrap.evidence
-    cells = evidence.needs(claim.quantities())
-    notes = list(dict.fromkeys(run.flag for cell in cells for run in evidence.planned[cell] if run.flag))
+    samples = bootstrap.samples
+    cells = samples.needs(claim.quantities())
+    notes = list(dict.fromkeys(run.flag for cell in cells for run in samples.planned[cell] if run.flag))
     verdict = ClaimVerdict(
         claim,
         "inconclusive",
         reported={quantity: float(bootstrap.draws(quantity)[0]) for quantity in claim.reports},
-        partial=any(evidence.samples[cell].partial for cell in cells),
+        partial=any(samples.by_cell[cell].partial for cell in cells),
     )
     if outcome is None:
         return replace(verdict, notes=tuple(notes))
     if outcome.verdict(level) == "inconclusive":
         copies = [quantity for leaf in outcome.leaves() if leaf.same_generations for quantity in _of(leaf)]
         if copies:
-            methods = ", ".join(sorted({cell[1] for cell in evidence.needs(copies)}))
+            methods = ", ".join(sorted({cell[1] for cell in samples.needs(copies)}))
             notes.append(
                 f"Runs made of the same generations cannot be told apart, and it compares some: {methods}."
             )
-        if min(evidence.samples[cell].problems for cell in cells) < FEWEST_PROBLEMS:
+        if min(samples.by_cell[cell].problems for cell in cells) < FEWEST_PROBLEMS:
             notes.append(f"A comparison needs at least {FEWEST_PROBLEMS} problems of each dataset.")
     if any(method in TRAINING_FREE for _, method, _ in cells):
         notes.append("Trained methods also vary with their training seed, which the intervals leave out.")

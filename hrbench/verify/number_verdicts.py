@@ -58,8 +58,8 @@ def _statement(number: Number) -> tuple[str, str, str]:
 
 
 def _measure(number: Number, bootstrap: Bootstrap) -> NumberVerdict:
-    evidence, quantity = bootstrap.evidence, number.quantity
-    if lack := evidence.lacks([quantity]):
+    samples, quantity = bootstrap.samples, number.quantity
+    if lack := samples.lacks([quantity]):
         return NumberVerdict(
             number, "missing", notes=(f"{number.origin}: {number.unknown}" if number.unknown else lack,)
         )
@@ -68,15 +68,15 @@ def _measure(number: Number, bootstrap: Bootstrap) -> NumberVerdict:
         return NumberVerdict(number, "missing", notes=("Its baseline is zero, so it has no value.",))
     low, high = number.value.bounds
     noise = measure_noise(bootstrap, quantity, min(max(observed, low), high))
-    partial = any(evidence.samples[cell].partial for cell in evidence.needs([quantity]))
+    partial = any(samples.by_cell[cell].partial for cell in samples.needs([quantity]))
     measured = NumberVerdict(number, "inconclusive", observed, noise, partial)
     return replace(measured, verdict="reproduced") if measured.within_tolerance and not partial else measured
 
 
 def _notes(verdict: NumberVerdict, bootstrap: Bootstrap) -> Iterator[str]:
     """What a reader should know beside the verdict and, for a miss, what might explain it."""
-    evidence, number = bootstrap.evidence, verdict.number
-    runs = [run for cell in evidence.needs([number.quantity]) for run in evidence.planned.get(cell, ())]
+    samples, number = bootstrap.samples, verdict.number
+    runs = [run for cell in samples.needs([number.quantity]) for run in samples.planned.get(cell, ())]
     yield from dict.fromkeys(run.flag for run in runs if run.flag)
     if verdict.observed is None or verdict.within_tolerance:
         return
@@ -94,13 +94,13 @@ def _notes(verdict: NumberVerdict, bootstrap: Bootstrap) -> Iterator[str]:
         yield "A trained method also varies with its training seed, which the noise leaves out."
     for method in number.quantity.methods():
         shares = [replace(number.quantity, method=method, metric=name) for name in SUSPECTS]
-        known = {share.metric: bootstrap.draws(share)[0] for share in shares if not evidence.lacks([share])}
+        known = {share.metric: bootstrap.draws(share)[0] for share in shares if not samples.lacks([share])}
         if told := [
             f"{value:.1f}% {METRICS[name].label.removeprefix('share ')}"
             for name, value in known.items()
             if value or name != "escalated"
         ]:
-            yield f"Problems of {evidence.stand_in(number.quantity.model, method)}: {', '.join(told)}."
+            yield f"Problems of {samples.stand_in(number.quantity.model, method)}: {', '.join(told)}."
     if verdict.verdict == "differs":
         yield from (
             f"Known departure: {note}" for note in dict.fromkeys(n for run in runs for n in run.notes)

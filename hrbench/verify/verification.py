@@ -13,7 +13,7 @@ from hrbench.verify.claim_verdicts import ClaimVerdict, judge_claims
 from hrbench.verify.number_verdicts import NumberVerdict, judge_numbers
 from hrbench.verify.reference.folder import Reference, conflicts, locate, read_reference, read_sizes
 from hrbench.verify.stats.bootstrap import Bootstrap
-from hrbench.verify.stats.samples import Evidence, Gap
+from hrbench.verify.stats.samples import Gap, Samples
 
 
 @dataclass(frozen=True)
@@ -40,11 +40,11 @@ class Verification:
 
     @property
     def description(self) -> Description:
-        return self.bootstrap.evidence.description
+        return self.bootstrap.samples.description
 
     @property
     def gaps(self) -> Sequence[Gap]:
-        return self.bootstrap.evidence.gaps
+        return self.bootstrap.samples.gaps
 
     @property
     def binding(self) -> list[str]:
@@ -67,26 +67,26 @@ def verify(results: Results, references: Sequence[Path] | None = None) -> Verifi
     description = results.description
     if references is None:
         references = [locate(description.reference)] if description.reference else []
-    evidence = Evidence(results.problems, description)
-    bootstrap = Bootstrap(evidence)
+    samples = Samples(results.problems, description)
+    bootstrap = Bootstrap(samples)
     names = Names(description, {"dataset": read_sizes(references)})
     models = list({run.model for run in description.runs})
     reference = read_reference(references, names, models[0] if len(models) == 1 else None)
 
     def selected(quantities: Iterable[Quantity]) -> bool:
-        return not description.study or all(cell in evidence.planned for cell in evidence.needs(quantities))
+        return not description.study or all(cell in samples.planned for cell in samples.needs(quantities))
 
     named = description.selectors.get("claim") or [claim.id for claim in reference.claims]
     numbers = [number for number in reference.numbers if selected([number.quantity])]
     claims = [claim for claim in reference.claims if claim.id in named and selected(claim.quantities())]
-    planned = set(evidence.planned)
-    own = [cells[0] for number in numbers if len(cells := evidence.cells(number.quantity)) == 1]
+    planned = set(samples.planned)
+    own = [cells[0] for number in numbers if len(cells := samples.cells(number.quantity)) == 1]
     coverage = Coverage(
         runs=len(planned),
         with_own_number=len(planned.intersection(own)),
-        in_a_number=len(planned.intersection(evidence.needs(number.quantity for number in numbers))),
+        in_a_number=len(planned.intersection(samples.needs(number.quantity for number in numbers))),
         in_a_claim=len(
-            planned.intersection(evidence.needs({q for claim in claims for q in claim.quantities()}))
+            planned.intersection(samples.needs({q for claim in claims for q in claim.quantities()}))
         ),
         numbers_not_selected=len(reference.numbers) - len(numbers),
         claims_not_selected=len(reference.claims) - len(claims),
@@ -97,9 +97,7 @@ def verify(results: Results, references: Sequence[Path] | None = None) -> Verifi
         judge_numbers(numbers, bootstrap),
         judge_claims(claims, bootstrap),
         coverage,
-        list(
-            dict.fromkeys([*_study_warnings(description), *_reference_warnings(reference, evidence, names)])
-        ),
+        list(dict.fromkeys([*_study_warnings(description), *_reference_warnings(reference, samples, names)])),
     )
 
 
@@ -113,20 +111,20 @@ def _study_warnings(description: Description) -> Iterator[str]:
         yield "This study is held to the claims only. Its distance from the numbers fails nothing."
 
 
-def _reference_warnings(reference: Reference, evidence: Evidence, names: Names) -> Iterator[str]:
+def _reference_warnings(reference: Reference, samples: Samples, names: Names) -> Iterator[str]:
     for first, second in conflicts(reference.numbers):
         yield (
             f"{second.origin}: {second.value.text} for the {second.quantity.kind.label} of "
             f"{names.subject(second.quantity)} conflicts with {first.value.text} at {first.origin}. "
             "Both are checked. Remove the wrong one."
         )
-    if evidence.description.study:
+    if samples.description.study:
         yield from (f"{n.origin}: not checked: {n.unknown}" for n in reference.numbers if n.unknown)
         for claim in reference.claims:
-            for cell in evidence.needs(claim.quantities()):
+            for cell in samples.needs(claim.quantities()):
                 for kind, name in zip(KINDS, cell, strict=True):
                     if not names.find(kind, name):
                         yield f"Claim {claim.id} is not checked: {names.unknown(kind, name)}"
-    elif not evidence.description.average_over:
+    elif not samples.description.average_over:
         for model in sorted({n.quantity.model for n in reference.numbers if n.quantity.dataset == AVERAGE}):
-            yield f"With no study, the average of {model} is over {', '.join(evidence.averaged(model))}."
+            yield f"With no study, the average of {model} is over {', '.join(samples.averaged(model))}."

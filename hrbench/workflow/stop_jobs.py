@@ -14,12 +14,12 @@ from contextlib import suppress
 from pathlib import Path
 from types import FrameType
 
-VARIABLE = "HRBENCH_LIFELINE"
+VARIABLE = "HRBENCH_WORKFLOW_LOCK"
 
 
 def hold_jobs() -> None:
     """Call it in the workflow's main thread, once Snakemake has set its own signal handlers."""
-    descriptor, name = tempfile.mkstemp(prefix="hrbench-lifeline-")
+    descriptor, name = tempfile.mkstemp(prefix="hrbench-workflow-")
     atexit.register(Path(name).unlink, missing_ok=True)
     fcntl.flock(descriptor, fcntl.LOCK_EX)
     os.environ[VARIABLE] = name

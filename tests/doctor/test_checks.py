@@ -11,7 +11,7 @@ from hrbench.base.extras import install_command
 from hrbench.base.paths import ROOT
 from hrbench.cli.main import main
 from hrbench.doctor.checks import describe_lacks, examine
-from hrbench.doctor.missing import Lack
+from hrbench.doctor.missing import Missing
 from tests.chat_server import MODES, ChatServer, says
 from tests.gpus import pretend_gpus, program
 from tests.in_process import jobs_of, quiz, run_stages
@@ -63,7 +63,7 @@ def test_everything_that_is_missing_is_listed_at_once(monkeypatch):
 
 
 def test_the_laptop_study_is_offered_as_it_can_be_run_from_here(monkeypatch):
-    plan, lacks = paper().plan, [Lack("GPUs", "There is none.")]
+    plan, lacks = paper().plan, [Missing("GPUs", "There is none.")]
     run = "hrbench run --study=laptop --datasets=mini_math,mini_hard"
     assert f"  {run}  #" in describe_lacks(plan, lacks)
     monkeypatch.setitem(sys.modules, "torch", None)

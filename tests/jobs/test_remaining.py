@@ -6,7 +6,7 @@ import json
 import pytest
 
 from hrbench.cli.main import main
-from hrbench.jobs.remaining import Backlog
+from hrbench.jobs.remaining import Remaining
 from hrbench.stages.data import prepare
 from hrbench.stages.train.sampling import sample
 from tests.chat_server import MODES, ChatServer
@@ -26,7 +26,7 @@ def server(project):
 
 
 def left(**config):
-    (load,) = Backlog(jobs_of(**config)).loads()
+    (load,) = Remaining(jobs_of(**config)).loads()
     return load.runs_left, load.requests, load.tokens
 
 
@@ -94,7 +94,7 @@ def test_provenance_names_the_machine_that_generated_and_not_the_one_that_replay
 
 def test_the_papers_trainings_draw_117_rollouts_for_each_of_7500_problems(project):
     """Five modes of Prompt-Tuning and of Routing, eight times each, are most of them."""
-    (load,) = Backlog(jobs_of(study="paper", models="qwen3.5-9b")).loads()
+    (load,) = Remaining(jobs_of(study="paper", models="qwen3.5-9b")).loads()
     assert load.training_samples == 117 * 7500
 
 
@@ -106,7 +106,7 @@ def test_the_count_of_training_rollouts_is_what_sampling_draws(project):
         jobs = jobs_of(
             study="laptop", methods=methods, train_limit=2, engine="vllm", set=f"engine.url={server.url}"
         )
-        (load,) = Backlog(jobs).loads()
+        (load,) = Remaining(jobs).loads()
         for job in jobs.of("data"):
             prepare(jobs.plan, job)
         asyncio.run(sample(jobs.plan, *jobs.of("sample"), 1))

@@ -18,7 +18,7 @@ from hrbench.models.prompts import Prompt, RouterReply
 from hrbench.models.reasoning import Markers
 from hrbench.stages.data import prepare
 from hrbench.stages.evaluate.judge import Judge
-from hrbench.stages.train.inputs import Course
+from hrbench.stages.train.inputs import TrainingInputs
 from hrbench.store.grades import StoredGrader
 from hrbench.study.recipe import Lora, Optimiser, Recipe
 from tests.in_process import jobs_of
@@ -79,8 +79,8 @@ def checkpoint_keys(*settings):
     jobs = jobs_of(study="laptop", set=list(settings) or "seed=0")
     prepare(jobs.plan, jobs.of("train")[0].data("mini_train"))
     files = open_model(jobs.plan.study.models["miniature"], jobs.plan.store)
-    courses = [Course(jobs.plan, job.trainings[0], files, job) for job in jobs.of("train")]
-    return {course.recipe.id: course.checkpoint_key for course in courses}
+    all_inputs = [TrainingInputs(jobs.plan, job.trainings[0], files, job) for job in jobs.of("train")]
+    return {inputs.recipe.id: inputs.checkpoint_key for inputs in all_inputs}
 
 
 def test_the_checkpoints_of_one_process():

@@ -6,7 +6,7 @@ import shutil
 import pytest
 
 from hrbench.stages.data import prepare
-from hrbench.stages.train.stage import open_course, train
+from hrbench.stages.train.stage import open_inputs, train
 from tests.chat_server import ChatServer
 from tests.in_process import jobs_of
 from tests.released.fixture import FOLDER, run, scripted
@@ -55,6 +55,6 @@ def test_a_checkpoint_that_it_may_have_trained_under_fsdp_is_taken_with_a_warnin
     (job,) = jobs.of("train")
     prepare(jobs.plan, job.data("mini_train"))
     old = next(FOLDER.glob("results/store/checkpoints/*/weights")).parent
-    shutil.copytree(old, open_course(jobs.plan, job).folder)
+    shutil.copytree(old, open_inputs(jobs.plan, job).folder)
     train(jobs.plan, job, 1)
     assert "did not say whether FSDP was on" in caplog.text

@@ -14,7 +14,7 @@ from pathlib import Path
 
 import aiohttp
 
-from hrbench.base.child_process import free_port, tethered
+from hrbench.base.child_process import free_port, start_child
 from hrbench.base.extras import install_command
 from hrbench.engines.devices import claim_gpus
 from hrbench.engines.spec import Deployment, EngineSpec
@@ -109,7 +109,9 @@ async def serve(spec: EngineSpec, deployment: Deployment, name: str, log_path: P
         command = [program, *_arguments(deployment, name, port), *deployment.serve_arguments, *spec.arguments]
         environment = {**devices, "VLLM_NO_USAGE_STATS": "1"}
         log.info("starting vLLM on port %d; its log is %s", port, log_path)
-        server = Server(lambda: tethered(command, environment, output), port, log_path, spec.startup_timeout)
+        server = Server(
+            lambda: start_child(command, environment, output), port, log_path, spec.startup_timeout
+        )
         with closing(server):
             await server.start()
             yield server

@@ -16,7 +16,7 @@ from hrbench.study.study import Study
 
 
 @dataclass(frozen=True)
-class HostedBench:
+class HostedModel:
     study: Study
     model: str
     source: Source
@@ -31,11 +31,11 @@ class HostedBench:
 
 
 @asynccontextmanager
-async def open_hosted_bench(plan: Plan, model: str, *, generating: bool = True) -> AsyncIterator[HostedBench]:
+async def open_hosted_model(plan: Plan, model: str, *, generating: bool = True) -> AsyncIterator[HostedModel]:
     spec = plan.study.models[model]
     assert spec.hosted
     async with open_stored_host(plan, spec, generating=generating) as engine:
-        yield HostedBench(plan.study, model, spec.hosted.source, engine)
+        yield HostedModel(plan.study, model, spec.hosted.source, engine)
 
 
 @asynccontextmanager

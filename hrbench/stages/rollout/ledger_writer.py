@@ -12,7 +12,7 @@ from hrbench.study.plan import Plan
 from hrbench.study.runs import Run
 
 
-class Bookkeeper:
+class LedgerWriter:
     def __init__(self, plan: Plan, job: Job, environment: Mapping[str, Any]) -> None:
         self._jobs = Jobs(plan)
         self._job = job

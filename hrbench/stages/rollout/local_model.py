@@ -11,7 +11,7 @@ from hrbench.engines.request import Engine, Sampling, Source
 from hrbench.jobs.graph import Job
 from hrbench.models.files import ModelFiles, open_model
 from hrbench.models.handle import Binding
-from hrbench.stages.rollout.hosted_model import HostedBench, open_hosted_bench
+from hrbench.stages.rollout.hosted_model import HostedModel, open_hosted_model
 from hrbench.store.checkpoint import Checkpoint
 from hrbench.store.generations import StoredEngine
 from hrbench.study.plan import Plan
@@ -19,7 +19,7 @@ from hrbench.study.study import Study
 
 
 @dataclass(frozen=True)
-class Workbench:
+class LocalModel:
     study: Study
     model: str
     files: ModelFiles
@@ -32,19 +32,19 @@ class Workbench:
         return Binding(study.models[self.model], self.files, source, self.engine, sampling, *prompts, repeat)
 
 
-def open_bench(
+def open_job_model(
     plan: Plan, job: Job, held: Checkpoint | None = None, *, generating: bool = True
-) -> AbstractAsyncContextManager[Workbench | HostedBench]:
+) -> AbstractAsyncContextManager[LocalModel | HostedModel]:
     """If it is not `generating`, it answers from the store alone."""
     if plan.study.models[job.model].hosted:
-        return open_hosted_bench(plan, job.model, generating=generating)
-    return open_workbench(plan, job, held, generating=generating)
+        return open_hosted_model(plan, job.model, generating=generating)
+    return open_local_model(plan, job, held, generating=generating)
 
 
 @asynccontextmanager
-async def open_workbench(
+async def open_local_model(
     plan: Plan, job: Job, held: Checkpoint | None = None, *, generating: bool = True
-) -> AsyncIterator[Workbench]:
+) -> AsyncIterator[LocalModel]:
     study = plan.study
     plan.store.create()
     files = open_model(study.models[job.model], plan.store)
@@ -79,7 +79,7 @@ async def open_workbench(
 
         engines = dict.fromkeys(sources if generating else (), LazyEngine(start))
         async with aclosing(StoredEngine(plan.store, engines)) as engine:
-            yield Workbench(study, job.model, files, engine)
+            yield LocalModel(study, job.model, files, engine)
 
 
 def _source(study: Study, files: ModelFiles, checkpoint: Checkpoint | None) -> Source:

@@ -6,7 +6,7 @@ from dataclasses import replace
 from hrbench.errors import HRBenchError
 from hrbench.jobs.graph import Job, Jobs
 from hrbench.stages.data import first_problems
-from hrbench.stages.rollout.local_model import open_bench
+from hrbench.stages.rollout.local_model import open_job_model
 from hrbench.stages.rollout.run_strategy import attempt
 from hrbench.study.runs import Run
 
@@ -20,12 +20,12 @@ async def is_stored(jobs: Jobs, runs: Sequence[Run]) -> bool:
         return False
     job = next(job for job in jobs.of("rollout") if runs[0] in job.runs)
     try:
-        async with open_bench(plan, job, generating=False) as bench:
+        async with open_job_model(plan, job, generating=False) as job_model:
             for run in runs:
                 if not (data := loaded[run.dataset]):
                     return False
                 method, prompts = study.method(model, run.method), study.prompts(model, run.method)
-                bindings = dict.fromkeys(method.roles, bench.binding(study.sampling(run), run.repeat))
+                bindings = dict.fromkeys(method.roles, job_model.binding(study.sampling(run), run.repeat))
                 for problem in first_problems(plan, data, plan.selection.limit):
                     await attempt(problem, method, prompts, bindings)
     except HRBenchError:

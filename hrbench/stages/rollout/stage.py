@@ -13,9 +13,9 @@ from hrbench.models.chat import ChatBinding
 from hrbench.models.handle import Binding
 from hrbench.results.answers import AnswerRow, answers_file, create_answer_file
 from hrbench.stages.data import first_problems
-from hrbench.stages.rollout.hosted_model import HostedBench
-from hrbench.stages.rollout.ledger_writer import Bookkeeper
-from hrbench.stages.rollout.local_model import Workbench, open_bench
+from hrbench.stages.rollout.hosted_model import HostedModel
+from hrbench.stages.rollout.ledger_writer import LedgerWriter
+from hrbench.stages.rollout.local_model import LocalModel, open_job_model
 from hrbench.stages.rollout.progress import Progress
 from hrbench.stages.rollout.provenance import environment
 from hrbench.stages.rollout.run_strategy import Attempt, attempt
@@ -40,13 +40,15 @@ async def roll_out(plan: Plan, job: Job) -> None:
     }
     job.folder.mkdir(parents=True, exist_ok=True)
     machine = environment()
-    books = Bookkeeper(plan, job, machine)
-    async with open_bench(plan, job, checkpoints.get(job.trainings[0]) if job.trainings else None) as bench:
-        bindings = {run: _bindings(bench, run, checkpoints) for run in runs}
+    ledger_writer = LedgerWriter(plan, job, machine)
+    async with open_job_model(
+        plan, job, checkpoints.get(job.trainings[0]) if job.trainings else None
+    ) as job_model:
+        bindings = {run: _bindings(job_model, run, checkpoints) for run in runs}
         prompts = {method: study.prompts(job.model, method) for method in distinct(runs, "method")}
         with ExitStack() as stack:
             total = sum(len(problems[run.dataset]) for run in runs)
-            progress = stack.enter_context(Progress(job.label, total, bench.engine.tally))
+            progress = stack.enter_context(Progress(job.label, total, job_model.engine.tally))
             files = {
                 dataset: stack.enter_context(create_answer_file(answers_file(job.folder, dataset)))
                 for dataset in problems
@@ -61,7 +63,7 @@ async def roll_out(plan: Plan, job: Job) -> None:
                         )
                         if run in job.answers:
                             files[run.dataset].write(_row(run, problem, result).line())
-                            books.add(run, result, len(problems[run.dataset]))
+                            ledger_writer.add(run, result, len(problems[run.dataset]))
                 except RunError as error:
                     left_to_next_job = isinstance(error, NotStored) and run not in job.answers
                     if not left_to_next_job and str(run) not in failures:
@@ -75,7 +77,7 @@ async def roll_out(plan: Plan, job: Job) -> None:
     weights = {
         str(run): {role: asdict(bound.source) for role, bound in bindings[run].items()} for run in runs
     }
-    facts = {"requests": asdict(bench.engine.tally), "weights": weights, "environment": machine}
+    facts = {"requests": asdict(job_model.engine.tally), "weights": weights, "environment": machine}
     write_receipt(job, Receipt(failures, facts))
 
 
@@ -100,13 +102,15 @@ def _inheritance(plan: Plan, job: Job) -> tuple[dict[Training, Checkpoint], dict
 
 
 def _bindings(
-    bench: Workbench | HostedBench, run: Run, checkpoints: dict[Training, Checkpoint]
+    job_model: LocalModel | HostedModel, run: Run, checkpoints: dict[Training, Checkpoint]
 ) -> dict[str, Binding | ChatBinding]:
     return {
-        role: bench.binding(
-            bench.study.sampling(run), run.repeat, checkpoints.get(Training(run.model, run.method, weights))
+        role: job_model.binding(
+            job_model.study.sampling(run),
+            run.repeat,
+            checkpoints.get(Training(run.model, run.method, weights)),
         )
-        for role, weights in bench.study.method(run.model, run.method).roles.items()
+        for role, weights in job_model.study.method(run.model, run.method).roles.items()
     }
 
 

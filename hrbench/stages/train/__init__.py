@@ -1,1 +1,1 @@
-"""Training: graded rollouts become lessons, and TRL makes a checkpoint of them."""
+"""Training: graded rollouts become examples, and TRL makes a checkpoint of them."""

@@ -1,4 +1,4 @@
-"""What one problem's graded rollouts teach, and the rules that choose among them."""
+"""The training example that one problem's graded rollouts give, and the rules that choose among them."""
 
 import json
 from collections.abc import Iterator, Sequence
@@ -24,7 +24,7 @@ class Rollout:
 
 
 @dataclass(frozen=True)
-class Lesson:
+class Example:
     problem_id: str
     full_think_tokens: float
     full_think_accuracy: float
@@ -52,11 +52,11 @@ def reject(rollouts: Sequence[Rollout], chosen: Rollout) -> Rollout | None:
     return next(wrong, max(longer, key=lambda rollout: rollout.tokens, default=None))
 
 
-def lessons_file(job_folder: Path, key: str) -> Path:
+def examples_file(job_folder: Path, key: str) -> Path:
     return job_folder / f"{key}.jsonl.zst"
 
 
-def read_lessons(path: Path) -> Iterator[Lesson]:
+def read_examples(path: Path) -> Iterator[Example]:
     with zstandard.open(path, "rt", encoding="utf-8") as file:
         for line in file:
-            yield Lesson(**json.loads(line))
+            yield Example(**json.loads(line))

@@ -1,4 +1,4 @@
-"""One training with all that decides it, and the digests that name its lessons and its checkpoint."""
+"""One training with all that decides it, and the digests that name its examples and its checkpoint."""
 
 from collections.abc import Mapping
 from dataclasses import dataclass
@@ -18,7 +18,7 @@ from hrbench.study.recipe import Recipe
 
 
 @dataclass(frozen=True)
-class Course:
+class TrainingInputs:
     """A recipe takes its strategy and prompts from the method that uses it, so the two cannot drift apart."""
 
     plan: Plan
@@ -54,10 +54,10 @@ class Course:
         return first_problems(self.plan, self.job.data(self.recipe.dataset), self.plan.study.train_limit)
 
     @property
-    def earlier(self) -> "Course | None":
+    def earlier(self) -> "TrainingInputs | None":
         after = self.recipe.after
         return (
-            Course(
+            TrainingInputs(
                 self.plan, Training(self.training.model, self.training.method, after), self.files, self.job
             )
             if after
@@ -74,7 +74,7 @@ class Course:
         return found
 
     @cached_property
-    def lessons_key(self) -> str:
+    def examples_key(self) -> str:
         """The same for the SFT, DPO and GRPO recipes of one strategy. It holds no path and no source code."""
         study, recipe, method = self.plan.study, self.recipe, self.method
         model = study.models[self.training.model]
@@ -97,7 +97,7 @@ class Course:
 
     @cached_property
     def checkpoint_key(self) -> str:
-        return digest([self.lessons_key, self.recipe, self.earlier and self.earlier.checkpoint_key])[:32]
+        return digest([self.examples_key, self.recipe, self.earlier and self.earlier.checkpoint_key])[:32]
 
     @property
     def folder(self) -> Path:

@@ -12,11 +12,11 @@ from hrbench.errors import RunError
 from hrbench.jobs.graph import Job
 from hrbench.jobs.receipts import Receipt, write_receipt
 from hrbench.stages.data import first_problems
-from hrbench.stages.rollout.local_model import open_workbench
+from hrbench.stages.rollout.local_model import open_local_model
 from hrbench.stages.rollout.progress import Progress
-from hrbench.stages.train.examples import lessons_file
-from hrbench.stages.train.inputs import Course
-from hrbench.stages.train.task_context import Classroom
+from hrbench.stages.train.examples import examples_file
+from hrbench.stages.train.inputs import TrainingInputs
+from hrbench.stages.train.task_context import TaskContext
 from hrbench.stages.train.tasks import TASKS
 from hrbench.store.checkpoint import Checkpoint
 from hrbench.store.grades import open_grader
@@ -24,8 +24,8 @@ from hrbench.study.plan import Plan
 
 log = logging.getLogger(__name__)
 
-REQUESTS_PER_LESSON = 4
-"""Fewer than any lesson asks for at once, so that the engine's queue never runs dry."""
+REQUESTS_PER_EXAMPLE = 4
+"""Fewer than any example asks for at once, so that the engine's queue never runs dry."""
 
 
 async def sample(plan: Plan, job: Job, workers: int) -> None:
@@ -33,56 +33,58 @@ async def sample(plan: Plan, job: Job, workers: int) -> None:
     failures: dict[str, str] = {}
     job.folder.mkdir(parents=True, exist_ok=True)
     async with AsyncExitStack() as stack:
-        bench = await stack.enter_async_context(open_workbench(plan, job))
-        courses = [Course(plan, training, bench.files, job) for training in job.trainings]
-        untrained = [course for course in courses if not Checkpoint.find(course.folder)]
-        needed = {course.lessons_key: course for course in untrained}
+        job_model = await stack.enter_async_context(open_local_model(plan, job))
+        all_inputs = [TrainingInputs(plan, training, job_model.files, job) for training in job.trainings]
+        untrained = [inputs for inputs in all_inputs if not Checkpoint.find(inputs.folder)]
+        needed = {inputs.examples_key: inputs for inputs in untrained}
         graders, tasks, files = {}, {}, {}
-        for key, course in needed.items():
-            recipe = course.recipe
-            if leak := _leak(course):
+        for key, inputs in needed.items():
+            recipe = inputs.recipe
+            if leak := _leak(inputs):
                 failures[key] = leak
                 continue
             if recipe.dataset not in graders:
                 opening = open_grader(plan.store, study.datasets[recipe.dataset], workers)
                 graders[recipe.dataset] = await stack.enter_async_context(opening)
-            room = Classroom(course, bench.binding(recipe.rollouts.sampling), graders[recipe.dataset])
-            tasks[key] = TASKS[recipe.task](room, **recipe.parameters)
+            context = TaskContext(
+                inputs, job_model.binding(recipe.rollouts.sampling), graders[recipe.dataset]
+            )
+            tasks[key] = TASKS[recipe.task](context, **recipe.parameters)
             files[key] = stack.enter_context(
-                zstandard.open(lessons_file(job.folder, key), "wt", encoding="utf-8")
+                zstandard.open(examples_file(job.folder, key), "wt", encoding="utf-8")
             )
         work = [(key, problem) for key in tasks for problem in needed[key].problems[job.shard :: job.shards]]
         progress = stack.enter_context(
-            Progress(f"{job.label}, training problems", len(work), bench.engine.tally)
+            Progress(f"{job.label}, training problems", len(work), job_model.engine.tally)
         )
 
-        async def teach(item: tuple[str, Problem]) -> None:
+        async def make_example(item: tuple[str, Problem]) -> None:
             key, problem = item
             try:
                 if key not in failures:
-                    lesson = await tasks[key].teach(problem)
-                    files[key].write(json.dumps(vars(lesson)) + "\n")
+                    example = await tasks[key].make_example(problem)
+                    files[key].write(json.dumps(vars(example)) + "\n")
             except RunError as error:
                 if key not in failures:
                     failures[key] = f"problem {problem.id}: {error}"
                     log.error("sampling for %s failed: %s", needed[key].recipe.id, failures[key])
             progress.advance()
 
-        await for_each(work, teach, max(1, study.engine.concurrency // REQUESTS_PER_LESSON))
-    write_receipt(job, Receipt(failures, {"requests": vars(bench.engine.tally)}))
+        await for_each(work, make_example, max(1, study.engine.concurrency // REQUESTS_PER_EXAMPLE))
+    write_receipt(job, Receipt(failures, {"requests": vars(job_model.engine.tally)}))
 
 
-def _leak(course: Course) -> str | None:
+def _leak(inputs: TrainingInputs) -> str | None:
     def wording(problem: Problem) -> str:
         return "".join(problem.text.casefold().split())
 
-    training = {wording(problem): problem for problem in course.problems}
-    evaluated = {run.dataset for run in course.plan.study.runs}
-    for data in course.job.needed("data"):
-        for problem in first_problems(course.plan, data) if data.dataset in evaluated else ():
+    training = {wording(problem): problem for problem in inputs.problems}
+    evaluated = {run.dataset for run in inputs.plan.study.runs}
+    for data in inputs.job.needed("data"):
+        for problem in first_problems(inputs.plan, data) if data.dataset in evaluated else ():
             if twin := training.get(wording(problem)):
                 return (
-                    f"the training problem {twin.id} of {course.recipe.dataset} is also the evaluation "
+                    f"the training problem {twin.id} of {inputs.recipe.dataset} is also the evaluation "
                     f"problem {problem.id} of {data.dataset}. Remove it from the training set."
                 )
     return None

@@ -7,14 +7,14 @@ from pathlib import Path
 
 from filelock import FileLock
 
-from hrbench.base.child_process import free_port, tethered
+from hrbench.base.child_process import free_port, start_child
 from hrbench.base.files import read_text
 from hrbench.engines.devices import claim_gpus
 from hrbench.errors import RunError
 from hrbench.jobs.graph import Job
 from hrbench.jobs.receipts import Receipt, failures_of, write_receipt
 from hrbench.models.files import open_model
-from hrbench.stages.train.inputs import Course
+from hrbench.stages.train.inputs import TrainingInputs
 from hrbench.store.checkpoint import Checkpoint
 from hrbench.study.plan import PLANNED_GPUS, Plan
 from hrbench.study.recipe import Recipe
@@ -43,57 +43,57 @@ FSDP = [
 ]
 
 
-def open_course(plan: Plan, job: Job) -> Course:
-    return Course(plan, job.trainings[0], open_model(plan.study.models[job.model], plan.store), job)
+def open_inputs(plan: Plan, job: Job) -> TrainingInputs:
+    return TrainingInputs(plan, job.trainings[0], open_model(plan.study.models[job.model], plan.store), job)
 
 
 def train(plan: Plan, job: Job, threads: int) -> None:
-    course = open_course(plan, job)
-    folder = course.folder
+    inputs = open_inputs(plan, job)
+    folder = inputs.folder
     folder.mkdir(parents=True, exist_ok=True)
     try:
         # Another study may be training the same checkpoint.
         with FileLock(folder / "lock"):
             if found := Checkpoint.find(folder):
                 log.info("%s: the checkpoint is in the store", job.label)
-                if course.recipe.processes > 1 and found.processes is None:
+                if inputs.recipe.processes > 1 and found.processes is None:
                     log.warning("%s: %s %s", job.label, folder, PERHAPS_SHARDED)
             else:
-                _check_earlier_jobs(course)
-                _run_worker(course, folder, threads)
+                _check_earlier_jobs(inputs)
+                _run_worker(inputs, folder, threads)
     except RunError as error:
-        log.error("training %s failed: %s", course.recipe.id, error)
-        write_receipt(job, Receipt({course.recipe.id: str(error)}))
+        log.error("training %s failed: %s", inputs.recipe.id, error)
+        write_receipt(job, Receipt({inputs.recipe.id: str(error)}))
     else:
         metrics = json.loads(read_text(folder / "metrics.json"))
-        write_receipt(job, Receipt(facts={"checkpoint": course.checkpoint_key, "metrics": metrics}))
+        write_receipt(job, Receipt(facts={"checkpoint": inputs.checkpoint_key, "metrics": metrics}))
 
 
-def _check_earlier_jobs(course: Course) -> None:
-    if cause := failures_of(course.job.needed("sample")).get(course.lessons_key):
+def _check_earlier_jobs(inputs: TrainingInputs) -> None:
+    if cause := failures_of(inputs.job.needed("sample")).get(inputs.examples_key):
         raise RunError(cause)
-    for recipe, cause in failures_of(course.job.needed("train")).items():
+    for recipe, cause in failures_of(inputs.job.needed("train")).items():
         raise RunError(f"it continues from {recipe}, which failed: {cause}")
 
 
-def _run_worker(course: Course, folder: Path, threads: int) -> None:
-    job, processes = course.job, course.recipe.processes
+def _run_worker(inputs: TrainingInputs, folder: Path, threads: int) -> None:
+    job, processes = inputs.job, inputs.recipe.processes
     (folder / FAILURE_FILE).unlink(missing_ok=True)
-    worker = ["-m", "hrbench", "fit", *course.plan.selection.arguments(), f"--job={job.name}"]
+    worker = ["-m", "hrbench", "fit", *inputs.plan.selection.arguments(), f"--job={job.name}"]
     with claim_gpus(job.gpus) as devices:
         environment = {
             **QUIET,
             **devices,
-            PLANNED_GPUS: str(course.plan.gpus),
+            PLANNED_GPUS: str(inputs.plan.gpus),
             "OMP_NUM_THREADS": str(max(1, threads // processes)),
         }
-        # The tether ends the worker if this process dies, so that a rerun never trains beside it.
-        with tethered([sys.executable, "-P", *launcher(course.recipe), *worker], environment) as process:
+        # The worker ends if this process dies, so that a rerun never trains beside it.
+        with start_child([sys.executable, "-P", *launcher(inputs.recipe), *worker], environment) as process:
             status = process.wait()
     if (folder / FAILURE_FILE).exists():
         raise RunError(read_text(folder / FAILURE_FILE))
     if not Checkpoint.find(folder):
-        log_path = course.plan.folder / "logs" / "train" / f"{job.name}.log"
+        log_path = inputs.plan.folder / "logs" / "train" / f"{job.name}.log"
         raise RunError(
             f"the trainer exited with status {status}; see {log_path}. The same command resumes it."
         )

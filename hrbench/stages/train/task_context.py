@@ -11,8 +11,8 @@ from hrbench.models.modes import Mode
 from hrbench.models.prompts import Prompt, Question
 from hrbench.models.reply import Call, Reply
 from hrbench.stages.rollout.run_strategy import Attempt, attempt
-from hrbench.stages.train.examples import Lesson, Rollout, Tokens, choose, reject
-from hrbench.stages.train.inputs import Course
+from hrbench.stages.train.examples import Example, Rollout, Tokens, choose, reject
+from hrbench.stages.train.inputs import TrainingInputs
 from hrbench.store.grades import StoredGrader
 
 
@@ -24,22 +24,22 @@ class Sample:
 
 
 @dataclass(frozen=True)
-class Classroom:
-    course: Course
+class TaskContext:
+    inputs: TrainingInputs
     base: Binding
     grader: StoredGrader
 
     @property
     def repeats(self) -> range:
         """A problem's K rollouts are K repeats, so that each has its own key and seed."""
-        return range(self.course.recipe.rollouts.samples)
+        return range(self.inputs.recipe.rollouts.samples)
 
     def handle(self, repeat: int = 0) -> Model:
         return Model(replace(self.base, repeat=repeat), [])
 
     async def is_correct(self, problem: Problem, reply: Reply) -> bool:
         output = Output(reply.answer, reply.text, reply.cut_off)
-        return (await self.grader.grade(problem, output, self.course.recipe.grader_version)).correct
+        return (await self.grader.grade(problem, output, self.inputs.recipe.grader_version)).correct
 
     async def sample(
         self, problem: Problem, mode: Mode, prompt: Prompt | None = None, binding: Binding | None = None
@@ -56,11 +56,11 @@ class Classroom:
 
     async def run_strategy(self, problem: Problem, repeat: int, trained: Binding) -> Attempt:
         """The method as evaluated, with `trained` in the trained role and the base model in the others."""
-        course = self.course
+        inputs = self.inputs
         bindings: Mapping[str, Binding] = dict.fromkeys(
-            course.method.roles, replace(self.base, repeat=repeat)
+            inputs.method.roles, replace(self.base, repeat=repeat)
         )
-        return await attempt(problem, course.method, course.prompts, {**bindings, course.role: trained})
+        return await attempt(problem, inputs.method, inputs.prompts, {**bindings, inputs.role: trained})
 
     async def end_of_turn(self, problem: Problem) -> int:
         """The token that this model ends a turn with, of the several that its files may list."""
@@ -68,12 +68,14 @@ class Classroom:
         last = (sample.reply.token_ids[-1] for sample in await self.sample(problem, Mode.THINK))
         return next((token for token in last if token in ends), max(ends))
 
-    async def lesson(self, problem: Problem, prompt: Tokens = (), rollouts: Sequence[Rollout] = ()) -> Lesson:
+    async def example(
+        self, problem: Problem, prompt: Tokens = (), rollouts: Sequence[Rollout] = ()
+    ) -> Example:
         reference = await self.sample(problem, Mode.THINK)
         chosen = choose(rollouts)
         rejected = chosen and reject(rollouts, chosen)
         cut_off = [[sample.reply.cut_off for sample in reference], [rollout.cut_off for rollout in rollouts]]
-        return Lesson(
+        return Example(
             problem.id,
             full_think_tokens=sum(sample.tokens for sample in reference) / len(reference),
             full_think_accuracy=sum(sample.correct for sample in reference) / len(reference),

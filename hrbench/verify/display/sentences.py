@@ -10,7 +10,7 @@ from hrbench.errors import Exit
 from hrbench.results.names import Names
 from hrbench.verify.claim_verdicts import ClaimVerdict, Measured
 from hrbench.verify.display.comparison_text import comparison_text
-from hrbench.verify.display.verdict_text import Account, ClaimRow, NumberRow, RunRow
+from hrbench.verify.display.verdict_text import ClaimRow, NumberRow, RunRow, VerdictText
 from hrbench.verify.number_verdicts import NumberVerdict
 from hrbench.verify.verification import Verification
 
@@ -18,8 +18,8 @@ ORDER = ("differs", "contradicted", "missing", "inconclusive", "reproduced", "ho
 GAPS_SHOWN = 8
 
 
-def account_of(verification: Verification, *, strict: bool = False) -> Account:
-    return Account(
+def text_of(verification: Verification, *, strict: bool = False) -> VerdictText:
+    return VerdictText(
         runs=list(_run_rows(verification)),
         numbers=[number_row(each, verification) for each in verification.numbers],
         claims=[claim_row(each, verification) for each in verification.claims],
@@ -92,7 +92,7 @@ def gap_lines(verification: Verification, most: int | None = GAPS_SHOWN) -> list
 def number_row(each: NumberVerdict, verification: Verification) -> NumberRow:
     number, quantity, names = each.number, each.number.quantity, verification.names
     noise = each.noise.half_width if each.noise else None
-    cells = verification.bootstrap.evidence.needs([quantity])
+    cells = verification.bootstrap.samples.needs([quantity])
     selectors = ["--models", quantity.model, "--methods", ",".join(sorted({cell[1] for cell in cells}))]
     if quantity.dataset != AVERAGE:
         selectors += ["--datasets", ",".join(sorted({cell[2] for cell in cells}))]
@@ -150,9 +150,9 @@ def command(verification: Verification, selectors: Sequence[str]) -> str:
 
 
 def _run_rows(verification: Verification) -> Iterator[RunRow]:
-    evidence = verification.bootstrap.evidence
-    for cell in evidence.planned:
-        if sample := evidence.samples.get(cell):
+    samples = verification.bootstrap.samples
+    for cell in samples.planned:
+        if sample := samples.by_cell.get(cell):
             accuracy, tokens = (float(sample.measures[name].mean()) for name in ("accuracy", "tokens"))
             yield RunRow(*cell, accuracy, tokens)
 

@@ -9,7 +9,7 @@ from rich.table import Column, Table
 from rich.text import Text
 
 from hrbench.errors import Exit
-from hrbench.verify.display.verdict_text import Account, ClaimRow, NumberRow, RunRow
+from hrbench.verify.display.verdict_text import ClaimRow, NumberRow, RunRow, VerdictText
 
 STYLES = {
     "reproduced": "green",
@@ -52,9 +52,9 @@ def print_runs(runs: Sequence[RunRow]) -> None:
         console.print(table)
 
 
-def print_verdicts(account: Account, *, brief: bool = False) -> None:
+def print_verdicts(verdict_text: VerdictText, *, brief: bool = False) -> None:
     """`brief` leaves out the numbers that are reproduced, if many, and the evidence for claims that hold."""
-    console, numbers, claims = open_console(), account.numbers, account.claims
+    console, numbers, claims = open_console(), verdict_text.numbers, verdict_text.claims
     if brief and len(numbers) > 20:
         numbers = [row for row in numbers if row.verdict != "reproduced"]
     # A hundred rows that say "missing" would bury the few that say something. The tally counts them.
@@ -65,12 +65,14 @@ def print_verdicts(account: Account, *, brief: bool = False) -> None:
         _print_numbers(console, numbers)
     if claims:
         console.print(_claims_table(claims, brief))
-    if account.gaps:
-        gaps = ["Runs that cannot be used:", *(f"  {line}" for line in account.gaps)]
+    if verdict_text.gaps:
+        gaps = ["Runs that cannot be used:", *(f"  {line}" for line in verdict_text.gaps)]
         _print_lines(console, gaps, "magenta")
-    _print_lines(console, account.warnings, "yellow")
-    _print_lines(console, account.summary)
-    _print_lines(console, [account.headline], "bold green" if account.status is Exit.OK else "bold red")
+    _print_lines(console, verdict_text.warnings, "yellow")
+    _print_lines(console, verdict_text.summary)
+    _print_lines(
+        console, [verdict_text.headline], "bold green" if verdict_text.status is Exit.OK else "bold red"
+    )
 
 
 def _print_numbers(console: Console, rows: Sequence[NumberRow]) -> None:

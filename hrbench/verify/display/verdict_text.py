@@ -57,7 +57,7 @@ class RunRow:
 
 
 @dataclass(frozen=True)
-class Account:
+class VerdictText:
     runs: Sequence[RunRow]
     numbers: Sequence[NumberRow]
     claims: Sequence[ClaimRow]
@@ -70,13 +70,13 @@ class Account:
     """False if every run can be used and no number or claim is about any."""
 
 
-def read_account(folder: Path) -> Account:
+def read_verdict_text(folder: Path) -> VerdictText:
     """The one that the `report` stage left in a results folder."""
     check_format(folder)
     path = folder / VERDICTS
     try:
         fields = json.loads(read_text(path))["account"]
-        return Account(
+        return VerdictText(
             **fields
             | {
                 "runs": [RunRow(**row) for row in fields["runs"]],

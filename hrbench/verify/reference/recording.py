@@ -8,7 +8,7 @@ from hrbench.claims.quantities import Quantity
 from hrbench.errors import InputError
 from hrbench.results.opening import Results
 from hrbench.verify.stats.bootstrap import Bootstrap
-from hrbench.verify.stats.samples import Evidence
+from hrbench.verify.stats.samples import Samples
 
 SOURCE = "hrbench record"
 CONFIDENCE = "our own run"
@@ -20,25 +20,25 @@ def record(results: Results) -> pd.DataFrame:
     Training comes out differently on another processor, so trained methods are left to claims. No average
     is recorded, so that the numbers still apply where a dataset cannot be run.
     """
-    evidence = Evidence(results.problems, results.description)
-    if evidence.gaps:
-        gap = evidence.gaps[0]
+    samples = Samples(results.problems, results.description)
+    if samples.gaps:
+        gap = samples.gaps[0]
         raise InputError(
             f"Nothing was recorded: the run {' '.join(gap.run[:3])} {gap.detail}. Finish the study."
         )
-    if any(sample.partial for sample in evidence.samples.values()):
+    if any(sample.partial for sample in samples.by_cell.values()):
         raise InputError(
             "Nothing was recorded: the results cover only some problems. Run the study with no limit."
         )
-    rows = list(_rows(Bootstrap(evidence)))
+    rows = list(_rows(Bootstrap(samples)))
     if not rows:
         raise InputError("Nothing was recorded: every method is trained. Give the study claims instead.")
     return pd.DataFrame(rows).assign(source=SOURCE, confidence=CONFIDENCE)
 
 
 def _rows(bootstrap: Bootstrap) -> Iterator[dict[str, str]]:
-    for model, method, dataset in bootstrap.evidence.planned:
-        if bootstrap.evidence.description.methods[method].regime == "training_free":
+    for model, method, dataset in bootstrap.samples.planned:
+        if bootstrap.samples.description.methods[method].regime == "training_free":
             for metric in ("accuracy", "tokens"):
                 value = bootstrap.draws(Quantity(model, method, dataset, metric))[0]
                 # Without the sign, an accuracy this small would be refused as a fraction.

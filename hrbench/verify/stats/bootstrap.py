@@ -16,7 +16,7 @@ from scipy import special
 
 from hrbench.claims.predicates import Term
 from hrbench.claims.quantities import Cell, Form, Quantity
-from hrbench.verify.stats.samples import Array, Evidence
+from hrbench.verify.stats.samples import Array, Samples
 from hrbench.verify.stats.significance import ALPHA, wilson
 
 RESAMPLES = 2000
@@ -44,8 +44,8 @@ class Estimate:
 
 
 class Bootstrap:
-    def __init__(self, evidence: Evidence) -> None:
-        self.evidence = evidence
+    def __init__(self, samples: Samples) -> None:
+        self.samples = samples
         self._draws: dict[tuple[Quantity, bool], Array] = {}
         self._means: dict[tuple[Cell, str, bool], Array] = {}
         self._sizes: dict[Quantity, list[int]] = {}
@@ -53,9 +53,9 @@ class Bootstrap:
     def draws(self, quantity: Quantity, *, one_run: bool = False) -> Array:
         """The observed value, then its value in each resample. `one_run` keeps the first repeat only."""
         if (quantity, one_run) not in self._draws:
-            own = self.level(self.evidence.cells(quantity), quantity.kind.measure, one_run=one_run)
+            own = self.level(self.samples.cells(quantity), quantity.kind.measure, one_run=one_run)
             if quantity.baseline is not None:
-                cells = self.evidence.cells(quantity, quantity.baseline)
+                cells = self.samples.cells(quantity, quantity.baseline)
                 own = _relate(
                     quantity.kind.form, own, self.level(cells, quantity.kind.measure, one_run=one_run)
                 )
@@ -68,7 +68,7 @@ class Bootstrap:
 
     def _mean(self, cell: Cell, measure: str, one_run: bool) -> Array:
         if (cell, measure, one_run) not in self._means:
-            values = self.evidence.values(cell, measure)
+            values = self.samples.values(cell, measure)
             if values is None:
                 raise LookupError(f"{cell} has no {measure}")
             means = values[:, 0] if one_run else values.mean(axis=1)
@@ -120,7 +120,7 @@ class Bootstrap:
 
     def sizes(self, quantity: Quantity) -> list[int]:
         if quantity not in self._sizes:
-            self._sizes[quantity] = [self.evidence.samples[c].problems for c in self.evidence.cells(quantity)]
+            self._sizes[quantity] = [self.samples.by_cell[c].problems for c in self.samples.cells(quantity)]
         return self._sizes[quantity]
 
 

@@ -11,7 +11,7 @@ from scipy import special
 
 from hrbench.claims.quantities import FULL_THINK, TRAINING_FREE, Cell, Form, Quantity
 from hrbench.verify.stats.bootstrap import FEWEST_PROBLEMS, Bootstrap, Estimate
-from hrbench.verify.stats.samples import Array, Evidence
+from hrbench.verify.stats.samples import Array, Samples
 from hrbench.verify.stats.significance import Z
 
 FEW_CHANGES = 20
@@ -29,8 +29,8 @@ class Noise:
 
 def measure_noise(bootstrap: Bootstrap, quantity: Quantity, published: float) -> Noise:
     """`published` is the value nearest to ours among those that the printed one may stand for."""
-    samples = [bootstrap.evidence.samples[cell] for cell in bootstrap.evidence.cells(quantity)]
-    if any(sample.problems < (FEWEST_PROBLEMS if sample.partial else 2) for sample in samples):
+    own = [bootstrap.samples.by_cell[cell] for cell in bootstrap.samples.cells(quantity)]
+    if any(sample.problems < (FEWEST_PROBLEMS if sample.partial else 2) for sample in own):
         return Noise(None, 1.0, "too few problems")
     if quantity.kind.measure == "tokens":
         return _token_noise(bootstrap, quantity, published)
@@ -39,16 +39,16 @@ def measure_noise(bootstrap: Bootstrap, quantity: Quantity, published: float) ->
 
 def _share_noise(bootstrap: Bootstrap, quantity: Quantity, published: float) -> Noise:
     """A score test: the variance is taken where the two runs would lie if they were draws of one thing."""
-    evidence, measure = bootstrap.evidence, quantity.kind.measure
-    own = evidence.cells(quantity)
+    samples, measure = bootstrap.samples, quantity.kind.measure
+    own = samples.cells(quantity)
     scale = 100.0
     if quantity.kind.form is Form.RELATIVE_GAIN:
-        scale *= 100 / bootstrap.level(evidence.cells(quantity, quantity.baseline), measure)[0]
+        scale *= 100 / bootstrap.level(samples.cells(quantity, quantity.baseline), measure)[0]
     gap = (float(bootstrap.draws(quantity)[0]) - published) / scale
-    cells = own if quantity.baseline is None else own + evidence.cells(quantity, quantity.baseline)
+    cells = own if quantity.baseline is None else own + samples.cells(quantity, quantity.baseline)
     variance, changes, bases = 0.0, 0.0, set()
     for cell in cells:
-        values, sample = evidence.values(cell, measure), evidence.samples[cell]
+        values, sample = samples.values(cell, measure), samples.by_cell[cell]
         assert values is not None
         problems, repeats = values.shape
         whole = (sample.population or math.inf) if sample.partial else problems
@@ -58,7 +58,7 @@ def _share_noise(bootstrap: Bootstrap, quantity: Quantity, published: float) -> 
         least = Z**2 / 2 / (values.size + (whole if math.isfinite(whole) else problems) + Z**2)
         share = min(max(share, least), 1 - least)
         bound = 2 * share * (1 - share)
-        changing, basis = _changing(evidence, cell, measure, bound)
+        changing, basis = _changing(samples, cell, measure, bound)
         generating = changing / 2 * (1 / whole + 1 / (problems * repeats))
         choosing = (1 - problems / whole) / 2 / problems
         # `changing` errs high. If in truth no grade changes, repeats of a subset tell no more than one run.
@@ -71,25 +71,25 @@ def _share_noise(bootstrap: Bootstrap, quantity: Quantity, published: float) -> 
     return Noise(Z * error * scale, float(p), ", ".join(sorted(bases)))
 
 
-def _changing(evidence: Evidence, cell: Cell, measure: str, bound: float) -> tuple[float, str]:
+def _changing(samples: Samples, cell: Cell, measure: str, bound: float) -> tuple[float, str]:
     """The share of problems that change between two runs, which is at most `bound`, and how it is known."""
     model, method, dataset = cell
-    if (measured := _from_repeats(evidence, cell, measure)) is not None:
+    if (measured := _from_repeats(samples, cell, measure)) is not None:
         return min(measured, bound), "repeats"
     # Full-Think's long replies part ways the most, so its repeats are a safe guide to the model's other runs.
-    guide = (model, evidence.stand_in(model, FULL_THINK), dataset)
-    if measure == "accuracy" and method not in TRAINING_FREE and guide in evidence.samples:
-        measured = _from_repeats(evidence, guide, measure)
+    guide = (model, samples.stand_in(model, FULL_THINK), dataset)
+    if measure == "accuracy" and method not in TRAINING_FREE and guide in samples.by_cell:
+        measured = _from_repeats(samples, guide, measure)
         if measured is not None:
-            share = evidence.samples[guide].measures[measure].mean() / 100
+            share = samples.by_cell[guide].measures[measure].mean() / 100
             return min(
                 max(measured, bound * measured / (2 * share * (1 - share))), bound
             ), "Full-Think's repeats"
     return bound, "upper bound"
 
 
-def _from_repeats(evidence: Evidence, cell: Cell, measure: str) -> float | None:
-    values = evidence.values(cell, measure)
+def _from_repeats(samples: Samples, cell: Cell, measure: str) -> float | None:
+    values = samples.values(cell, measure)
     if values is None or values.shape[1] < 2:
         return None
     problems, repeats = values.shape
@@ -97,7 +97,7 @@ def _from_repeats(evidence: Evidence, cell: Cell, measure: str) -> float | None:
     if changing == 0:
         return None
     # A reply that came out the same each time here would not on other hardware, so it gets the bound.
-    copied = float((np.ptp(evidence.samples[cell].measures["tokens"], axis=1) == 0).mean())
+    copied = float((np.ptp(samples.by_cell[cell].measures["tokens"], axis=1) == 0).mean())
     share = float(values.mean()) / 100
     unseen = copied * 2 * share * (1 - share) if copied < 1 else 0
     # Few changes may have been seen by luck, so two more are added to those counted.
@@ -106,7 +106,7 @@ def _from_repeats(evidence: Evidence, cell: Cell, measure: str) -> float | None:
 
 def _token_noise(bootstrap: Bootstrap, quantity: Quantity, published: float) -> Noise:
     """On the log of the mean, or of the ratio of two means."""
-    evidence = bootstrap.evidence
+    samples = bootstrap.samples
     reduces = quantity.kind.form is Form.REDUCTION
 
     def logarithm(values: Array) -> Array:
@@ -116,8 +116,8 @@ def _token_noise(bootstrap: Bootstrap, quantity: Quantity, published: float) -> 
     ours = logarithm(bootstrap.draws(quantity))
     theirs = logarithm(bootstrap.draws(quantity, one_run=True))[1:].var()
     if quantity.baseline is not None:
-        sides = evidence.cells(quantity), evidence.cells(quantity, quantity.baseline)
-        if any(evidence.share_generations(*pair) for pair in zip(*sides, strict=True)):
+        sides = samples.cells(quantity), samples.cells(quantity, quantity.baseline)
+        if any(samples.share_generations(*pair) for pair in zip(*sides, strict=True)):
             # What cancels here, because both runs use one generation, was drawn twice for the paper.
             levels = [bootstrap.level(cells, "tokens", one_run=True)[1:] for cells in sides]
             theirs = sum(np.log(np.maximum(level, 1e-9)).var() for level in levels)

@@ -44,7 +44,7 @@ class Sample:
         return len(self.generations)
 
 
-class Evidence:
+class Samples:
     """Within a dataset all samples have the same problems in the same order, so their rows pair up."""
 
     def __init__(self, problems: pd.DataFrame, description: Description) -> None:
@@ -70,7 +70,7 @@ class Evidence:
             if key[:3] not in spoilt and key not in unusable:
                 repeats[key[:3]].append(positions)
         columns, generations = _columns(problems)
-        self.samples = {cell: self._sample(cell, at, columns, generations) for cell, at in repeats.items()}
+        self.by_cell = {cell: self._sample(cell, at, columns, generations) for cell, at in repeats.items()}
 
     def stand_in(self, model: str, method: str) -> str:
         if (model, method) not in self._methods and (model, STAND_INS.get(method)) in self._methods:
@@ -98,10 +98,10 @@ class Evidence:
     def values(self, cell: Cell, measure: str) -> Array | None:
         """None if the results do not record it."""
         if measure != "solved_beyond_modes":
-            return self.samples[cell].measures.get(measure)
+            return self.by_cell[cell].measures.get(measure)
         model, method, dataset = cell
         own, think, direct = (
-            self.samples[model, self.stand_in(model, name), dataset].measures["accuracy"][:, :1]
+            self.by_cell[model, self.stand_in(model, name), dataset].measures["accuracy"][:, :1]
             for name in (method, FULL_THINK, NO_THINK)
         )
         return np.asarray(own * (think == 0) * (direct == 0), dtype=float)
@@ -109,7 +109,7 @@ class Evidence:
     def lacks(self, quantities: Iterable[Quantity]) -> str | None:
         """What keeps these from being computed, if anything does."""
         quantities = list(quantities)
-        if lacking := [cell for cell in self.needs(quantities) if cell not in self.samples]:
+        if lacking := [cell for cell in self.needs(quantities) if cell not in self.by_cell]:
             detail = next((gap.detail for gap in self.gaps if gap.run[:3] == lacking[0]), "has no results")
             more = f" {len(lacking) - 1} more cannot be used either." if len(lacking) > 1 else ""
             return f"The run {' '.join(lacking[0])} {detail.rstrip('.')}.{more}"
@@ -120,7 +120,7 @@ class Evidence:
         return None
 
     def same_generations(self, first: Cell, second: Cell) -> bool:
-        one, other = self.samples[first], self.samples[second]
+        one, other = self.by_cell[first], self.by_cell[second]
         if first[2] != second[2]:
             return False
         if all(one.generations) and all(other.generations):
@@ -131,7 +131,7 @@ class Evidence:
 
     def share_generations(self, first: Cell, second: Cell) -> bool:
         """Whether any reply is in both, as a baseline's are in a speculative run."""
-        keys = [set(" ".join(self.samples[cell].generations).split()) for cell in (first, second)]
+        keys = [set(" ".join(self.by_cell[cell].generations).split()) for cell in (first, second)]
         return bool(keys[0] & keys[1]) or self.same_generations(first, second)
 
     def _absent(self, rows: Mapping[RunKey, object]) -> Iterable[Gap]:

@@ -14,8 +14,8 @@ from transformers import TrainerCallback
 
 from hrbench.errors import RunError
 from hrbench.jobs.graph import Jobs
-from hrbench.stages.train.inputs import Course
-from hrbench.stages.train.stage import open_course
+from hrbench.stages.train.inputs import TrainingInputs
+from hrbench.stages.train.stage import open_inputs
 from hrbench.stages.train.trl import grpo, trainers
 from hrbench.stages.train.trl.settings import trainer_settings
 from hrbench.stages.train.worker import fit
@@ -61,7 +61,7 @@ def settings(*arguments):
     return trainer_settings(*arguments) | {"gradient_checkpointing": True, "max_grad_norm": 0}
 
 
-def train(course, folder, variant):
+def train(inputs, folder, variant):
     record, build = {}, trainers.build_trainer
 
     def recorded(*arguments):
@@ -71,7 +71,7 @@ def train(course, folder, variant):
         return trainer
 
     with ExitStack() as stack:
-        stack.enter_context(patch.object(Course, "folder", folder))
+        stack.enter_context(patch.object(TrainingInputs, "folder", folder))
         stack.enter_context(patch.object(trainers, "build_trainer", recorded))
         for module in (trainers, grpo):
             stack.enter_context(patch.object(module, "trainer_settings", settings))
@@ -79,10 +79,10 @@ def train(course, folder, variant):
             stack.enter_context(patch(*PATCHES[variant]))
         if variant == "resumed":
             with suppress(Interrupted):
-                fit(course)
+                fit(inputs)
             torch.distributed.barrier()
         try:
-            fit(course)
+            fit(inputs)
         except RunError as error:
             record["error"] = str(error)
     torch.save(record, folder / f"record{'' if record['first'] else '-other'}.pt")
@@ -95,4 +95,4 @@ if __name__ == "__main__":
         job = next(job for job in jobs.of("train") if job.trainings[0].method == method)
         folder = Path("recorded", study, method, variant)
         folder.mkdir(parents=True, exist_ok=True)
-        train(open_course(jobs.plan, job), folder, variant)
+        train(open_inputs(jobs.plan, job), folder, variant)

@@ -1,4 +1,4 @@
-"""Each task's lessons and episodes, from a scripted model under Qwen3.5's real template."""
+"""Each task's examples and episodes, from a scripted model under Qwen3.5's real template."""
 
 import asyncio
 from dataclasses import replace
@@ -8,8 +8,8 @@ import pytest
 
 from hrbench.base.problem import Problem
 from hrbench.models.reasoning import Markers
-from hrbench.stages.train.examples import Lesson
-from hrbench.stages.train.task_context import Classroom
+from hrbench.stages.train.examples import Example
+from hrbench.stages.train.task_context import TaskContext
 from hrbench.stages.train.tasks import TASKS
 from hrbench.store.grades import open_grader
 from hrbench.store.root import Store
@@ -21,7 +21,7 @@ PROBLEM = Problem("p", "What is 2+2?", "math", "4")
 CLOSING = "\n</think>\n\n"
 RIGHT, WRONG = "\\boxed{4}", "\\boxed{5}"
 THOUGHT = "x" * 79 + CLOSING + RIGHT
-LESSON = Lesson("p", full_think_tokens=100, full_think_accuracy=0.75, cut_off_share=0)
+EXAMPLE = Example("p", full_think_tokens=100, full_think_accuracy=0.75, cut_off_share=0)
 
 
 def text(ids):
@@ -35,7 +35,7 @@ def with_task(project, shared_data):
     def run(method_id, script, work):
         study = Study(str(project.study([method_id], model="qwen3.5-9b")))
         method = study.methods[method_id]
-        course = SimpleNamespace(
+        inputs = SimpleNamespace(
             recipe=replace(study.recipes[method.recipes[0]], rollouts=Rollouts(samples=2)),
             method=method,
             role=next(role for role, weights in method.roles.items() if weights != "base"),
@@ -46,21 +46,21 @@ def with_task(project, shared_data):
 
         async def main():
             async with open_grader(Store(project.folder / "store"), study.datasets["mini_math"], 1) as grader:
-                return await work(TASKS[course.recipe.task](Classroom(course, base, grader)))
+                return await work(TASKS[inputs.recipe.task](TaskContext(inputs, base, grader)))
 
         return asyncio.run(main()), base.engine
 
     return run
 
 
-def teach(task):
-    return task.teach(PROBLEM)
+def make_example(task):
+    return task.make_example(PROBLEM)
 
 
 def play(*policy_script):
     def work(task):
-        policy = replace(task.room.base, engine=ScriptedEngine(policy_script))
-        return task.play(PROBLEM, LESSON, [policy] * len(policy_script), 1)
+        policy = replace(task.context.base, engine=ScriptedEngine(policy_script))
+        return task.play(PROBLEM, EXAMPLE, [policy] * len(policy_script), 1)
 
     return work
 
@@ -76,13 +76,13 @@ def test_both_halves_of_a_dpo_pair_follow_the_prompt_of_inference_and_keep_their
         return ["brief", "a long way round"][request.repeat] + CLOSING + RIGHT
 
     async def work(task):
-        await task.room.run_strategy(PROBLEM, 0, task.room.base)
-        return await task.teach(PROBLEM)
+        await task.context.run_strategy(PROBLEM, 0, task.context.base)
+        return await task.make_example(PROBLEM)
 
-    lesson, engine = with_task("pt_dpo", script, work)
+    example, engine = with_task("pt_dpo", script, work)
     asked = engine.prompts[0]
     assert asked.endswith("<|im_start|>assistant\n<think>\n")
-    batch = DataCollatorForPreference(pad_token_id=0)([dpo_row(lesson)])
+    batch = DataCollatorForPreference(pad_token_id=0)([dpo_row(example)])
     halves = [
         text(ids[mask.bool()].tolist())
         for ids, mask in zip(batch["input_ids"], batch["attention_mask"], strict=True)
@@ -91,18 +91,18 @@ def test_both_halves_of_a_dpo_pair_follow_the_prompt_of_inference_and_keep_their
         asked + "brief" + CLOSING + RIGHT + END,
         asked + "a long way round" + CLOSING + RIGHT + END,
     ]
-    row = sft_row(lesson)
+    row = sft_row(example)
     assert text(row["input_ids"]) == halves[0]
     assert asked + text(label for label in row["labels"] if label >= 0) == halves[0]
 
 
 def test_a_no_think_target_closes_the_block_that_the_prompt_opened(with_task):
-    lesson, engine = with_task(
-        "pt_sft", lambda prompt, _: RIGHT if prompt.endswith(CLOSING) else THOUGHT, teach
+    example, engine = with_task(
+        "pt_sft", lambda prompt, _: RIGHT if prompt.endswith(CLOSING) else THOUGHT, make_example
     )
-    assert (text(lesson.chosen), text(lesson.rejected)) == (CLOSING + RIGHT + END, THOUGHT + END)
-    assert text(lesson.prompt) + CLOSING in engine.prompts
-    assert (lesson.full_think_tokens, lesson.full_think_accuracy) == (100, 1)
+    assert (text(example.chosen), text(example.rejected)) == (CLOSING + RIGHT + END, THOUGHT + END)
+    assert text(example.prompt) + CLOSING in engine.prompts
+    assert (example.full_think_tokens, example.full_think_accuracy) == (100, 1)
 
 
 def test_the_routers_label_is_the_cheapest_mode_that_answers_correctly(with_task):
@@ -115,11 +115,11 @@ def test_the_routers_label_is_the_cheapest_mode_that_answers_correctly(with_task
             else "x" * 3000 + CLOSING + RIGHT
         )
 
-    lesson, _ = with_task("rt_dpo", script, teach)
-    assert text(lesson.chosen) == '{"mode": "3", "budget": 2048}' + END
-    assert text(lesson.rejected) == '{"mode": "2", "budget": null}' + END
-    assert "Judge how hard" in text(lesson.prompt)
-    assert text(lesson.prompt).endswith("<think>\n\n</think>\n\n")
+    example, _ = with_task("rt_dpo", script, make_example)
+    assert text(example.chosen) == '{"mode": "3", "budget": 2048}' + END
+    assert text(example.rejected) == '{"mode": "2", "budget": null}' + END
+    assert "Judge how hard" in text(example.prompt)
+    assert text(example.prompt).endswith("<think>\n\n</think>\n\n")
 
 
 def test_the_router_earns_what_the_base_model_makes_of_its_choice(with_task):
@@ -144,8 +144,8 @@ def test_drafts_are_ranked_by_the_outcome_of_both_passes(with_task):
             else THOUGHT
         )
 
-    lesson, _ = with_task("spec_dpo", script, teach)
-    assert (text(lesson.chosen), text(lesson.rejected)) == ("So " + RIGHT + END, RIGHT + END)
+    example, _ = with_task("spec_dpo", script, make_example)
+    assert (text(example.chosen), text(example.rejected)) == ("So " + RIGHT + END, RIGHT + END)
 
 
 def test_a_draft_earns_through_the_real_trigger(with_task):
@@ -169,13 +169,15 @@ def test_the_concise_adapter_learns_the_shortest_direct_solution_as_its_thinking
             else THOUGHT
         )
 
-    lesson, _ = with_task("mixreasoning", script, teach)
-    assert text(lesson.chosen) == "2+2=4" + CLOSING + RIGHT + END
+    example, _ = with_task("mixreasoning", script, make_example)
+    assert text(example.chosen) == "2+2=4" + CLOSING + RIGHT + END
 
 
 def test_adr_tags_only_uncertain_reflection_as_hard(with_task):
     steps = ["a", "Wait, sure", "Wait, unsure", "unsure"]
     entropies = [float(character == "n") for character in "\n\n".join(steps)]
-    lesson, _ = with_task("adr", lambda *_: Says("\n\n".join(steps) + CLOSING + RIGHT, entropies), teach)
+    example, _ = with_task(
+        "adr", lambda *_: Says("\n\n".join(steps) + CLOSING + RIGHT, entropies), make_example
+    )
     thinking = "<easy>a\n\nWait, sure</easy>\n\n<hard>Wait, unsure</hard>\n\n<easy>unsure</easy>"
-    assert VOCABULARY.decode(lesson.chosen) == thinking + CLOSING + RIGHT
+    assert VOCABULARY.decode(example.chosen) == thinking + CLOSING + RIGHT

@@ -1,4 +1,4 @@
-"""What each recipe teaches. A task makes a lesson of a problem, and for GRPO plays and rewards a group."""
+"""What each recipe teaches. A task makes an example of a problem, and for GRPO plays and rewards a group."""
 
 from hrbench.stages.train.tasks.adaptthink import SkipThinking
 from hrbench.stages.train.tasks.concise import Concise

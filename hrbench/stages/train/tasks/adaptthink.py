@@ -10,7 +10,7 @@ from hrbench.models.handle import Binding, Model
 from hrbench.models.modes import Mode
 from hrbench.models.reply import Reply
 from hrbench.stages.train.episodes import Episode
-from hrbench.stages.train.examples import Lesson
+from hrbench.stages.train.examples import Example
 from hrbench.stages.train.rewards import adaptthink_advantage
 from hrbench.stages.train.task_context import question
 from hrbench.stages.train.tasks.task import Task
@@ -22,14 +22,14 @@ class SkipThinking(Task):
     no_think_tokens: int = 4096
     rewards_are_advantages: ClassVar[bool] = True
 
-    async def teach(self, problem: Problem) -> Lesson:
-        return await self.room.lesson(problem)
+    async def make_example(self, problem: Problem) -> Example:
+        return await self.context.example(problem)
 
     async def play(
-        self, problem: Problem, lesson: Lesson, group: Sequence[Binding], repeat: int
+        self, problem: Problem, example: Example, group: Sequence[Binding], repeat: int
     ) -> list[Episode]:
         """Half of the group is forced into each mode, by the token at which the two part."""
-        room, base = self.room, self.room.handle(repeat)
+        context, base = self.context, self.context.handle(repeat)
         skipping = base.end_thinking(base.start(question(problem), Mode.THINK))
         # The original forces one fixed word. The base model's own first word serves any model.
         thought = await base.generate(question(problem), Mode.THINK)
@@ -41,8 +41,8 @@ class SkipThinking(Task):
                 skipped, reply = True, await model.resume(skipping, max_tokens=self.no_think_tokens)
             else:
                 skipped, reply = False, await model.resume(model.truncate(thought, fork + 1))
-            correct = await room.is_correct(problem, reply)
-            advantage = adaptthink_advantage(correct, skipped, lesson.full_think_accuracy, self.delta)
+            correct = await context.is_correct(problem, reply)
+            advantage = adaptthink_advantage(correct, skipped, example.full_think_accuracy, self.delta)
             return Episode(reply.prompt_ids, reply.token_ids, advantage, reply.cut_off, fork)
 
         return await asyncio.gather(*(episode(*item) for item in enumerate(group)))

@@ -6,26 +6,27 @@ from dataclasses import dataclass, replace
 from hrbench.base.problem import Problem
 from hrbench.models.modes import Mode
 from hrbench.models.spec import Budget
-from hrbench.stages.train.examples import Lesson, Rollout
+from hrbench.stages.train.examples import Example, Rollout
 from hrbench.stages.train.tasks.task import EfficiencyTask
 
 
 @dataclass(frozen=True)
 class Depth(EfficiencyTask):
-    async def teach(self, problem: Problem) -> Lesson:
+    async def make_example(self, problem: Problem) -> Example:
         """Every mode continues the prompt of inference, where not thinking is closing the block at once."""
-        room, spec = self.room, self.room.base.spec
+        context, spec = self.context, self.context.base.spec
         adaptive = {Mode.THINK.name: spec.resolve(Mode.ADAPTIVE)}
         forcing = replace(
-            room.base, spec=replace(spec, budget=Budget(enforce=True), aliases={**spec.aliases, **adaptive})
+            context.base,
+            spec=replace(spec, budget=Budget(enforce=True), aliases={**spec.aliases, **adaptive}),
         )
-        modes = [*map(Mode.within, (0, *room.course.recipe.rollouts.budgets)), Mode.ADAPTIVE]
-        prompt = room.course.prompts.get("prompt")
-        groups = await asyncio.gather(*(room.sample(problem, mode, prompt, forcing) for mode in modes))
+        modes = [*map(Mode.within, (0, *context.inputs.recipe.rollouts.budgets)), Mode.ADAPTIVE]
+        prompt = context.inputs.prompts.get("prompt")
+        groups = await asyncio.gather(*(context.sample(problem, mode, prompt, forcing) for mode in modes))
         # The forced tokens count, since the trained model will have to write them.
         rollouts = [
             Rollout(sample.reply.token_ids, sample.correct, sample.reply.length, sample.reply.cut_off)
             for group in groups
             for sample in group
         ]
-        return await room.lesson(problem, groups[0][0].reply.prompt_ids, rollouts)
+        return await context.example(problem, groups[0][0].reply.prompt_ids, rollouts)

@@ -11,7 +11,7 @@ from hrbench.models.modes import Mode
 from hrbench.models.prompts import Prompt, Question
 from hrbench.models.reply import Call, Reply
 from hrbench.stages.rollout.run_strategy import Attempt
-from hrbench.stages.train.examples import Lesson, Rollout
+from hrbench.stages.train.examples import Example, Rollout
 from hrbench.stages.train.task_context import question
 from hrbench.stages.train.tasks.task import EfficiencyTask
 from hrbench.strategies.routing import offered_modes, reply_form, write_choice
@@ -19,15 +19,15 @@ from hrbench.strategies.routing import offered_modes, reply_form, write_choice
 
 @dataclass(frozen=True)
 class Router(EfficiencyTask):
-    async def teach(self, problem: Problem) -> Lesson:
+    async def make_example(self, problem: Problem) -> Example:
         """Each of the solver's rollouts stands for the reply that chooses its mode."""
-        room, model = self.room, self.room.handle()
+        context, model = self.context, self.context.handle()
         router_prompt, solver_prompt = self._prompts
         form = reply_form(router_prompt)
         modes = offered_modes(form)
-        groups = await asyncio.gather(*(room.sample(problem, mode, solver_prompt) for mode in modes))
+        groups = await asyncio.gather(*(context.sample(problem, mode, solver_prompt) for mode in modes))
         start = model.start(question(problem), Mode.NO_THINK, router_prompt)
-        end = await room.end_of_turn(problem)
+        end = await context.end_of_turn(problem)
         rollouts = []
         for mode, group in zip(modes, groups, strict=True):
             text = write_choice(mode, form)
@@ -37,26 +37,26 @@ class Router(EfficiencyTask):
             for sample in group:
                 target = (*reply.token_ids, end)
                 rollouts.append(Rollout(target, sample.correct, sample.tokens, sample.reply.cut_off))
-        return await room.lesson(problem, start.prompt_ids, rollouts)
+        return await context.example(problem, start.prompt_ids, rollouts)
 
     async def run(self, problem: Problem, repeat: int, policy: Binding) -> Attempt:
-        course = self.room.course
+        inputs = self.context.inputs
         calls: list[Call] = []
         solver = _StoredSolver(
-            Model(replace(self.room.base, repeat=repeat), calls), reply_form(self._prompts[0]).budgets
+            Model(replace(self.context.base, repeat=repeat), calls), reply_form(self._prompts[0]).budgets
         )
-        answer = await course.method.strategy(
+        answer = await inputs.method.strategy(
             question(problem),
             router=Model(policy, calls),
             solver=solver,
-            **course.prompts,
-            **course.method.parameters,
+            **inputs.prompts,
+            **inputs.method.parameters,
         )
         return Attempt(answer, calls)
 
     @property
     def _prompts(self) -> tuple[Prompt, Prompt]:
-        prompts = self.room.course.prompts
+        prompts = self.context.inputs.prompts
         if not {"router_prompt", "solver_prompt"} <= set(prompts):
             raise RunError("the task `router` trains a method that has a router_prompt and a solver_prompt.")
         return prompts["router_prompt"], prompts["solver_prompt"]

@@ -10,23 +10,23 @@ from hrbench.base.problem import Problem
 from hrbench.models.handle import Binding
 from hrbench.stages.rollout.run_strategy import Attempt
 from hrbench.stages.train.episodes import Episode, Recorder
-from hrbench.stages.train.examples import Lesson
+from hrbench.stages.train.examples import Example
 from hrbench.stages.train.rewards import efficiency_reward
-from hrbench.stages.train.task_context import Classroom
+from hrbench.stages.train.task_context import TaskContext
 
 
 @dataclass(frozen=True)
 class Task(ABC):
     """A subclass's further fields are the recipe's `parameters`."""
 
-    room: Classroom
+    context: TaskContext
     rewards_are_advantages: ClassVar[bool] = False
 
     @abstractmethod
-    async def teach(self, problem: Problem) -> Lesson: ...
+    async def make_example(self, problem: Problem) -> Example: ...
 
     async def play(
-        self, problem: Problem, lesson: Lesson, group: Sequence[Binding], repeat: int
+        self, problem: Problem, example: Example, group: Sequence[Binding], repeat: int
     ) -> list[Episode]:
         """An episode for each of the policy's bindings. Other roles replay the stored rollout `repeat`."""
         raise NotImplementedError
@@ -40,18 +40,18 @@ class EfficiencyTask(Task):
     beta: float = 0.5
 
     async def play(
-        self, problem: Problem, lesson: Lesson, group: Sequence[Binding], repeat: int
+        self, problem: Problem, example: Example, group: Sequence[Binding], repeat: int
     ) -> list[Episode]:
         async def episode(policy: Binding) -> Episode:
             recorder = Recorder(policy.engine)
             result = await self.run(problem, repeat, replace(policy, engine=recorder))
-            correct = await self.room.is_correct(problem, result.answer.reply)
+            correct = await self.context.is_correct(problem, result.answer.reply)
             tokens = sum(call.tokens for call in result.calls)
             return recorder.episode(
-                efficiency_reward(correct, tokens, lesson.full_think_tokens, self.alpha, self.beta)
+                efficiency_reward(correct, tokens, example.full_think_tokens, self.alpha, self.beta)
             )
 
         return await asyncio.gather(*map(episode, group))
 
     async def run(self, problem: Problem, repeat: int, policy: Binding) -> Attempt:
-        return await self.room.run_strategy(problem, repeat, policy)
+        return await self.context.run_strategy(problem, repeat, policy)

@@ -13,7 +13,7 @@ from hrbench.models.handle import Binding
 from hrbench.models.modes import Mode
 from hrbench.models.reply import Reply
 from hrbench.stages.train.episodes import Episode, Recorder
-from hrbench.stages.train.examples import Lesson, Rollout
+from hrbench.stages.train.examples import Example, Rollout
 from hrbench.stages.train.rewards import mode_term
 from hrbench.stages.train.task_context import question
 from hrbench.stages.train.tasks.task import Task
@@ -28,37 +28,39 @@ class Units(Task):
     entropy: float = 0.1
     beta: float = 0.7
 
-    async def teach(self, problem: Problem) -> Lesson:
+    async def make_example(self, problem: Problem) -> Example:
         """The first correct trace, with uncertain reflection kept whole and the rest compressed."""
-        room = self.room
-        for repeat in room.repeats:
-            model = room.handle(repeat)
+        context = self.context
+        for repeat in context.repeats:
+            model = context.handle(repeat)
             start = model.start(question(problem), Mode.THINK)
             # A sample of its own, since Full-Think's rollouts are stored without entropies.
             trace = await model.resume(start, sample=1, scored=True)
-            if trace.ended and trace.reasoning and await room.is_correct(problem, trace):
+            if trace.ended and trace.reasoning and await context.is_correct(problem, trace):
                 units = await asyncio.gather(*(self._tagged(problem, *unit) for unit in self._units(trace)))
-                opening = "" if start.thinking else room.base.spec.markers.open
+                opening = "" if start.thinking else context.base.spec.markers.open
                 thinking = model.append(start, opening + self.separator.join(units))
                 target = (
                     *model.append(model.end_thinking(thinking), trace.answer).token_ids,
                     trace.token_ids[-1],
                 )
-                return await room.lesson(problem, start.prompt_ids, [Rollout(target, True, len(target))])
-        return await room.lesson(problem)
+                return await context.example(problem, start.prompt_ids, [Rollout(target, True, len(target))])
+        return await context.example(problem)
 
     async def play(
-        self, problem: Problem, lesson: Lesson, group: Sequence[Binding], repeat: int
+        self, problem: Problem, example: Example, group: Sequence[Binding], repeat: int
     ) -> list[Episode]:
-        room = self.room
+        context = self.context
 
         async def run(policy: Binding) -> tuple[Recorder, Reply, bool]:
             recorder = Recorder(policy.engine)
-            reply = (await room.run_strategy(problem, repeat, replace(policy, engine=recorder))).answer.reply
-            return recorder, reply, await room.is_correct(problem, reply)
+            reply = (
+                await context.run_strategy(problem, repeat, replace(policy, engine=recorder))
+            ).answer.reply
+            return recorder, reply, await context.is_correct(problem, reply)
 
         def count(text: str) -> int:
-            return len(room.base.files.vocabulary.encode(text))
+            return len(context.base.files.vocabulary.encode(text))
 
         played = await asyncio.gather(*map(run, group))
         pass_rate = sum(correct for _, _, correct in played) / len(played)
@@ -69,15 +71,15 @@ class Units(Task):
 
     def _units(self, trace: Reply) -> Iterator[tuple[bool, str]]:
         """Whether each unit is hard, and its text. Neighbours of one kind are one unit."""
-        steps = paragraphs(trace, self.room.base.files.vocabulary, self.separator)
+        steps = paragraphs(trace, self.context.base.files.vocabulary, self.separator)
         for hard, run in groupby(steps, lambda step: step[1] is not None and step[1] >= self.entropy):
             yield hard, self.separator.join(text for text, _ in run)
 
     async def _tagged(self, problem: Problem, hard: bool, text: str) -> str:
         if hard:
             return f"<hard>{text}</hard>"
-        if prompt := self.room.course.recipe_prompts.get("compress"):
-            shorter = await self.room.handle().generate(
+        if prompt := self.context.inputs.recipe_prompts.get("compress"):
+            shorter = await self.context.handle().generate(
                 question(problem), Mode.NO_THINK, prompt.given(steps=text)
             )
             if shorter.ended and 0 < len(shorter.answer) < len(text):

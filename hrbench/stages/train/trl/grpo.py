@@ -19,11 +19,11 @@ from hrbench.base.digests import digest
 from hrbench.engines.request import Engine
 from hrbench.engines.transformers.engine import TransformersEngine
 from hrbench.errors import RunError
-from hrbench.stages.rollout.local_model import Workbench
+from hrbench.stages.rollout.local_model import LocalModel
 from hrbench.stages.train.episodes import AtTemperature, Episode
-from hrbench.stages.train.examples import MOST_CUT_OFF, Lesson
-from hrbench.stages.train.inputs import Course
-from hrbench.stages.train.task_context import Classroom
+from hrbench.stages.train.examples import MOST_CUT_OFF, Example
+from hrbench.stages.train.inputs import TrainingInputs
+from hrbench.stages.train.task_context import TaskContext
 from hrbench.stages.train.tasks import TASKS
 from hrbench.stages.train.tasks.task import Task
 from hrbench.stages.train.trl import patches
@@ -42,11 +42,11 @@ EPISODES_TO_JUDGE = 64
 class Rollouts:
     """TRL's `rollout_func`. Its prompts are problem ids, each already repeated for its group."""
 
-    def __init__(self, task: Task, lessons: Sequence[Lesson], runner: asyncio.Runner) -> None:
+    def __init__(self, task: Task, examples: Sequence[Example], runner: asyncio.Runner) -> None:
         self._task = task
-        self._course = task.room.course
-        self._problems = {problem.id: problem for problem in self._course.problems}
-        self._lessons = {lesson.problem_id: lesson for lesson in lessons}
+        self._inputs = task.context.inputs
+        self._problems = {problem.id: problem for problem in self._inputs.problems}
+        self._examples = {example.problem_id: example for example in examples}
         self._runner = runner
         self._played = self._cut_off = 0
         self.latest: list[Episode] = []
@@ -54,8 +54,8 @@ class Rollouts:
         """A copy of a sharded policy, to sample from where there is no vLLM."""
 
     def __call__(self, prompts: list[str], trainer: Any) -> dict[str, Any]:
-        optimiser = self._course.recipe.optimiser
-        vocabulary = self._course.files.vocabulary
+        optimiser = self._inputs.recipe.optimiser
+        vocabulary = self._inputs.files.vocabulary
         network = trainer.accelerator.unwrap_model(trainer.model)
         if self.unsharded is not None:
             # The processes decode different lengths, so they cannot gather each layer together.
@@ -86,14 +86,14 @@ class Rollouts:
         }
 
     async def _group(self, problem_id: str, policy: Engine, step: int) -> list[Episode]:
-        recipe, base = self._course.recipe, self._task.room.base
+        recipe, base = self._inputs.recipe, self._task.context.base
         # The step seeds the samples, so a resumed training draws what an unbroken one would.
         draw = int(digest([recipe.seed, step, problem_id])[:12], 16)
         size = recipe.optimiser.group_size
         group = [replace(base, engine=policy, repeat=draw * size + member) for member in range(size)]
         # The whole group meets the same stored rollout, so that only the policy's choices set them apart.
         repeat = draw % recipe.rollouts.samples
-        return await self._task.play(self._problems[problem_id], self._lessons[problem_id], group, repeat)
+        return await self._task.play(self._problems[problem_id], self._examples[problem_id], group, repeat)
 
     def _check_cut_offs(self) -> None:
         self._played += len(self.latest)
@@ -139,26 +139,26 @@ def earned(earned: list[float], **_: Any) -> list[float]:
 
 
 def build_grpo(
-    course: Course,
-    lessons: Sequence[Lesson],
+    inputs: TrainingInputs,
+    examples: Sequence[Example],
     folder: Path,
     parts: dict[str, Any],
     stack: ExitStack,
 ) -> Any:
-    recipe, optimiser = course.recipe, course.recipe.optimiser
-    problems_per_step = _problems_per_step(course, len(lessons))
-    use_vllm = torch.cuda.is_available() and course.plan.study.engine.kind == "vllm"
+    recipe, optimiser = inputs.recipe, inputs.recipe.optimiser
+    problems_per_step = _problems_per_step(inputs, len(examples))
+    use_vllm = torch.cuda.is_available() and inputs.plan.study.engine.kind == "vllm"
     runner, resources = stack.enter_context(asyncio.Runner()), AsyncExitStack()
     stack.callback(lambda: runner.run(resources.aclose()))
-    task = runner.run(_open_task(course, resources))
+    task = runner.run(_open_task(inputs, resources))
     cap = recipe.rollouts.sampling.max_tokens
     # TRL's sampler starts its shuffles over on resuming, so all passes are laid out here as one epoch.
     passes, shuffler = math.ceil(optimiser.epochs), torch.Generator().manual_seed(recipe.seed)
-    whole_steps = len(lessons) - len(lessons) % problems_per_step
-    orders = (torch.randperm(len(lessons), generator=shuffler)[:whole_steps].tolist() for _ in range(passes))
-    problem_ids = [lessons[place].problem_id for order in orders for place in order]
+    whole_steps = len(examples) - len(examples) % problems_per_step
+    orders = (torch.randperm(len(examples), generator=shuffler)[:whole_steps].tolist() for _ in range(passes))
+    problem_ids = [examples[place].problem_id for order in orders for place in order]
     completions = problems_per_step // recipe.processes * optimiser.group_size
-    settings = trainer_settings(course, folder, whole_steps * optimiser.group_size, completions)
+    settings = trainer_settings(inputs, folder, whole_steps * optimiser.group_size, completions)
     config = GRPOConfig(
         **settings | {"num_train_epochs": optimiser.epochs / passes},
         shuffle_dataset=False,
@@ -174,10 +174,10 @@ def build_grpo(
         use_vllm=use_vllm,
         vllm_mode="colocate",
         vllm_gpu_memory_utilization=recipe.vllm_memory,
-        vllm_max_model_length=min(course.files.deployment.context, optimiser.max_length),
+        vllm_max_model_length=min(inputs.files.deployment.context, optimiser.max_length),
         vllm_importance_sampling_correction=False,
     )
-    rollouts = Rollouts(task, lessons, runner)
+    rollouts = Rollouts(task, examples, runner)
     with patches.broadcasting_reference(GRPOTrainer.__module__):
         trainer = (GivenAdvantagesTrainer if task.rewards_are_advantages else CheckedGRPOTrainer)(
             **parts,
@@ -199,9 +199,9 @@ def _copy_of(network: Any) -> Any:
     return copied
 
 
-def _problems_per_step(course: Course, problems: int) -> int:
+def _problems_per_step(inputs: TrainingInputs, problems: int) -> int:
     """A trial on fewer problems than a step takes has a smaller step."""
-    recipe = course.recipe
+    recipe = inputs.recipe
     wanted = recipe.optimiser.examples // recipe.optimiser.group_size * recipe.processes
     if problems >= wanted:
         return wanted
@@ -210,18 +210,18 @@ def _problems_per_step(course: Course, problems: int) -> int:
             f"no usable examples: each of {recipe.processes} processes needs a problem, "
             f"and there are {problems}. Raise train_limit."
         )
-    log.warning("%s: a step takes %d problems, since there are not %d", course.job.label, fewer, wanted)
+    log.warning("%s: a step takes %d problems, since there are not %d", inputs.job.label, fewer, wanted)
     return fewer
 
 
-async def _open_task(course: Course, resources: AsyncExitStack) -> Task:
+async def _open_task(inputs: TrainingInputs, resources: AsyncExitStack) -> Task:
     """The base model has no engine here: its rollouts were all stored by the `sample` stage."""
-    plan, recipe = course.plan, course.recipe
+    plan, recipe = inputs.plan, inputs.recipe
     stored = await resources.enter_async_context(aclosing(StoredEngine(plan.store, {})))
     grader = await resources.enter_async_context(
         open_grader(plan.store, plan.study.datasets[recipe.dataset], 1)
     )
-    base = Workbench(plan.study, course.training.model, course.files, stored).binding(
+    base = LocalModel(plan.study, inputs.training.model, inputs.files, stored).binding(
         recipe.rollouts.sampling
     )
-    return TASKS[recipe.task](Classroom(course, base, grader), **recipe.parameters)
+    return TASKS[recipe.task](TaskContext(inputs, base, grader), **recipe.parameters)

@@ -14,7 +14,7 @@ from hrbench.engines.adapter_check import PROBE
 from hrbench.engines.transformers.engine import load_network
 from hrbench.errors import RunError
 from hrbench.models.files import weights_digest
-from hrbench.stages.train.inputs import Course
+from hrbench.stages.train.inputs import TrainingInputs
 from hrbench.stages.train.rewards import Metrics, earned_nothing
 
 LEAST_RATE = 1e-9
@@ -33,17 +33,17 @@ METRICS = (
 )
 
 
-def base_folder(course: Course) -> Path:
+def base_folder(inputs: TrainingInputs) -> Path:
     """A local folder, so that the reference model and vLLM load the same revision as the policy."""
-    deployment = course.files.deployment
+    deployment = inputs.files.deployment
     if deployment.revision is None:
         return Path(deployment.location)
     patterns = ["*.json", "*.jinja", "*.txt", "*.safetensors"]
-    return fetch("model", course.training.model, deployment.location, deployment.revision, patterns, "*/*")
+    return fetch("model", inputs.training.model, deployment.location, deployment.revision, patterns, "*/*")
 
 
-def finish(trainer: Any, course: Course, folder: Path) -> None:
-    weights, is_adapter = folder / "weights", course.recipe.lora is not None
+def finish(trainer: Any, inputs: TrainingInputs, folder: Path) -> None:
+    weights, is_adapter = folder / "weights", inputs.recipe.lora is not None
     # Under FSDP every process takes part in this, and the first gets the result.
     state = trainer.accelerator.get_state_dict(trainer.model)
     if not trainer.is_world_process_zero():
@@ -53,31 +53,31 @@ def finish(trainer: Any, course: Course, folder: Path) -> None:
     if is_adapter:
         network.save_pretrained(weights, state_dict=state)
     else:
-        _save_whole(network, state, course, weights)
+        _save_whole(network, state, inputs, weights)
     del state
     logged = (entry for entry in trainer.state.log_history if "loss" in entry)
     metrics = [
         {name: entry[name] for name in METRICS if math.isfinite(entry.get(name, math.nan))}
         for entry in logged
     ]
-    check_differs(course, weights, metrics)
+    check_differs(inputs, weights, metrics)
     sync_folder(weights)
     write_json(folder / "metrics.json", metrics)
     about: dict[str, object] = {
-        "model": course.training.model,
-        "method": course.training.method,
-        "recipe": course.recipe.id,
+        "model": inputs.training.model,
+        "method": inputs.training.method,
+        "recipe": inputs.recipe.id,
     }
-    about |= {"processes": course.recipe.processes, "train_limit": course.plan.study.train_limit}
+    about |= {"processes": inputs.recipe.processes, "train_limit": inputs.plan.study.train_limit}
     write_json(
         folder / "checkpoint.json",
-        {"digest": weights_digest(weights), "is_adapter": is_adapter, "base": course.files.weights, **about},
+        {"digest": weights_digest(weights), "is_adapter": is_adapter, "base": inputs.files.weights, **about},
     )
 
 
-def _save_whole(network: Any, state: dict[str, torch.Tensor], course: Course, weights: Path) -> None:
+def _save_whole(network: Any, state: dict[str, torch.Tensor], inputs: TrainingInputs, weights: Path) -> None:
     """In the precision that it is served in, which for bfloat16 is half the disk."""
-    dtype = course.files.deployment.dtype
+    dtype = inputs.files.deployment.dtype
     for name in network.all_tied_weights_keys:
         state.pop(name, None)
     for name, tensor in state.items():
@@ -88,21 +88,21 @@ def _save_whole(network: Any, state: dict[str, torch.Tensor], course: Course, we
     network.config.dtype = network.config.get_text_config().dtype = getattr(torch, dtype)
     network.config.save_pretrained(weights)
     # A server may need files that transformers does not save, such as an image processor's.
-    for path in base_folder(course).glob("*.json"):
+    for path in base_folder(inputs).glob("*.json"):
         if not (weights / path.name).exists() and not path.name.endswith(".index.json"):
             shutil.copyfile(path, weights / path.name)
 
 
-def check_differs(course: Course, weights: Path, metrics: Metrics) -> None:
+def check_differs(inputs: TrainingInputs, weights: Path, metrics: Metrics) -> None:
     """Read back from disk as an engine reads them, in the precision that they will be served in."""
-    start = course.start
-    before, after = _probe(course, start.weights if start else None), _probe(course, weights)
+    start = inputs.start
+    before, after = _probe(inputs, start.weights if start else None), _probe(inputs, weights)
     if not after.isfinite().all():
         raise RunError(
             "training diverged: the trained model's logits are not numbers. Lower the learning rate."
         )
-    if torch.equal(before, after) and not _trial_was_too_short(course, metrics):
-        name = f"the {course.recipe.after} checkpoint" if start else "the base model"
+    if torch.equal(before, after) and not _trial_was_too_short(inputs, metrics):
+        name = f"the {inputs.recipe.after} checkpoint" if start else "the base model"
         raise RunError(
             f"the trained weights give {name}'s very logits on a probe prompt, so evaluating them "
             f"would measure {name}. Raise the learning rate or train_limit; with GRPO, rewards may "
@@ -110,23 +110,23 @@ def check_differs(course: Course, weights: Path, metrics: Metrics) -> None:
         )
 
 
-def _trial_was_too_short(course: Course, metrics: Metrics) -> bool:
+def _trial_was_too_short(inputs: TrainingInputs, metrics: Metrics) -> bool:
     """ADR rewards only a format that its first stage teaches, which a trial's step or two cannot.
 
     That is no fault of the recipe, so the trial goes on, and its runs are flagged.
     """
-    is_trial = bool(course.earlier and course.plan.study.train_limit)
-    return is_trial and earned_nothing(metrics) and course.recipe.optimiser.learning_rate >= LEAST_RATE
+    is_trial = bool(inputs.earlier and inputs.plan.study.train_limit)
+    return is_trial and earned_nothing(metrics) and inputs.recipe.optimiser.learning_rate >= LEAST_RATE
 
 
 @torch.no_grad()
-def _probe(course: Course, weights: Path | None) -> Any:
+def _probe(inputs: TrainingInputs, weights: Path | None) -> Any:
     """The logits of trained weights, or of the base model."""
-    deployment = replace(course.files.deployment, location=str(base_folder(course)), revision=None)
-    if weights and course.recipe.lora:
+    deployment = replace(inputs.files.deployment, location=str(base_folder(inputs)), revision=None)
+    if weights and inputs.recipe.lora:
         deployment = replace(deployment, adapters={"trained": weights})
     elif weights:
         deployment = replace(deployment, location=str(weights))
     network = load_network(deployment)
-    probe = torch.tensor([course.files.vocabulary.encode(PROBE)], device=network.device)
+    probe = torch.tensor([inputs.files.vocabulary.encode(PROBE)], device=network.device)
     return network(input_ids=probe).logits.cpu()

@@ -6,14 +6,14 @@ from typing import Any
 
 import torch
 
-from hrbench.stages.train.inputs import Course
+from hrbench.stages.train.inputs import TrainingInputs
 from hrbench.study.footprint import Footprint
 
 
-def trainer_settings(course: Course, folder: Path, examples: int, per_step: int) -> dict[str, Any]:
+def trainer_settings(inputs: TrainingInputs, folder: Path, examples: int, per_step: int) -> dict[str, Any]:
     """A pass over the data has `examples`, and each process takes `per_step` of them in one step."""
-    recipe, optimiser, on_gpu = course.recipe, course.recipe.optimiser, torch.cuda.is_available()
-    batch_size = Footprint(course.plan.study.models[course.training.model], recipe).batch_size(per_step)
+    recipe, optimiser, on_gpu = inputs.recipe, inputs.recipe.optimiser, torch.cuda.is_available()
+    batch_size = Footprint(inputs.plan.study.models[inputs.training.model], recipe).batch_size(per_step)
     steps = math.ceil(optimiser.epochs * math.ceil(examples / (per_step * recipe.processes)))
     return {
         "output_dir": str(folder),
@@ -40,7 +40,7 @@ def trainer_settings(course: Course, folder: Path, examples: int, per_step: int)
         "report_to": "none",
         "disable_tqdm": True,
         # By default each FSDP process would spread a copy of the reference over all the cards.
-        "model_init_kwargs": {"dtype": loading_dtype(course)}
+        "model_init_kwargs": {"dtype": loading_dtype(inputs)}
         | ({"device_map": None} if recipe.sharded else {}),
     }
 
@@ -49,10 +49,10 @@ def mixed_precision() -> bool:
     return bool(torch.cuda.is_available())
 
 
-def loading_dtype(course: Course) -> str:
+def loading_dtype(inputs: TrainingInputs) -> str:
     """Weights that learn need float32, since bfloat16 would round a step of 1e-6 away.
 
     Under FSDP with mixed precision, accelerate raises them to it, and leaves the reference as it is.
     """
-    stays_small = mixed_precision() and (course.recipe.lora or course.recipe.sharded)
-    return course.files.deployment.dtype if stays_small else "float32"
+    stays_small = mixed_precision() and (inputs.recipe.lora or inputs.recipe.sharded)
+    return inputs.files.deployment.dtype if stays_small else "float32"

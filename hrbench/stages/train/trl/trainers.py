@@ -14,8 +14,8 @@ from trl import DPOConfig, DPOTrainer, SFTConfig, SFTTrainer
 
 from hrbench.engines.transformers.engine import network_class
 from hrbench.errors import RunError
-from hrbench.stages.train.examples import Lesson
-from hrbench.stages.train.inputs import Course
+from hrbench.stages.train.examples import Example
+from hrbench.stages.train.inputs import TrainingInputs
 from hrbench.stages.train.trl import patches
 from hrbench.stages.train.trl.callbacks import MarkSaved, ReportProgress
 from hrbench.stages.train.trl.reference_check import check_first_losses
@@ -43,23 +43,23 @@ class TokenDPOTrainer(DPOTrainer):  # type: ignore[misc]
         return loss
 
 
-def build_trainer(course: Course, lessons: Sequence[Lesson], folder: Path, stack: ExitStack) -> Any:
+def build_trainer(inputs: TrainingInputs, examples: Sequence[Example], folder: Path, stack: ExitStack) -> Any:
     # TRL's trainers would report their use to the hub.
     hub_settings.HF_HUB_DISABLE_TELEMETRY = True
-    set_seed(course.recipe.seed)
-    trainer = _trainer(course, lessons, folder, stack)
-    if course.recipe.sharded:
+    set_seed(inputs.recipe.seed)
+    trainer = _trainer(inputs, examples, folder, stack)
+    if inputs.recipe.sharded:
         # On CPUs accelerate passes over the request for FSDP without a word.
         if trainer.accelerator.distributed_type != "FSDP":
             raise RunError("fsdp: needs GPUs. Set it to false to train with several processes on a CPU.")
         patches.average_head_gradient(trainer.model)
-    if course.recipe.processes > 1:
+    if inputs.recipe.processes > 1:
         freeze_vision_tower(trainer.model)
     trainer.remove_callback(PrinterCallback)
     trainer.add_callback(MarkSaved(trainer.accelerator))
-    trainer.add_callback(ReportProgress(course.job.label))
+    trainer.add_callback(ReportProgress(inputs.job.label))
     if trainer.is_world_process_zero():
-        log.info("%s: %s", course.job.label, _describe(trainer))
+        log.info("%s: %s", inputs.job.label, _describe(trainer))
     return trainer
 
 
@@ -70,19 +70,19 @@ def freeze_vision_tower(network: Any) -> None:
             parameter.requires_grad_(False)
 
 
-def _trainer(course: Course, lessons: Sequence[Lesson], folder: Path, stack: ExitStack) -> Any:
-    recipe, parts = course.recipe, _parts(course)
+def _trainer(inputs: TrainingInputs, examples: Sequence[Example], folder: Path, stack: ExitStack) -> Any:
+    recipe, parts = inputs.recipe, _parts(inputs)
     if recipe.algorithm == "grpo":
         from hrbench.stages.train.trl.grpo import (
             build_grpo,  # TRL's GRPO trainer imports vLLM where that is installed.
         )
 
-        return build_grpo(course, lessons, folder, parts, stack)
-    settings = trainer_settings(course, folder, len(lessons), recipe.optimiser.examples)
+        return build_grpo(inputs, examples, folder, parts, stack)
+    settings = trainer_settings(inputs, folder, len(examples), recipe.optimiser.examples)
     if recipe.algorithm == "sft":
         config = SFTConfig(**settings, max_length=None, dataset_kwargs={"skip_prepare_dataset": True})
         trainer = SFTTrainer(
-            **parts, args=config, train_dataset=Dataset.from_list(list(map(sft_row, lessons)))
+            **parts, args=config, train_dataset=Dataset.from_list(list(map(sft_row, examples)))
         )
         # The loss is the mean over a step's tokens. Qwen3.5 declines their count, which TRL's loss takes all
         # the same, and would get a mean of its batches' means, which depends on how the step is split.
@@ -91,7 +91,7 @@ def _trainer(course: Course, lessons: Sequence[Lesson], folder: Path, stack: Exi
     config = DPOConfig(**settings, max_length=None, beta=recipe.optimiser.beta)
     with patches.broadcasting_reference(DPOTrainer.__module__):
         return TokenDPOTrainer(
-            **parts, args=config, train_dataset=Dataset.from_list(list(map(dpo_row, lessons)))
+            **parts, args=config, train_dataset=Dataset.from_list(list(map(dpo_row, examples)))
         )
 
 
@@ -105,30 +105,30 @@ def _describe(trainer: Any) -> str:
     )
 
 
-def sft_row(lesson: Lesson) -> dict[str, list[int]]:
-    assert lesson.chosen
+def sft_row(example: Example) -> dict[str, list[int]]:
+    assert example.chosen
     return {
-        "input_ids": [*lesson.prompt, *lesson.chosen],
-        "labels": [*[IGNORED] * len(lesson.prompt), *lesson.chosen],
+        "input_ids": [*example.prompt, *example.chosen],
+        "labels": [*[IGNORED] * len(example.prompt), *example.chosen],
     }
 
 
-def dpo_row(lesson: Lesson) -> dict[str, list[int]]:
-    assert lesson.chosen and lesson.rejected
+def dpo_row(example: Example) -> dict[str, list[int]]:
+    assert example.chosen and example.rejected
     return {
-        "prompt_ids": list(lesson.prompt),
-        "chosen_ids": list(lesson.chosen),
-        "rejected_ids": list(lesson.rejected),
+        "prompt_ids": list(example.prompt),
+        "chosen_ids": list(example.chosen),
+        "rejected_ids": list(example.rejected),
     }
 
 
-def _parts(course: Course) -> dict[str, Any]:
-    base, lora = str(base_folder(course)), course.recipe.lora
+def _parts(inputs: TrainingInputs) -> dict[str, Any]:
+    base, lora = str(base_folder(inputs)), inputs.recipe.lora
     parts: dict[str, Any] = {"model": base, "processing_class": AutoTokenizer.from_pretrained(base)}
-    if earlier := course.start:
+    if earlier := inputs.start:
         if not lora:
             return parts | {"model": str(earlier.weights)}
-        network = network_class(base).from_pretrained(base, dtype=loading_dtype(course))
+        network = network_class(base).from_pretrained(base, dtype=loading_dtype(inputs))
         return parts | {"model": PeftModel.from_pretrained(network, earlier.weights, is_trainable=True)}
     if lora:
         modules = lora.modules if isinstance(lora.modules, str) else list(lora.modules)
