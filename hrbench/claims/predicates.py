@@ -5,6 +5,7 @@ from collections.abc import Iterator, Mapping, Sequence
 from dataclasses import dataclass, replace
 from typing import Any, Literal
 
+from hrbench.claims.baselines import Baselines
 from hrbench.claims.quantities import AVERAGE, Quantity
 from hrbench.errors import InputError
 
@@ -72,9 +73,10 @@ def comparisons(node: Comparison | Group) -> Iterator[Comparison]:
 
 
 class Expander:
-    def __init__(self, origin: str, aliases: Mapping[str, str]) -> None:
+    def __init__(self, origin: str, aliases: Mapping[str, str], baselines: Baselines) -> None:
         self._origin = origin
         self._aliases = aliases
+        self._baselines = baselines
         self._count = 0
 
     def expand(self, node: Context, inherited: Context) -> Group:
@@ -95,7 +97,7 @@ class Expander:
             raise InputError(f"{self._origin}: a comparison has no {absent[0]}. Give it there or above.")
         for key in ("method", "dataset"):
             subject[key] = self._aliases.get(subject[key], subject[key])
-        quantity = Quantity(*(subject[key] for key in SUBJECT))
+        quantity = Quantity(**{key: subject[key] for key in SUBJECT}, baselines=self._baselines)
         if fault := quantity.fault():
             raise InputError(f"{self._origin}: {fault}")
         return quantity

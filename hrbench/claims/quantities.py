@@ -1,23 +1,12 @@
 """What can be published or claimed about a method: the metrics, and the runs that each is computed from."""
 
 from collections.abc import Callable, Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, field
 from enum import Enum, auto
 
-AVERAGE = "average"
-FULL_THINK = "full_think"
-NO_THINK = "no_think"
-STAND_INS = {FULL_THINK: "reasoning_high", NO_THINK: "reasoning_low"}
-"""What a model with efforts has in place of the two modes."""
+from hrbench.claims.baselines import Baselines, default_baselines
 
-# The paper does not say which speculative variant its trained cells are measured against. Entropy is the
-# one that it gives figures for.
-_STRATEGIES = {"pt": "prompt_tuning", "rt": "routing", "spec": "speculative_entropy"}
-TRAINING_FREE = {
-    f"{strategy}_{regime}": untrained
-    for strategy, untrained in _STRATEGIES.items()
-    for regime in ("sft", "dpo", "grpo")
-}
+AVERAGE = "average"
 
 Cell = tuple[str, str, str]
 """A model, a method and a dataset: a run and its repeats."""
@@ -40,7 +29,7 @@ class Metric:
     """What is averaged over problems: `tokens`, or something that is true or false of each."""
     form: Form = Form.LEVEL
     against_training_free: bool = False
-    """The baseline of any form but `LEVEL`: the method's untrained version, or else Full-Think."""
+    """The baseline of any form but `LEVEL`: the method's untrained version, or else the default."""
 
     @property
     def is_percentage(self) -> bool:
@@ -82,6 +71,7 @@ class Quantity:
     dataset: str
     """A dataset, `average`, or several joined by `+` for their unweighted mean."""
     metric: str
+    baselines: Baselines = field(default_factory=default_baselines, compare=False, repr=False)
 
     @property
     def kind(self) -> Metric:
@@ -91,14 +81,15 @@ class Quantity:
     def baseline(self) -> str | None:
         if self.kind.form is Form.LEVEL:
             return None
-        return TRAINING_FREE[self.method] if self.kind.against_training_free else FULL_THINK
+        baselines = self.baselines
+        return baselines.trained_from[self.method] if self.kind.against_training_free else baselines.default
 
     def datasets(self, averaged: Sequence[str]) -> Sequence[str]:
         return averaged if self.dataset == AVERAGE else self.dataset.split("+")
 
     def methods(self) -> list[str]:
         if self.metric == "solved_beyond_modes":
-            return [self.method, FULL_THINK, NO_THINK]
+            return [self.method, self.baselines.think, self.baselines.no_think]
         return [self.method] if self.baseline is None else [self.method, self.baseline]
 
     def needs(self, averaged: Sequence[str], stand_in: StandIn) -> set[Cell]:
@@ -110,8 +101,9 @@ class Quantity:
 
     def fault(self) -> str | None:
         """Why it has no meaning, if it has none."""
-        if self.kind.against_training_free and self.method not in TRAINING_FREE:
-            return f"{self.metric} is for the trained methods only: {', '.join(TRAINING_FREE)}."
+        if self.kind.against_training_free and self.method not in (trained := self.baselines.trained_from):
+            known = ", ".join(trained)
+            return f"{self.metric} is for the trained methods only, which have a `trained_from`: {known}."
         return None
 
 

@@ -5,8 +5,9 @@ from dataclasses import dataclass, replace
 from pathlib import Path
 from typing import Any
 
+from hrbench.claims.baselines import Baselines, default_baselines
 from hrbench.claims.predicates import Expander, Group, comparisons
-from hrbench.claims.quantities import STAND_INS, Cell, Quantity
+from hrbench.claims.quantities import Cell, Quantity
 from hrbench.errors import InputError
 from hrbench.manifests.reading import read_yaml
 from hrbench.manifests.schema import check
@@ -26,6 +27,7 @@ class Claim:
     reports: tuple[Quantity, ...]
     """Shown beside the verdict, and tested against nothing."""
     effort_models: frozenset[str]
+    stand_ins: Mapping[str, str]
 
     def quantities(self) -> set[Quantity]:
         compared = comparisons(self.predicate) if self.predicate else ()
@@ -36,25 +38,29 @@ class Claim:
         return {cell for quantity in self.quantities() for cell in quantity.needs(datasets, self._stand_in)}
 
     def _stand_in(self, model: str, method: str) -> str:
-        return STAND_INS.get(method, method) if model in self.effort_models else method
+        return self.stand_ins.get(method, method) if model in self.effort_models else method
 
 
-def read_claims(path: Path) -> Sequence[Claim]:
+def read_claims(path: Path, baselines: Baselines | None = None) -> Sequence[Claim]:
     document = read_yaml(path)
     check(document, "claims", str(path))
     ids = [entry["id"] for entry in document["claims"]]
     if repeated := [name for name in ids if ids.count(name) > 1]:
         raise InputError(f"{path}: two claims have the id '{repeated[0]}'. Rename one.")
-    return [_claim(entry, document, f"{path}: {entry['id']}") for entry in document["claims"]]
+    baselines = baselines or default_baselines()
+    return [_claim(entry, document, f"{path}: {entry['id']}", baselines) for entry in document["claims"]]
 
 
-def _claim(entry: Mapping[str, Any], document: Mapping[str, Any], origin: str) -> Claim:
+def _claim(entry: Mapping[str, Any], document: Mapping[str, Any], origin: str, baselines: Baselines) -> Claim:
     domains = {name: "+".join(datasets) for name, datasets in document.get("domains", {}).items()}
     defaults = {"model": document["model"]} if "model" in document else {}
     predicate = None
     if "undecidable" not in entry:
         cases = [
-            replace(Expander(origin, domains | choice).expand(entry, defaults), label=tuple(choice.values()))
+            replace(
+                Expander(origin, domains | choice, baselines).expand(entry, defaults),
+                label=tuple(choice.values()),
+            )
             for choice in _variants(entry, document.get("variants", {}))
         ]
         if not all(case.members for case in cases):
@@ -68,9 +74,11 @@ def _claim(entry: Mapping[str, Any], document: Mapping[str, Any], origin: str) -
         undecidable=entry.get("undecidable"),
         predicate=predicate,
         reports=tuple(
-            Expander(origin, domains).quantity(defaults | each) for each in entry.get("reports", ())
+            Expander(origin, domains, baselines).quantity(defaults | each)
+            for each in entry.get("reports", ())
         ),
         effort_models=frozenset(document.get("effort_models", ())),
+        stand_ins=baselines.stand_ins,
     )
 
 

@@ -49,7 +49,7 @@ def add_arguments(parser: argparse.ArgumentParser) -> None:
 def run(arguments: argparse.Namespace) -> Exit:
     paths = [locate(name) for name in arguments.reference or ["paper"]]
     sizes = dict(read_sizes(paths))
-    names = Names(others={"dataset": sizes})
+    names = Names(others={"dataset": sizes}, references=paths)
     sizes |= dict(_size(text, names) for text in arguments.size)
     reference = read_reference(paths, names)
     if not reference.numbers:

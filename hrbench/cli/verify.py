@@ -69,7 +69,9 @@ def _open(arguments: argparse.Namespace, references: Sequence[Path] | None) -> o
     if table.name == opening.PROBLEMS:
         check_format(table.parent)
     if references and not selecting:
-        return opening.lone_results(read_problems_table(table), read_sizes(references), str(table))
+        return opening.lone_results(
+            read_problems_table(table), read_sizes(references), str(table), references
+        )
     return opening.open_table(table, describe(plan_from(arguments)))
 
 

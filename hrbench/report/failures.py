@@ -1,4 +1,4 @@
-"""The ways in which switching goes wrong (Appendix C of the paper), counted, with an example of each."""
+"""The ways in which switching goes wrong, counted, with an example of each."""
 
 import itertools
 from collections.abc import Callable, Iterator, Sequence
@@ -7,7 +7,7 @@ from pathlib import Path
 
 import pandas as pd
 
-from hrbench.claims.quantities import FULL_THINK, NO_THINK
+from hrbench.report.layout import layout_of
 from hrbench.results.answers import read_answers
 from hrbench.results.runs import shares
 from hrbench.verify.verification import Verification
@@ -16,45 +16,28 @@ EXCERPT = 700
 """Characters shown from each end of a long reply."""
 
 
-@dataclass(frozen=True)
-class Pattern:
-    title: str
-    methods: tuple[str, ...]
-    """The method that fails, and those that it is set against."""
-    matches: Callable[[Sequence[pd.DataFrame]], pd.Series]
-    needs: tuple[str, ...] = ()
+Runs = Sequence[pd.DataFrame]
+"""The rows of the method that fails, and of those that it is set against."""
 
 
-PATTERNS = (
-    Pattern(
-        "Training shortened the reasoning and lost a problem that Prompt-Tuning solved",
-        ("pt_grpo", "prompt_tuning"),
-        lambda runs: ~runs[0]["correct"] & runs[1]["correct"] & (runs[0]["tokens"] < runs[1]["tokens"]),
+def _lost(runs: Runs) -> pd.Series:
+    return ~runs[0]["correct"] & runs[1]["correct"]
+
+
+CONDITIONS: dict[str, tuple[Callable[[Runs], pd.Series], str]] = {
+    "shorter_and_lost": (lambda runs: _lost(runs) & (runs[0]["tokens"] < runs[1]["tokens"]), "tokens"),
+    "skipped_thinking_and_lost": (
+        lambda runs: _lost(runs) & (shares(runs[0])["routed_to_no_think"] > 0),
+        "decision",
     ),
-    Pattern(
-        "The router chose not to think, and lost a problem that Full-Think solved",
-        ("routing", FULL_THINK),
-        lambda runs: ~runs[0]["correct"] & runs[1]["correct"] & (shares(runs[0])["routed_to_no_think"] > 0),
-        needs=("decision",),
-    ),
-    Pattern(
-        "Neither mode solves the problem, and routing did not either",
-        ("routing", FULL_THINK, NO_THINK),
-        lambda runs: ~(runs[0]["correct"] | runs[1]["correct"] | runs[2]["correct"]),
-    ),
-    Pattern(
-        "Speculation escalated, paid for two passes and was still wrong",
-        ("speculative_entropy", NO_THINK),
+    "cut_off_and_lost": (lambda runs: _lost(runs) & runs[0]["cut_off"].fillna(False), "cut_off"),
+    "escalated_and_wrong": (
         lambda runs: ~runs[0]["correct"] & (runs[0]["decision"] == "escalated"),
-        needs=("decision",),
+        "decision",
     ),
-    Pattern(
-        "Thinking ran into the token cap on a problem that No-Think solved",
-        (FULL_THINK, NO_THINK),
-        lambda runs: ~runs[0]["correct"] & runs[1]["correct"] & runs[0]["cut_off"].fillna(False),
-        needs=("cut_off",),
-    ),
-)
+    "all_wrong": (lambda runs: ~pd.concat([run["correct"] for run in runs], axis=1).any(axis=1), "correct"),
+}
+"""For each `when` of a failure case, the problems that fit, and the column that it needs."""
 
 
 @dataclass(frozen=True)
@@ -82,7 +65,8 @@ class Case:
 
 
 def failure_cases(problems: pd.DataFrame, verification: Verification, folder: Path) -> list[Case]:
-    cases = [case for pattern in PATTERNS for case in _case(pattern, problems, verification)]
+    patterns = filter(None, layout_of(verification.description)["failure_cases"].values())
+    cases = [case for pattern in patterns for case in _case(problems, verification, **pattern)]
     examples = [case.example for case in cases if case.example]
     wanted = {
         (each.model, output.method, each.dataset, each.problem_id)
@@ -111,20 +95,23 @@ def failure_cases(problems: pd.DataFrame, verification: Verification, folder: Pa
     return [replace(case, example=case.example and with_texts(case.example)) for case in cases]
 
 
-def _case(pattern: Pattern, problems: pd.DataFrame, verification: Verification) -> Iterator[Case]:
+def _case(
+    problems: pd.DataFrame, verification: Verification, *, title: str, when: str, methods: Sequence[str]
+) -> Iterator[Case]:
     samples, description = verification.bootstrap.samples, verification.description
-    if not set(pattern.needs) <= set(problems):
+    matches, column = CONDITIONS[when]
+    if column not in problems:
         return
-    methods = {samples.stand_in(model, name) for model in description.models for name in pattern.methods}
-    first = problems[(problems["repeat"] == 0) & problems["method"].isin(methods)].set_index("problem_id")
+    ids = {samples.stand_in(model, name) for model in description.models for name in methods}
+    first = problems[(problems["repeat"] == 0) & problems["method"].isin(ids)].set_index("problem_id")
     runs = {key: run.sort_index() for key, run in first.groupby(["model", "method", "dataset"])}
     counts: dict[str, dict[str, tuple[int, int]]] = {}
     examples = []
     for model, dataset in dict.fromkeys((cell[0], cell[2]) for cell in samples.planned):
-        cells = [(model, samples.stand_in(model, name), dataset) for name in pattern.methods]
+        cells = [(model, samples.stand_in(model, name), dataset) for name in methods]
         if not all(cell in samples.by_cell and cell in runs for cell in cells):
             continue
-        found = runs[cells[0]][pattern.matches([runs[cell] for cell in cells])]
+        found = runs[cells[0]][matches([runs[cell] for cell in cells])]
         counts.setdefault(model, {})[dataset] = (len(found), len(runs[cells[0]]))
         if len(found) and not description.datasets[dataset].confidential:
             # The one of median length, so that the example is typical and not picked for effect.
@@ -136,7 +123,7 @@ def _case(pattern: Pattern, problems: pd.DataFrame, verification: Verification) 
             ]
             examples.append((len(found), Example(model, dataset, chosen, outputs)))
     if counts:
-        yield Case(pattern.title, counts, max(examples, key=lambda pair: pair[0])[1] if examples else None)
+        yield Case(title, counts, max(examples, key=lambda pair: pair[0])[1] if examples else None)
 
 
 def _excerpt(text: str) -> str:

@@ -6,7 +6,7 @@ from collections.abc import Iterator, Mapping, Sequence
 from matplotlib.axes import Axes
 from matplotlib.ticker import EngFormatter, LogLocator, NullFormatter
 
-from hrbench.claims.quantities import AVERAGE, FULL_THINK, METRICS, NO_THINK, TRAINING_FREE, Quantity
+from hrbench.claims.quantities import AVERAGE, METRICS, Quantity
 from hrbench.report.figures import COLOURS, MARKERS, OTHER_COLOUR, Plot, finish, new_axes, place_labels, style
 from hrbench.report.tables import Entries, Entry
 from hrbench.verify.audit.implications import Implications
@@ -17,15 +17,6 @@ Point = tuple[float, float]
 
 CROWD = 20
 """More methods than this get a larger plot."""
-
-SCALE_METHODS = {
-    FULL_THINK: "-",
-    NO_THINK: ":",
-    "prompt_tuning": "-",
-    "routing": "-",
-    "speculative_entropy": "-",
-    "speculative_trigger": ":",
-}
 
 
 def pareto_front(points: Mapping[str, Point]) -> list[str]:
@@ -44,6 +35,7 @@ class Plots:
         self._samples = verification.bootstrap.samples
         self._names = verification.names
         self._entries = entries
+        self._lines = {method: line for method, line in entries.layout["scale_methods"].items() if line}
         self._published = Implications(
             [each.number for each in verification.numbers if not each.number.doubt]
         )
@@ -86,7 +78,7 @@ class Plots:
             return [plot for name, log in self._description.training.items() for plot in _curve(name, log)]
 
     def _get(self, model: str, method: str, metric: str) -> Entry | None:
-        return self._entries.get(Quantity(model, method, self._dataset, metric))
+        return self._entries.get(model, method, self._dataset, metric)
 
     def _label(self, method: str, models: Sequence[str]) -> str:
         runs = self._description.runs
@@ -129,7 +121,7 @@ class Plots:
         axes.xaxis.set_major_formatter(EngFormatter(sep=""))
         axes.xaxis.set_minor_formatter(NullFormatter())
         axes.margins(0.12, 0.06)
-        first = dict.fromkeys([FULL_THINK, *front, *SCALE_METHODS, *points])
+        first = dict.fromkeys([self._names.baselines.default, *front, *self._lines, *points])
         place_labels(
             axes,
             (
@@ -145,7 +137,7 @@ class Plots:
         marked = False
         for method, ours in points.items():
             tokens, accuracy = (
-                self._published.best(Quantity(model, method, self._dataset, name))
+                self._published.best(Quantity(model, method, self._dataset, name, self._names.baselines))
                 for name in ("tokens", "accuracy")
             )
             if tokens and accuracy and not any(n.value.is_range for n in tokens.numbers + accuracy.numbers):
@@ -159,17 +151,18 @@ class Plots:
 
     def _scale(self, sizes: Mapping[str, float], metric: str) -> Iterator[Plot]:
         axes, models = new_axes(), sorted(sizes, key=sizes.__getitem__)
-        for index, (method, line) in enumerate(SCALE_METHODS.items()):
+        for index, (method, line) in enumerate(self._lines.items()):
             entries = [self._get(model, method, metric) for model in models]
             if any(entries):
                 colour = self._colour(method) if method in self._description.methods else COLOURS["baseline"]
                 # Side by side, so that the intervals do not hide each other.
-                places = [place + (index - 2.5) * 0.04 for place in range(len(models))]
+                places = [place + (index - (len(self._lines) - 1) / 2) * 0.04 for place in range(len(models))]
                 values = [entry.value if entry else math.nan for entry in entries]
                 axes.plot(
                     places,
                     values,
-                    f"o{line}",
+                    marker="o",
+                    linestyle=line,
                     color=colour,
                     markersize=4,
                     label=self._label(method, models),
@@ -183,7 +176,8 @@ class Plots:
             yield finish(axes, f"{METRICS[metric].label.capitalize()} by model size")
 
     def _training(self, model: str, metric: str) -> Iterator[Plot]:
-        found = {method: entry for method in TRAINING_FREE if (entry := self._get(model, method, metric))}
+        trained = self._names.baselines.trained_from
+        found = {method: entry for method in trained if (entry := self._get(model, method, metric))}
         if not found:
             return
         axes = new_axes(height=3.2, legend=0)

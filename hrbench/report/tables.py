@@ -1,12 +1,13 @@
 """A study's tables: models and methods down, and estimates with their intervals across."""
 
 import math
-from collections.abc import Iterator, Sequence
+from collections.abc import Iterator, Mapping, Sequence
 from dataclasses import dataclass
 
 import pandas as pd
 
-from hrbench.claims.quantities import AVERAGE, FULL_THINK, METRICS, TRAINING_FREE, Quantity, show
+from hrbench.claims.quantities import AVERAGE, METRICS, Quantity, show
+from hrbench.report.layout import layout_of
 from hrbench.results.study_json import TableInfo
 from hrbench.verify.verification import Verification
 
@@ -80,13 +81,15 @@ class Entries:
     def __init__(self, verification: Verification) -> None:
         self._bootstrap = verification.bootstrap
         self._description = verification.description
+        self.layout = layout_of(verification.description)
         self._published: dict[Quantity, str] = {}
         for each in sorted(verification.numbers, key=lambda each: not each.number.value.is_range):
             unsure = each.number.doubt or each.number.alternatives
             self._published[each.number.quantity] = each.number.value.text + ("?" if unsure else "")
 
-    def get(self, quantity: Quantity) -> Entry | None:
+    def get(self, model: str, method: str, dataset: str, metric: str) -> Entry | None:
         samples = self._bootstrap.samples
+        quantity = Quantity(model, method, dataset, metric, samples.baselines)
         if quantity.fault() or samples.lacks([quantity]):
             return None
         if quantity.baseline and samples.cells(quantity) == samples.cells(quantity, quantity.baseline):
@@ -129,13 +132,20 @@ def _table(key: str, info: TableInfo, verification: Verification, entries: Entri
     ]
     datasets = [name for name in info.datasets if any(cell[2] == name for cell in cells)]
     pairs = {cell[:2] for cell in cells}
-    if key == "training" and not any(method in TRAINING_FREE for _, method in pairs):
-        pairs = set()
-    columns = list(_columns(key, datasets, verification, entries))
+    defaults = entries.layout["columns"]
+    wanted = info.columns or defaults.get(key, defaults["default"])
+    columns = [column for each in wanted for column in _columns(each, datasets, verification, entries)]
+    # On one dataset, its column and that of the mean are the same.
+    columns = list({(column.dataset, column.metric): column for column in columns}.values())
+    methods = info.methods
+    if any(METRICS[column.metric].against_training_free for column in columns):
+        # It is about training, so it is left out if nothing was trained.
+        trained_from = verification.names.baselines.trained_from
+        methods = _by_start(methods, trained_from) if any(each in trained_from for _, each in pairs) else ()
     grid = {
-        (model, method): [entries.get(Quantity(model, method, each.dataset, each.metric)) for each in columns]
+        (model, method): [entries.get(model, method, each.dataset, each.metric) for each in columns]
         for model in info.models
-        for method in _in_order(key, info.methods)
+        for method in methods
         if (model, method) in pairs
     }
     for (_, method), row in grid.items():
@@ -160,35 +170,32 @@ def _table(key: str, info: TableInfo, verification: Verification, entries: Entri
 
 
 def _columns(
-    key: str, datasets: Sequence[str], verification: Verification, entries: Entries
+    wanted: str | Mapping[str, str], datasets: Sequence[str], verification: Verification, entries: Entries
 ) -> Iterator[Column]:
-    """The paper's six tables each have their layout. Any other gives accuracy by dataset."""
-    domains: dict[str, list[str]] = {}
-    for name in datasets:
-        domains.setdefault(verification.description.datasets[name].domain, []).append(name)
-    metrics = ["accuracy", "tokens", "token_reduction"]
-    if key == "domains":
-        for metric in ("accuracy", "token_reduction"):
-            for domain, members in domains.items():
-                title = "Science" if domain == "choice" else domain.capitalize()
-                yield Column(f"{title}: {METRICS[metric].label}", "+".join(members), metric)
+    """One of the mean over the datasets, or one for each dataset or domain."""
+    if isinstance(wanted, str):
+        yield Column(METRICS[wanted].label.capitalize(), entries.mean_of(datasets), wanted)
         return
-    if key == "training":
-        metrics += ["training_gain", "training_reduction"]
-    elif key == "failures":
-        metrics = ["accuracy", "cut_off", "unanswered", "routed_to_think", "escalated", "escalated_and_wrong"]
-    elif key not in ("tradeoffs", "scale") and len(datasets) > 1:
-        yield from (Column(verification.names.show("dataset", name), name, "accuracy") for name in datasets)
-    yield from (Column(METRICS[name].label.capitalize(), entries.mean_of(datasets), name) for name in metrics)
+    metric, label = wanted["metric"], METRICS[wanted["metric"]].label
+    if wanted["by"] == "domain":
+        domains: dict[str, list[str]] = {}
+        for name in datasets:
+            domains.setdefault(verification.description.datasets[name].domain, []).append(name)
+        for domain, members in domains.items():
+            yield Column(
+                f"{entries.layout['domains'].get(domain, domain)}: {label}", "+".join(members), metric
+            )
+    else:
+        for name in datasets:
+            shown = verification.names.show("dataset", name)
+            yield Column(shown if metric == "accuracy" else f"{shown}: {label}", name, metric)
 
 
-def _in_order(key: str, methods: Sequence[str]) -> Sequence[str]:
-    """In the training table, each trained method follows the one that it starts from."""
-    if key != "training":
-        return methods
-    start = {method: TRAINING_FREE.get(method, method) for method in methods}
+def _by_start(methods: Sequence[str], trained_from: Mapping[str, str]) -> tuple[str, ...]:
+    """Each trained method follows the one that it starts from."""
+    start = {method: trained_from.get(method, method) for method in methods}
     order = list(start.values())
-    return sorted(methods, key=lambda name: (order.index(start[name]), name in TRAINING_FREE))
+    return tuple(sorted(methods, key=lambda name: (order.index(start[name]), name in trained_from)))
 
 
 def _applies(metric: str, method: str, verification: Verification) -> bool:
@@ -215,9 +222,10 @@ def _notes(model: str, method: str, datasets: Sequence[str], verification: Verif
         yield "Some of its runs failed or are incomplete."
     elif any(samples.by_cell[cell].partial for cell in cells):
         yield "On a part of the problems."
-    baseline = samples.stand_in(model, FULL_THINK)
+    baseline = samples.stand_in(model, samples.baselines.default)
     pairs = [(cell, (model, baseline, cell[2])) for cell in cells]
     if method != baseline and all(
         set(pair) <= set(samples.by_cell) and samples.same_generations(*pair) for pair in pairs
     ):
-        yield "Made of the same generations as Full-Think."
+        name = verification.names.show("method", samples.baselines.default)
+        yield f"Made of the same generations as {name}."

@@ -2,66 +2,17 @@
 
 import re
 import unicodedata
-from collections.abc import Iterable, Mapping
+from collections.abc import Iterable, Mapping, Sequence
+from pathlib import Path
 from typing import Literal
 
-from hrbench.claims.quantities import AVERAGE, TRAINING_FREE, Quantity
+from hrbench.claims.baselines import Baselines, read_names
+from hrbench.claims.quantities import Quantity
 from hrbench.errors import nearest
 from hrbench.results.study_json import Description
 
 Kind = Literal["model", "method", "dataset"]
 KINDS: tuple[Kind, ...] = ("model", "method", "dataset")
-
-_LEVELS = ("low", "medium", "high")
-
-# The paper's names, the first of which is shown. Case and punctuation never matter.
-PAPER: Mapping[Kind, Mapping[str, tuple[str, ...]]] = {
-    "model": {
-        "qwen3.5-2b": ("Qwen3.5-2B",),
-        "qwen3.5-9b": ("Qwen3.5-9B",),
-        "gpt-oss-20b": ("gpt-oss-20B",),
-        "seed-oss-36b": ("Seed-OSS-36B", "Seed-OSS-36B-Instruct"),
-        "deepseek-v3.1": ("DeepSeek-V3.1", "DeepSeek-V3.1-671B"),
-        "kimi-k2.5": ("Kimi-K2.5", "Kimi-K2.5-1.1T"),
-    },
-    "method": {
-        "full_think": ("Full-Think", "FT"),
-        "no_think": ("No-Think", "NT"),
-        **{f"budget_{level}": (f"Budget-{level.title()}",) for level in _LEVELS},
-        **{f"reasoning_{level}": (f"Reasoning-{level.title()}",) for level in _LEVELS},
-        "prompt_tuning": ("PT-TF", "PT"),
-        "routing": ("RT-TF", "RT"),
-        "speculative_trigger": ("Spec-Trigger",),
-        "speculative_entropy": ("Spec-Entropy",),
-        **{name: (name.upper().replace("_", "-").replace("SPEC", "Spec"),) for name in TRAINING_FREE},
-        **{f"s1_budget_{level}": (f"S1-{level.title()}",) for level in _LEVELS},
-        **{f"tale_{level}": (f"TALE-{level.title()}",) for level in _LEVELS},
-        **{f"budget_guidance_{level}": (f"Budget Guidance-{level.title()}",) for level in _LEVELS},
-        # A bare name means the setting that the authors' script runs.
-        "s1_budget_high": ("S1", "S1-High"),
-        "budget_guidance_medium": ("Budget Guidance",),
-        "tale_ep": ("TALE",),
-        "chain_of_draft": ("Chain-of-Draft", "CoD"),
-        "sketch_of_thought": ("Sketch-of-Thought", "SoT"),
-        "dynathink": ("DynaThink",),
-        "deer": ("DEER",),
-        "rasc": ("RASC",),
-        "adaptthink": ("AdaptThink",),
-        "hdflow": ("HDFlow",),
-        "mixreasoning": ("MixReasoning",),
-        "adr": ("ADR",),
-    },
-    "dataset": {
-        "math500": ("MATH500",),
-        "aime2025": ("AIME 2025", "AIME", "AIME25"),
-        "gpqa": ("GPQA-Diamond", "GPQA-D"),
-        "livecode": ("LiveCodeBench", "LCB"),
-        "codeforces": ("Codeforces", "CF"),
-        AVERAGE: ("average", "avg", "mean", "overall"),
-    },
-}
-EITHER_SPECULATION = ("Spec", "Spec-TF", "Speculative")
-"""Names that leave open which of the two variants is meant."""
 
 
 def fold(name: str) -> str:
@@ -70,10 +21,19 @@ def fold(name: str) -> str:
 
 class Names:
     def __init__(
-        self, description: Description | None = None, others: Mapping[Kind, Iterable[str]] | None = None
+        self,
+        description: Description | None = None,
+        others: Mapping[Kind, Iterable[str]] | None = None,
+        references: Sequence[Path] = (),
     ) -> None:
-        """Knows the paper's names, the study's, and the ids in `others`."""
-        self._shown = {kind: {key: names[0] for key, names in PAPER[kind].items()} for kind in KINDS}
+        """Knows the paper's names, the reference folders', the study's, and the ids in `others`."""
+        document = read_names(references, description.baselines if description else None)
+        self.baselines = Baselines(**document["baselines"])
+        self.published: Mapping[Kind, Mapping[str, Sequence[str]]] = document["spellings"]
+        self._either = {fold(name): tuple(methods) for name, methods in document["either"].items()}
+        self._shown: dict[Kind, dict[str, str]] = {
+            kind: {key: names[0] for key, names in self.published[kind].items()} for kind in KINDS
+        }
         self._own: dict[Kind, dict[str, str]] = {kind: {} for kind in KINDS}
         if description is not None:
             self._own["model"] = {key: info.name for key, info in description.models.items()}
@@ -81,7 +41,7 @@ class Names:
             self._own["dataset"] = {key: info.name for key, info in description.datasets.items()}
         self._ids: dict[Kind, dict[str, str]] = {}
         for kind in KINDS:
-            spellings = {name: key for key, names in PAPER[kind].items() for name in (key, *names)}
+            spellings = {name: key for key, names in self.published[kind].items() for name in (key, *names)}
             spellings |= {name: key for key, name in self._own[kind].items()}
             spellings |= {key: key for key in self._own[kind]}
             self._ids[kind] = {fold(name): key for name, key in spellings.items()}
@@ -91,6 +51,10 @@ class Names:
 
     def find(self, kind: Kind, name: str) -> str | None:
         return name if name in self._own[kind] else self._ids[kind].get(fold(name))
+
+    def either(self, name: str) -> tuple[str, ...]:
+        """The methods that a name may mean, if it is one that leaves the method open."""
+        return self._either.get(fold(name), ())
 
     def unknown(self, kind: Kind, name: str) -> str:
         choices = {*self._ids[kind].values(), *self._shown[kind].values()}

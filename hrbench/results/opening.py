@@ -1,6 +1,6 @@
 """Opens the results to be verified: a results folder, a part of one, or a table from anywhere."""
 
-from collections.abc import Mapping
+from collections.abc import Mapping, Sequence
 from dataclasses import dataclass, replace
 from pathlib import Path
 
@@ -77,9 +77,11 @@ def open_table(path: Path, planned: Description) -> Results:
     return Results(problems, replace(planned, runs=runs))
 
 
-def lone_results(problems: pd.DataFrame, sizes: Mapping[str, int], name: str = "") -> Results:
+def lone_results(
+    problems: pd.DataFrame, sizes: Mapping[str, int], name: str = "", references: Sequence[Path] = ()
+) -> Results:
     """A checked table that belongs to no study. It is taken to be what was planned."""
-    problems, spelling = _with_ids(problems, Names(others={"dataset": sizes}))
+    problems, spelling = _with_ids(problems, Names(others={"dataset": sizes}, references=references))
     runs = problems[RUN].drop_duplicates().to_numpy().tolist()
     datasets = {name: name for name in sizes} | spelling["dataset"]
     description = Description(

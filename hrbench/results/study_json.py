@@ -74,6 +74,7 @@ class TableInfo:
     models: tuple[str, ...]
     methods: tuple[str, ...]
     datasets: tuple[str, ...]
+    columns: tuple[str | Mapping[str, str], ...] = ()
 
 
 @dataclass(frozen=True)
@@ -101,6 +102,9 @@ class Description:
     """If false, the distance from the reference numbers is shown and fails nothing."""
     training: Mapping[str, list[dict[str, float]]] = field(default_factory=dict)
     """For each `model/recipe`, the metrics of each logged step: `step`, `loss`, `reward` and others."""
+    baselines: Mapping[str, Any] = field(default_factory=dict)
+    report: Mapping[str, Any] = field(default_factory=dict)
+    """These two are the study's own changes to the defaults."""
 
 
 def write_description(folder: Path, description: Description) -> None:

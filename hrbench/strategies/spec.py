@@ -34,6 +34,7 @@ class MethodSpec:
     citation: str | None = field(default=None, compare=False)
     fidelity: str | None = field(default=None, compare=False)
     differs: str | None = field(default=None, compare=False)
+    trained_from: str | None = field(default=None, compare=False)
 
     @classmethod
     def from_manifest(cls, manifest: Manifest) -> Self:
@@ -58,6 +59,7 @@ class MethodSpec:
             citation=fields.get("citation"),
             fidelity=fields.get("fidelity"),
             differs=fields.get("differs"),
+            trained_from=fields.get("trained_from"),
         )
 
     @property

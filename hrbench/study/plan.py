@@ -6,6 +6,7 @@ from dataclasses import dataclass
 from pathlib import Path
 
 from hrbench.base.files import read_text
+from hrbench.claims.baselines import Baselines, read_names
 from hrbench.claims.reading import read_claims
 from hrbench.engines.devices import visible_gpus
 from hrbench.engines.spec import CAPABILITIES
@@ -49,6 +50,8 @@ def make_plan(selection: Selection) -> Plan:
     _check_folders(study, selection)
     plan = Plan(study, selection, _select(study, selection), _gpus(selection.folder(study.id) / GPUS_FILE))
     plan.store.check_format()
+    if study.baselines:
+        _baselines(study)
     for model, method in dict.fromkeys((run.model, run.method) for run in plan.runs):
         _check_fit(study, model, method)
     return plan
@@ -102,9 +105,17 @@ def _select(study: Study, selection: Selection) -> tuple[Run, ...]:
 
 def _needed_by_claims(study: Study, ids: Iterable[str]) -> set[tuple[str, str, str]]:
     path = study.reference_folder / "claims.yaml" if study.reference_folder else None
-    claims = {claim.id: claim for claim in read_claims(path)} if path and path.exists() else {}
+    claims = (
+        {claim.id: claim for claim in read_claims(path, _baselines(study))} if path and path.exists() else {}
+    )
     _check_known("claim", ids, claims, study)
     return {need for id in ids for need in claims[id].needs(study.average_over)}
+
+
+def _baselines(study: Study) -> Baselines:
+    """It refuses a study whose baselines are not those of its reference numbers."""
+    folders = [study.reference_folder] if study.reference_folder else []
+    return Baselines(**read_names(folders, study.baselines)["baselines"])
 
 
 def _check_known(selector: str, names: Iterable[str], known: Iterable[str], study: Study) -> None:

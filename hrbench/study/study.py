@@ -5,6 +5,7 @@ from collections.abc import Mapping, Sequence
 from dataclasses import dataclass
 from itertools import product
 from pathlib import Path
+from typing import Any
 
 from hrbench.base.digests import digest
 from hrbench.base.paths import REFERENCE_RESULTS
@@ -13,7 +14,7 @@ from hrbench.engines.request import Sampling
 from hrbench.engines.spec import EngineSpec
 from hrbench.errors import InputError, nearest
 from hrbench.manifests.catalog import FOLDERS, Catalog, Manifest, checked
-from hrbench.manifests.merging import Layer
+from hrbench.manifests.merging import Layer, patch
 from hrbench.models.prompts import Prompt
 from hrbench.models.spec import ModelSpec
 from hrbench.strategies.spec import MethodSpec
@@ -29,6 +30,7 @@ AXES = {"models": "model", "methods": "method", "datasets": "dataset"}
 class Table:
     title: str
     scope: Scope
+    columns: tuple[str | Mapping[str, str], ...]
 
 
 @dataclass(frozen=True)
@@ -78,7 +80,7 @@ class Study:
             axis: fields.get("replace", {}).get(axis, {}) for axis in AXES
         }
         self.tables = {
-            id: Table(table["title"], Scope.from_fields(table))
+            id: Table(table["title"], Scope.from_fields(table), tuple(table.get("columns", ())))
             for id, table in fields.get("tables", {}).items()
         }
         self.departures = [
@@ -100,6 +102,8 @@ class Study:
                 self._add_recipe(id, self._methods[method.id].where("roles"))
         self._run_as = self._read_run_as()
         self.judge = self._read_judge() if "judge" in fields else None
+        self.report: Mapping[str, Any] = fields.get("report", {})
+        self.baselines = self._read_baselines()
         self._check_names()
 
     @property
@@ -229,6 +233,20 @@ class Study:
                         "runs", name, message=f"another grid has {'/'.join(pair)} with another `run_as`."
                     )
         return {pair: other for pair, other in found.items() if other}
+
+    def _read_baselines(self) -> Mapping[str, Any]:
+        """The study's block, with what its methods say that they were trained from."""
+        own = self._manifest.fields.get("baselines", {})
+        for name in own.keys() & {"default", "think", "no_think"}:
+            if own[name] not in self.methods:
+                message = f"the study has no method '{own[name]}'. {nearest(own[name], self.methods)}"
+                raise self._manifest.fault("baselines", name, message=message)
+        trained = {id: method.trained_from for id, method in self.methods.items() if method.trained_from}
+        for id, start in trained.items():
+            if start not in self.methods:
+                self._catalog.find("method", start, self._methods[id].where("trained_from"))
+        baselines: Mapping[str, Any] = patch({"trained_from": trained}, own) if trained else own
+        return baselines
 
     def _read_judge(self) -> JudgeSpec:
         manifest, fields = self._manifest, self._manifest.fields["judge"]

@@ -6,7 +6,7 @@ from dataclasses import dataclass, field, replace
 from typing import Literal
 
 from hrbench.claims.predicates import Comparison, Group
-from hrbench.claims.quantities import TRAINING_FREE, Quantity
+from hrbench.claims.quantities import Quantity
 from hrbench.claims.reading import Claim
 from hrbench.verify.stats.bootstrap import FEWEST_PROBLEMS, Bootstrap, Estimate
 from hrbench.verify.stats.significance import ALPHA, holm_level
@@ -150,7 +150,7 @@ def _verdict(claim: Claim, outcome: Outcome | None, level: float, bootstrap: Boo
             )
         if min(samples.by_cell[cell].problems for cell in cells) < FEWEST_PROBLEMS:
             notes.append(f"A comparison needs at least {FEWEST_PROBLEMS} problems of each dataset.")
-    if any(method in TRAINING_FREE for _, method, _ in cells):
+    if any(method in samples.baselines.trained_from for _, method, _ in cells):
         notes.append("Trained methods also vary with their training seed, which the intervals leave out.")
     weakest = sorted(outcome.deciding(), key=lambda leaf: leaf.p_against)
     shown = dict.fromkeys(leaf.node for leaf in weakest if isinstance(leaf.node, Comparison))

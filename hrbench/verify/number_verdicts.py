@@ -5,7 +5,7 @@ from collections.abc import Iterator, Sequence
 from dataclasses import dataclass, replace
 from typing import Literal
 
-from hrbench.claims.quantities import METRICS, TRAINING_FREE
+from hrbench.claims.quantities import METRICS
 from hrbench.verify.reference.table import Number
 from hrbench.verify.stats.bootstrap import Bootstrap
 from hrbench.verify.stats.noise import Noise, measure_noise
@@ -90,7 +90,7 @@ def _notes(verdict: NumberVerdict, bootstrap: Bootstrap) -> Iterator[str]:
         yield "The value has a single second-hand source, so a miss is no evidence against the paper."
     if {"model", "method"} & set(number.inferred.split()):
         yield f"We inferred its {number.inferred.removesuffix(' and place')}, which the source leaves open."
-    if number.quantity.method in TRAINING_FREE:
+    if number.quantity.method in samples.baselines.trained_from:
         yield "A trained method also varies with its training seed, which the noise leaves out."
     for method in number.quantity.methods():
         shares = [replace(number.quantity, method=method, metric=name) for name in SUSPECTS]

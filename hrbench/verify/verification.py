@@ -67,9 +67,9 @@ def verify(results: Results, references: Sequence[Path] | None = None) -> Verifi
     description = results.description
     if references is None:
         references = [locate(description.reference)] if description.reference else []
-    samples = Samples(results.problems, description)
+    names = Names(description, {"dataset": read_sizes(references)}, references)
+    samples = Samples(results.problems, description, names.baselines)
     bootstrap = Bootstrap(samples)
-    names = Names(description, {"dataset": read_sizes(references)})
     models = list({run.model for run in description.runs})
     reference = read_reference(references, names, models[0] if len(models) == 1 else None)
 

@@ -6,7 +6,7 @@ from functools import cache
 
 import pytest
 
-from hrbench.claims.quantities import TRAINING_FREE
+from hrbench.claims.baselines import default_baselines
 from hrbench.claims.reading import read_claims
 from hrbench.engines.request import Sampling
 from hrbench.jobs.graph import Jobs
@@ -51,7 +51,7 @@ def test_every_table_holds_the_baselines_of_its_rows():
         runs = {run for run in study.runs if run in table.scope}
         for run in runs:
             assert {replace(run, method=baseline) for baseline in ("full_think", "reasoning_high")} & runs
-            assert replace(run, method=TRAINING_FREE.get(run.method, run.method)) in runs
+            assert replace(run, method=default_baselines().trained_from.get(run.method, run.method)) in runs
 
 
 def test_the_study_has_every_run_that_a_claim_needs():

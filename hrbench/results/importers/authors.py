@@ -16,7 +16,7 @@ import pandas as pd
 from hrbench.base.files import read_text
 from hrbench.claims.quantities import Cell
 from hrbench.errors import InputError
-from hrbench.results.names import PAPER, Names
+from hrbench.results.names import Names
 from hrbench.results.problems import CELL, check_problems
 
 MAX_SHARDS = 10_000
@@ -165,7 +165,7 @@ def _identify(folder: Path, model: str | None) -> Cell:
     rest, _, dataset = folder.name.rpartition("_")
     if not rest or names.find("dataset", dataset) is None:
         raise InputError(f"{folder}: has no summary to say what it holds. Name it MODEL_STRATEGY_DATASET.")
-    named = next((name for name in PAPER["model"] if rest.startswith(f"{name}_")), None)
+    named = next((name for name in names.published["model"] if rest.startswith(f"{name}_")), None)
     model = named or names.find("model", folder.parent.name) or model
     if model is None:
         raise InputError(f"{folder}: has no summary, and its name has no model. Give one with --model.")

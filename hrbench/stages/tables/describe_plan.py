@@ -32,12 +32,20 @@ def describe(plan: Plan) -> Description:
             for id, spec in study.datasets.items()
         },
         tables={
-            id: TableInfo(table.title, *(distinct(runs, axis) for axis in ("model", "method", "dataset")))
+            id: TableInfo(
+                table.title,
+                distinct(runs, "model"),
+                distinct(runs, "method"),
+                distinct(runs, "dataset"),
+                table.columns,
+            )
             for id, table in study.tables.items()
             if (runs := [run for run in study.runs if run in table.scope])
         },
         reference=study.reference,
         held_to_numbers=study.held_to_numbers,
+        baselines=study.baselines,
+        report=study.report,
     )
 
 

@@ -3,7 +3,7 @@
 import math
 from collections import defaultdict
 from collections.abc import Iterable, Iterator, Mapping, Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from typing import Literal
 
 from hrbench.claims.predicates import Comparison, Group, Term
@@ -219,10 +219,7 @@ class Audit:
         return self._known[quantity]
 
     def _mean(self, quantity: Quantity, datasets: Sequence[str]) -> Bound | None:
-        return self._sum(
-            (1 / len(datasets), Quantity(quantity.model, quantity.method, name, quantity.metric))
-            for name in datasets
-        )
+        return self._sum((1 / len(datasets), replace(quantity, dataset=name)) for name in datasets)
 
     def _about(
         self, claim: Claim, check: Check, status: Status, opening: str, used: Sequence[Comparison]

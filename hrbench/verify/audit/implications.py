@@ -10,13 +10,12 @@ from collections import defaultdict
 from collections.abc import Iterator, Sequence
 from dataclasses import dataclass
 
-from hrbench.claims.quantities import STAND_INS, Form, Quantity
+from hrbench.claims.quantities import Form, Quantity
 from hrbench.verify.reference.table import Number
 
 Node = tuple[str, str, str, str | None]
 """A model, a dataset, a measure and a method. With no method it is the zero."""
 
-_ALIASES = {stand_in: method for method, stand_in in STAND_INS.items()}
 _TINY = 1e-12
 
 
@@ -76,7 +75,8 @@ def _ends(quantity: Quantity) -> tuple[Node, Node] | None:
     if quantity.kind.form is Form.RELATIVE_GAIN:
         return None
     place = (quantity.model, quantity.dataset, quantity.kind.measure)
-    own, baseline = (*place, _ALIASES.get(quantity.method, quantity.method)), (*place, quantity.baseline)
+    aliases = {stand_in: method for method, stand_in in quantity.baselines.stand_ins.items()}
+    own, baseline = (*place, aliases.get(quantity.method, quantity.method)), (*place, quantity.baseline)
     return None if own == baseline else (own, baseline)
 
 

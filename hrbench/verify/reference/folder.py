@@ -41,7 +41,7 @@ def read_reference(paths: Sequence[Path], names: Names, default_model: str | Non
     claims: list[Claim] = []
     for path in dict.fromkeys(file for given in paths for file in _files(given)):
         if path.suffix.casefold() in (".yaml", ".yml"):
-            claims += read_claims(path)
+            claims += read_claims(path, names.baselines)
         else:
             numbers += read_numbers(path, names, default_model)
     return Reference(numbers, claims)
@@ -49,7 +49,7 @@ def read_reference(paths: Sequence[Path], names: Names, default_model: str | Non
 
 def read_sizes(paths: Sequence[Path]) -> Mapping[str, int]:
     """How many problems each dataset had where the numbers were made, if their folder says."""
-    sizes = {}
+    sizes, names = {}, Names(references=paths)
     for path in paths:
         # These belong with the numbers, whose `average` means nothing without them.
         file = (path.parent if path.name in (NUMBERS, CLAIMS) else path) / SIZES
@@ -57,7 +57,7 @@ def read_sizes(paths: Sequence[Path]) -> Mapping[str, int]:
             for line, row in read_sheet(file, ["dataset", "problems"]).iterrows():
                 if not row["problems"].isdecimal() or int(row["problems"]) == 0:
                     raise InputError(f"{file}: line {line}: problems: give a whole number above 0.")
-                sizes[Names().find("dataset", row["dataset"]) or row["dataset"]] = int(row["problems"])
+                sizes[names.find("dataset", row["dataset"]) or row["dataset"]] = int(row["problems"])
     return sizes
 
 

@@ -11,7 +11,7 @@ from hrbench.base.cell_values import Notation
 from hrbench.base.csv_tables import read_sheet
 from hrbench.claims.quantities import AVERAGE, METRICS, Quantity
 from hrbench.errors import InputError, nearest
-from hrbench.results.names import EITHER_SPECULATION, Kind, Names, fold
+from hrbench.results.names import Kind, Names, fold
 from hrbench.verify.reference.values import Printed, is_blank, parse_tolerance, parse_value
 
 TOLERANCE_POINTS = 2.0
@@ -128,7 +128,7 @@ def _numbers(
         for method in choices:
             given: dict[Kind, str] = {"model": entry["model"], "method": method, "dataset": entry["dataset"]}
             ids = [names.find(key, name) or name for key, name in given.items()]
-            quantity = Quantity(ids[0], ids[1], ids[2], metric)
+            quantity = Quantity(ids[0], ids[1], ids[2], metric, names.baselines)
             unknown = [names.unknown(key, name) for key, name in given.items() if not names.find(key, name)]
             if fault := quantity.fault():
                 raise InputError(f"{origin}: {' '.join(unknown) or fault}")
@@ -142,7 +142,7 @@ def _methods(text: str, names: Names) -> Iterator[tuple[str, ...]]:
     for part in [text] if names.find("method", text) else re.split(r"\s*&\s*", text):
         if found := names.find("method", part):
             yield (found,)
-        elif fold(part) in map(fold, EITHER_SPECULATION):
-            yield ("speculative_entropy", "speculative_trigger")
+        elif methods := names.either(part):
+            yield methods
         else:
             yield tuple(names.find("method", name) or name for name in part.split(" or "))

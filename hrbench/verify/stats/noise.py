@@ -9,7 +9,7 @@ from dataclasses import dataclass
 import numpy as np
 from scipy import special
 
-from hrbench.claims.quantities import FULL_THINK, TRAINING_FREE, Cell, Form, Quantity
+from hrbench.claims.quantities import Cell, Form, Quantity
 from hrbench.verify.stats.bootstrap import FEWEST_PROBLEMS, Bootstrap, Estimate
 from hrbench.verify.stats.samples import Array, Samples
 from hrbench.verify.stats.significance import Z
@@ -77,8 +77,8 @@ def _changing(samples: Samples, cell: Cell, measure: str, bound: float) -> tuple
     if (measured := _from_repeats(samples, cell, measure)) is not None:
         return min(measured, bound), "repeats"
     # Full-Think's long replies part ways the most, so its repeats are a safe guide to the model's other runs.
-    guide = (model, samples.stand_in(model, FULL_THINK), dataset)
-    if measure == "accuracy" and method not in TRAINING_FREE and guide in samples.by_cell:
+    guide = (model, samples.stand_in(model, samples.baselines.think), dataset)
+    if measure == "accuracy" and method not in samples.baselines.trained_from and guide in samples.by_cell:
         measured = _from_repeats(samples, guide, measure)
         if measured is not None:
             share = samples.by_cell[guide].measures[measure].mean() / 100

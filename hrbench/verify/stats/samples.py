@@ -9,7 +9,8 @@ import numpy as np
 import pandas as pd
 from numpy.typing import NDArray
 
-from hrbench.claims.quantities import FULL_THINK, NO_THINK, STAND_INS, Cell, Quantity
+from hrbench.claims.baselines import Baselines, default_baselines
+from hrbench.claims.quantities import Cell, Quantity
 from hrbench.results.problems import RUN
 from hrbench.results.runs import shares
 from hrbench.results.study_json import Description, RunInfo
@@ -47,8 +48,11 @@ class Sample:
 class Samples:
     """Within a dataset all samples have the same problems in the same order, so their rows pair up."""
 
-    def __init__(self, problems: pd.DataFrame, description: Description) -> None:
+    def __init__(
+        self, problems: pd.DataFrame, description: Description, baselines: Baselines | None = None
+    ) -> None:
         self.description = description
+        self.baselines = baselines or default_baselines()
         self.planned: dict[Cell, list[RunInfo]] = defaultdict(list)
         for run in description.runs:
             self.planned[run.model, run.method, run.dataset].append(run)
@@ -73,9 +77,8 @@ class Samples:
         self.by_cell = {cell: self._sample(cell, at, columns, generations) for cell, at in repeats.items()}
 
     def stand_in(self, model: str, method: str) -> str:
-        if (model, method) not in self._methods and (model, STAND_INS.get(method)) in self._methods:
-            return STAND_INS[method]
-        return method
+        other = self.baselines.stand_ins.get(method, method)
+        return other if (model, method) not in self._methods and (model, other) in self._methods else method
 
     def averaged(self, model: str) -> Sequence[str]:
         """The study's datasets or, for a table with no study, all that the model was run on."""
@@ -102,7 +105,7 @@ class Samples:
         model, method, dataset = cell
         own, think, direct = (
             self.by_cell[model, self.stand_in(model, name), dataset].measures["accuracy"][:, :1]
-            for name in (method, FULL_THINK, NO_THINK)
+            for name in (method, self.baselines.think, self.baselines.no_think)
         )
         return np.asarray(own * (think == 0) * (direct == 0), dtype=float)
 
