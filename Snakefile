@@ -20,9 +20,7 @@ include: "workflow/rules/verify.smk"
 
 # A dry run skips this, so it works on any machine.
 onstart:
-    check_machine()
-    if not on_cluster():
-        hold_jobs()
+    start()
 
 
 # It has no output, so it prints the verdicts every time, and failing it deletes no report.
@@ -31,7 +29,7 @@ rule all:
     input:
         verdicts=rules.report.output.verdicts,
         # Snakemake remakes a withdrawn receipt only if a job that has to run asks for it.
-        receipts=rules.tables.input.receipts,
+        receipts=[job.receipt for job in JOBS],
     log:
         FOLDER / "logs" / "conclude.log",
     retries: 0

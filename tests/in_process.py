@@ -1,37 +1,31 @@
 """The workflow's stages, called in this process, for tests whose subject is not Snakemake."""
 
-import asyncio
 import csv
 
 from hrbench.jobs.graph import Jobs
 from hrbench.results.study_json import read_description
-from hrbench.stages.data import prepare
-from hrbench.stages.evaluate.stage import evaluate
-from hrbench.stages.rollout.stage import roll_out
-from hrbench.stages.tables.stage import write_tables
 from hrbench.study.plan import make_plan
 from hrbench.study.selection import Selection
+from hrbench.workflow.dispatch import run_job
 
 
 def jobs_of(**config):
     return Jobs(make_plan(Selection.from_config({"study": "mine"} | config)))
 
 
-def generate(**config):
-    jobs = jobs_of(**config)
-    for job in jobs.of("data"):
-        prepare(jobs.plan, job)
-    for job in jobs.of("rollout"):
-        asyncio.run(roll_out(jobs.plan, job))
+def run_jobs(jobs, *stages):
+    for job in jobs.of(*stages):
+        run_job(jobs, job, 1)
     return jobs
+
+
+def generate(**config):
+    return run_jobs(jobs_of(**config), "data", "rollout")
 
 
 def run_stages(**config):
     """The rows of problems.csv, and the runs of study.json."""
-    jobs = generate(**config)
-    for job in jobs.of("evaluate"):
-        asyncio.run(evaluate(jobs.plan, job, 1))
-    write_tables(jobs)
+    jobs = run_jobs(generate(**config), "evaluate", "tables")
     with (jobs.plan.folder / "problems.csv").open(encoding="utf-8-sig", newline="") as file:
         return list(csv.DictReader(file)), read_description(jobs.plan.folder).runs
 

@@ -18,14 +18,14 @@ GRACE_SECONDS = 20
 
 
 def start_child(
-    command: Sequence[str], environment: Mapping[str, str], output: IO[bytes] | None = None
+    command: Sequence[str], environment: Mapping[str, str], output: IO[bytes] | int | None = None
 ) -> subprocess.Popen[bytes]:
     """Use it in a `with` block, whose end ends the command and waits for it."""
     return subprocess.Popen(
         [sys.executable, "-P", "-m", __name__, *command],
         stdin=subprocess.PIPE,
         stdout=output,
-        stderr=output,
+        stderr=subprocess.STDOUT if output else None,
         start_new_session=True,
         env={**os.environ, **environment},
     )

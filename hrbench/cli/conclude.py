@@ -13,7 +13,11 @@ def add_arguments(parser: argparse.ArgumentParser) -> None:
 
 
 def run(arguments: argparse.Namespace) -> Exit:
-    verdict_text = read_verdict_text(arguments.folder)
+    return conclude(arguments.folder)
+
+
+def conclude(folder: Path) -> Exit:
+    verdict_text = read_verdict_text(folder)
     print_runs(verdict_text.runs)
     print_verdicts(verdict_text, brief=True)
     return verdict_text.status if verdict_text.applies else Exit.OK

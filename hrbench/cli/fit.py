@@ -10,4 +10,5 @@ add_arguments = add_job_arguments
 
 
 def run(arguments: argparse.Namespace) -> int:
-    return work(open_inputs(*job_from(arguments, "train")))
+    jobs, job = job_from(arguments, "train")
+    return work(open_inputs(jobs.plan, job))

@@ -23,7 +23,9 @@ COMMANDS = {
     "record": "write a study's own results down as its reference numbers",
 }
 # The workflow calls these. They are not public, and `--help` leaves them out.
-STAGES = ("data", "sample", "train", "fit", "rollout", "evaluate", "tables", "report", "conclude")
+JOBS = ("data", "sample", "train", "rollout", "evaluate", "tables")
+STAGES = (*JOBS, "fit", "report", "conclude")
+MODULES = {"import": "import_", **dict.fromkeys(JOBS, "stage")}
 
 
 def main(argv: Sequence[str] | None = None) -> int:
@@ -59,7 +61,7 @@ def _parser(chosen: str | None) -> argparse.ArgumentParser:
         commands.add_parser(chosen)
     # Only the chosen command is imported, so that none pays for another's libraries.
     if chosen in commands.choices:
-        module = importlib.import_module(f"hrbench.cli.{'import_' if chosen == 'import' else chosen}")
+        module = importlib.import_module(f"hrbench.cli.{MODULES.get(chosen, chosen)}")
         module.add_arguments(commands.choices[chosen])
-        commands.choices[chosen].set_defaults(run=module.run)
+        commands.choices[chosen].set_defaults(run=module.run, command=chosen)
     return parser

@@ -3,14 +3,21 @@
 import argparse
 from pathlib import Path
 
+from hrbench.cli.selection import job_from
 from hrbench.errors import Exit
 from hrbench.report.writing import write_report
+from hrbench.workflow.dispatch import run_job
 
 
 def add_arguments(parser: argparse.ArgumentParser) -> None:
     parser.add_argument("folder", type=Path, metavar="FOLDER", help="a results folder")
+    parser.add_argument("--plan", type=Path, help="with --job, do it as that job of a workflow")
+    parser.add_argument("--job")
 
 
 def run(arguments: argparse.Namespace) -> Exit:
-    write_report(arguments.folder)
+    if arguments.plan:
+        run_job(*job_from(arguments, "report"), 1)
+    else:
+        write_report(arguments.folder)
     return Exit.OK

@@ -18,7 +18,6 @@ def code_digest(*packages: str) -> str:
     return digest(list(map(file_digest, paths)))
 
 
-@cache
 def fingerprint(path: Path | None) -> list[tuple[str, int, int]]:
     """Enough to notice an edit without reading gigabytes. The store goes by content."""
     paths = [] if path is None else sorted([path, *path.rglob("*")])

@@ -6,13 +6,12 @@ again, and takes from the store whatever the change did not touch.
 
 import os
 from collections import defaultdict
-from collections.abc import Iterable, Sequence
+from collections.abc import Iterable, Iterator, Sequence
 from dataclasses import dataclass
 from pathlib import Path
 from typing import Any
 
 from hrbench.base.digests import digest
-from hrbench.data.spec import DatasetSpec
 from hrbench.errors import InputError
 from hrbench.graders.spec import GRADER_VERSION
 from hrbench.jobs.fingerprints import code_digest, fingerprint
@@ -20,6 +19,7 @@ from hrbench.strategies.spec import BASE
 from hrbench.study.plan import Plan
 from hrbench.study.runs import Run, distinct
 
+STAGES = ("data", "sample", "train", "rollout", "evaluate")
 GENERATING = ("models", "strategies", "stages/rollout")
 
 
@@ -38,6 +38,7 @@ class Job:
     label: str
     digest: str
     folder: Path
+    log: Path
     needs: tuple["Job", ...]
     model: str = ""
     dataset: str = ""
@@ -51,6 +52,8 @@ class Job:
     threads: int | None = 1
     """None for its share of the machine, and 0 for a job that only waits for a host."""
     gpus: int = 0
+    outputs: tuple[Path, ...] = ()
+    """Files outside its own folder. It is done again if one is missing."""
 
     @property
     def name(self) -> str:
@@ -81,14 +84,34 @@ class Jobs:
             self._add_rollouts(model, runs)
         for dataset in distinct(plan.runs, "dataset"):
             self._add_evaluation(dataset)
+        self.tables = self._add_summary(
+            "tables",
+            [self._study.digest, plan.selection.arguments(), code_digest("stages/tables", "results")],
+            self.of(),
+            ["problems.csv", "runs.csv", "study.json"],
+        )
+        self.report = self._add_summary(
+            "report",
+            [
+                self._fingerprint(self._study.reference_folder),
+                code_digest("claims", "results", "verify", "report"),
+            ],
+            [self.tables],
+            ["verdicts.json", "verdicts.md", "report.html"],
+        )
+
+    def __iter__(self) -> Iterator[Job]:
+        """Every job, after those that it needs."""
+        return iter(self._jobs.values())
 
     def of(self, *stages: str) -> list[Job]:
-        return [job for job in self._jobs.values() if not stages or job.stage in stages]
+        """By default, all but the tables and the report."""
+        return [job for job in self if job.stage in (stages or STAGES)]
 
     def find(self, stage: str, name: str) -> Job:
         if (stage, name) not in self._jobs:
             raise InputError(
-                f"the manifests or the code changed after the job {name} was planned. Run the workflow again."
+                f"the code or the manifests changed after the job {name} was planned. Run the workflow again."
             )
         return self._jobs[stage, name]
 
@@ -109,7 +132,7 @@ class Jobs:
                 [
                     self._method_content(run.model, run.method),
                     study.sampling(run),
-                    _dataset_content(study.datasets[run.dataset]),
+                    self._dataset_content(run.dataset),
                     recipes and [recipes, study.train_limit],
                     study.seed,
                     run,
@@ -125,14 +148,21 @@ class Jobs:
         needs = tuple(dict.fromkeys(needs))
         store = os.path.relpath(self.plan.store.root, self.plan.selection.output)
         name = f"{label}@{digest([content, store, [job.digest for job in needs]])[:12]}"
+        place = f"{stage}/{name}" if stage in STAGES else name
+        log = self.plan.folder / "logs" / f"{place if stage in STAGES else stage}.log"
         job = Job(
-            stage, label, name.rpartition("@")[2], self.plan.folder / "work" / stage / name, needs, **fields
+            stage, label, name.rpartition("@")[2], self.plan.folder / "work" / place, log, needs, **fields
         )
         return self._jobs.setdefault((stage, name), job)
 
+    def _add_summary(self, stage: str, content: object, needs: Sequence[Job], files: Sequence[str]) -> Job:
+        return self._add(
+            stage, stage, content, needs, outputs=tuple(self.plan.folder / name for name in files)
+        )
+
     def _data(self, dataset: str) -> Job:
         spec = self._study.datasets[dataset]
-        content = [_dataset_content(spec), spec.hub and spec.hub.commit, code_digest("data")]
+        content = [self._dataset_content(dataset), spec.hub and spec.hub.commit, code_digest("data")]
         return self._add("data", dataset, content, dataset=dataset)
 
     def _add_training(self, model: str, runs: Sequence[Run]) -> None:
@@ -272,7 +302,22 @@ class Jobs:
             study.prompt(model, "plain"),
             study.prompt(model, "instruction"),
         ]
-        return [spec, fingerprint(spec.path), study.engine_kind(model), study.method(model, method), prompts]
+        return [
+            spec,
+            self._fingerprint(spec.path),
+            study.engine_kind(model),
+            study.method(model, method),
+            prompts,
+        ]
+
+    def _dataset_content(self, dataset: str) -> object:
+        spec = self._study.datasets[dataset]
+        return [spec, self._fingerprint(spec.path)]
+
+    def _fingerprint(self, path: Path | None) -> object:
+        if str(path) not in self.plan.fingerprints:
+            self.plan.fingerprints[str(path)] = fingerprint(path)
+        return self.plan.fingerprints[str(path)]
 
     def _grading_content(self, dataset: str) -> object:
         spec = self._study.datasets[dataset]
@@ -289,7 +334,3 @@ class Jobs:
 
 def _label(name: str, shard: int, shards: int) -> str:
     return name if shards == 1 else f"{name}.{shard + 1}of{shards}"
-
-
-def _dataset_content(spec: DatasetSpec) -> object:
-    return [spec, fingerprint(spec.path)]

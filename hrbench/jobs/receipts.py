@@ -1,4 +1,4 @@
-"""A job's receipt: the small file that Snakemake knows it by. What the job made lies beside it."""
+"""A job's receipt: the small file that the executors know it by. What the job made lies beside it."""
 
 import json
 import shutil
@@ -7,7 +7,7 @@ from dataclasses import asdict, dataclass, field
 from typing import Any
 
 from hrbench.base.files import read_text, sync_folder, write_json
-from hrbench.jobs.graph import Job
+from hrbench.jobs.graph import Job, Jobs
 
 
 @dataclass(frozen=True)
@@ -18,6 +18,7 @@ class Receipt:
 
 
 def write_receipt(job: Job, receipt: Receipt) -> None:
+    job.folder.mkdir(parents=True, exist_ok=True)
     sync_folder(job.folder)
     write_json(job.receipt, asdict(receipt))
     for folder in job.folder.parent.glob(f"{job.label}@*"):
@@ -37,8 +38,10 @@ def is_done(job: Job) -> bool:
     return job.receipt.exists() and not read_receipt(job).failures
 
 
-def withdraw_failed(jobs: Iterable[Job]) -> None:
-    """Make Snakemake run again each job that recorded a failure."""
+def outdated(jobs: Jobs) -> list[Job]:
+    """Those that are not done, have lost a file, or need one that is outdated."""
+    found: dict[Job, None] = {}
     for job in jobs:
-        if job.receipt.exists() and read_receipt(job).failures:
-            job.receipt.unlink()
+        if found.keys() & job.needs or not (is_done(job) and all(path.exists() for path in job.outputs)):
+            found[job] = None
+    return list(found)

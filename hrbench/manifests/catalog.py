@@ -2,7 +2,7 @@
 
 import re
 from collections.abc import Mapping, Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, field
 from pathlib import Path
 from typing import Any
 
@@ -40,18 +40,28 @@ class Manifest:
         return InputError(f"{self.where(*location)}: {message}")
 
 
+@dataclass(frozen=True)
+class Snapshot:
+    """What catalogs have found and read. One that is given it looks at no file twice."""
+
+    paths: dict[str, str] = field(default_factory=dict)
+    fields: dict[str, Mapping[str, Any]] = field(default_factory=dict)
+
+
 class Catalog:
     """Manifest folders in the order they are searched, with the built-in one last."""
 
-    def __init__(self, folders: Sequence[Path] = ()) -> None:
+    def __init__(self, folders: Sequence[Path] = (), snapshot: Snapshot | None = None) -> None:
+        self._snapshot = snapshot or Snapshot()
         self._folders = list(dict.fromkeys([*folders, MANIFESTS]))
 
     @classmethod
-    def around(cls, *files: Path, first: Sequence[Path] = ()) -> "Catalog":
+    def around(cls, *files: Path, first: Sequence[Path] = (), snapshot: Snapshot | None = None) -> "Catalog":
         """The catalog in which these files look their neighbours up."""
         parents = [file.resolve().parent for file in files]
         return cls(
-            [*first, *(parent.parent if parent.name in FOLDERS.values() else parent for parent in parents)]
+            [*first, *(parent.parent if parent.name in FOLDERS.values() else parent for parent in parents)],
+            snapshot,
         )
 
     def ids(self, kind: str) -> list[str]:
@@ -59,6 +69,12 @@ class Catalog:
 
     def find(self, kind: str, name: str, asker: str, extender: Path | None = None) -> Path:
         """`name` is an id or a path; `asker` is the field or flag that gave it."""
+        question = " ".join(map(str, [kind, name, extender, *self._folders]))
+        if question not in self._snapshot.paths:
+            self._snapshot.paths[question] = str(self._search(kind, name, asker, extender))
+        return Path(self._snapshot.paths[question])
+
+    def _search(self, kind: str, name: str, asker: str, extender: Path | None) -> Path:
         if name.lower().endswith(SUFFIXES) or "/" in name:
             path = located(name, extender.parent if extender else Path()).resolve()
             if not path.is_file():
@@ -79,7 +95,9 @@ class Catalog:
             raise InputError(
                 f"{extenders[0]}: extends: a chain of more than {MAX_EXTENDS} manifests. Shorten it."
             )
-        fields = read_fields(path)
+        if str(path) not in self._snapshot.fields:
+            self._snapshot.fields[str(path)] = read_fields(path)
+        fields = self._snapshot.fields[str(path)]
         if fields["kind"] != kind:
             raise InputError(f"{path}: kind: is '{fields['kind']}', where a {kind} is needed.")
         layer = Layer(str(path), anchor_paths(fields, path.parent))

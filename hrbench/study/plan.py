@@ -1,11 +1,12 @@
 """The runs that a selection picks from a study, checked against what their models and engine can do."""
 
-import os
+import json
 from collections.abc import Iterable
-from dataclasses import dataclass
+from contextlib import suppress
+from dataclasses import dataclass, field
 from pathlib import Path
+from typing import Any
 
-from hrbench.base.files import read_text
 from hrbench.claims.baselines import Baselines, read_names
 from hrbench.claims.reading import read_claims
 from hrbench.engines.devices import visible_gpus
@@ -18,10 +19,7 @@ from hrbench.study.runs import Run, Scope, distinct
 from hrbench.study.selection import Selection
 from hrbench.study.study import Study
 
-PLANNED_GPUS = "HRBENCH_PLANNED_GPUS"
-"""The variable in which a workflow tells its jobs, which see other cards, how many it planned for."""
-GPUS_FILE = "work/gpus"
-"""Where a results folder keeps that number."""
+PLAN_FILE = "work/plan.json"
 
 
 @dataclass(frozen=True)
@@ -31,10 +29,16 @@ class Plan:
     runs: tuple[Run, ...]
     gpus: int
     """The cards that rollouts are spread over. It decides the jobs, and no request."""
+    fingerprints: dict[str, Any] = field(default_factory=dict)
+    """Of the local files that its jobs were named by, as they were then."""
 
     @property
     def folder(self) -> Path:
         return self.selection.folder(self.study.id)
+
+    @property
+    def file(self) -> Path:
+        return self.folder / PLAN_FILE
 
     @property
     def store(self) -> Store:
@@ -48,7 +52,7 @@ class Plan:
 def make_plan(selection: Selection) -> Plan:
     study = Study(selection.study, selection.set)
     _check_folders(study, selection)
-    plan = Plan(study, selection, _select(study, selection), _gpus(selection.folder(study.id) / GPUS_FILE))
+    plan = Plan(study, selection, _select(study, selection), _gpus(selection.folder(study.id) / PLAN_FILE))
     plan.store.check_format()
     if study.baselines:
         _baselines(study)
@@ -57,12 +61,12 @@ def make_plan(selection: Selection) -> Plan:
     return plan
 
 
-def _gpus(record: Path) -> int:
+def _gpus(earlier_plan: Path) -> int:
     """Finished jobs keep their names on a machine with fewer cards, so that it need not do them again."""
-    if (told := os.environ.get(PLANNED_GPUS, "")).isdecimal():
-        return int(told)
-    earlier = read_text(record).strip() if record.exists() else ""
-    return max(len(visible_gpus()), int(earlier) if earlier.isdecimal() else 0)
+    earlier = 0
+    with suppress(OSError, ValueError, KeyError):
+        earlier = json.loads(earlier_plan.read_bytes())["gpus"]
+    return max(len(visible_gpus()), earlier)
 
 
 def _check_folders(study: Study, selection: Selection) -> None:

@@ -13,7 +13,7 @@ from hrbench.data.spec import DatasetSpec
 from hrbench.engines.request import Sampling
 from hrbench.engines.spec import EngineSpec
 from hrbench.errors import InputError, nearest
-from hrbench.manifests.catalog import FOLDERS, Catalog, Manifest, checked
+from hrbench.manifests.catalog import FOLDERS, Catalog, Manifest, Snapshot, checked
 from hrbench.manifests.merging import Layer, patch
 from hrbench.models.prompts import Prompt
 from hrbench.models.spec import ModelSpec
@@ -47,17 +47,22 @@ class Estimate:
 
 
 class Study:
-    def __init__(self, name: str, settings: Sequence[str] = ()) -> None:
-        path = Catalog([Path("manifests").resolve()]).find("study", name, "study")
+    def __init__(self, name: str, settings: Sequence[str] = (), snapshot: Snapshot | None = None) -> None:
+        self.snapshot = snapshot = snapshot or Snapshot()
+        path = Catalog([Path("manifests").resolve()], snapshot).find("study", name, "study")
         changes = [command_line_layer(setting) for setting in settings]
-        self._manifest = manifest = Catalog.around(path).load("study", str(path), "study", changes)
+        self._manifest = manifest = Catalog.around(path, snapshot=snapshot).load(
+            "study", str(path), "study", changes
+        )
         fields = manifest.fields
         for folder in fields.get("folders", ()):
             if not Path(folder).is_dir():
                 raise manifest.fault("folders", message=f"there is no folder {folder}.")
         # The folders of the studies that it extends are searched too, the nearest first.
         files = [Path(layer.origin) for layer in reversed(manifest.layers) if layer not in changes]
-        self._catalog = Catalog.around(*files, first=[Path(folder) for folder in fields.get("folders", ())])
+        self._catalog = Catalog.around(
+            *files, first=[Path(folder) for folder in fields.get("folders", ())], snapshot=snapshot
+        )
         self._prompts: dict[str, Prompt] = {}
         self._fitted: dict[tuple[str, str], MethodSpec] = {}
         self._loaded: dict[str, object] = {"study": fields}

@@ -1,1 +1,1 @@
-"""What the Snakefile needs to run a plan's jobs: their resources, and their end when it is stopped."""
+"""Runs a plan's jobs, in this process or for the Snakefile."""

@@ -63,7 +63,6 @@ def done(twin, tmp_path_factory):
         if first.poll() is None:
             os.killpg(first.pid, signal.SIGKILL)
             first.wait()
-            project.hrbench("run", "--study=mine", "--unlock")
             project.start("run", "--study=mine", **options).wait()
     results = project.folder / "results" / "mine"
     assert (results / "study.json").exists(), log.read_text()[-5000:]

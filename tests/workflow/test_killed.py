@@ -19,14 +19,22 @@ RUN = ["run", "--study=mine", "--no-doctor", "--cores=1"]
 KILLS = Counter({"sample": 3, "train": 5, "rollout": 7, "evaluate": 5})
 
 
-def start(project):
+SNAKEMAKE = ["--", "--keep-going"]
+
+each_executor = pytest.mark.parametrize("executor", [[], SNAKEMAKE], ids=["in process", "Snakemake"])
+
+
+def start(project, executor=SNAKEMAKE):
     def as_in_a_terminal():
         signal.signal(signal.SIGINT, signal.SIG_DFL)
 
-    return project.start(*RUN, start_new_session=True, preexec_fn=as_in_a_terminal, stdout=None, stderr=None)
+    return project.start(
+        *RUN, *executor, start_new_session=True, preexec_fn=as_in_a_terminal, stdout=None, stderr=None
+    )
 
 
 @pytest.mark.slow
+@each_executor
 @pytest.mark.parametrize(
     ("send", "number"),
     [
@@ -37,10 +45,10 @@ def start(project):
     ],
     ids=["Ctrl-C", "SIGINT", "SIGTERM", "killed parent"],
 )
-def test_no_server_and_no_job_outlives_the_workflow(project, vllm, send, number):
+def test_no_server_and_no_job_outlives_the_workflow(project, vllm, executor, send, number):
     project.study(["no_think"], engine={"kind": "vllm"})
     vllm.allow(0)
-    workflow = start(project)
+    workflow = start(project, executor)
     wait_for(lambda: vllm.seeds, workflow)
     family = psutil.Process(workflow.pid).children(recursive=True)
     assert vllm.running()[0] in family
@@ -71,17 +79,17 @@ def running_stages(workflow):
                 yield words[4]
 
 
-def test_a_killed_rollout_leaves_no_server_and_sends_only_what_was_not_stored(project, vllm):
+@each_executor
+def test_a_killed_rollout_leaves_no_server_and_sends_only_what_was_not_stored(project, vllm, executor):
     quiz(project, count=10)
     project.study(["no_think"], datasets=["quiz"], engine={"kind": "vllm"})
     vllm.allow(4)
-    workflow = start(project)
+    workflow = start(project, executor)
     wait_for(lambda: len(vllm.seeds) == 10 and len(stored(project, "generations")) == 4, workflow)
     os.killpg(workflow.pid, signal.SIGKILL)
     workflow.wait()
     wait_for(lambda: not vllm.running())
     vllm.allow()
-    project.hrbench(*RUN, "--unlock")
     project.hrbench(*RUN)
     assert sorted(vllm.seeds[10:]) == sorted(vllm.seeds[4:10])
     assert len(project.table("results/mine/problems.csv")) == 10
@@ -138,7 +146,7 @@ def test_twenty_kills_repeat_no_stored_request_and_change_no_table(project, vllm
         seeds_in_store = {int(key[:8], 16) >> 1 for key in stored(project, "generations")}
         assert seeds_in_store <= set(vllm.seeds)
         if kills.total() == 1:
-            assert "--unlock" in project.hrbench(*RUN, status=1).stderr
+            assert "--unlock" in project.hrbench(*RUN, *SNAKEMAKE, status=1).stderr
         project.hrbench(*RUN, "--unlock")
 
     project.hrbench(*RUN, "--output=undisturbed")

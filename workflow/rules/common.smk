@@ -1,46 +1,56 @@
 import os
 import sys
+from contextlib import contextmanager
 from pathlib import Path
 
 from snakemake.settings.types import DeploymentMethod
 
 from hrbench.engines.devices import visible_gpus
-from hrbench.errors import Exit, HRBenchError
-from hrbench.jobs.fingerprints import code_digest
+from hrbench.errors import HRBenchError
 from hrbench.jobs.graph import Jobs
-from hrbench.jobs.receipts import withdraw_failed
-from hrbench.results.study_json import check_format
-from hrbench.study.plan import PLANNED_GPUS, make_plan
+from hrbench.jobs.plan_file import read_plan
+from hrbench.study.plan import make_plan
 from hrbench.study.selection import Selection
+from hrbench.workflow.invocation import Invocation
 from hrbench.workflow.resources import cores_here, cores_on_cluster, memory_mb
 from hrbench.workflow.stop_jobs import hold_jobs
 
-try:
-    PLAN = make_plan(Selection.from_config(config))
+
+@contextmanager
+def plain_errors():
+    try:
+        yield
+    except HRBenchError as error:
+        print(f"hrbench: {error}", file=sys.stderr)
+        sys.exit(error.status)
+
+
+with plain_errors():
+    # A cluster's node reads this file again, perhaps days later.
+    if workflow.is_main_process:
+        PLAN = make_plan(Selection.from_config(config))
+    else:
+        PLAN = read_plan(Path(os.environ["HRBENCH_PLAN"]))
     JOBS = Jobs(PLAN)
-    check_format(PLAN.folder)
-except HRBenchError as error:
-    print(f"hrbench: {error}", file=sys.stderr)
-    sys.exit(error.status)
+    INVOCATION = Invocation(JOBS)
+    if workflow.is_main_process and not workflow.output_settings.dryrun:
+        INVOCATION.open()
+
+os.environ["HRBENCH_PLAN"] = str(PLAN.file)
+
+
+envvars:
+    "HRBENCH_PLAN",
+
 
 FOLDER = PLAN.folder
 ENVIRONMENT = str(Path(workflow.basedir) / "workflow" / "envs" / "sandbox.yaml")
 # Snakemake's own interpreter, so that no environment has to be activated.
 HRBENCH = [sys.executable, "-P", "-m", "hrbench"]
-SELECTION = PLAN.selection.arguments()
 # Every job of a stage is one call, whose progress goes to the terminal and to its log.
 JOB_COMMAND = "{params.command:q} --job={wildcards.job:q} --threads={threads} 2>&1 | tee {log:q} >&2"
 
 GPUS = len(visible_gpus()) if workflow.is_main_process else 0
-os.environ[PLANNED_GPUS] = str(PLAN.gpus)
-
-
-envvars:
-    PLANNED_GPUS,
-
-
-if workflow.is_main_process and not workflow.output_settings.dryrun:
-    withdraw_failed(JOBS.of())
 
 
 wildcard_constraints:
@@ -55,9 +65,9 @@ def job_log(stage):
     return FOLDER / "logs" / stage / "{job}.log"
 
 
-def command(stage):
-    # A function, since Snakemake would take braces in a plain value for wildcards.
-    return lambda wildcards: [*HRBENCH, stage, *SELECTION]
+def command(stage, *more):
+    # The plan is no declared input, since writing it again would rerun every job.
+    return [*HRBENCH, stage, f"--plan={PLAN.file}", *more]
 
 
 def needs(stage):
@@ -70,16 +80,14 @@ def on_cluster():
     return workflow.non_local_exec or workflow.remote_exec
 
 
-def check_machine():
-    from hrbench.doctor.checks import describe_lacks, examine
-
+def start():
     deployed = DeploymentMethod.CONDA in workflow.deployment_settings.deployment_method
-    if PLAN.selection.doctor and (
-        lacks := examine(JOBS, cluster=on_cluster(), conda=deployed)
-    ):
-        print(f"\nhrbench: {describe_lacks(PLAN, lacks)}", file=sys.stderr)
-        if any(lack.blocks for lack in lacks):
-            sys.exit(Exit.BAD_INPUT)
+    with plain_errors():
+        INVOCATION.start(
+            doctor=PLAN.selection.doctor, cluster=on_cluster(), conda=deployed
+        )
+    if not on_cluster():
+        hold_jobs()
     # A job that finds no free GPU would wait for one, and keep its cores from others.
     if GPUS and not on_cluster() and "gpu" not in workflow.global_resources:
         workflow.register_resource("gpu", max(GPUS, *(job.gpus for job in JOBS.of())))
@@ -103,8 +111,3 @@ def job_gpus(stage):
 
 def job_memory(stage):
     return lambda wildcards: memory_mb(PLAN.study, JOBS.find(stage, wildcards.job))
-
-
-def reference_files():
-    folder = PLAN.study.reference_folder
-    return sorted(path for path in folder.iterdir() if path.is_file()) if folder else []

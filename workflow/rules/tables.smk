@@ -3,6 +3,7 @@ rule tables:
     input:
         receipts=[job.receipt for job in JOBS.of()],
     output:
+        receipt=JOBS.tables.receipt,
         problems=FOLDER / "problems.csv",
         runs=report(
             FOLDER / "runs.csv",
@@ -12,7 +13,7 @@ rule tables:
         ),
         description=FOLDER / "study.json",
     log:
-        FOLDER / "logs" / "tables.log",
+        JOBS.tables.log,
     localrule: True
     conda:
         ENVIRONMENT
@@ -20,8 +21,6 @@ rule tables:
         mem_mb=2000,
         runtime=10,
     params:
-        command=command("tables"),
-        study=PLAN.study.digest,
-        code=code_digest("stages/tables", "results"),
+        command=command("tables", f"--job={JOBS.tables.name}"),
     shell:
         "{params.command:q} 2>&1 | tee {log:q} >&2"

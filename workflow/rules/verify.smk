@@ -3,8 +3,8 @@ rule report:
     """Hold the results against the references, and write the verdicts and the report. It fails on none."""
     input:
         tables=rules.tables.output,
-        references=reference_files(),
     output:
+        receipt=JOBS.report.receipt,
         verdicts=FOLDER / "verdicts.json",
         page=report(
             FOLDER / "report.html",
@@ -26,7 +26,7 @@ rule report:
             labels={"table": "{table}", "format": "{format}"},
         ),
     log:
-        FOLDER / "logs" / "report.log",
+        JOBS.report.log,
     localrule: True
     conda:
         ENVIRONMENT
@@ -34,8 +34,7 @@ rule report:
         mem_mb=2000,
         runtime=10,
     params:
-        hrbench=HRBENCH,
-        code=code_digest("claims", "results", "verify", "report"),
+        command=command("report", f"--job={JOBS.report.name}"),
         folder=lambda wildcards, output: Path(output.verdicts).parent,
     shell:
-        "mkdir -p {output.tables:q} && {params.hrbench:q} report {params.folder:q} 2>&1 | tee {log:q} >&2"
+        "mkdir -p {output.tables:q} && {params.command:q} {params.folder:q} 2>&1 | tee {log:q} >&2"

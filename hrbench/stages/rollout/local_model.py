@@ -56,7 +56,7 @@ async def open_local_model(
         deployment = replace(deployment, location=str(held.weights), revision=None, served_as=None)
     # A server at a given address has the base weights, so a job with trained ones starts its own.
     spec = replace(study.engine, url=None) if held else study.engine
-    log_path = plan.folder / "logs" / job.stage / f"{job.name}.server.log"
+    log_path = job.log.with_suffix(".server.log")
     async with AsyncExitStack() as stack:
 
         async def launch() -> Engine:

@@ -8,7 +8,6 @@ from typing import Any
 import orjson
 import pandas as pd
 
-from hrbench.base.files import write_json
 from hrbench.errors import InputError
 from hrbench.jobs.graph import Job, Jobs
 from hrbench.jobs.receipts import failures_of, read_receipt
@@ -18,7 +17,6 @@ from hrbench.results.study_json import Description, RunInfo, check_format, write
 from hrbench.stages.evaluate.stage import ROWS_FILE
 from hrbench.stages.tables.describe_plan import describe
 from hrbench.stages.train.rewards import earned_nothing
-from hrbench.study.plan import GPUS_FILE
 from hrbench.study.runs import Run
 
 UNREWARDED = "No rollout earned a reward in its GRPO training, so that stage taught it nothing."
@@ -35,7 +33,6 @@ def write_tables(jobs: Jobs) -> None:
     problems = check_problems(pd.DataFrame(_graded_rows(jobs)))
     write_problems_table(problems, plan.folder / "problems.csv")
     write_runs_table(summarise(problems), plan.folder / "runs.csv")
-    write_json(plan.folder / GPUS_FILE, plan.gpus)
     write_description(plan.folder, _with_outcomes(describe(plan), jobs))
 
 

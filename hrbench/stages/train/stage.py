@@ -2,6 +2,7 @@
 
 import json
 import logging
+import subprocess
 import sys
 from pathlib import Path
 
@@ -12,11 +13,12 @@ from hrbench.base.files import read_text
 from hrbench.engines.devices import claim_gpus
 from hrbench.errors import RunError
 from hrbench.jobs.graph import Job
+from hrbench.jobs.plan_file import write_plan
 from hrbench.jobs.receipts import Receipt, failures_of, write_receipt
 from hrbench.models.files import open_model
 from hrbench.stages.train.inputs import TrainingInputs
 from hrbench.store.checkpoint import Checkpoint
-from hrbench.study.plan import PLANNED_GPUS, Plan
+from hrbench.study.plan import Plan
 from hrbench.study.recipe import Recipe
 
 log = logging.getLogger(__name__)
@@ -79,23 +81,23 @@ def _check_earlier_jobs(inputs: TrainingInputs) -> None:
 def _run_worker(inputs: TrainingInputs, folder: Path, threads: int) -> None:
     job, processes = inputs.job, inputs.recipe.processes
     (folder / FAILURE_FILE).unlink(missing_ok=True)
-    worker = ["-m", "hrbench", "fit", *inputs.plan.selection.arguments(), f"--job={job.name}"]
+    # The worker sees other cards than this process, and may start after a manifest was edited.
+    write_plan(inputs.plan, folder / "plan.json")
+    worker = ["-m", "hrbench", "fit", f"--plan={folder / 'plan.json'}", f"--job={job.name}"]
     with claim_gpus(job.gpus) as devices:
-        environment = {
-            **QUIET,
-            **devices,
-            PLANNED_GPUS: str(inputs.plan.gpus),
-            "OMP_NUM_THREADS": str(max(1, threads // processes)),
-        }
+        environment = {**QUIET, **devices, "OMP_NUM_THREADS": str(max(1, threads // processes))}
+        command = [sys.executable, "-P", *launcher(inputs.recipe), *worker]
         # The worker ends if this process dies, so that a rerun never trains beside it.
-        with start_child([sys.executable, "-P", *launcher(inputs.recipe), *worker], environment) as process:
+        with start_child(command, environment, subprocess.PIPE) as process:
+            for line in process.stdout or ():
+                log.info("%s", line.decode(errors="replace").rstrip())
             status = process.wait()
+    (folder / "plan.json").unlink()
     if (folder / FAILURE_FILE).exists():
         raise RunError(read_text(folder / FAILURE_FILE))
     if not Checkpoint.find(folder):
-        log_path = inputs.plan.folder / "logs" / "train" / f"{job.name}.log"
         raise RunError(
-            f"the trainer exited with status {status}; see {log_path}. The same command resumes it."
+            f"the trainer exited with status {status}; see {job.log}. The same command resumes it."
         )
 
 

@@ -118,7 +118,6 @@ def test_a_killed_training_resumes_and_ends_at_the_weights_of_an_unbroken_one(pr
     os.killpg(workflow.pid, signal.SIGKILL)
     workflow.wait()
     assert not checkpoints(project)
-    project.hrbench(*RUN, "--unlock")
     assert "resuming from" in project.hrbench(*RUN).stderr
     assert [entry["step"] for entry in described(project)["training"]["miniature/pt_grpo"]] == list(
         range(1, 33)

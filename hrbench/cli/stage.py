@@ -1,14 +1,14 @@
-"""Trains one recipe, unless its checkpoint is in the store."""
+"""Does one job of the workflow. Each stage's command is this one."""
 
 import argparse
 
 from hrbench.cli.selection import add_job_arguments, job_from
 from hrbench.errors import Exit
-from hrbench.stages.train.stage import train
+from hrbench.workflow.dispatch import run_job
 
 add_arguments = add_job_arguments
 
 
 def run(arguments: argparse.Namespace) -> int:
-    train(*job_from(arguments, "train"), arguments.threads)
+    run_job(*job_from(arguments, arguments.command), arguments.threads)
     return Exit.OK

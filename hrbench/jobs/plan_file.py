@@ -1,0 +1,39 @@
+"""A plan in a file, so that its jobs see the manifests as they were when the workflow started.
+
+Code cannot be kept so. It is in each job's name, so a job whose code has changed is not found, and says so.
+"""
+
+import json
+from dataclasses import asdict
+from pathlib import Path
+
+from hrbench.base.files import read_text, write_json
+from hrbench.errors import InputError
+from hrbench.manifests.catalog import Snapshot
+from hrbench.study.plan import Plan
+from hrbench.study.runs import Run
+from hrbench.study.selection import Selection
+from hrbench.study.study import Study
+
+
+def write_plan(plan: Plan, path: Path) -> None:
+    """Call it once the plan's `Jobs` are built, which reads the last of its manifests."""
+    fields = {
+        "selection": plan.selection.config(),
+        "gpus": plan.gpus,
+        "runs": list(map(asdict, plan.runs)),
+        "fingerprints": plan.fingerprints,
+        "manifests": asdict(plan.study.snapshot),
+    }
+    write_json(path, fields)
+
+
+def read_plan(path: Path) -> Plan:
+    try:
+        fields = json.loads(read_text(path))
+        selection = Selection.from_config(fields["selection"])
+        snapshot, runs = Snapshot(**fields["manifests"]), tuple(Run(**run) for run in fields["runs"])
+        gpus, fingerprints = fields["gpus"], fields["fingerprints"]
+    except (ValueError, KeyError, TypeError) as error:
+        raise InputError(f"{path}: not a plan ({error!r}). Run the workflow again.") from None
+    return Plan(Study(selection.study, selection.set, snapshot), selection, runs, gpus, fingerprints)

@@ -1,0 +1,82 @@
+"""Runs a plan's jobs in this process, one after another. Jobs that only wait for a host run beside them."""
+
+import gc
+import logging
+import os
+import sys
+import threading
+from contextvars import ContextVar
+
+from hrbench.engines.devices import visible_gpus
+from hrbench.errors import HRBenchError, RunError, from_system
+from hrbench.jobs.graph import Job, Jobs
+from hrbench.jobs.receipts import outdated
+from hrbench.jobs.remaining import Remaining
+from hrbench.workflow.dispatch import run_job
+from hrbench.workflow.resources import cores_here
+
+log = logging.getLogger(__name__)
+
+_running: ContextVar[Job] = ContextVar("running")
+
+
+def could_overlap(jobs: Jobs, cores: int) -> bool:
+    """Whether two jobs that generate or train would fit the machine at once, which Snakemake can arrange."""
+    remaining, gpus = Remaining(jobs), len(visible_gpus())
+    unanswered = set(remaining.unanswered)
+    busy = [*remaining.untrained, *(job for job in jobs.of("rollout") if unanswered.intersection(job.runs))]
+    small = [job for job in busy if 0 < 2 * cores_here(job, cores, gpus) <= cores]
+    return sum(not gpus or 2 * job.gpus <= gpus for job in small) > 1
+
+
+def run_in_process(jobs: Jobs, cores: int) -> None:
+    """A job that fails holds up only those that need it."""
+    gpus = len(visible_gpus())
+    waiting: dict[Job, threading.Thread] = {}
+    # The order stays one of needs, since a hosted job needs only data.
+    for job in sorted(outdated(jobs), key=lambda job: (job.stage != "data", job.threads != 0)):
+        for need in waiting.keys() & job.needs:
+            waiting[need].join()
+        if not all(need.receipt.exists() for need in job.needs):
+            continue
+        if job.threads == 0:
+            waiting[job] = threading.Thread(target=_run_logged, args=[jobs, job, 1], daemon=True)
+            waiting[job].start()
+        else:
+            threads = min(cores, cores_here(job, cores, gpus))
+            # As Snakemake tells torch, and any server that the job starts.
+            os.environ["OMP_NUM_THREADS"] = str(threads)
+            _run_logged(jobs, job, threads)
+            _free_weights()
+    for thread in waiting.values():
+        thread.join()
+    if not jobs.report.receipt.exists():
+        logs = (str(job.log) for job in outdated(jobs) if _failed(job))
+        raise RunError(f"a job failed, so there are no new tables or verdicts. See {', '.join(logs)}.")
+
+
+def _failed(job: Job) -> bool:
+    return not job.receipt.exists() and all(need.receipt.exists() for need in job.needs)
+
+
+def _run_logged(jobs: Jobs, job: Job, threads: int) -> None:
+    job.log.parent.mkdir(parents=True, exist_ok=True)
+    handler = logging.FileHandler(job.log, "w", encoding="utf-8")
+    handler.addFilter(lambda _: _running.get(None) is job)
+    _running.set(job)
+    logging.root.addHandler(handler)
+    try:
+        run_job(jobs, job, threads)
+    except (HRBenchError, OSError) as error:
+        log.error("hrbench: %s", from_system(error) if isinstance(error, OSError) else error)
+    except Exception:
+        log.exception("the job %s %s failed", job.stage, job.label)
+    finally:
+        logging.root.removeHandler(handler)
+        handler.close()
+
+
+def _free_weights() -> None:
+    if torch := sys.modules.get("torch"):
+        gc.collect()
+        torch.cuda.empty_cache()
