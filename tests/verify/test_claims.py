@@ -1,4 +1,5 @@
 import json
+import re
 import subprocess
 import sys
 
@@ -8,6 +9,7 @@ from hrbench.base.paths import REFERENCE_RESULTS, SCHEMAS
 from hrbench.claims.quantities import METRICS
 from hrbench.claims.reading import read_claims
 from hrbench.errors import InputError
+from hrbench.results.study_json import DatasetInfo
 from tests.verify.made_up import run
 
 PAPER = REFERENCE_RESULTS / "paper" / "claims.yaml"
@@ -68,6 +70,50 @@ def test_a_claim_gets_the_verdict_that_its_intervals_give(verify, claim, verdict
 def test_a_claim_that_is_barely_contradicted_alone_is_inconclusive_among_twenty(verify, others, verdict):
     _, document = verify(RUNS, claims=[ACCURACY | {"above": 85}, *[BETTER] * others])
     assert document["claims"][0]["verdict"] == verdict
+
+
+@pytest.mark.parametrize(
+    ("claim", "evidence"),
+    [
+        (BETTER, r"80\.0.*55\.0.*; difference 25\.0 ± [3-5]\.\d, claimed above 0$"),
+        (ACCURACY | {"above": 70}, r"80\.0.*; difference 10\.0 ± [3-5]\.\d, claimed above 0$"),
+        ({"any": [WORSE, BETTER]}, r"claimed above 0$"),
+    ],
+)
+def test_the_evidence_gives_both_sides_and_the_difference_that_decided(verify, claim, evidence):
+    (line,) = verify(RUNS, claims=[claim])[1]["claims"][0]["evidence"]
+    assert re.search(evidence, line)
+
+
+def test_the_worst_of_several_parts_is_corrected_for_their_number(verify):
+    methods = [f"rival_{n}" for n in range(19)]
+    runs = [RUNS[2], *(run(method, 99) for method in methods)]
+    claim = {"method": ["routing", *methods], "metric": "accuracy", "above": 85}
+    parts = verify(runs, claims=[claim])[1]["claims"][0]["parts"]
+    assert parts[0] == {"part": "routing", "verdict": "inconclusive"}
+
+
+def test_methods_made_of_the_same_generations_on_every_dataset_are_named(verify):
+    runs = [run("no_think", 55, dataset=name) for name in ("d", "e")]
+    (claim,) = verify([*runs, *(each.assign(method="routing") for each in runs)], claims=[BETTER])[1][
+        "claims"
+    ]
+    assert claim["notes"][0].endswith("it compares some: no_think, routing.")
+
+
+@pytest.mark.parametrize(("method", "size", "noted"), [("routing", 400, False), ("rt_grpo", 500, True)])
+def test_verdicts_say_whether_they_are_partial_and_whether_a_training_seed_matters(
+    verify, method, size, noted
+):
+    _, document = verify(
+        [run(method, 80)],
+        f"m,{method},d,accuracy,50.0\n",
+        [{"method": method, "metric": "accuracy", "above": 70}],
+        datasets={"d": DatasetInfo("d", "math", size)},
+    )
+    for each in (*document["claims"], *document["numbers"]):
+        assert each["partial"] is noted
+        assert any("training seed" in note for note in each["notes"]) is noted
 
 
 def test_each_case_is_reported_apart(verify):

@@ -27,6 +27,12 @@ def test_a_miss_just_outside_the_tolerance_is_not_reproduced(verify, published, 
     assert verdicts(verify([THINK], f"m,full_think,d,accuracy,{published}\n")[1]) == [verdict]
 
 
+def test_a_reduction_against_no_tokens_is_missing_and_not_a_number(verify):
+    status, document = verify([THINK.assign(tokens=0), DIRECT], "m,no_think,d,token_reduction,90.0\n")
+    assert (status, verdicts(document)) == (3, ["missing"])
+    assert document["numbers"][0]["notes"] == ["Its baseline is zero, so it has no value."]
+
+
 def test_a_flipped_grader_fails(verify):
     status, document = verify([THINK.assign(correct=~THINK["correct"]), DIRECT], BOTH)
     assert (status, verdicts(document)) == (1, ["differs", "reproduced", "reproduced"])
