@@ -1,4 +1,5 @@
-# What a report shows unless its study says otherwise. A study's `report` block is merged into this.
+# What a report shows unless its study says otherwise. A table's own `columns` take the place of these, and a
+# study's `report` block changes the rest.
 
 # The columns of a table that names none: those under its id, or else `default`.
 columns:

@@ -7,5 +7,6 @@ ROOT = PACKAGE / "bundled" if (PACKAGE / "bundled").is_dir() else PACKAGE.parent
 
 SNAKEFILE = ROOT / "Snakefile"
 MANIFESTS = ROOT / "manifests"
+REPORT_LAYOUT = MANIFESTS / "report.yaml"
 SCHEMAS = MANIFESTS / "schemas"
 REFERENCE_RESULTS = ROOT / "reference_results"

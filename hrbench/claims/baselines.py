@@ -2,7 +2,7 @@
 
 from collections.abc import Mapping, Sequence
 from dataclasses import dataclass
-from functools import cache, reduce
+from functools import cache
 from pathlib import Path
 from typing import Any
 
@@ -10,9 +10,9 @@ from hrbench.base.paths import REFERENCE_RESULTS
 from hrbench.errors import InputError
 from hrbench.manifests.merging import patch
 from hrbench.manifests.reading import read_yaml
-from hrbench.manifests.schema import check
 
 NAMES = "names.yaml"
+PAPER_NAMES = REFERENCE_RESULTS / "paper" / NAMES
 
 
 @dataclass(frozen=True)
@@ -31,14 +31,15 @@ def read_names(
 ) -> Mapping[str, Any]:
     """The paper's, changed by those of the reference folders, and then by a study's own `baselines`."""
     own = baselines or {}
-    documents = [_defaults()]
-    for path in references:
-        # A table or a claims file may be named alone.
-        if (file := (path if path.is_dir() else path.parent) / NAMES).is_file():
-            documents.append(_defaults() if file.resolve() == _paper() else _read(file))
-            _check_agreement(documents[-1].get("baselines", {}), own, file, "baselines")
-    merged: Mapping[str, Any] = reduce(patch, [*documents, {"baselines": own}])
-    return merged
+    merged: Mapping[str, Any] = _defaults()
+    # A table or a claims file may be named alone.
+    files = [(path if path.is_dir() else path.parent) / NAMES for path in references]
+    for file in files:
+        if file.is_file() and file.resolve() != PAPER_NAMES:
+            merged = patch(merged, _read(file))
+    if files:
+        _check_agreement(merged["baselines"], own, files[-1], "baselines")
+    return {**merged, "baselines": patch(merged["baselines"], own)}
 
 
 @cache
@@ -52,21 +53,20 @@ def _check_agreement(theirs: Mapping[str, Any], ours: Mapping[str, Any], file: P
             _check_agreement(theirs[name], ours[name], file, f"{place}.{name}")
         elif theirs[name] != ours[name]:
             raise InputError(
-                f"{file}: {place}.{name}: its numbers and claims are measured against {theirs[name]}, and "
-                f"the study's against {ours[name]}. Make them agree, or give the study another `reference`."
+                f"{place}.{name}: the reference in {file.parent} is measured against {theirs[name]}, and the "
+                f"study against {ours[name]}. Set the study's `reference` to null or to another folder. If "
+                f"the reference does mean {ours[name]}, say so under `baselines` in {file}."
             )
-
-
-def _paper() -> Path:
-    return REFERENCE_RESULTS / "paper" / NAMES
 
 
 @cache
 def _defaults() -> Mapping[str, Any]:
-    return _read(_paper())
+    return _read(PAPER_NAMES)
 
 
 def _read(file: Path) -> Mapping[str, Any]:
+    from hrbench.manifests.schema import check  # `conclude` needs the metrics, and should not wait for it.
+
     document: Mapping[str, Any] = read_yaml(file)
     check(document, "names", str(file))
     return document

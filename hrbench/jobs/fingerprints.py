@@ -6,12 +6,14 @@ from pathlib import Path
 from hrbench.base.digests import digest, file_digest
 from hrbench.base.paths import PACKAGE
 
+CODE = (".py", ".html", ".css")
+
 
 @cache
 def code_digest(*packages: str) -> str:
     paths = []
     for package in packages:
-        if not (found := sorted((PACKAGE / package).rglob("*.py"))):
+        if not (found := sorted(path for path in (PACKAGE / package).rglob("*") if path.suffix in CODE)):
             # Its digest would be a constant, and stale results would survive every change of its code.
             raise LookupError(f"hrbench has no package {package}.")
         paths += found

@@ -11,7 +11,9 @@ from dataclasses import dataclass
 from pathlib import Path
 from typing import Any
 
-from hrbench.base.digests import digest
+from hrbench.base.digests import digest, file_digest
+from hrbench.base.paths import REPORT_LAYOUT
+from hrbench.claims.baselines import PAPER_NAMES
 from hrbench.errors import InputError
 from hrbench.graders.spec import GRADER_VERSION
 from hrbench.jobs.fingerprints import code_digest, fingerprint
@@ -94,10 +96,11 @@ class Jobs:
             "report",
             [
                 self._fingerprint(self._study.reference_folder),
+                [file_digest(path) for path in (PAPER_NAMES, REPORT_LAYOUT)],
                 code_digest("claims", "results", "verify", "report"),
             ],
             [self.tables],
-            ["verdicts.json", "verdicts.md", "report.html"],
+            ["verdicts.json", "verdicts.md", "report.html", "tables"],
         )
 
     def __iter__(self) -> Iterator[Job]:

@@ -7,7 +7,7 @@ from functools import reduce
 from pathlib import Path
 from typing import Any
 
-from hrbench.manifests.schema import Location
+Location = tuple[str | int, ...]
 
 
 @dataclass(frozen=True)

@@ -13,8 +13,7 @@ from referencing.jsonschema import DRAFT202012
 
 from hrbench.base.paths import SCHEMAS
 from hrbench.errors import InputError, nearest
-
-Location = tuple[str | int, ...]
+from hrbench.manifests.merging import Location
 
 FAULTS_SHOWN = 20
 

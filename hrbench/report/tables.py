@@ -139,9 +139,11 @@ def _table(key: str, info: TableInfo, verification: Verification, entries: Entri
     columns = list({(column.dataset, column.metric): column for column in columns}.values())
     methods = info.methods
     if any(METRICS[column.metric].against_training_free for column in columns):
-        # It is about training, so it is left out if nothing was trained.
         trained_from = verification.names.baselines.trained_from
-        methods = _by_start(methods, trained_from) if any(each in trained_from for _, each in pairs) else ()
+        methods = _by_start(methods, trained_from)
+        # A default layout that is about training would only repeat another table if nothing was trained.
+        if not (info.columns or any(method in trained_from for _, method in pairs)):
+            methods = ()
     grid = {
         (model, method): [entries.get(model, method, each.dataset, each.metric) for each in columns]
         for model in info.models

@@ -30,6 +30,7 @@ def write_report(folder: Path) -> None:
     _write(folder / "verdicts.md", to_markdown(verification))
     entries = Entries(verification)
     tables = build_tables(verification, entries)
+    (folder / "tables").mkdir(exist_ok=True)
     for stale in [*folder.glob("tables/*.csv"), *folder.glob("tables/*.tex")]:
         stale.unlink()
     for table in tables:

@@ -1,20 +1,21 @@
 """A study with every manifest that it uses, overridden and typed. `study.schema.json` has its fields."""
 
 from collections import Counter
-from collections.abc import Mapping, Sequence
+from collections.abc import Iterable, Mapping, Sequence
 from dataclasses import dataclass
 from itertools import product
 from pathlib import Path
 from typing import Any
 
 from hrbench.base.digests import digest
-from hrbench.base.paths import REFERENCE_RESULTS
+from hrbench.base.paths import REFERENCE_RESULTS, REPORT_LAYOUT
 from hrbench.data.spec import DatasetSpec
 from hrbench.engines.request import Sampling
 from hrbench.engines.spec import EngineSpec
 from hrbench.errors import InputError, nearest
 from hrbench.manifests.catalog import FOLDERS, Catalog, Manifest, Snapshot, checked
 from hrbench.manifests.merging import Layer, patch
+from hrbench.manifests.reading import read_yaml
 from hrbench.models.prompts import Prompt
 from hrbench.models.spec import ModelSpec
 from hrbench.strategies.spec import MethodSpec
@@ -247,11 +248,21 @@ class Study:
                 message = f"the study has no method '{own[name]}'. {nearest(own[name], self.methods)}"
                 raise self._manifest.fault("baselines", name, message=message)
         trained = {id: method.trained_from for id, method in self.methods.items() if method.trained_from}
-        for id, start in trained.items():
-            if start not in self.methods:
-                self._catalog.find("method", start, self._methods[id].where("trained_from"))
         baselines: Mapping[str, Any] = patch({"trained_from": trained}, own) if trained else own
+        for name in baselines.keys() & {"stand_ins", "trained_from"}:
+            for id, other in baselines[name].items():
+                in_study = id in own.get(name, ())
+                where = (
+                    self._manifest.where("baselines", name, id) if in_study else self._methods[id].where(name)
+                )
+                if other == id:
+                    raise InputError(f"{where}: names the method itself. Name another.")
+                self._check_methods([id, other], where)
         return baselines
+
+    def _check_methods(self, ids: Iterable[str], where: str) -> None:
+        for id in set(ids) - set(self.methods):
+            self._catalog.find("method", id, where)
 
     def _read_judge(self) -> JudgeSpec:
         manifest, fields = self._manifest, self._manifest.fields["judge"]
@@ -289,6 +300,13 @@ class Study:
                 for axis, kind in AXES.items():
                     for id in set(item.get(axis, ())) - set(distinct(self.runs, kind)):
                         self._catalog.find(kind, id, manifest.where(block, name, axis))
+        self._check_methods(self.report.get("scale_methods", ()), manifest.where("report", "scale_methods"))
+        for name, case in self.report.get("failure_cases", {}).items():
+            where = manifest.where("report", "failure_cases", name)
+            if case:
+                self._check_methods(case["methods"], where)
+            elif name not in (known := read_yaml(REPORT_LAYOUT)["failure_cases"]):
+                raise InputError(f"{where}: there is no such case to leave out. {nearest(name, known)}")
         if self.reference_folder and not self.reference_folder.is_dir():
             known = [path.name for path in REFERENCE_RESULTS.iterdir() if path.is_dir()]
             name = str(self.reference)

@@ -1,41 +1,44 @@
-"""Does one job, for either executor. A stage's libraries are imported only when it runs."""
+"""Does one job, for either executor."""
 
 import asyncio
+import importlib
+from typing import Any
 
 from hrbench.jobs.graph import Job, Jobs
 from hrbench.jobs.receipts import Receipt, write_receipt
 
+MODULES = {
+    "data": "stages.data",
+    "sample": "stages.train.sampling",
+    "train": "stages.train.stage",
+    "rollout": "stages.rollout.stage",
+    "evaluate": "stages.evaluate.stage",
+    "tables": "stages.tables.stage",
+    "report": "report.writing",
+}
+
+
+def import_stage(stage: str) -> Any:
+    """On demand, so that a job in a process of its own pays for no other's libraries."""
+    return importlib.import_module(f"hrbench.{MODULES[stage]}")
+
 
 def run_job(jobs: Jobs, job: Job, threads: int) -> None:
-    plan = jobs.plan
+    plan, stage = jobs.plan, import_stage(job.stage)
     match job.stage:
         case "data":
-            from hrbench.stages.data import prepare
-
-            prepare(plan, job)
+            stage.prepare(plan, job)
         case "sample":
-            from hrbench.stages.train.sampling import sample
-
-            asyncio.run(sample(plan, job, threads))
+            asyncio.run(stage.sample(plan, job, threads))
         case "train":
-            from hrbench.stages.train.stage import train
-
-            train(plan, job, threads)
+            stage.train(plan, job, threads)
         case "rollout":
-            from hrbench.stages.rollout.stage import roll_out
-
-            asyncio.run(roll_out(plan, job))
+            asyncio.run(stage.roll_out(plan, job))
         case "evaluate":
-            from hrbench.stages.evaluate.stage import evaluate
-
-            asyncio.run(evaluate(plan, job, threads))
+            asyncio.run(stage.evaluate(plan, job, threads))
         case "tables":
-            from hrbench.stages.tables.stage import write_tables
-
-            write_tables(jobs)
+            stage.write_tables(jobs)
             write_receipt(job, Receipt())
         case "report":
-            from hrbench.report.writing import write_report
-
-            write_report(plan.folder)
+            stage.write_report(plan.folder)
             write_receipt(job, Receipt())

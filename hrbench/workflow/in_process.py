@@ -12,7 +12,7 @@ from hrbench.errors import HRBenchError, RunError, from_system
 from hrbench.jobs.graph import Job, Jobs
 from hrbench.jobs.receipts import outdated
 from hrbench.jobs.remaining import Remaining
-from hrbench.workflow.dispatch import run_job
+from hrbench.workflow.dispatch import import_stage, run_job
 from hrbench.workflow.resources import cores_here
 
 log = logging.getLogger(__name__)
@@ -31,12 +31,17 @@ def could_overlap(jobs: Jobs, cores: int) -> bool:
 
 def run_in_process(jobs: Jobs, cores: int) -> None:
     """A job that fails holds up only those that need it."""
-    gpus = len(visible_gpus())
+    gpus, left = len(visible_gpus()), outdated(jobs)
+    # Now, while the code is still that which named the jobs.
+    for job in left:
+        import_stage(job.stage)
     waiting: dict[Job, threading.Thread] = {}
     # The order stays one of needs, since a hosted job needs only data.
-    for job in sorted(outdated(jobs), key=lambda job: (job.stage != "data", job.threads != 0)):
-        for need in waiting.keys() & job.needs:
-            waiting[need].join()
+    for job in sorted(left, key=lambda job: (job.stage != "data", job.threads != 0)):
+        # The store's locks are a process's, so they would not keep two threads from sending one request.
+        for other, thread in waiting.items():
+            if other in job.needs or _host(jobs, other) == _host(jobs, job):
+                thread.join()
         if not all(need.receipt.exists() for need in job.needs):
             continue
         if job.threads == 0:
@@ -53,6 +58,14 @@ def run_in_process(jobs: Jobs, cores: int) -> None:
     if not jobs.report.receipt.exists():
         logs = (str(job.log) for job in outdated(jobs) if _failed(job))
         raise RunError(f"a job failed, so there are no new tables or verdicts. See {', '.join(logs)}.")
+
+
+def _host(jobs: Jobs, job: Job) -> str | None:
+    """The store's name for the hosted model that a job asks."""
+    study = jobs.plan.study
+    judge = study.judge_of(job.dataset) if job.stage == "evaluate" else None
+    model = judge.model if judge else study.models.get(job.model)
+    return model.hosted.stored_as if model and model.hosted else None
 
 
 def _failed(job: Job) -> bool:

@@ -55,6 +55,12 @@ class Invocation:
             raise InputError(
                 f"{folder}: another workflow is at work there ({lock.read()}). Wait for it, or stop it."
             ) from None
+        except OSError as error:
+            # Lustre is often mounted without locks.
+            print(
+                f"hrbench: cannot lock {folder} ({error}), so start no second workflow there.",
+                file=sys.stderr,
+            )
         lock.truncate(0)
         print(f"process {os.getpid()} on {socket.gethostname()}", end="", file=lock, flush=True)
         # Whichever executor comes next then knows what is left, even if this one is killed.

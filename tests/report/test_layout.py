@@ -28,7 +28,9 @@ def test_a_study_has_its_own_baseline_trained_method_and_columns(project):
     )
     planned = describe(jobs_of().plan)
     table = TableInfo("T", ("m",), METHODS, ("d",), planned.tables["own"].columns)
-    folder = results_folder(project.folder, RUNS, baselines=planned.baselines, tables={"own": table})
+    folder = results_folder(
+        project.folder, RUNS, baselines=planned.baselines, tables={"own": table}, changes={"reference": None}
+    )
     write_report(folder)
     assert values(folder) == {
         ("full_think", "token_reduction"): -100,
@@ -63,10 +65,35 @@ def test_a_reference_folder_has_its_own_spellings_and_baseline(tmp_path, capsys)
 @pytest.mark.parametrize(
     ("baseline", "fault"),
     [
-        ("no_think", "measured against full_think, and the study's against no_think"),
+        ("no_think", "measured against full_think, and the study against no_think"),
         ("nope", "has no method"),
     ],
 )
 def test_a_baseline_that_cannot_be_meant_is_refused_before_anything_runs(project, baseline, fault):
     with pytest.raises(InputError, match=fault):
-        jobs_of(study="paper", set=f"baselines.default={baseline}")
+        jobs_of(study="laptop", set=f"baselines.default={baseline}")
+
+
+@pytest.mark.parametrize(
+    ("setting", "fault"),
+    [
+        (
+            "report.failure_cases.own={title: T, when: all_wrong, methods: [no_thnik, routing]}",
+            "mean 'no_think'",
+        ),
+        ("report.failure_cases.shortend=false", "mean 'shortened'"),
+        ("report.scale_methods.nope=solid", "no method is called 'nope'"),
+        ("report.domains.maths=Sums", "mean 'math'"),
+        ("baselines.stand_ins.routing=nope", "no method is called 'nope'"),
+        ("overrides.methods.routing.trained_from=routing", "names the method itself"),
+    ],
+)
+def test_a_name_that_matches_nothing_is_refused(project, setting, fault):
+    with pytest.raises(InputError, match=fault):
+        jobs_of(study="laptop", set=setting)
+
+
+def test_a_table_with_a_training_column_keeps_its_others_where_nothing_was_trained(tmp_path):
+    table = TableInfo("T", ("m",), ("routing",), ("d",), ("accuracy", "training_gain"))
+    write_report(folder := results_folder(tmp_path, RUNS, tables={"own": table}))
+    assert values(folder) == {("routing", "accuracy"): 70}

@@ -17,6 +17,7 @@ from hrbench.data.spec import DatasetSpec
 from hrbench.engines.request import Chat, Request, Sampling, Source
 from hrbench.errors import InputError, RunError
 from hrbench.graders.grade import Output
+from hrbench.graders.spec import GradingSpec
 from hrbench.store.generations import NotStored, StoredEngine
 from hrbench.store.grades import open_grader
 from hrbench.store.root import Store
@@ -193,3 +194,15 @@ def test_one_text_gets_a_grade_of_its_own_when_it_was_cut_off(tmp_path):
             return [(await grader.grade(problem, Output("", "Hm", cut))).reason for cut in (False, True)]
 
     assert asyncio.run(reasons()) == ["no answer", "cut off"]
+
+
+def test_where_the_whole_output_is_graded_outputs_with_one_answer_are_graded_apart(tmp_path):
+    problem = Problem("1", "Which?", "choice", "B", options=("neon", "iron"))
+    dataset = DatasetSpec("d", "d", "choice", grading=GradingSpec(text="whole"))
+
+    async def grades():
+        async with open_grader(Store(tmp_path), dataset, 1) as grader:
+            outputs = [Output("", f"The answer is ({letter}).", True) for letter in "ABB"]
+            return [(await grader.grade(problem, output)).correct for output in outputs], grader.graded
+
+    assert asyncio.run(grades()) == ([False, True, True], 2)

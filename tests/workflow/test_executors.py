@@ -1,10 +1,14 @@
 """One plan, run in one process or by Snakemake."""
 
+import errno
 import threading
+from contextlib import closing
 
 import pytest
 
+from hrbench.jobs.plan_file import read_plan
 from hrbench.workflow.in_process import could_overlap
+from hrbench.workflow.invocation import Invocation
 from tests.completions_server import CompletionsServer, seeded_reply
 from tests.gpus import pretend_gpus
 from tests.in_process import generate, jobs_of, quiz
@@ -129,3 +133,23 @@ def test_snakemake_is_chosen_only_if_two_jobs_with_work_left_fit_at_once(project
     for cards, expected in ((1, False), (2, True)):
         pretend_gpus(project.folder, monkeypatch, *[80] * cards)
         assert could_overlap(jobs_of(study="paper", table="tradeoffs"), 16) == expected
+
+
+def test_a_snakemake_profile_in_the_environment_is_obeyed(project):
+    project.study(["no_think"])
+    (project.folder / "dry").mkdir()
+    (project.folder / "dry" / "config.yaml").write_text("dry-run: true")
+    assert "rule rollout" in project.hrbench(*RUN, env={"SNAKEMAKE_PROFILE": "dry"}).stdout
+    assert not (project.folder / "results").exists()
+
+
+def test_a_file_system_without_locks_gets_a_warning_and_its_plan(project, monkeypatch, capsys):
+    def unsupported(*arguments):
+        raise OSError(errno.ENOSYS, "Function not implemented")
+
+    project.study(["no_think"])
+    monkeypatch.setattr("fcntl.flock", unsupported)
+    with closing(Invocation(jobs := jobs_of())) as invocation:
+        invocation.start(doctor=False)
+    assert "cannot lock results/mine" in capsys.readouterr().err
+    assert read_plan(jobs.plan.file).runs == jobs.plan.runs

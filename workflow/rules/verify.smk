@@ -1,4 +1,3 @@
-# The folder of tables is made here, since it stays empty if every run failed.
 rule report:
     """Hold the results against the references, and write the verdicts and the report. It fails on none."""
     input:
@@ -37,4 +36,4 @@ rule report:
         command=command("report", f"--job={JOBS.report.name}"),
         folder=lambda wildcards, output: Path(output.verdicts).parent,
     shell:
-        "mkdir -p {output.tables:q} && {params.command:q} {params.folder:q} 2>&1 | tee {log:q} >&2"
+        "{params.command:q} {params.folder:q} 2>&1 | tee {log:q} >&2"
