@@ -13,7 +13,7 @@ from hrbench.engines.request import Request, Sampling, Source
 from hrbench.engines.spec import Deployment
 from hrbench.engines.transformers.engine import load_engine
 from hrbench.errors import RunError
-from tests.engines.test_transformers import CONFIGS
+from tests.engines.transformers.test_engine import CONFIGS
 from tests.scripted import VOCABULARY
 
 BASE = Request(Source("base", "transformers", "float32"), (5, 6, 7), Sampling(max_tokens=6))

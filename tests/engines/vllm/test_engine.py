@@ -135,7 +135,7 @@ def test_no_server_or_worker_of_its_outlives_the_job(tmp_path, monkeypatch, numb
             "import signal; signal.signal(2, signal.default_int_handler)"
             + STARTER.format(str(tmp_path / "log")),
         ],
-        cwd=Path(__file__).parents[2],
+        cwd=Path(__file__).parents[3],
         stderr=subprocess.DEVNULL,
     )
     with pipe.open() as held_by_the_server:
