@@ -180,7 +180,8 @@ import hrbench.cli.conclude
 assert not {"numpy", "pandas", "jsonschema"} & set(sys.modules)
 import hrbench.cli.audit
 assert not {"scipy", "pandera"} & set(sys.modules)
-import hrbench.cli.verify, hrbench.cli.import_, hrbench.cli.record, hrbench.cli.stage, hrbench.stages.tables.stage
+import hrbench.cli.verify, hrbench.cli.import_, hrbench.cli.record, hrbench.cli.stage
+import hrbench.stages.tables.stage
 assert not {"matplotlib", "scipy.stats"} & set(sys.modules)
 import hrbench.cli.report
 assert not {"torch", "transformers"} & set(sys.modules)

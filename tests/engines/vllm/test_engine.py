@@ -119,7 +119,7 @@ def test_a_server_that_dies_shows_its_log(tmp_path, monkeypatch):
 
 STARTER = """
 from pathlib import Path
-from tests.engines.test_vllm import generate
+from tests.engines.vllm.test_engine import generate
 generate(log=Path({!r}))
 """
 
