@@ -116,6 +116,11 @@ def test_verdicts_say_whether_they_are_partial_and_whether_a_training_seed_matte
         assert any("training seed" in note for note in each["notes"]) is noted
 
 
+def test_a_claim_that_lacks_results_says_which(verify):
+    (claim,) = verify(RUNS[2:], claims=[BETTER], planned=RUNS)[1]["claims"]
+    assert (claim["verdict"], claim["notes"]) == ("missing", ["The run m no_think d has no results."])
+
+
 def test_each_case_is_reported_apart(verify):
     claim = {"separately": {"method": ["no_think", "routing"]}, "metric": "accuracy", "above": 70}
     parts = verify(RUNS, claims=[claim])[1]["claims"][0]["parts"]
