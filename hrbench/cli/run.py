@@ -36,12 +36,13 @@ def add_arguments(parser: argparse.ArgumentParser) -> None:
 def run(arguments: argparse.Namespace) -> int:
     jobs = Jobs(plan_from(arguments))
     plan = jobs.plan
-    asked = bool(arguments.snakemake or arguments.unlock or os.environ.get("SNAKEMAKE_PROFILE"))
-    if asked or could_overlap(jobs, arguments.cores):
+    if arguments.unlock:
+        _become_snakemake(arguments, plan.selection, "--unlock")
+    if arguments.snakemake or os.environ.get("SNAKEMAKE_PROFILE"):
+        _become_snakemake(arguments, plan.selection)
+    if could_overlap(jobs, arguments.cores):
         # On one machine the results folder's lock is enough, and a kill does not leave that behind.
-        _become_snakemake(
-            arguments, plan.selection, ["--unlock"] if arguments.unlock else [] if asked else ["--nolock"]
-        )
+        _become_snakemake(arguments, plan.selection, "--nolock")
     with closing(Invocation(jobs)) as invocation:
         invocation.open()
         invocation.start(doctor=not arguments.no_doctor)
@@ -60,7 +61,7 @@ def _cores(text: str) -> int:
     return int(text)
 
 
-def _become_snakemake(arguments: argparse.Namespace, selection: Selection, lock: list[str]) -> NoReturn:
+def _become_snakemake(arguments: argparse.Namespace, selection: Selection, *flags: str) -> NoReturn:
     # As lists, since Snakemake would read a bare value such as 1e3 as a number.
     config = [
         f"{name}={json.dumps(values, ensure_ascii=False)}" for name, values in selection.config().items()
@@ -72,7 +73,7 @@ def _become_snakemake(arguments: argparse.Namespace, selection: Selection, lock:
         "-m",
         "snakemake",
         *arguments.snakemake,
-        *lock,
+        *flags,
         f"--snakefile={SNAKEFILE}",
         f"--cores={arguments.cores}",
     ]
