@@ -31,6 +31,10 @@ class RunError(HRBenchError):
     """Generating, grading or training failed. This is never scored as a wrong answer."""
 
 
+class Refusal(RunError):
+    """One request cannot be answered, however often it is sent: a content filter, or a prompt too long."""
+
+
 def from_system(error: OSError, path: object = None) -> InputError:
     where = f"{place}: " if (place := error.filename or path) else ""
     is_full = error.errno in (errno.ENOSPC, errno.EDQUOT)

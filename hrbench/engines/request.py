@@ -101,6 +101,8 @@ class Generation:
     reasoning: str | None = None
     """From a host that sends it apart from the text."""
     reasoning_tokens: int | None = None
+    served_by: str | None = None
+    """The model that a host says has answered."""
 
 
 class Engine(Protocol):

@@ -8,7 +8,7 @@ from itertools import combinations
 from pathlib import Path
 from typing import Any, Self
 
-from hrbench.engines.spec import Host
+from hrbench.engines.hosted.host import Host
 from hrbench.errors import InputError, nearest
 from hrbench.manifests.catalog import Manifest
 from hrbench.manifests.merging import merge, patch

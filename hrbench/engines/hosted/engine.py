@@ -11,11 +11,11 @@ import openai
 
 from hrbench.engines.hosted.chat_stream import ChatStream, ErrorEvent
 from hrbench.engines.hosted.errors import HaltingError, host_error, retry_after
+from hrbench.engines.hosted.host import Host
 from hrbench.engines.hosted.mode_check import ModeCheck
 from hrbench.engines.hosted.spending import Spending
 from hrbench.engines.request import Chat, Generation, Request
 from hrbench.engines.retrying import PassingError, retrying
-from hrbench.engines.spec import Host
 from hrbench.errors import RunError
 
 SHOWN_CHARACTERS = 700

@@ -12,9 +12,10 @@ import pytest
 from hrbench.engines import retrying
 from hrbench.engines.hosted.engine import open_hosted
 from hrbench.engines.hosted.errors import retry_after
+from hrbench.engines.hosted.host import Host
 from hrbench.engines.hosted.spending import Spending, spent
 from hrbench.engines.request import Chat, Finish, Request, Sampling
-from hrbench.engines.spec import Deployment, EngineSpec, Host
+from hrbench.engines.spec import Deployment, EngineSpec
 from hrbench.engines.vllm.server import serve
 from hrbench.errors import RunError
 from hrbench.manifests.catalog import Catalog
