@@ -35,6 +35,10 @@ class Refusal(RunError):
     """One request cannot be answered, however often it is sent: a content filter, or a prompt too long."""
 
 
+class HaltingError(RunError):
+    """Every later request to this host would meet it too, or be paid for in vain."""
+
+
 def from_system(error: OSError, path: object = None) -> InputError:
     where = f"{place}: " if (place := error.filename or path) else ""
     is_full = error.errno in (errno.ENOSPC, errno.EDQUOT)

@@ -7,7 +7,7 @@ from typing import Any
 
 from hrbench.engines.request import Finish, Generation
 from hrbench.engines.retrying import PassingError
-from hrbench.errors import RunError
+from hrbench.errors import Refusal
 
 FINISHES = {"stop": Finish.END, "eos": Finish.END, "length": Finish.LENGTH}
 
@@ -22,6 +22,7 @@ class ChatStream:
     reasoning: list[str] = field(default_factory=list)
     finish_reason: str | None = None
     usage: dict[str, Any] = field(default_factory=dict)
+    model: str | None = None
 
     @property
     def billed(self) -> int:
@@ -42,7 +43,7 @@ class ChatStream:
 
     def generation(self) -> Generation:
         if self.finish_reason == "content_filter":
-            raise RunError("the host's content filter stopped the reply.")
+            raise Refusal("the host's content filter stopped the reply.")
         if self.finish_reason not in FINISHES:
             raise PassingError(f"the reply broke off (finish reason {self.finish_reason})")
         finish = FINISHES[self.finish_reason]
@@ -58,6 +59,7 @@ class ChatStream:
             reasoning=_joined(self.reasoning) or None,
             # Some servers report 0 for a count that they do not keep.
             reasoning_tokens=details.get("reasoning_tokens") or self.usage.get("reasoning_tokens") or None,
+            served_by=self.model,
         )
 
     def _take_events(self, lines: list[bytes]) -> Iterator[bytes]:
@@ -73,6 +75,7 @@ class ChatStream:
         if not isinstance(event, dict) or event.get("error") or not {"choices", "usage"} & set(event):
             raise ErrorEvent(event)
         self.usage = event.get("usage") or self.usage
+        self.model = event.get("model") or self.model
         for choice in event.get("choices") or ():
             if choice.get("error"):
                 raise ErrorEvent(choice)

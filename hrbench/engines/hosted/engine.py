@@ -10,13 +10,13 @@ from typing import Any
 import openai
 
 from hrbench.engines.hosted.chat_stream import ChatStream, ErrorEvent
-from hrbench.engines.hosted.errors import HaltingError, host_error, retry_after
+from hrbench.engines.hosted.errors import host_error, retry_after
 from hrbench.engines.hosted.host import Host
 from hrbench.engines.hosted.mode_check import ModeCheck
 from hrbench.engines.hosted.spending import Spending
 from hrbench.engines.request import Chat, Generation, Request
 from hrbench.engines.retrying import PassingError, retrying
-from hrbench.errors import RunError
+from hrbench.errors import HaltingError, RunError
 
 SHOWN_CHARACTERS = 700
 
@@ -43,7 +43,7 @@ class HostedEngine:
         except RunError as error:
             # Hosts quote the key that they refuse.
             text = str(error).replace(self._client.api_key, "<key>") if self._host.key else str(error)
-            raise RunError(f"{self._host.model} at {self._host.url} {text[:SHOWN_CHARACTERS]}") from None
+            raise type(error)(f"{self._host.model} at {self._host.url} {text[:SHOWN_CHARACTERS]}") from None
 
     async def _attempt(self, request: Request, chat: Chat) -> Generation:
         while (pause := self._not_before - time.monotonic()) > 0:
@@ -113,7 +113,7 @@ async def open_hosted(
     host: Host, markers: tuple[str, str], spending: Spending
 ) -> AsyncIterator[HostedEngine]:
     if fault := host.key_fault():
-        raise RunError(fault)
+        raise HaltingError(fault)
     # Without a key of its own, the client would send OPENAI_API_KEY to this host.
     key = os.environ[host.key].strip() if host.key else "none"
     async with openai.AsyncOpenAI(

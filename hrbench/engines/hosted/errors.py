@@ -8,20 +8,16 @@ from email.utils import parsedate_to_datetime
 from typing import Any
 
 from hrbench.engines.retrying import PassingError
-from hrbench.errors import RunError
+from hrbench.errors import HaltingError, Refusal, RunError
 
 SPENT = {"insufficient_quota", "exceeded_current_quota_error", "Arrearage"}
 """As OpenAI, Moonshot and DashScope say it. The first two come with status 429, like a rate limit."""
-REFUSED = {"DataInspectionFailed", "data_inspection_failed", "content_filter"}
+REFUSED = {"DataInspectionFailed", "data_inspection_failed", "content_filter", "context_length_exceeded"}
 REMEDIES = {
     401: "Check the key, and that hosted.url is in the region of its account (docs/hosted.md).",
     402: "The account's quota or balance is spent.",
     404: "Check hosted.url and hosted.model.",
 }
-
-
-class HaltingError(RunError):
-    """Every later request to this host would meet it too, or be paid for in vain."""
 
 
 def host_error(
@@ -38,7 +34,9 @@ def host_error(
         return PassingError(message, wait)
     if remedy := REMEDIES.get(402 if codes & SPENT else status or 0):
         return HaltingError(f"{message} {remedy}")
-    if not codes & REFUSED and (status in (None, 408, 409, 429) or (status or 0) >= 500):
+    if codes & REFUSED:
+        return Refusal(message)
+    if status in (None, 408, 409, 429) or (status or 0) >= 500:
         return PassingError(message, wait)
     return RunError(message)
 

@@ -2,9 +2,9 @@
 
 from collections import Counter
 
-from hrbench.engines.hosted.errors import HaltingError
 from hrbench.engines.request import Chat, Generation
 from hrbench.engines.retrying import PassingError
+from hrbench.errors import HaltingError
 
 FIRST_REPLIES = 3
 

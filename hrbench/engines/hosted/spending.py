@@ -7,7 +7,7 @@ from contextlib import asynccontextmanager
 from pathlib import Path
 
 from hrbench.base.files import replacing
-from hrbench.errors import RunError
+from hrbench.errors import HaltingError
 
 
 def spent(folder: Path) -> int:
@@ -28,7 +28,7 @@ class Spending:
         """Requests in flight count at their cap, so near the ceiling they go one at a time."""
         while self._ceiling is not None:
             if (total := spent(self._file.parent)) >= self._ceiling:
-                raise RunError(
+                raise HaltingError(
                     f"has used {total:,} tokens, and token_ceiling is {self._ceiling:,}. Raise it to go on; "
                     "all that was paid for is in the store."
                 )
