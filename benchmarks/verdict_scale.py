@@ -59,9 +59,9 @@ class MadeUpWork:
             elif job.stage == "train":
                 facts = {"metrics": [{"step": step, "loss": self._random.random()} for step in range(200)]}
             elif job.stage == "rollout":
-                facts = {"weights": {}, "environment": {"hardware": "made up"}}
+                facts = {"weights": {}, "origins": {}}
             elif job.stage == "evaluate":
-                facts = {"rollouts": [rollout.name for rollout in job.needed("rollout")]}
+                facts = {"rollouts": [rollout.name for rollout in job.needed("rollout")], "judged_by": []}
             write_receipt(job, Receipt(facts=facts))
         for job in self._jobs.of("evaluate"):
             with (job.folder / ROWS_FILE).open("w") as rows:

@@ -106,9 +106,7 @@ def claim_rates(sizes: Mapping[str, int], trials: int, gain: float = 0, rivals: 
                 tokens = random.lognormal(8, 1, (size, 1))
                 tables.append(run_table("m", method, dataset, random.random((size, 1)) < own, tokens))
         results = lone_results(pd.concat(tables, ignore_index=True), {})
-        verdicts.append(
-            judge_claims(claims, Bootstrap(Samples(results.problems, results.description)))[0].verdict
-        )
+        verdicts.append(judge_claims(claims, Bootstrap(Samples(results)))[0].verdict)
     return {name: verdicts.count(name) / trials for name in ("holds", "contradicted")}
 
 

@@ -5,6 +5,9 @@ import errno
 from collections.abc import Iterable
 from enum import IntEnum
 
+LONGEST_LINE = 1000
+LONGEST_MESSAGE = 20_000
+
 
 class Exit(IntEnum):
     OK = 0
@@ -20,11 +23,20 @@ class HRBenchError(Exception):
 
     status = Exit.FAILED
 
+    def __str__(self) -> str:
+        """A message may quote anything. Its file and field come first and its remedy last, and those stay."""
+        lines = shortened(super().__str__(), LONGEST_MESSAGE).split("\n")
+        return "\n".join(shortened(line, LONGEST_LINE) for line in lines)
+
 
 class InputError(HRBenchError):
     """Bad input, or a missing prerequisite."""
 
     status = Exit.BAD_INPUT
+
+
+class MachineError(InputError):
+    """A disk is full or an engine is not installed, which is no fault of one run and stops the job."""
 
 
 class RunError(HRBenchError):
@@ -44,6 +56,10 @@ def from_system(error: OSError, path: object = None) -> InputError:
     is_full = error.errno in (errno.ENOSPC, errno.EDQUOT)
     remedy = " All that was stored is safe: make room, and run the same command again." if is_full else ""
     return InputError(f"{where}{error.strerror or error}.{remedy}")
+
+
+def shortened(text: str, longest: int) -> str:
+    return text if len(text) <= longest else f"{text[: longest // 2]} […] {text[5 - longest // 2 :]}"
 
 
 def nearest(name: str, choices: Iterable[str]) -> str:

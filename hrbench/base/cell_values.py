@@ -8,7 +8,7 @@ from functools import lru_cache
 from typing import Self
 
 _GROUPED = re.compile(r"([1-9]\d{0,2}(?P<mark>[.,'\s])\d{3}(?:(?P=mark)\d{3})*)((?!(?P=mark))[.,]\d+)?")
-_UNGROUPED = re.compile(r"(?:\d+[.,]?\d*|[.,]\d+)(?:e[+-]?\d{1,2})?", re.IGNORECASE)
+_UNGROUPED = re.compile(r"(?:\d+(?:[.,]\d*)?|[.,]\d+)(?:e[+-]?\d{1,2})?", re.IGNORECASE)
 _EITHER = re.compile(r"[1-9]\d{0,2}[.,]\d{3}")
 """A fraction in one country, and thousands in the next."""
 
@@ -31,7 +31,7 @@ class Notation:
         """Judged by the numbers that can be read in one way only, such as 47,6 or 1,234.5."""
         marks = set()
         for cell in cells:
-            for digits in re.findall(r"\d*(?:[.,]\d+)+", cell):
+            for digits in re.findall(r"(?<!\d)\d*+(?:[.,]\d+)+", cell):
                 last = re.findall("[.,]", digits)[-1]
                 if digits.count(last) == 1 and not _EITHER.fullmatch(digits):
                     marks.add(last)

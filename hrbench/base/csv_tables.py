@@ -16,6 +16,7 @@ from hrbench.errors import InputError
 DELIMITERS = ",;\t|"
 HEADER_WITHIN = 50
 """How many rows a title and notes may take above the header."""
+LONGEST_HEADING = 1000
 
 # A spreadsheet runs a cell that starts like this as a formula, unless it is a plain number.
 _FORMULA = re.compile(r"'*\s*(?![+-]\d+(?:\.\d+)?[k%]?$)[=+\-@]")
@@ -42,6 +43,10 @@ def read_sheet(path: Path, columns: Sequence[str]) -> pd.DataFrame:
             f"{path}: line {line}: holds a NUL character. Remove it, and save the file as UTF-8."
         )
     delimiter, header_line, header = _find_header(path, text, [column_name(name) for name in columns])
+    if max(map(len, header)) > LONGEST_HEADING:
+        raise InputError(
+            f"{path}: line {header_line}: a heading has over {LONGEST_HEADING:,} characters. Shorten it."
+        )
     named = [position for position, name in enumerate(header) if name]
     if repeated := [name for name in header if name and header.count(name) > 1]:
         raise InputError(
@@ -66,6 +71,16 @@ def read_sheet(path: Path, columns: Sequence[str]) -> pd.DataFrame:
     table = table.iloc[:, named].copy()
     table.attrs["delimiter"] = delimiter
     return table
+
+
+def refuse_long_cells(table: pd.DataFrame, path: Path, longest: int) -> None:
+    """For a table from `read_sheet`, before its cells are parsed or shown."""
+    for name in table.columns:
+        if (size := max(map(len, table[name].unique()), default=0)) > longest:
+            raise InputError(
+                f"{path}: line {table[name].str.len().idxmax()}: {name}: has {size:,} characters, and the "
+                f"limit is {longest:,}. Look for a quote that is not closed."
+            )
 
 
 def write_sheet(table: pd.DataFrame, path: Path) -> None:

@@ -8,12 +8,19 @@ from typing import Any
 
 OPTIONAL = {"optional": True}
 """The `metadata` of a field that enters a digest only when it is set, so that adding it changes no key."""
+ABSENT = "absent"
+"""In the place of the digest of files that are not on this machine."""
 
 
 def digest(value: object) -> str:
     """The digest of JSON-like data, dataclasses and paths, whatever the order of its keys."""
     text = json.dumps(value, sort_keys=True, separators=(",", ":"), default=_plain)
     return hashlib.sha256(text.encode()).hexdigest()
+
+
+def as_json(value: object) -> Any:
+    """Just what `digest` sees of a value, as lists and dictionaries."""
+    return json.loads(json.dumps(value, default=_plain))
 
 
 def file_digest(path: Path) -> str:

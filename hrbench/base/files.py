@@ -3,11 +3,14 @@
 import json
 import os
 import uuid
-from collections.abc import Iterator
+from collections.abc import Callable, Iterator
 from contextlib import contextmanager
 from pathlib import Path
+from typing import Any
 
 from hrbench.errors import InputError, from_system
+
+MADE_AGAIN = "Run the workflow, which makes it again from the store."
 
 
 def read_text(path: Path) -> str:
@@ -16,6 +19,14 @@ def read_text(path: Path) -> str:
             return path.read_text(encoding="utf-8-sig")
     except UnicodeDecodeError as error:
         raise InputError(f"{path}: not UTF-8 text (byte {error.start}). Save it as UTF-8.") from None
+
+
+def read_json(path: Path, remedy: str, kind: Callable[[Any], Any] = dict) -> Any:
+    """A file that hrbench wrote, which a power cut or a broken copy may have damaged since."""
+    try:
+        return kind(json.loads(read_text(path)))
+    except (ValueError, TypeError) as error:
+        raise InputError(f"{path}: damaged ({error}). {remedy}") from None
 
 
 @contextmanager

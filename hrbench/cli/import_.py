@@ -14,8 +14,7 @@ from rich.table import Table
 from hrbench.claims.quantities import show
 from hrbench.errors import Exit, InputError
 from hrbench.results.importers.authors import ImportedRun, problems_table, read_runs
-from hrbench.results.opening import PROBLEMS
-from hrbench.results.problems import CELL, write_problems_table
+from hrbench.results.problems import CELL, PROBLEMS, write_problems_table
 from hrbench.results.runs import summarise, write_runs_table
 from hrbench.results.study_json import FILE_NAME
 from hrbench.verify.display.terminal import literal, open_console

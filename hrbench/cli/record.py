@@ -7,11 +7,10 @@ from pathlib import Path
 from hrbench.base.csv_tables import read_sheet, write_sheet
 from hrbench.cli.selection import add_selection_arguments, plan_from
 from hrbench.errors import Exit, InputError
-from hrbench.results.opening import narrowed, open_folder
 from hrbench.results.study_json import FILE_NAME
-from hrbench.stages.tables.describe_plan import describe
-from hrbench.verify.reference.folder import NUMBERS
-from hrbench.verify.reference.recording import SOURCE, record
+from hrbench.verify.reference.folder import NUMBERS, SIZES
+from hrbench.verify.reference.recording import SOURCE, record, record_sizes
+from hrbench.workflow.study_results import folder_results
 
 log = logging.getLogger(__name__)
 
@@ -40,7 +39,10 @@ def run(arguments: argparse.Namespace) -> Exit:
         raise InputError(
             f"{target}: holds numbers that this command did not write. Give another file with --to."
         )
-    numbers = record(narrowed(open_folder(plan.folder), describe(plan)))
+    results = folder_results(plan, plan.folder)
+    numbers = record(results)
     write_sheet(numbers, target)
+    if target.name == NUMBERS:
+        record_sizes(results, target.with_name(SIZES))
     log.info("Recorded %d numbers in %s.", len(numbers), target)
     return Exit.OK

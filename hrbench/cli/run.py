@@ -8,7 +8,7 @@ from contextlib import closing
 from typing import NoReturn
 
 from hrbench.base.paths import SNAKEFILE
-from hrbench.cli.selection import add_selection_arguments, plan_from
+from hrbench.cli.selection import add_retry_argument, add_selection_arguments, plan_from
 from hrbench.errors import Exit
 from hrbench.jobs.graph import Jobs
 from hrbench.study.selection import Selection
@@ -21,6 +21,7 @@ def add_arguments(parser: argparse.ArgumentParser) -> None:
     parser.add_argument(
         "--cores", default="all", type=_cores, metavar="N", help="the cores to use (default: all)"
     )
+    add_retry_argument(parser)
     parser.add_argument("--no-doctor", action="store_true", help="start without checking the machine")
     parser.add_argument(
         "--unlock", action="store_true", help="remove the lock that a killed Snakemake left, and run nothing"
@@ -67,6 +68,7 @@ def _become_snakemake(arguments: argparse.Namespace, selection: Selection, *flag
         f"{name}={json.dumps(values, ensure_ascii=False)}" for name, values in selection.config().items()
     ]
     config += ["doctor=false"] if arguments.no_doctor else []
+    config += ["retry_failed=true"] if selection.retry_failed else []
     command = [
         sys.executable,
         "-P",

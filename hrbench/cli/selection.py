@@ -36,16 +36,24 @@ def add_selection_arguments(parser: argparse.ArgumentParser) -> None:
         group.add_argument(f"--{name.replace('_', '-')}", metavar=metavar, help=text, action=action)
 
 
+def add_retry_argument(parser: argparse.ArgumentParser) -> None:
+    parser.add_argument(
+        "--retry-failed", action="store_true", help="send again the requests that a host or a server refused"
+    )
+
+
 def config_from(arguments: argparse.Namespace) -> dict[str, str | list[str]]:
     return {name: value for name in OPTIONS if (value := getattr(arguments, name)) is not None}
 
 
 def plan_from(arguments: argparse.Namespace) -> Plan:
-    return make_plan(Selection.from_config(config_from(arguments)))
+    retry = {"retry_failed": getattr(arguments, "retry_failed", False)}
+    return make_plan(Selection.from_config(config_from(arguments) | retry))
 
 
 def add_job_arguments(parser: argparse.ArgumentParser) -> None:
     add_selection_arguments(parser)
+    add_retry_argument(parser)
     parser.add_argument("--plan", type=Path, help="a workflow's plan file, in the place of the selection")
     parser.add_argument("--job", help="the job's name, which the tables and the report can do without")
     parser.add_argument("--threads", type=int, default=1)

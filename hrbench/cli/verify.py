@@ -2,25 +2,23 @@
 
 import argparse
 import json
-import logging
-import shlex
 from collections.abc import Sequence
+from dataclasses import replace
 from pathlib import Path
 
 from hrbench.cli.selection import add_selection_arguments, config_from, plan_from
 from hrbench.errors import Exit, InputError
 from hrbench.results import opening
-from hrbench.results.problems import read_problems_table
+from hrbench.results.problems import PROBLEMS, read_problems_table
 from hrbench.results.study_json import FILE_NAME, check_format
-from hrbench.stages.tables.describe_plan import describe
-from hrbench.study.selection import Selection
 from hrbench.verify.display.export import to_json, to_markdown
 from hrbench.verify.display.sentences import text_of
 from hrbench.verify.display.terminal import print_verdicts
 from hrbench.verify.reference.folder import locate, read_sizes
 from hrbench.verify.verification import verify
+from hrbench.workflow.study_results import folder_results, own_results, table_results
 
-log = logging.getLogger(__name__)
+NAMED_ALONE = "was named alone, so it is taken as it is. Name its folder to have it checked for edits."
 
 
 def add_arguments(parser: argparse.ArgumentParser) -> None:
@@ -59,35 +57,24 @@ def _open(arguments: argparse.Namespace, references: Sequence[Path] | None) -> o
     path: Path | None = arguments.results
     selecting = bool(config_from(arguments))
     if path is None:
-        return _study_results(arguments)
+        return own_results(plan_from(arguments))
     if (path / FILE_NAME).is_file():
-        found = opening.open_folder(path)
-        return opening.narrowed(found, describe(plan_from(arguments))) if selecting else found
-    table = path / opening.PROBLEMS if path.is_dir() else path
+        if selecting:
+            return folder_results(plan_from(arguments), path, binding=bool(arguments.study))
+        return opening.open_folder(path)
+    table = path / PROBLEMS if path.is_dir() else path
     if path.is_dir() and not table.exists():
-        raise NoResults(f"{path}: holds no results. It should have a {opening.PROBLEMS}.")
-    if table.name == opening.PROBLEMS:
-        check_format(table.parent)
+        raise NoResults(f"{path}: holds no results. It should have a {PROBLEMS}.")
     if references and not selecting:
-        return opening.lone_results(
+        results = opening.lone_results(
             read_problems_table(table), read_sizes(references), str(table), references
         )
-    return opening.open_table(table, describe(plan_from(arguments)))
-
-
-def _study_results(arguments: argparse.Namespace) -> opening.Results:
-    plan = plan_from(arguments)
-    if (plan.folder / FILE_NAME).exists():
-        return opening.narrowed(opening.open_folder(plan.folder), describe(plan))
-    selection = plan.selection
-    # Without the selectors, but with the overrides, since those make other results.
-    whole = Selection(selection.study, set=selection.set, output=selection.output).folder(plan.study.id)
-    if (whole / FILE_NAME).exists():
-        log.info("This selection was not run by itself, so it is verified from %s.", whole)
-        return opening.narrowed(opening.open_folder(whole), describe(plan))
-    command = shlex.join(["hrbench", "run", *selection.arguments()])
-    log.warning("%s holds no results. Make them with: %s", plan.folder, command)
-    return opening.nothing_yet(describe(plan))
+    else:
+        results = table_results(plan_from(arguments), table)
+    if table.name == PROBLEMS and (table.parent / FILE_NAME).is_file():
+        check_format(table.parent)
+        return replace(results, warnings=[f"{table} {NAMED_ALONE}"])
+    return results
 
 
 class NoResults(InputError):

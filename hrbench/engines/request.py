@@ -28,6 +28,8 @@ class Source:
     engine: str
     dtype: str
     adapter: str | None = None
+    settings: str | None = None
+    """As JSON, any end tokens and server arguments that change what these weights write."""
 
 
 @dataclass(frozen=True)
@@ -63,6 +65,7 @@ class Request:
         return digest(
             {
                 "source": [source.weights, source.adapter, source.engine, source.dtype],
+                **({"settings": source.settings} if source.settings else {}),
                 "prompt": digest(self.chat or self.prompt),
                 "temperature": float(sampling.temperature),
                 "top_p": float(sampling.top_p),
@@ -103,6 +106,8 @@ class Generation:
     reasoning_tokens: int | None = None
     served_by: str | None = None
     """The model that a host says has answered."""
+    machine: str | None = None
+    """The store's name for the machine that first asked for it. The release 44a5906 kept none."""
 
 
 class Engine(Protocol):

@@ -13,7 +13,7 @@ CAPABILITIES = {
 
 @dataclass(frozen=True)
 class EngineSpec:
-    """Only `kind` decides what is generated; the rest decides how fast."""
+    """`kind` and some `arguments` decide what is generated; the rest decides how fast."""
 
     kind: str = "vllm"
     url: str | None = field(default=None, compare=False)

@@ -1,10 +1,15 @@
-"""Cheap stand-ins for the content of package code and of local files, for the names of jobs."""
+"""Digests of the content of package code and of local files, for the names of jobs."""
 
 from functools import cache
 from pathlib import Path
 
-from hrbench.base.digests import digest, file_digest
+from hrbench.base.digests import ABSENT, digest, file_digest
 from hrbench.base.paths import PACKAGE
+from hrbench.data.sources import dataset_files
+from hrbench.data.spec import DatasetSpec
+from hrbench.errors import InputError
+from hrbench.models.files import files_digest
+from hrbench.models.spec import ModelSpec
 
 CODE = (".py", ".html", ".css")
 
@@ -20,7 +25,18 @@ def code_digest(*packages: str) -> str:
     return digest(list(map(file_digest, paths)))
 
 
-def fingerprint(path: Path | None) -> list[tuple[str, int, int]]:
-    """Enough to notice an edit without reading gigabytes. The store goes by content."""
-    paths = [] if path is None else sorted([path, *path.rglob("*")])
-    return [(file.name, file.stat().st_size, file.stat().st_mtime_ns) for file in paths if file.is_file()]
+def content_digest(spec: ModelSpec | DatasetSpec) -> str:
+    """Of the files at its `path`, wherever they lie and whatever their dates."""
+    assert spec.path
+    try:
+        if isinstance(spec, ModelSpec):
+            return files_digest(spec.path)
+        return digest([(file.suffix, file_digest(file)) for file in dataset_files(spec)])
+    except (InputError, OSError):
+        # Planning needs no files. Doctor, or the job that reads them, says what is wrong.
+        return ABSENT
+
+
+def folder_digest(folder: Path | None) -> str:
+    files = folder.glob("[!.]*") if folder else ()
+    return digest({file.name: file_digest(file) for file in files if file.is_file()})

@@ -15,8 +15,8 @@ from hrbench.base.digests import digest, file_digest
 from hrbench.base.paths import REPORT_LAYOUT
 from hrbench.claims.baselines import PAPER_NAMES
 from hrbench.errors import InputError
-from hrbench.graders.spec import GRADER_VERSION
-from hrbench.jobs.fingerprints import code_digest, fingerprint
+from hrbench.jobs.fingerprints import code_digest, folder_digest
+from hrbench.jobs.settings import Settings
 from hrbench.strategies.spec import BASE
 from hrbench.study.plan import Plan
 from hrbench.study.runs import Run, distinct
@@ -55,7 +55,7 @@ class Job:
     """None for its share of the machine, and 0 for a job that only waits for a host."""
     gpus: int = 0
     outputs: tuple[Path, ...] = ()
-    """Files outside its own folder. It is done again if one is missing."""
+    """Files outside its own folder. It is done again if one is not as it left it."""
 
     @property
     def name(self) -> str:
@@ -76,9 +76,9 @@ class Jobs:
     def __init__(self, plan: Plan) -> None:
         self.plan = plan
         self._study = plan.study
+        self.settings = Settings(plan)
         self._jobs: dict[tuple[str, str], Job] = {}
         self._trained: dict[Training, Job] = {}
-        self._run_digests: dict[Run, str] = {}
         self._last_rollouts: dict[Run, list[Job]] = defaultdict(list)
         for model in distinct(plan.runs, "model"):
             runs = [run for run in plan.runs if run.model == model]
@@ -90,17 +90,17 @@ class Jobs:
             "tables",
             [self._study.digest, plan.selection.arguments(), code_digest("stages/tables", "results")],
             self.of(),
-            ["problems.csv", "runs.csv", "study.json"],
+            ["problems.csv", "runs.csv", "failures.csv", "study.json"],
         )
         self.report = self._add_summary(
             "report",
             [
-                self._fingerprint(self._study.reference_folder),
+                folder_digest(self._study.reference_folder),
                 [file_digest(path) for path in (PAPER_NAMES, REPORT_LAYOUT)],
                 code_digest("claims", "results", "verify", "report"),
             ],
             [self.tables],
-            ["verdicts.json", "verdicts.md", "report.html", "tables"],
+            ["verdicts.json", "verdicts.md", "report.html", "tables", "reference"],
         )
 
     def __iter__(self) -> Iterator[Job]:
@@ -117,35 +117,6 @@ class Jobs:
                 f"the code or the manifests changed after the job {name} was planned. Run the workflow again."
             )
         return self._jobs[stage, name]
-
-    def run_digest(self, run: Run) -> str:
-        """Of all the manifests that decide a run's answers, and of no code but its strategy's file."""
-        if run not in self._run_digests:
-            study = self._study
-            lineage = [step for held in self._trainings(run) for step in study.lineage(held.recipe)]
-            recipes = [
-                [
-                    study.recipes[id],
-                    study.recipe_prompts(run.model, id),
-                    study.datasets[study.recipes[id].dataset],
-                ]
-                for id in lineage
-            ]
-            self._run_digests[run] = digest(
-                [
-                    self._method_content(run.model, run.method),
-                    study.sampling(run),
-                    self._dataset_content(run.dataset),
-                    recipes and [recipes, study.train_limit],
-                    study.seed,
-                    run,
-                ]
-            )
-        return self._run_digests[run]
-
-    def grading_digest(self, run: Run) -> str:
-        """Of all the manifests that decide a run's grades."""
-        return digest([self.run_digest(run), self._grading_content(run.dataset)])
 
     def _add(self, stage: str, label: str, content: object, needs: Iterable[Job] = (), **fields: Any) -> Job:
         needs = tuple(dict.fromkeys(needs))
@@ -165,7 +136,7 @@ class Jobs:
 
     def _data(self, dataset: str) -> Job:
         spec = self._study.datasets[dataset]
-        content = [self._dataset_content(dataset), spec.hub and spec.hub.commit, code_digest("data")]
+        content = [self.settings.dataset(dataset), spec.hub and spec.hub.commit, code_digest("data")]
         return self._add("data", dataset, content, dataset=dataset)
 
     def _add_training(self, model: str, runs: Sequence[Run]) -> None:
@@ -180,7 +151,7 @@ class Jobs:
             return
         content = {
             training: [
-                self._method_content(model, training.method),
+                self.settings.method(model, training.method),
                 study.recipes[training.recipe],
                 study.recipe_prompts(model, training.recipe),
                 study.train_limit,
@@ -243,7 +214,7 @@ class Jobs:
                         "rollout",
                         _label(".".join(dict.fromkeys(label)), shard, shards),
                         [
-                            list(map(self.run_digest, group)),
+                            list(map(self.settings.run_digest, group)),
                             self.plan.selection.limit,
                             code_digest(*GENERATING),
                         ],
@@ -268,7 +239,12 @@ class Jobs:
         self._add(
             "evaluate",
             dataset,
-            [self._grading_content(dataset), sorted(self._study.uncharged), code_digest("stages/evaluate")],
+            [
+                self.settings.grading(dataset),
+                sorted(self._study.uncharged),
+                self._study.max_failed_percent,
+                code_digest("stages/evaluate"),
+            ],
             [self._data(dataset), *(job for run in runs for job in self._last_rollouts[run])],
             dataset=dataset,
             runs=runs,
@@ -296,35 +272,6 @@ class Jobs:
             for weights in dict.fromkeys(method.roles.values())
             if not (adapted and weights == BASE)
         ]
-
-    def _method_content(self, model: str, method: str) -> object:
-        study = self._study
-        spec = study.models[model]
-        prompts = [
-            study.prompts(model, method),
-            study.prompt(model, "plain"),
-            study.prompt(model, "instruction"),
-        ]
-        return [
-            spec,
-            self._fingerprint(spec.path),
-            study.engine_kind(model),
-            study.method(model, method),
-            prompts,
-        ]
-
-    def _dataset_content(self, dataset: str) -> object:
-        spec = self._study.datasets[dataset]
-        return [spec, self._fingerprint(spec.path)]
-
-    def _fingerprint(self, path: Path | None) -> object:
-        if str(path) not in self.plan.fingerprints:
-            self.plan.fingerprints[str(path)] = fingerprint(path)
-        return self.plan.fingerprints[str(path)]
-
-    def _grading_content(self, dataset: str) -> object:
-        spec = self._study.datasets[dataset]
-        return [spec.grading, GRADER_VERSION[spec.domain], self._study.judge_of(dataset)]
 
     def _engine_fields(self, model: str, *, trained: bool = False) -> dict[str, Any]:
         engine, spec = self._study.engine, self._study.models[model]

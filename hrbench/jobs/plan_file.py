@@ -19,7 +19,7 @@ from hrbench.study.study import Study
 def write_plan(plan: Plan, path: Path) -> None:
     """Call it once the plan's `Jobs` are built, which reads the last of its manifests."""
     fields = {
-        "selection": plan.selection.config(),
+        "selection": plan.selection.config() | {"retry_failed": plan.selection.retry_failed},
         "gpus": plan.gpus,
         "runs": list(map(asdict, plan.runs)),
         "fingerprints": plan.fingerprints,

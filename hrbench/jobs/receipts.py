@@ -1,13 +1,22 @@
 """A job's receipt: the small file that the executors know it by. What the job made lies beside it."""
 
-import json
+import os
 import shutil
 from collections.abc import Iterable, Mapping
-from dataclasses import asdict, dataclass, field
-from typing import Any
+from dataclasses import asdict, dataclass, field, replace
+from pathlib import Path
+from typing import Any, TypedDict
 
-from hrbench.base.files import read_text, sync_folder, write_json
+from hrbench.base.digests import file_digest
+from hrbench.base.files import MADE_AGAIN, read_json, sync_folder, write_json
+from hrbench.errors import InputError
 from hrbench.jobs.graph import Job, Jobs
+
+
+class FailedProblem(TypedDict):
+    cause: str
+    refused: bool
+    """Whether another try would end in the same way."""
 
 
 @dataclass(frozen=True)
@@ -15,33 +24,58 @@ class Receipt:
     failures: Mapping[str, str] = field(default_factory=dict)
     """The cause of each run or training that failed. The job itself succeeds, so that the others go on."""
     facts: Mapping[str, Any] = field(default_factory=dict)
+    failed_problems: Mapping[str, Mapping[str, FailedProblem]] = field(default_factory=dict)
+    """By run, and then by the problem's id."""
+    files: Mapping[str, str] = field(default_factory=dict)
+    """The digest of each file that the job made, by its path from the job's folder."""
 
 
 def write_receipt(job: Job, receipt: Receipt) -> None:
     job.folder.mkdir(parents=True, exist_ok=True)
     sync_folder(job.folder)
-    write_json(job.receipt, asdict(receipt))
+    places = (job.folder, *job.outputs)
+    made = [path for place in places for path in (place, *place.glob("[!.]*")) if path.is_file()]
+    files = {os.path.relpath(path, job.folder): file_digest(path) for path in made if path != job.receipt}
+    write_json(job.receipt, asdict(replace(receipt, files=files)))
     for folder in job.folder.parent.glob(f"{job.label}@*"):
         if folder != job.folder:
             shutil.rmtree(folder)
 
 
 def read_receipt(job: Job) -> Receipt:
-    return Receipt(**json.loads(read_text(job.receipt)))
+    receipt: Receipt = read_json(job.receipt, MADE_AGAIN, lambda fields: Receipt(**fields))
+    return receipt
 
 
 def failures_of(jobs: Iterable[Job]) -> dict[str, str]:
     return {name: cause for job in jobs for name, cause in read_receipt(job).failures.items()}
 
 
-def is_done(job: Job) -> bool:
-    return job.receipt.exists() and not read_receipt(job).failures
+def is_done(job: Job, *, retry_failed: bool = False) -> bool:
+    """Whether it has run, and left nothing that should be tried again."""
+    try:
+        receipt = read_receipt(job)
+    except InputError:
+        return False
+    problems = [problem for run in receipt.failed_problems.values() for problem in run.values()]
+    whole = bool(receipt.facts or receipt.files)  # Every job leaves one or the other.
+    return whole and not receipt.failures and all(each["refused"] and not retry_failed for each in problems)
+
+
+def damaged_file(job: Job) -> Path | None:
+    """The first file of a job that has run which is gone, or is not what the job wrote."""
+    for name, digest in read_receipt(job).files.items():
+        path = Path(os.path.normpath(job.folder / name))
+        if not path.is_file() or file_digest(path) != digest:
+            return path
+    return None
 
 
 def outdated(jobs: Jobs) -> list[Job]:
-    """Those that are not done, have lost a file, or need one that is outdated."""
+    """Those that are not done, have a damaged file, or need one that is outdated."""
     found: dict[Job, None] = {}
+    retry = jobs.plan.selection.retry_failed
     for job in jobs:
-        if found.keys() & job.needs or not (is_done(job) and all(path.exists() for path in job.outputs)):
+        if found.keys() & job.needs or not is_done(job, retry_failed=retry) or damaged_file(job):
             found[job] = None
     return list(found)

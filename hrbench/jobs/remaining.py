@@ -38,8 +38,7 @@ class Remaining:
     def __init__(self, jobs: Jobs) -> None:
         self.jobs = jobs
         self.plan = jobs.plan
-        self._ledger = jobs.plan.store.ledger
-        self._entries = {run: self._ledger.entries(jobs.run_digest(run)) for run in self.plan.runs}
+        self._entries = {run: jobs.settings.answered(run) for run in self.plan.runs}
 
     @cached_property
     def unanswered(self) -> list[Run]:
@@ -47,9 +46,7 @@ class Remaining:
 
     @cached_property
     def ungraded(self) -> list[Run]:
-        graded = {
-            run: self._ledger.entries(self.jobs.grading_digest(run)) for run in self._pending("evaluate")
-        }
+        graded = {run: self.jobs.settings.graded(run) for run in self._pending("evaluate")}
         return [run for run, entries in graded.items() if self._left(run, entries) != 0]
 
     @cached_property
@@ -60,7 +57,7 @@ class Remaining:
             for job in self.jobs.of("train")
             if not is_done(job)
             and not any(
-                self._ledger.entries(self.jobs.run_digest(run))
+                self.jobs.settings.answered(run)
                 for run in self.plan.study.runs
                 if (run.model, run.method) == (job.model, job.trainings[0].method)
             )

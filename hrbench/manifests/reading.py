@@ -7,13 +7,15 @@ from pathlib import Path
 from typing import Any
 
 from ruamel.yaml import YAML
+from ruamel.yaml.composer import Composer
 from ruamel.yaml.constructor import ConstructorError
 from ruamel.yaml.error import MarkedYAMLError, YAMLError
 from ruamel.yaml.nodes import MappingNode, Node, ScalarNode
 
-from hrbench.base.files import read_text
+from hrbench.base.files import naming, read_text
 from hrbench.errors import InputError
 
+MAX_BYTES = 10_000_000
 MAX_VALUES = 100_000
 MAX_CHARACTERS = 10_000_000
 MAX_DEPTH = 50
@@ -25,6 +27,11 @@ _INVISIBLE = {"\t": "a tab", "\xa0": "a no-break space"}
 
 
 def read_yaml(path: Path) -> Any:
+    with naming(path):
+        if (size := path.stat().st_size) > MAX_BYTES:
+            raise InputError(
+                f"{path}: has {size:,} bytes, and the limit is {MAX_BYTES:,}. Keep data in a file of its own."
+            )
     return parse_yaml(read_text(path), str(path))
 
 
@@ -36,6 +43,7 @@ def parse_yaml(text: str, origin: str) -> Any:
 @lru_cache(maxsize=512)
 def _parse(text: str, origin: str) -> Any:
     yaml = YAML(typ="safe", pure=True)
+    yaml.Composer = _CountingComposer
     try:
         # The nodes are checked before any data is built, since building copies out what `<<` merges.
         if (document := yaml.compose(text)) is None:
@@ -59,6 +67,21 @@ def _invisible_cause(text: str, line: int) -> str:
             if number >= line - 1 and character in content:
                 return f" Line {number} has {name}: type a space in its place."
     return ""
+
+
+class _CountingComposer(Composer):
+    """Stops reading at the limit, which a large file would otherwise take minutes to be held against."""
+
+    _values = 0
+
+    def compose_node(self, parent: Any, index: Any) -> Any:
+        node = super().compose_node(parent, index)
+        self._values += index is not None
+        if self._values > MAX_VALUES:
+            raise _fault(
+                node, f"the file has more than {MAX_VALUES:,} values. Keep data in a file of its own"
+            )
+        return node
 
 
 class _Inspection:

@@ -1,7 +1,7 @@
 """What a model's small files say: its identity, its vocabulary and its chat template."""
 
-import json
-from dataclasses import dataclass
+from collections.abc import Iterable, Mapping
+from dataclasses import dataclass, field
 from datetime import date
 from itertools import combinations
 from pathlib import Path
@@ -10,7 +10,7 @@ from typing import Any
 from tokenizers import Tokenizer
 
 from hrbench.base.digests import digest, file_digest
-from hrbench.base.files import read_text, write_json
+from hrbench.base.files import read_json, read_text, write_json
 from hrbench.data.hub import fetch
 from hrbench.engines.spec import Deployment
 from hrbench.engines.vocabulary import Vocabulary
@@ -19,6 +19,7 @@ from hrbench.manifests.repositories import pinned_commit
 from hrbench.models.modes import Mode
 from hrbench.models.spec import ModelSpec
 from hrbench.models.template import ChatTemplate
+from hrbench.models.weights import weights_digest
 from hrbench.store.root import Store
 
 SMALL_FILES = ["config.json", "generation_config.json", "tokenizer*.json", "chat_template.jinja"]
@@ -33,6 +34,8 @@ class ModelFiles:
     deployment: Deployment
     vocabulary: Vocabulary
     template: ChatTemplate
+    settings: Mapping[str, Any] = field(default_factory=dict)
+    """What its weights' name leaves open about where a reply ends. It is empty for nearly every model."""
 
 
 def open_model(spec: ModelSpec, store: Store) -> ModelFiles:
@@ -58,7 +61,19 @@ def open_model(spec: ModelSpec, store: Store) -> ModelFiles:
     deployment = Deployment(
         location, revision, spec.dtype, spec.context, spec.gpus, {}, spec.served_as, spec.serve_arguments
     )
-    return ModelFiles(weights, deployment, _vocabulary(spec, folder, special.get("eos_token")), template)
+    tokenizer = Tokenizer.from_str(read_text(folder / "tokenizer.json"))
+    tokenizer.no_truncation()
+    tokenizer.no_padding()
+    listed = _json(folder / "generation_config.json").get("eos_token_id")
+    own = set(listed if isinstance(listed, list) else [] if listed is None else [listed])
+    own |= _token_ids(spec, tokenizer, filter(None, [special.get("eos_token")]))
+    ends = own | _token_ids(spec, tokenizer, spec.end_tokens)
+    added = spec.added_end_tokens and ends != own
+    edited = spec.path and sorted(own) != _first_seen(store.end_tokens_pin(weights), sorted(own))
+    vocabulary = Vocabulary(tokenizer, frozenset(ends))
+    return ModelFiles(
+        weights, deployment, vocabulary, template, {"end_ids": sorted(ends)} if added or edited else {}
+    )
 
 
 def check_modes(spec: ModelSpec, template: ChatTemplate) -> None:
@@ -75,12 +90,10 @@ def check_modes(spec: ModelSpec, template: ChatTemplate) -> None:
                 )
 
 
-def weights_digest(folder: Path) -> str:
-    files = sorted(folder.glob("*.safetensors"))
-    if not files:
-        raise InputError(f"{folder}: no model here (no *.safetensors file).")
-    configs = [path for name in ("config.json", "adapter_config.json") if (path := folder / name).exists()]
-    return "sha256:" + digest({path.name: file_digest(path) for path in [*files, *configs]})
+def files_digest(folder: Path) -> str:
+    """Of all that `open_model` and the engines read in a model's folder."""
+    small = {path.name: file_digest(path) for pattern in SMALL_FILES for path in folder.glob(pattern)}
+    return digest([weights_digest(folder), small])
 
 
 def _snapshot(spec: ModelSpec, repository: str, store: Store) -> Path:
@@ -93,18 +106,19 @@ def _snapshot(spec: ModelSpec, repository: str, store: Store) -> Path:
     return folder
 
 
-def _vocabulary(spec: ModelSpec, folder: Path, eos_token: str | None) -> Vocabulary:
-    tokenizer = Tokenizer.from_str(read_text(folder / "tokenizer.json"))
-    tokenizer.no_truncation()
-    tokenizer.no_padding()
-    listed = _json(folder / "generation_config.json").get("eos_token_id")
-    ends = set(listed if isinstance(listed, list) else [] if listed is None else [listed])
-    for token in [*spec.end_tokens, *filter(None, [eos_token])]:
-        if (token_id := tokenizer.token_to_id(token)) is None:
-            raise InputError(f"model {spec.id}: end_tokens: {token!r} is not one token of its vocabulary.")
-        ends.add(token_id)
-    return Vocabulary(tokenizer, frozenset(ends))
+def _token_ids(spec: ModelSpec, tokenizer: Tokenizer, tokens: Iterable[str]) -> set[int]:
+    ids = {token: tokenizer.token_to_id(token) for token in tokens}
+    if unknown := [token for token, id in ids.items() if id is None]:
+        raise InputError(f"model {spec.id}: end_tokens: {unknown[0]!r} is not one token of its vocabulary.")
+    return {id for id in ids.values() if id is not None}
+
+
+def _first_seen(pin: Path, end_ids: list[int]) -> object:
+    """The name of local weights leaves out the small files that list these, and those can be edited."""
+    if not pin.exists():
+        write_json(pin, {"end_ids": end_ids})
+    return _json(pin)["end_ids"]
 
 
 def _json(path: Path) -> dict[str, Any]:
-    return json.loads(read_text(path)) if path.exists() else {}
+    return read_json(path, "Restore it from a copy, or delete it.") if path.exists() else {}

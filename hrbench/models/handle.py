@@ -4,7 +4,7 @@ from collections.abc import Sequence
 from dataclasses import dataclass, replace
 
 from hrbench.engines.request import Engine, Finish, Generation, Request, Sampling, Source
-from hrbench.errors import RunError
+from hrbench.errors import Refusal
 from hrbench.models.binding import CallSettings
 from hrbench.models.files import ModelFiles
 from hrbench.models.modes import Mode
@@ -107,7 +107,7 @@ class Model:
             return reply
         binding, context = self._binding, self._spec.context
         if len(reply.prompt_ids) >= context:
-            raise RunError(
+            raise Refusal(
                 f"a prompt of {len(reply.prompt_ids):,} tokens does not fit the context of model "
                 f"{self._spec.id} ({context:,}). Raise its `context`, if the model allows."
             )

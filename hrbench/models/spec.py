@@ -8,12 +8,21 @@ from itertools import combinations
 from pathlib import Path
 from typing import Any, Self
 
+from hrbench.base.digests import OPTIONAL
 from hrbench.engines.hosted.host import Host
 from hrbench.errors import InputError, nearest
 from hrbench.manifests.catalog import Manifest
 from hrbench.manifests.merging import merge, patch
 from hrbench.models.modes import Mode
 from hrbench.models.reasoning import Markers
+
+RELEASED_END_TOKENS = {
+    "Qwen/Qwen3.5-9B": {"<|im_end|>", "<|endoftext|>"},
+    "Qwen/Qwen3.5-2B": {"<|im_end|>", "<|endoftext|>"},
+    "ByteDance-Seed/Seed-OSS-36B-Instruct": {"<seed:eos>"},
+    "openai/gpt-oss-20b": {"<|return|>"},
+}
+"""Those of the shipped models at 44a5906, whose stored generations have keys that do not say so."""
 
 
 @dataclass(frozen=True)
@@ -42,6 +51,8 @@ class ModelSpec:
     budget: Budget = Budget()
     markers: Markers = field(default_factory=Markers)
     end_tokens: tuple[str, ...] = ()
+    added_end_tokens: bool = field(default=False, metadata=OPTIONAL)
+    """Whether it has end tokens, and other ones than the shipped model that it is or extends."""
     date: str = "2026-01-15"
     entropy_threshold: float = 0.1
     sampling: Mapping[str, Any] = field(default_factory=dict)
@@ -74,6 +85,7 @@ class ModelSpec:
             re.compile(markers.answer_header or "")
         except re.error as error:
             raise manifest.fault("reasoning", "answer_header", message=f"{error}.") from None
+        shipped = [RELEASED_END_TOKENS.get(str(layer.fields.get("hub"))) for layer in manifest.layers]
         plain = "hub revision dtype context date entropy_threshold sampling billion_parameters gpus served_as"
         return cls(
             id=manifest.id,
@@ -86,6 +98,7 @@ class ModelSpec:
             budget=Budget(**fields.get("budget", {})),
             markers=markers,
             end_tokens=tuple(fields.get("end_tokens", ())),
+            added_end_tokens=set(fields.get("end_tokens", ())) not in (set(), *shipped),
             serve_arguments=tuple(fields.get("serve_arguments", ())),
             **{name: fields[name] for name in plain.split() if name in fields},
         )
@@ -117,16 +130,15 @@ def _read_date(manifest: Manifest, text: str, *location: str) -> date:
 
 def _read_host(manifest: Manifest) -> Host:
     _check_hosted(manifest)
-    fields, retires = manifest.fields["hosted"], None
+    fields = dict(manifest.fields["hosted"])
     if "retires" in fields:
-        retires = _read_date(manifest, fields["retires"], "hosted", "retires")
-        # The date is that of the model which it was given for, and not of one that extends the manifest.
-        last = max(
-            n for n, layer in enumerate(manifest.layers) if "retires" in (layer.fields.get("hosted") or ())
-        )
+        fields["retires"] = _read_date(manifest, fields["retires"], "hosted", "retires")
+    # These are about the model that they were given for, and not about another that extends its manifest.
+    for name in fields.keys() & {"retires", "stored_as"}:
+        last = max(n for n, layer in enumerate(manifest.layers) if name in (layer.fields.get("hosted") or ()))
         if merge(manifest.layers[: last + 1])["hosted"].get("model", fields["model"]) != fields["model"]:
-            retires = None
-    return Host.from_fields({**fields, "retires": retires})
+            del fields[name]
+    return Host.from_fields(fields)
 
 
 def _check_hosted(manifest: Manifest) -> None:

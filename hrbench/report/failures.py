@@ -111,8 +111,11 @@ def _case(
         cells = [(model, samples.stand_in(model, name), dataset) for name in methods]
         if not all(cell in samples.by_cell and cell in runs for cell in cells):
             continue
-        found = runs[cells[0]][matches([runs[cell] for cell in cells])]
-        counts.setdefault(model, {})[dataset] = (len(found), len(runs[cells[0]]))
+        # A problem that failed in one run cannot be set against the others.
+        shared = sorted(set.intersection(*(set(runs[cell].index) for cell in cells)))
+        paired = [runs[cell].loc[shared] for cell in cells]
+        found = paired[0][matches(paired)]
+        counts.setdefault(model, {})[dataset] = (len(found), len(shared))
         if len(found) and not description.datasets[dataset].confidential:
             # The one of median length, so that the example is typical and not picked for effect.
             chosen = found.sort_values("tokens", kind="stable").index[len(found) // 2]

@@ -224,6 +224,8 @@ def _notes(model: str, method: str, datasets: Sequence[str], verification: Verif
         yield "Some of its runs failed or are incomplete."
     elif any(samples.by_cell[cell].partial for cell in cells):
         yield "On a part of the problems."
+    if failed := samples.failed(cell for cell in cells if cell in samples.by_cell):
+        yield f"Without {failed:,} of its problems, which failed."
     baseline = samples.stand_in(model, samples.baselines.default)
     pairs = [(cell, (model, baseline, cell[2])) for cell in cells]
     if method != baseline and all(

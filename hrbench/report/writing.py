@@ -1,7 +1,7 @@
 """Writes everything that the `report` stage leaves in a results folder."""
 
 from collections.abc import Sequence
-from dataclasses import asdict
+from dataclasses import asdict, replace
 from importlib.metadata import version
 from pathlib import Path
 
@@ -16,14 +16,22 @@ from hrbench.report.plots import Plots
 from hrbench.report.provenance import departure_rows, provenance_rows
 from hrbench.report.tables import Entries, Table, build_tables
 from hrbench.results.opening import open_folder
+from hrbench.study.study import Study
 from hrbench.verify.display import sentences
 from hrbench.verify.display.export import to_json, to_markdown
 from hrbench.verify.display.verdict_text import VERDICTS, VerdictText
+from hrbench.verify.reference.namesakes import COPY, choose_reference, keep_copy
 from hrbench.verify.verification import Verification, verify
 
 
-def write_report(folder: Path) -> None:
+def write_report(folder: Path, study: Study | None = None) -> None:
+    """With its `study`, as in the workflow, the folder's copy of the reference is brought up to date."""
     results = open_folder(folder)
+    if study:
+        results = replace(results, reference=study.reference_folder)
+        keep_copy(results.reference, folder)
+    elif not (folder / COPY).exists():
+        keep_copy(choose_reference(results)[0], folder)
     verification = verify(results)
     verdict_text = sentences.text_of(verification)
     write_json(folder / VERDICTS, to_json(verification) | {"account": asdict(verdict_text)})

@@ -9,6 +9,9 @@ from typing import IO
 import orjson
 import zstandard
 
+from hrbench.base.files import MADE_AGAIN, read_json
+from hrbench.errors import InputError
+
 
 @dataclass(frozen=True)
 class AnswerRow:
@@ -41,14 +44,17 @@ def create_answer_file(path: Path) -> IO[bytes]:
 
 
 def read_answer_file(path: Path) -> Iterator[AnswerRow]:
-    with io.BufferedReader(zstandard.open(path, "rb"), 2**20) as file:
-        for line in file:
-            yield AnswerRow(**orjson.loads(line))
+    try:
+        with io.BufferedReader(zstandard.open(path, "rb"), 2**20) as file:
+            for line in file:
+                yield AnswerRow(**orjson.loads(line))
+    except (zstandard.ZstdError, ValueError) as error:
+        raise InputError(f"{path}: damaged ({error}). {MADE_AGAIN}") from None
 
 
 def read_answers(folder: Path, dataset: str) -> Iterator[AnswerRow]:
     """Every answer on a dataset in a results folder, one at a time. Nothing if its `work` is gone."""
     for listing in folder.glob(f"work/evaluate/{dataset}@*/receipt.json"):
-        for job in orjson.loads(listing.read_bytes())["facts"]["rollouts"]:
+        for job in read_json(listing, MADE_AGAIN)["facts"]["rollouts"]:
             if (path := answers_file(folder / "work" / "rollout" / job, dataset)).exists():
                 yield from read_answer_file(path)

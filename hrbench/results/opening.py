@@ -1,14 +1,16 @@
 """Opens the results to be verified: a results folder, a part of one, or a table from anywhere."""
 
 from collections.abc import Mapping, Sequence
-from dataclasses import dataclass, replace
+from dataclasses import dataclass, field, replace
 from pathlib import Path
+from typing import Literal
 
 import pandas as pd
 
+from hrbench.claims.quantities import Cell
 from hrbench.errors import InputError
 from hrbench.results.names import KINDS, Kind, Names
-from hrbench.results.problems import CELL, RUN, check_problems, read_problems_table
+from hrbench.results.problems import CELL, PROBLEMS, RUN, cell_checksums, check_problems, read_problems_table
 from hrbench.results.study_json import (
     DatasetInfo,
     Description,
@@ -18,7 +20,14 @@ from hrbench.results.study_json import (
     read_description,
 )
 
-PROBLEMS = "problems.csv"
+EDITED = (
+    "has rows in problems.csv that are not what the workflow wrote. The file was edited or damaged: "
+    "run the workflow again, which makes it anew"
+)
+UNRECORDED = (
+    "study.json has no settings or checksums, as the release 44a5906 wrote it, so an edit to the results "
+    "or to the study can go unseen. Running the study again adds them, and generates nothing that is stored."
+)
 
 
 @dataclass(frozen=True)
@@ -26,12 +35,28 @@ class Results:
     problems: pd.DataFrame
     description: Description
     """Its `study` is empty for a table that belongs to none."""
+    folder: Path | None = None
+    reference: Path | None = None
+    """The study's own, if they were opened through a study on this machine."""
+    unusable: Mapping[Cell, tuple[Literal["edited", "stale"], str]] = field(default_factory=dict)
+    """Runs whose rows no verdict may rest on, with the reason."""
+    warnings: Sequence[str] = ()
 
 
 def open_folder(folder: Path) -> Results:
     description = read_description(folder)
-    table = folder / PROBLEMS
-    return Results(read_problems_table(table), description) if table.exists() else nothing_yet(description)
+    if not (folder / PROBLEMS).exists():
+        return replace(nothing_yet(description), folder=folder)
+    problems = read_problems_table(folder / PROBLEMS)
+    if description.checksums is None or description.settings is None:
+        return Results(problems, description, folder, warnings=[UNRECORDED])
+    found, written = cell_checksums(problems), description.checksums
+    cells = {
+        *(run.cell for run in description.runs),
+        *problems[CELL].drop_duplicates().itertuples(False, None),
+    }
+    edited = [cell for cell in cells if found.get(key := "/".join(cell)) != written.get(key)]
+    return Results(problems, description, folder, unusable=dict.fromkeys(edited, ("edited", EDITED)))
 
 
 def nothing_yet(planned: Description) -> Results:
@@ -56,11 +81,12 @@ def narrowed(whole: Results, planned: Description) -> Results:
         selectors=selectors,
         command=found.command,
         overrides=found.overrides,
+        settings=found.settings,
         models={**planned.models, **found.models},
         methods={**planned.methods, **found.methods},
         datasets={**planned.datasets, **found.datasets},
     )
-    return Results(whole.problems, description)
+    return replace(whole, description=description)
 
 
 def open_table(path: Path, planned: Description) -> Results:
@@ -74,7 +100,7 @@ def open_table(path: Path, planned: Description) -> Results:
         for cell, run in cells.items()
         for repeat in repeats.get(cell, [0])
     )
-    return Results(problems, replace(planned, runs=runs))
+    return Results(problems, replace(planned, runs=runs, settings=None))
 
 
 def lone_results(

@@ -7,14 +7,18 @@ import pandas as pd
 import pandera.pandas as pa
 
 from hrbench.base.cell_values import Notation
-from hrbench.base.csv_tables import read_sheet, write_sheet
+from hrbench.base.csv_tables import read_sheet, refuse_long_cells, write_sheet
+from hrbench.base.digests import digest
 from hrbench.errors import InputError
 from hrbench.results.column_checks import conform, description, place
 
+PROBLEMS = "problems.csv"
 CELL = ["model", "method", "dataset"]
 RUN = [*CELL, "repeat"]
 REQUIRED = [*CELL, "problem_id", "correct", "tokens"]
 LEADING = [*RUN, "problem_id", "correct", "tokens"]
+LONGEST_CELL = 1000
+"""For names, flags and counts. A problem's id may be its whole text."""
 
 _FLAGS = {
     **dict.fromkeys(["true", "t", "yes", "y", "1", "1.0", "1,0"], True),
@@ -70,6 +74,7 @@ def check_problems(table: pd.DataFrame, origin: str = "per-problem results") -> 
 
 def read_problems_table(path: Path) -> pd.DataFrame:
     table = read_sheet(path, REQUIRED)
+    refuse_long_cells(table.filter([*RUN, "correct", "cut_off", *_token_columns(table)]), path, LONGEST_CELL)
     for name in {"correct", "cut_off"} & set(table):
         flags = {text: _FLAGS.get(text.casefold(), text or None) for text in table[name].unique()}
         table[name] = table[name].map(flags)
@@ -85,6 +90,16 @@ def write_problems_table(table: pd.DataFrame, path: Path) -> None:
         if (table[name].dropna() % 1 == 0).all():
             table[name] = table[name].astype("Int64")
     write_sheet(table, path)
+
+
+def cell_checksums(table: pd.DataFrame) -> dict[str, str]:
+    """For each `model/method/dataset`, of the columns that verdicts read, whatever the order of rows."""
+    read = ["repeat", "problem_id", "correct", "tokens", "reason", "decision", "cut_off", "generations"]
+    rows = table.reindex(columns=[*CELL, *read]).sort_values(["repeat", "problem_id"])
+    return {
+        "/".join(map(str, cell)): digest(own[read].astype(str).to_numpy().tolist())[:32]
+        for cell, own in rows.groupby(CELL)
+    }
 
 
 def _token_columns(table: pd.DataFrame) -> list[str]:

@@ -1,5 +1,6 @@
 """`runs.csv`: one row for each run. Accuracy and shares are in percent, and tokens are means."""
 
+from collections import Counter
 from pathlib import Path
 
 import pandas as pd
@@ -47,8 +48,8 @@ def shares(problems: pd.DataFrame) -> pd.DataFrame:
     return pd.DataFrame({name: flag.astype(float) * 100 for name, flag in flags.items()})
 
 
-def summarise(problems: pd.DataFrame) -> pd.DataFrame:
-    """One row for each run of a table that `check_problems` has passed."""
+def summarise(problems: pd.DataFrame, failed: pd.DataFrame | None = None) -> pd.DataFrame:
+    """One row for each run of a table that `check_problems` has passed, and of `failures.csv`."""
     values = pd.concat(
         [
             problems[RUN],
@@ -63,6 +64,9 @@ def summarise(problems: pd.DataFrame) -> pd.DataFrame:
     runs = values.groupby(RUN, sort=False)
     summary = runs.mean()
     summary.insert(0, "problems", runs.size())
+    if failed is not None:
+        counts = Counter(failed[RUN].itertuples(index=False, name=None))
+        summary["failed"] = [counts[run] for run in summary.index]
     return summary.reset_index()
 
 

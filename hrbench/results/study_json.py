@@ -3,12 +3,14 @@
 import dataclasses
 import json
 from collections.abc import Callable, Mapping
+from contextlib import suppress
 from dataclasses import dataclass, field
 from pathlib import Path
 from typing import Any, TypeVar
 
-from hrbench.base.files import read_text, write_json
+from hrbench.base.files import MADE_AGAIN, read_text, write_json
 from hrbench.errors import InputError
+from hrbench.results.settings import of_cell
 
 FORMAT = 1
 """Of the whole results folder: this file, the tables and the verdicts."""
@@ -33,7 +35,13 @@ class RunInfo:
     flag: str | None = None
     """A warning to show wherever the run appears."""
     provenance: Mapping[str, Any] = field(default_factory=dict)
-    """Manifests' digest, weights, dataset digest, engine, hardware, commit and package versions."""
+    """Manifests' digest, weights, dataset digest, engine, served names, hardware, commit and packages."""
+    failed_problems: tuple[str, ...] = ()
+    """Their ids. They count among `problems`, and have no row."""
+
+    @property
+    def cell(self) -> tuple[str, str, str]:
+        return self.model, self.method, self.dataset
 
 
 @dataclass(frozen=True)
@@ -97,7 +105,7 @@ class Description:
     """These three cover the whole study, selected or not."""
     tables: Mapping[str, TableInfo]
     reference: str | None
-    """The name of a folder of `reference_results`, or a path."""
+    """The name of a folder of `reference_results`, or a path from the results folder."""
     held_to_numbers: bool = True
     """If false, the distance from the reference numbers is shown and fails nothing."""
     training: Mapping[str, list[dict[str, float]]] = field(default_factory=dict)
@@ -105,16 +113,30 @@ class Description:
     baselines: Mapping[str, Any] = field(default_factory=dict)
     report: Mapping[str, Any] = field(default_factory=dict)
     """These two are the study's own changes to the defaults."""
+    settings: Mapping[str, Any] | None = None
+    """All that decided the runs, resolved: of the `study`, and of its `models`, `methods` and `datasets`."""
+    checksums: Mapping[str, str] | None = None
+    """Of each run's rows in `problems.csv`. The release 44a5906 recorded neither these nor the settings."""
+
+    def cap(self, cell: tuple[str, str, str]) -> float:
+        """On the tokens of one reply of a run. It is 0 if it was not recorded."""
+        own = of_cell(self.settings, cell)["method"] if self.settings else None
+        return float(own["sampling"]["max_tokens"]) if own else 0
 
 
 def write_description(folder: Path, description: Description) -> None:
     write_json(folder / FILE_NAME, {"format": FORMAT, **dataclasses.asdict(description)})
 
 
+class Damaged(InputError):
+    pass
+
+
 def check_format(folder: Path) -> None:
     """Refuse a folder that a newer hrbench wrote, before any of its files is read or replaced."""
     if (folder / FILE_NAME).exists():
-        _read_fields(folder / FILE_NAME)
+        with suppress(Damaged):
+            _read_fields(folder / FILE_NAME)
 
 
 def read_description(folder: Path) -> Description:
@@ -125,8 +147,11 @@ def read_description(folder: Path) -> Description:
         kinds = {"models": ModelInfo, "methods": MethodInfo, "datasets": DatasetInfo, "tables": TableInfo}
         for name, kind in kinds.items():
             fields[name] = {key: _build(kind, item) for key, item in fields[name].items()}
-        return _build(Description, fields)
-    except (AttributeError, KeyError, TypeError) as error:
+        description = _build(Description, fields)
+        for run in description.runs if description.settings else ():
+            description.cap(run.cell)
+        return description
+    except (AttributeError, KeyError, TypeError, ValueError) as error:
         raise _damaged(path, error) from None
 
 
@@ -141,7 +166,7 @@ def _read_fields(path: Path) -> dict[str, Any]:
 
 
 def _damaged(path: Path, error: Exception) -> InputError:
-    return InputError(f"{path}: damaged ({error!r}). Delete it and run the workflow again.")
+    return Damaged(f"{path}: damaged ({error!r}). {MADE_AGAIN}")
 
 
 def _build(kind: Callable[..., T], fields: Mapping[str, Any]) -> T:

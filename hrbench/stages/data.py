@@ -2,8 +2,11 @@
 
 from hrbench.base.digests import digest
 from hrbench.base.problem import Problem, problems_digest, read_problems, write_problems
+from hrbench.errors import InputError
+from hrbench.jobs.fingerprints import content_digest
 from hrbench.jobs.graph import Job
 from hrbench.jobs.receipts import Receipt, write_receipt
+from hrbench.jobs.settings import Settings
 from hrbench.study.plan import Plan
 
 FILE_NAME = "problems.jsonl"
@@ -13,7 +16,11 @@ def prepare(plan: Plan, job: Job) -> None:
     # It brings pandas, which no other user of this module needs.
     from hrbench.data.loading import load_problems
 
-    problems = load_problems(plan.study.datasets[job.dataset])
+    spec = plan.study.datasets[job.dataset]
+    problems = load_problems(spec)
+    # Otherwise these problems would be kept under the name of the earlier content.
+    if spec.path and content_digest(spec) != Settings(plan).files(spec):
+        raise InputError(f"{spec.path}: changed after the workflow started. Run it again.")
     write_problems(job.folder / FILE_NAME, problems)
     write_receipt(job, Receipt(facts={"problems": len(problems), "digest": problems_digest(problems)}))
 

@@ -1,11 +1,10 @@
 """Finished weights in the store."""
 
-import json
 from dataclasses import dataclass
 from pathlib import Path
 from typing import Self
 
-from hrbench.base.files import read_text
+from hrbench.base.files import read_json
 
 
 @dataclass(frozen=True)
@@ -22,7 +21,7 @@ class Checkpoint:
         """None until training has finished and the weights have passed their checks."""
         if not (path := folder / "checkpoint.json").exists():
             return None
-        fields = json.loads(read_text(path))
+        fields = read_json(path, "Restore it from a copy, or delete its folder to train again.")
         return cls(folder, fields["digest"], fields["is_adapter"], fields.get("processes"))
 
     @property

@@ -2,12 +2,17 @@
 
 from collections.abc import Mapping
 from dataclasses import dataclass, replace
+from functools import cached_property
 
 from hrbench.base.digests import digest
 from hrbench.engines.request import Engine, Finish, Generation, Request, Source
-from hrbench.errors import RunError
+from hrbench.errors import InputError, MachineError, Refusal, RunError
+from hrbench.store.machines import register_machine
 from hrbench.store.memo import Memo, Record
+from hrbench.store.records import Records
 from hrbench.store.root import Store
+
+REMEMBERED = "It is not sent again without --retry-failed."
 
 
 class NotStored(RunError):
@@ -26,18 +31,23 @@ class Tally:
 class StoredEngine:
     """Requests to a source without an engine are answered from the store alone."""
 
-    def __init__(self, store: Store, engines: Mapping[Source, Engine]) -> None:
+    def __init__(self, store: Store, engines: Mapping[Source, Engine], *, retry_failed: bool = False) -> None:
         self._store = store
         self._engines = engines
+        self._retry_failed = retry_failed
+        self._refused_here: set[str] = set()
         self._memos: dict[tuple[str, str | None], Memo] = {}
         self.tally = Tally()
 
     async def generate(self, request: Request) -> Generation:
-        generation = await self._recall(request.key, request)
-        if request.scored and generation.entropies is None:
-            # Others may have built on the record without scores, so it stays, and this one goes beside it.
-            return await self._recall(digest([request.key, "scored"])[:32], request)
-        return generation
+        try:
+            generation = await self._recall(request.key, request)
+            if request.scored and generation.entropies is None:
+                # Others may have built on the record without scores, so it stays, with this one beside it.
+                return await self._recall(digest([request.key, "scored"])[:32], request)
+            return generation
+        except InputError as error:
+            raise MachineError(str(error)) from error
 
     async def aclose(self) -> None:
         for memo in self._memos.values():
@@ -47,28 +57,46 @@ class StoredEngine:
         source = request.source
         if (weights := (source.weights, source.adapter)) not in self._memos:
             self._memos[weights] = Memo(self._store.generations(source))
-        fresh = False
+        memo, fresh = self._memos[weights], False
 
         async def compute() -> Record:
             nonlocal fresh
             fresh = True
-            try:
-                generation = await self._engines[source].generate(request)
-            except RunError:
-                self.tally.failed += 1
-                raise
-            self.tally.generated += 1
-            self.tally.tokens += generation.tokens
-            return {name: value for name, value in vars(generation).items() if value is not None}
+            return await self._ask(request, memo.records)
 
         if source in self._engines:
-            record = await self._memos[weights].get(key, compute)
-        elif (stored := self._memos[weights].records.get(key)) is not None:
-            record = stored
+            record = await memo.get(key, compute)
         else:
-            raise NotStored(
-                f"the store lacks a generation of {source.weights}, which this job does not hold. "
-                "A strategy that goes back and forth between roles needs a LoRA recipe."
-            )
+            record = memo.records.get(key) or await compute()
         self.tally.reused += not fresh
         return replace(Generation(**record), finish=Finish(record["finish"]))
+
+    async def _ask(self, request: Request, records: Records) -> Record:
+        """A refusal is kept under a key of its own, so that a later reply can still take the request's."""
+        key, engine = digest([request.key, "refused"])[:32], self._engines.get(request.source)
+        retrying = engine and self._retry_failed and key not in self._refused_here
+        if (refusal := records.get(key)) and not retrying:
+            raise Refusal(refusal["cause"])
+        if not engine:
+            raise NotStored(
+                f"the store lacks a generation of {request.source.weights}, which this job does not hold. "
+                "A strategy that goes back and forth between roles needs a LoRA recipe."
+            )
+        try:
+            generation = await engine.generate(request)
+        except RunError as error:
+            self.tally.failed += 1
+            if not isinstance(error, Refusal):
+                raise
+            self._refused_here.add(key)
+            if not refusal:
+                records.put(key, refusal := {"cause": f"{error} {REMEMBERED}"})
+            raise Refusal(refusal["cause"]) from error
+        self.tally.generated += 1
+        self.tally.tokens += generation.tokens
+        fields = vars(generation) | {"machine": self._machine}
+        return {name: value for name, value in fields.items() if value is not None}
+
+    @cached_property
+    def _machine(self) -> str:
+        return register_machine(self._store)

@@ -3,13 +3,17 @@
 It only informs `plan`, `doctor` and provenance. The stages go by the generations themselves.
 """
 
-import json
+import logging
 from collections.abc import Mapping, Sequence
 from dataclasses import asdict, dataclass, field
+from functools import cache
 from pathlib import Path
 from typing import Any
 
-from hrbench.base.files import write_json
+from hrbench.base.files import read_json, write_json
+from hrbench.errors import InputError
+
+log = logging.getLogger(__name__)
 
 
 @dataclass(frozen=True)
@@ -23,11 +27,14 @@ class Entry:
     requests: int = 0
     tokens: int = 0
     environment: Mapping[str, Any] = field(default_factory=dict)
+    """From the release 44a5906, whose records do not name their machine."""
+    failed: Sequence[int] = ()
+    """The places of the problems that will be tried again."""
 
     @property
-    def places(self) -> range:
+    def places(self) -> set[int]:
         """In the dataset's seeded order."""
-        return range(self.shard, self.shard + self.problems * self.shards, self.shards)
+        return set(range(self.shard, self.shard + self.problems * self.shards, self.shards)) - {*self.failed}
 
 
 @dataclass(frozen=True)
@@ -35,15 +42,25 @@ class Ledger:
     folder: Path
 
     def entries(self, key: str) -> list[Entry]:
-        paths = sorted((self.folder / key[:32]).glob("[!.]*.json"))
-        return [Entry(**json.loads(path.read_bytes())) for path in paths]
+        entries = []
+        for path in sorted((self.folder / key[:32]).glob("[!.]*.json")):
+            try:
+                entries.append(read_json(path, "It counts as absent.", lambda fields: Entry(**fields)))
+            except InputError as error:
+                _warn_once(str(error))
+        return entries
 
     def add(self, key: str, entry: Entry) -> None:
-        """A replay adds nothing, so each entry keeps the machine that first did the work."""
-        if set(entry.places) - covered(self.entries(key)):
+        """A replay adds nothing."""
+        if entry.places - covered(self.entries(key)):
             name = f"{entry.shard + 1}of{entry.shards}-{entry.problems}.json"
             write_json(self.folder / key[:32] / name, asdict(entry))
 
 
 def covered(entries: Sequence[Entry]) -> set[int]:
     return {place for entry in entries for place in entry.places}
+
+
+@cache
+def _warn_once(message: str) -> None:
+    log.warning("%s", message)

@@ -52,5 +52,12 @@ class Store:
     def revision_pin(self, repository: str) -> Path:
         return self.root / "revisions" / f"{repository.replace('/', '--')}.json"
 
+    def end_tokens_pin(self, weights: str) -> Path:
+        return self.root / "revisions" / f"{digest(weights)[:16]}.json"
+
+    def machine(self, name: str) -> Path:
+        """The description of a machine, which each record that it generated names."""
+        return self.root / "machines" / f"{name}.json"
+
     def checkpoint(self, key: str) -> Path:
         return self.root / "checkpoints" / key

@@ -17,11 +17,13 @@ from hrbench.errors import nearest
 from hrbench.manifests.catalog import Manifest
 from hrbench.models.modes import Mode
 from hrbench.strategies.answer import Answer
+from hrbench.strategies.sources import source_digest
 
 Strategy = Callable[..., Awaitable[Answer]]
 
 
-def load_strategy(manifest: Manifest) -> Strategy:
+def load_strategy(manifest: Manifest) -> tuple[Strategy, str]:
+    """The function, and the digest of its source."""
     place, _, name = manifest.fields["strategy"].rpartition(":")
     try:
         module = _import_file(Path(place)) if place.endswith(".py") else importlib.import_module(place)
@@ -35,7 +37,7 @@ def load_strategy(manifest: Manifest) -> Strategy:
             "strategy", message=f"{place} has no async function '{name}'. {nearest(name, functions)}"
         )
     strategy: Strategy = functions[name]
-    return strategy
+    return strategy, source_digest(module, strategy)
 
 
 def bind_parameters(strategy: Strategy, manifest: Manifest, roles: Mapping[str, str]) -> dict[str, Any]:
@@ -81,6 +83,8 @@ def bind_parameters(strategy: Strategy, manifest: Manifest, roles: Mapping[str, 
 
 @cache
 def _import_file(path: Path) -> ModuleType:
+    # As a script can, it may import the modules beside it.
+    sys.path.append(str(path.parent))
     spec = importlib.util.spec_from_file_location(f"hrbench_strategy_{digest(path)[:12]}", path)
     assert spec and spec.loader
     module = sys.modules[spec.name] = importlib.util.module_from_spec(spec)

@@ -3,10 +3,8 @@
 import inspect
 from collections.abc import Mapping
 from dataclasses import dataclass, field
-from pathlib import Path
 from typing import Any, Self
 
-from hrbench.base.digests import file_digest
 from hrbench.manifests.catalog import Manifest
 from hrbench.strategies.loading import Strategy, bind_parameters, load_strategy
 
@@ -21,7 +19,7 @@ class MethodSpec:
     id: str
     strategy: Strategy = field(compare=False)
     code: str
-    """The strategy's name, and the digest of the file that defines it."""
+    """The strategy's name, and the digest of each file that it is made of."""
     parameters: Mapping[str, Any]
     prompts: Mapping[str, str]
     """The id of the prompt for each of the strategy's prompt arguments."""
@@ -39,7 +37,7 @@ class MethodSpec:
     @classmethod
     def from_manifest(cls, manifest: Manifest) -> Self:
         fields = manifest.fields
-        strategy = load_strategy(manifest)
+        strategy, source = load_strategy(manifest)
         roles = fields.get("roles", {"model": BASE})
         parameters = bind_parameters(strategy, manifest, roles)
         for name in fields.get("ours", ()):
@@ -48,7 +46,7 @@ class MethodSpec:
         return cls(
             id=manifest.id,
             strategy=strategy,
-            code=f"{strategy.__name__} {file_digest(Path(inspect.getfile(strategy)))}",
+            code=f"{strategy.__name__} {source}",
             parameters=parameters,
             prompts=fields.get("prompts", {}),
             roles={name: roles[name] for name in inspect.signature(strategy).parameters if name in roles},

@@ -5,7 +5,6 @@ from collections.abc import Iterable
 from contextlib import suppress
 from dataclasses import dataclass, field
 from pathlib import Path
-from typing import Any
 
 from hrbench.claims.baselines import Baselines, read_names
 from hrbench.claims.reading import read_claims
@@ -29,7 +28,7 @@ class Plan:
     runs: tuple[Run, ...]
     gpus: int
     """The cards that rollouts are spread over. It decides the jobs, and no request."""
-    fingerprints: dict[str, Any] = field(default_factory=dict)
+    fingerprints: dict[str, str] = field(default_factory=dict)
     """Of the local files that its jobs were named by, as they were then."""
 
     @property
@@ -64,7 +63,7 @@ def make_plan(selection: Selection) -> Plan:
 def _gpus(earlier_plan: Path) -> int:
     """Finished jobs keep their names on a machine with fewer cards, so that it need not do them again."""
     earlier = 0
-    with suppress(OSError, ValueError, KeyError):
+    with suppress(OSError, ValueError, KeyError, TypeError):
         earlier = json.loads(earlier_plan.read_bytes())["gpus"]
     return max(len(visible_gpus()), earlier)
 
@@ -77,6 +76,10 @@ def _check_folders(study: Study, selection: Selection) -> None:
     for path in (str(folder), study.reference or ""):
         if {"{", "}"} & set(path):
             raise InputError(f"{path}: Snakemake reads braces in a path as a wildcard. Use a path without.")
+    if study.reference_folder and study.reference_folder.is_relative_to(folder.resolve() / "reference"):
+        raise InputError(
+            f"reference: {study.reference} is where the workflow keeps a copy. Move it out of {folder}."
+        )
     if folder.resolve().is_relative_to(selection.store_root.resolve()):
         raise InputError(
             f"study {study.id}: its results would lie in the store. Rename it, or move the store."

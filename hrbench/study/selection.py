@@ -43,6 +43,8 @@ class Selection:
     store: Path | None = None
     doctor: bool = True
     """Whether the workflow checks the machine before it starts."""
+    retry_failed: bool = False
+    """Whether to send again the requests that were refused."""
 
     @classmethod
     def from_config(cls, config: Mapping[str, Any]) -> Self:
@@ -65,7 +67,9 @@ class Selection:
             elif key == "set":
                 if isinstance(value, Mapping):
                     raise InputError("set: write each override as field.field=value, without ': '.")
-                overrides = [part for item in items for part in re.split(r"\s+(?=[\w.*-]+=)", item.strip())]
+                overrides = [
+                    part for item in items for part in re.split(r"(?<!\s)\s++(?=[\w.*-]+=)", item.strip())
+                ]
             elif len(items) > 1:
                 raise InputError(f"{key}: takes one value, not {len(items)}.")
             elif key in SHORTCUTS:
@@ -123,9 +127,9 @@ def _single(key: str, text: str) -> object:
             if not re.fullmatch(r"0*[1-9][0-9]{0,17}", text):
                 raise InputError(f"limit: '{text}' is not a whole number of problems above 0.")
             return int(text)
-        case "doctor":
+        case "doctor" | "retry_failed":
             if text.lower() not in ("true", "false"):
-                raise InputError(f"doctor: '{text}' is neither true nor false.")
+                raise InputError(f"{key}: '{text}' is neither true nor false.")
             return text.lower() == "true"
         case "output" | "store":
             return located(text)

@@ -12,6 +12,7 @@ from hrbench.base.paths import REFERENCE_RESULTS, REPORT_LAYOUT
 from hrbench.data.spec import DatasetSpec
 from hrbench.engines.request import Sampling
 from hrbench.engines.spec import EngineSpec
+from hrbench.engines.vllm.arguments import deciding
 from hrbench.errors import InputError, nearest
 from hrbench.manifests.catalog import FOLDERS, Catalog, Manifest, Snapshot, checked
 from hrbench.manifests.merging import Layer, patch
@@ -78,6 +79,7 @@ class Study:
         self.shards: int | None = fields.get("shards")
         self.train_limit: int | None = fields.get("train_limit")
         self.token_ceiling: int | None = fields.get("token_ceiling")
+        self.max_failed_percent: float = fields.get("max_failed_percent", 2)
         self.estimate = Estimate(**fields["estimate"]) if "estimate" in fields else None
         self.uncharged = frozenset(fields.get("uncharged", ()))
         self.reference: str | None = fields.get("reference")
@@ -164,6 +166,11 @@ class Study:
 
     def engine_kind(self, model: str) -> str:
         return "hosted" if self.models[model].hosted else self.engine.kind
+
+    def server_arguments(self, model: str) -> Mapping[str, Sequence[str]]:
+        """Those that can change a reply. With `engine.url` they say how that server was started."""
+        given = [*self.models[model].serve_arguments, *self.engine.arguments]
+        return deciding(given) if self.engine_kind(model) == "vllm" else {}
 
     def judge_of(self, dataset: str) -> JudgeSpec | None:
         judge = self.judge

@@ -9,6 +9,7 @@ from hrbench.claims.predicates import Comparison, Group
 from hrbench.claims.quantities import Quantity
 from hrbench.claims.reading import Claim
 from hrbench.verify.stats.bootstrap import FEWEST_PROBLEMS, Bootstrap, Estimate
+from hrbench.verify.stats.samples import failures_note
 from hrbench.verify.stats.significance import ALPHA, holm_level
 
 Verdict = Literal["holds", "contradicted", "inconclusive", "missing"]
@@ -69,6 +70,8 @@ class ClaimVerdict:
     reported: Mapping[Quantity, float] = field(default_factory=dict)
     partial: bool = False
     notes: tuple[str, ...] = ()
+    failed: int = 0
+    """The failed problems among its runs."""
 
 
 def judge_claims(claims: Sequence[Claim], bootstrap: Bootstrap) -> list[ClaimVerdict]:
@@ -98,9 +101,12 @@ class _Judge:
         if isinstance(node, Comparison):
             if self._same_generations(frozenset(quantity for _, quantity in node.terms)):
                 return Outcome(node, 1.0, 1.0, same_generations=True)
-            estimate = self._bootstrap.estimate(node.terms, node.offset)
+            possible = [self._bootstrap, *self._bootstrap.extremes(node.terms)]
+            estimates = [each.estimate(node.terms, node.offset) for each in possible]
             return Outcome(
-                node, estimate.p_above_zero(), replace(estimate, value=-estimate.value).p_above_zero()
+                node,
+                max(each.p_above_zero() for each in estimates),
+                max(replace(each, value=-each.value).p_above_zero() for each in estimates),
             )
         members = tuple(self.outcome(member) for member in node.members)
         p_for, p_against = [each.p_for for each in members], [each.p_against for each in members]
@@ -137,8 +143,12 @@ def _verdict(claim: Claim, outcome: Outcome | None, level: float, bootstrap: Boo
         claim,
         "inconclusive",
         reported={quantity: float(bootstrap.draws(quantity)[0]) for quantity in claim.reports},
-        partial=any(samples.by_cell[cell].partial for cell in cells),
+        partial=samples.is_partial(claim.quantities()),
+        failed=samples.failed(cells),
     )
+    notes += sorted(set(filter(None, map(samples.left_out, claim.quantities()))))
+    if verdict.failed:
+        notes.append(failures_note(verdict.failed))
     if outcome is None:
         return replace(verdict, notes=tuple(notes))
     if outcome.verdict(level) == "inconclusive":

@@ -5,10 +5,11 @@ from collections.abc import Iterator, Sequence
 from dataclasses import dataclass, replace
 from typing import Literal
 
-from hrbench.claims.quantities import METRICS
+from hrbench.claims.quantities import METRICS, show
 from hrbench.verify.reference.table import Number
 from hrbench.verify.stats.bootstrap import Bootstrap
 from hrbench.verify.stats.noise import Noise, measure_noise
+from hrbench.verify.stats.samples import failures_note
 from hrbench.verify.stats.significance import ALPHA, holm_level
 
 Verdict = Literal["reproduced", "differs", "inconclusive", "missing"]
@@ -23,6 +24,8 @@ class NumberVerdict:
     noise: Noise | None = None
     partial: bool = False
     notes: tuple[str, ...] = ()
+    failed: int = 0
+    """The failed problems among its runs."""
 
     @property
     def tolerance(self) -> float:
@@ -30,8 +33,7 @@ class NumberVerdict:
 
     @property
     def within_tolerance(self) -> bool:
-        value = self.number.value
-        return self.observed is not None and abs(value.distance(self.observed)) <= self.tolerance + 1e-9
+        return self.observed is not None and self.number.admits(self.observed)
 
 
 def judge_numbers(numbers: Sequence[Number], bootstrap: Bootstrap) -> list[NumberVerdict]:
@@ -66,11 +68,31 @@ def _measure(number: Number, bootstrap: Bootstrap) -> NumberVerdict:
     observed = float(bootstrap.draws(quantity)[0])
     if not math.isfinite(observed):
         return NumberVerdict(number, "missing", notes=("Its baseline is zero, so it has no value.",))
+    ends = [(each, float(each.draws(quantity)[0])) for each in bootstrap.extremes([(1.0, quantity)])]
     low, high = number.value.bounds
-    noise = measure_noise(bootstrap, quantity, min(max(observed, low), high))
-    partial = any(samples.by_cell[cell].partial for cell in samples.needs([quantity]))
-    measured = NumberVerdict(number, "inconclusive", observed, noise, partial)
-    return replace(measured, verdict="reproduced") if measured.within_tolerance and not partial else measured
+    noise, *at_ends = (
+        measure_noise(each, quantity, min(max(value, low), high))
+        for each, value in [(bootstrap, observed), *ends]
+        if math.isfinite(value)
+    )
+    fitting = [number.admits(value) for value in (observed, *(value for _, value in ends))]
+    if ends:
+        # It can differ only if both ends miss, and on the same side.
+        one_side = number.value.distance(ends[0][1]) * number.value.distance(ends[1][1]) > 0
+        noise = replace(
+            noise, p=max(each.p for each in (noise, *at_ends)) if one_side and not any(fitting) else 1
+        )
+    partial, failed = samples.is_partial([quantity]), samples.failed(samples.needs([quantity]))
+    span = [f"With them it could be from {' to '.join(show(end, quantity.metric) for _, end in ends)}."]
+    return NumberVerdict(
+        replace(number, doubt=number.doubt or samples.left_out(quantity) or ""),
+        "reproduced" if all(fitting) and not partial else "inconclusive",
+        observed,
+        noise,
+        partial,
+        notes=(failures_note(failed), *span) if failed else (),
+        failed=failed,
+    )
 
 
 def _notes(verdict: NumberVerdict, bootstrap: Bootstrap) -> Iterator[str]:
@@ -79,6 +101,7 @@ def _notes(verdict: NumberVerdict, bootstrap: Bootstrap) -> Iterator[str]:
     runs = [run for cell in samples.needs([number.quantity]) for run in samples.planned.get(cell, ())]
     yield from dict.fromkeys(run.flag for run in runs if run.flag)
     if verdict.observed is None or verdict.within_tolerance:
+        yield from filter(None, [verdict.partial and samples.left_out(number.quantity)])
         return
     if number.doubt:
         yield f"A miss shows nothing. {number.doubt}"

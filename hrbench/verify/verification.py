@@ -1,17 +1,19 @@
 """The numbers and claims that apply to some results, their verdicts, and the exit status."""
 
-from collections.abc import Iterable, Iterator, Sequence
+from collections import defaultdict
+from collections.abc import Iterable, Iterator, Mapping, Sequence
 from dataclasses import dataclass
 from pathlib import Path
 
-from hrbench.claims.quantities import AVERAGE, Quantity
+from hrbench.claims.quantities import AVERAGE, Cell, Quantity
 from hrbench.errors import Exit
 from hrbench.results.names import KINDS, Names
 from hrbench.results.opening import Results
 from hrbench.results.study_json import Description
 from hrbench.verify.claim_verdicts import ClaimVerdict, judge_claims
 from hrbench.verify.number_verdicts import NumberVerdict, judge_numbers
-from hrbench.verify.reference.folder import Reference, conflicts, locate, read_reference, read_sizes
+from hrbench.verify.reference.folder import SIZES, Reference, conflicts, read_reference, read_sizes
+from hrbench.verify.reference.namesakes import choose_reference, dataset_warnings
 from hrbench.verify.stats.bootstrap import Bootstrap
 from hrbench.verify.stats.samples import Gap, Samples
 
@@ -37,6 +39,10 @@ class Verification:
     claims: Sequence[ClaimVerdict]
     coverage: Coverage
     warnings: Sequence[str]
+    caveats: Sequence[str]
+    """The first of the warnings, which say that the results may not be what they seem."""
+    not_selected: Mapping[str, Sequence[Cell]]
+    """For each claim that the selection leaves out, the runs that it lacks."""
 
     @property
     def description(self) -> Description:
@@ -65,10 +71,14 @@ class Verification:
 def verify(results: Results, references: Sequence[Path] | None = None) -> Verification:
     """Against the study's own reference folder, unless others are given."""
     description = results.description
+    caveats: list[str] = []
     if references is None:
-        references = [locate(description.reference)] if description.reference else []
-    names = Names(description, {"dataset": read_sizes(references)}, references)
-    samples = Samples(results.problems, description, names.baselines)
+        own, caveats = choose_reference(results)
+        references = [own] if own else []
+    caveats += [*dataset_warnings(description), *results.warnings]
+    sizes = read_sizes(references)
+    names = Names(description, {"dataset": sizes}, references)
+    samples = Samples(results, names.baselines, sizes)
     bootstrap = Bootstrap(samples)
     models = list({run.model for run in description.runs})
     reference = read_reference(references, names, models[0] if len(models) == 1 else None)
@@ -80,10 +90,15 @@ def verify(results: Results, references: Sequence[Path] | None = None) -> Verifi
     numbers = [number for number in reference.numbers if selected([number.quantity])]
     claims = [claim for claim in reference.claims if claim.id in named and selected(claim.quantities())]
     planned = set(samples.planned)
-    own = [cells[0] for number in numbers if len(cells := samples.cells(number.quantity)) == 1]
+    not_selected = {
+        claim.id: [cell for cell in samples.needs(claim.quantities()) if cell not in planned]
+        for claim in reference.claims
+        if claim.id in named and not selected(claim.quantities())
+    }
+    own_cells = [cells[0] for number in numbers if len(cells := samples.cells(number.quantity)) == 1]
     coverage = Coverage(
         runs=len(planned),
-        with_own_number=len(planned.intersection(own)),
+        with_own_number=len(planned.intersection(own_cells)),
         in_a_number=len(planned.intersection(samples.needs(number.quantity for number in numbers))),
         in_a_claim=len(
             planned.intersection(samples.needs({q for claim in claims for q in claim.quantities()}))
@@ -97,7 +112,13 @@ def verify(results: Results, references: Sequence[Path] | None = None) -> Verifi
         judge_numbers(numbers, bootstrap),
         judge_claims(claims, bootstrap),
         coverage,
-        list(dict.fromkeys([*_study_warnings(description), *_reference_warnings(reference, samples, names)])),
+        list(
+            dict.fromkeys(
+                [*caveats, *_study_warnings(description), *_reference_warnings(reference, samples, names)]
+            )
+        ),
+        caveats,
+        not_selected,
     )
 
 
@@ -107,6 +128,16 @@ def _study_warnings(description: Description) -> Iterator[str]:
             yield f"The {kind} were replaced, so this says nothing of the originals: {', '.join(replaced)}."
     if description.overrides:
         yield f"Settings were overridden: {', '.join(description.overrides)}."
+    served: dict[str, set[str]] = defaultdict(set)
+    for run in description.runs:
+        served[f"The replies of {run.model}"].update(run.provenance.get("served_by", ()))
+        served["The judge's verdicts"].update(run.provenance.get("judged_by", ()))
+    for what, models in served.items():
+        if len(models) > 1:
+            yield (
+                f"{what} are a mixture: its host answered as {' and as '.join(sorted(models))}. To have one "
+                "snapshot answer them all, name it in hosted.model, and change hosted.stored_as if set."
+            )
     if not description.held_to_numbers:
         yield "This study is held to the claims only. Its distance from the numbers fails nothing."
 
@@ -119,6 +150,14 @@ def _reference_warnings(reference: Reference, samples: Samples, names: Names) ->
             "Both are checked. Remove the wrong one."
         )
     if samples.description.study:
+        for id, fields in (samples.description.settings or {}).get("datasets", {}).items():
+            if fields.get("where") and reference.numbers and id not in samples.sizes:
+                yield (
+                    f"`where` keeps only some problems of {id}, and the reference does not say how many its "
+                    f"numbers are about. Say so in its {SIZES}."
+                )
+        for id in dict.fromkeys(cell[2] for cell, sample in samples.by_cell.items() if not sample.population):
+            yield f"The size of {id} is not known, so its runs count as partial. Give its manifest `rows`."
         yield from (f"{n.origin}: not checked: {n.unknown}" for n in reference.numbers if n.unknown)
         for claim in reference.claims:
             for cell in samples.needs(claim.quantities()):

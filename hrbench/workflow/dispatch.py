@@ -40,5 +40,5 @@ def run_job(jobs: Jobs, job: Job, threads: int) -> None:
             stage.write_tables(jobs)
             write_receipt(job, Receipt())
         case "report":
-            stage.write_report(plan.folder)
+            stage.write_report(plan.folder, plan.study)
             write_receipt(job, Receipt())

@@ -10,7 +10,6 @@ from contextvars import ContextVar
 from hrbench.engines.devices import visible_gpus
 from hrbench.errors import HRBenchError, RunError, from_system
 from hrbench.jobs.graph import Job, Jobs
-from hrbench.jobs.receipts import outdated
 from hrbench.jobs.remaining import Remaining
 from hrbench.workflow.dispatch import import_stage, run_job
 from hrbench.workflow.resources import cores_here
@@ -31,7 +30,8 @@ def could_overlap(jobs: Jobs, cores: int) -> bool:
 
 def run_in_process(jobs: Jobs, cores: int) -> None:
     """A job that fails holds up only those that need it."""
-    gpus, left = len(visible_gpus()), outdated(jobs)
+    # The invocation has withdrawn every receipt that is outdated.
+    gpus, left = len(visible_gpus()), [job for job in jobs if not job.receipt.exists()]
     # Now, while the code is still that which named the jobs.
     for job in left:
         import_stage(job.stage)
@@ -56,7 +56,7 @@ def run_in_process(jobs: Jobs, cores: int) -> None:
     for thread in waiting.values():
         thread.join()
     if not jobs.report.receipt.exists():
-        logs = (str(job.log) for job in outdated(jobs) if _failed(job))
+        logs = (str(job.log) for job in jobs if _failed(job))
         raise RunError(f"a job failed, so there are no new tables or verdicts. See {', '.join(logs)}.")
 
 

@@ -121,4 +121,7 @@ def test_the_ledgers_entries_for_the_papers_runs(study, expected):
     """AIME's errata and the mended FSDP change what the other runs answer."""
     jobs = jobs_of(study=study)
     runs = [run for run in jobs.plan.runs if run.dataset != "aime2025" and run.method not in SHARDED]
-    assert digest([[jobs.run_digest(run), jobs.grading_digest(run)] for run in runs])[:32] == expected
+    assert (
+        digest([[jobs.settings.run_digest(run), jobs.settings.grading_digest(run)] for run in runs])[:32]
+        == expected
+    )

@@ -11,6 +11,7 @@ rule tables:
             category="Tables",
             labels={"table": "runs", "format": "csv"},
         ),
+        failures=FOLDER / "failures.csv",
         description=FOLDER / "study.json",
     log:
         JOBS.tables.log,

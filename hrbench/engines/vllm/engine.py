@@ -2,6 +2,7 @@
 
 import asyncio
 import os
+import re
 import time
 from array import array
 from collections.abc import AsyncIterator
@@ -17,10 +18,11 @@ from hrbench.engines.retrying import PassingError, retrying
 from hrbench.engines.spec import Deployment, EngineSpec
 from hrbench.engines.vllm.server import Server, serve
 from hrbench.engines.vocabulary import Vocabulary, normalised_entropy
-from hrbench.errors import RunError
+from hrbench.errors import Refusal, RunError
 
 TOKENS_PER_EVENT = 256
 """Each event costs both sides time, and a few are enough to show that the server lives."""
+TOO_LONG = re.compile(r"context.length|model.length|max_model_len|too long", re.IGNORECASE)
 
 
 class Silent(PassingError):
@@ -209,4 +211,4 @@ async def _check_status(response: aiohttp.ClientResponse) -> None:
     if response.status in (408, 429) or response.status >= 500:
         wait = response.headers.get("Retry-After", "")
         raise PassingError(message, float(wait) if wait.isdecimal() else None)
-    raise RunError(message)
+    raise (Refusal if TOO_LONG.search(message) else RunError)(message)

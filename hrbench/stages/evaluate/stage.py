@@ -8,11 +8,13 @@ from hrbench.base.concurrency import for_each
 from hrbench.base.files import replacing
 from hrbench.errors import RunError
 from hrbench.graders.grade import Grade, Output
-from hrbench.jobs.graph import Job, Jobs
-from hrbench.jobs.receipts import Receipt, failures_of, read_receipt, write_receipt
+from hrbench.jobs.graph import Job
+from hrbench.jobs.receipts import read_receipt, write_receipt
+from hrbench.jobs.settings import Settings
 from hrbench.results.answers import AnswerRow, answers_file, read_answer_file
 from hrbench.stages.data import first_problems
 from hrbench.stages.evaluate.judge import open_judge
+from hrbench.stages.rollout.failures import Failures
 from hrbench.stages.rollout.progress import Progress
 from hrbench.store.grades import open_grader
 from hrbench.store.ledger import Entry
@@ -29,20 +31,18 @@ KEY_DIGITS = 12
 
 async def evaluate(plan: Plan, job: Job, workers: int) -> None:
     dataset = plan.study.datasets[job.dataset]
-    problems = {
-        problem.id: problem for problem in first_problems(plan, job.data(job.dataset), plan.selection.limit)
-    }
+    ordered = first_problems(plan, job.data(job.dataset), plan.selection.limit)
+    problems = {problem.id: problem for problem in ordered}
     rollouts = job.needed("rollout")
-    earlier = failures_of(rollouts)
-    failures = {str(run): earlier[str(run)] for run in job.runs if str(run) in earlier}
+    failures = Failures(plan, job, {job.dataset: ordered})
     rows: dict[tuple[Run, str], dict[str, Any]] = {}
 
-    progress = Progress(f"{job.label}, grading", (len(job.runs) - len(failures)) * len(problems))
+    progress = Progress(f"{job.label}, grading", (len(job.runs) - len(failures.runs)) * len(problems))
     async with open_grader(plan.store, dataset, workers) as grader, open_judge(plan, job.dataset) as judge:
 
         async def grade(answer: AnswerRow) -> None:
             run = Run(answer.model, answer.method, answer.dataset, answer.repeat)
-            if str(run) in failures:
+            if failures.skips(run, answer.problem_id):
                 return
             problem, output = problems[answer.problem_id], Output(answer.answer, answer.text, answer.cut_off)
             try:
@@ -50,9 +50,7 @@ async def evaluate(plan: Plan, job: Job, workers: int) -> None:
                 if judge:
                     verdict = await judge.review(problem, output, dataset.grading, by_rules)
             except RunError as error:
-                if str(run) not in failures:
-                    failures[str(run)] = f"problem {answer.problem_id}: grading failed: {error}"
-                    log.error("%s failed: %s", run, failures[str(run)])
+                failures.add(run, problem.id, error, "grading failed: ")
             else:
                 row = _row(answer, verdict, plan.study.uncharged, hidden=dataset.confidential)
                 rows[run, problem.id] = row | ({"correct_by_rules": by_rules.correct} if judge else {})
@@ -63,16 +61,22 @@ async def evaluate(plan: Plan, job: Job, workers: int) -> None:
         with progress:
             await for_each(answers, grade, ANSWERS_AT_ONCE)
 
-    jobs, size = Jobs(plan), read_receipt(job.data(job.dataset)).facts["problems"]
+    settings, size = Settings(plan), read_receipt(job.data(job.dataset)).facts["problems"]
     with replacing(job.folder / ROWS_FILE) as partial, partial.open("w", encoding="utf-8") as file:
         for run in job.runs:
-            if str(run) not in failures:
-                file.writelines(json.dumps(rows[run, id]) + "\n" for id in problems)
-                plan.store.ledger.add(jobs.grading_digest(run), Entry(0, 1, len(problems), size))
+            if run not in failures.runs:
+                file.writelines(
+                    json.dumps(rows[run, id]) + "\n" for id in problems if not failures.skips(run, id)
+                )
+                entry = Entry(0, 1, len(problems), size, failed=failures.places_to_retry(run))
+                plan.store.ledger.add(settings.grading_digest(run), entry)
     log.info("%s: %s newly graded, and the rest found in the store", job.label, f"{grader.graded:,}")
-    write_receipt(
-        job, Receipt(failures, {"graded": grader.graded, "rollouts": [rollout.name for rollout in rollouts]})
-    )
+    facts = {
+        "graded": grader.graded,
+        "rollouts": [rollout.name for rollout in rollouts],
+        "judged_by": sorted(judge.engine.served_by) if judge else [],
+    }
+    write_receipt(job, failures.receipt(facts))
 
 
 def _row(answer: AnswerRow, grade: Grade, uncharged: frozenset[str], *, hidden: bool) -> dict[str, Any]:

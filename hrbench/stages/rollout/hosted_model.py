@@ -60,5 +60,7 @@ async def open_stored_host(
             return check(await stack.enter_async_context(open_hosted(host, markers, spending)))
 
         engines = {host.source: LazyEngine(start)} if generating else {}
-        async with aclosing(StoredEngine(plan.store, engines)) as engine:
+        async with aclosing(
+            StoredEngine(plan.store, engines, retry_failed=plan.selection.retry_failed)
+        ) as engine:
             yield engine

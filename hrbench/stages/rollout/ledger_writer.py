@@ -1,40 +1,40 @@
 """Enters each run in the store's ledger as its last answer comes, so that a killed job's progress shows."""
 
 from collections import Counter
-from collections.abc import Mapping
-from typing import Any
+from collections.abc import Sequence
 
-from hrbench.jobs.graph import Job, Jobs
+from hrbench.jobs.graph import Job
 from hrbench.jobs.receipts import read_receipt
-from hrbench.stages.rollout.run_strategy import Attempt
+from hrbench.jobs.settings import Settings
+from hrbench.models.reply import Call
+from hrbench.stages.rollout.failures import Failures
 from hrbench.store.ledger import Entry
 from hrbench.study.plan import Plan
 from hrbench.study.runs import Run
 
 
 class LedgerWriter:
-    def __init__(self, plan: Plan, job: Job, environment: Mapping[str, Any]) -> None:
-        self._jobs = Jobs(plan)
+    def __init__(self, plan: Plan, job: Job, failures: Failures) -> None:
+        self._ledger = plan.store.ledger
+        self._settings = Settings(plan)
         self._job = job
-        self._environment = environment
-        self._answers: Counter[Run] = Counter()
+        self._failures = failures
+        self._ended: Counter[Run] = Counter()
         self._requests: Counter[Run] = Counter()
         self._tokens: Counter[Run] = Counter()
 
-    def add(self, run: Run, result: Attempt, problems: int) -> None:
-        self._answers[run] += 1
-        self._requests[run] += len(result.calls)
-        self._tokens[run] += sum(call.tokens for call in result.calls)
-        if self._answers[run] == problems:
+    def add(self, run: Run, calls: Sequence[Call], problems: int) -> None:
+        """For each of the shard's `problems`, answered or failed."""
+        self._ended[run] += 1
+        self._requests[run] += len(calls)
+        self._tokens[run] += sum(call.tokens for call in calls)
+        if self._ended[run] == problems and run in self._job.answers and run not in self._failures.runs:
             job = self._job
             size = read_receipt(job.data(run.dataset)).facts["problems"]
-            entry = Entry(
-                job.shard,
-                job.shards,
-                problems,
-                size,
-                self._requests[run],
-                self._tokens[run],
-                self._environment,
+            failed = self._failures.places_to_retry(run)
+            own = Entry(
+                job.shard, job.shards, problems, size, self._requests[run], self._tokens[run], {}, failed
             )
-            self._jobs.plan.store.ledger.add(self._jobs.run_digest(run), entry)
+            # Entries of the release 44a5906 are carried over, since a move of the folder would lose them.
+            for entry in (*self._settings.answered(run), own):
+                self._ledger.add(self._settings.run_digest(run), entry)

@@ -1,5 +1,6 @@
 """One model in one job: its files, the engine for the weights that the job holds, and the store."""
 
+import json
 from collections.abc import AsyncIterator
 from contextlib import AbstractAsyncContextManager, AsyncExitStack, aclosing, asynccontextmanager
 from dataclasses import dataclass, replace
@@ -28,7 +29,7 @@ class LocalModel:
     def binding(self, sampling: Sampling, repeat: int = 0, checkpoint: Checkpoint | None = None) -> Binding:
         study = self.study
         prompts = (study.prompt(self.model, "plain"), study.prompt(self.model, "instruction"))
-        source = _source(study, self.files, checkpoint)
+        source = source_of(study, self.model, self.files, checkpoint)
         return Binding(study.models[self.model], self.files, source, self.engine, sampling, *prompts, repeat)
 
 
@@ -48,10 +49,10 @@ async def open_local_model(
     study = plan.study
     plan.store.create()
     files = open_model(study.models[job.model], plan.store)
-    deployment, sources = files.deployment, [_source(study, files, held)]
+    deployment, sources = files.deployment, [source_of(study, job.model, files, held)]
     if held and held.is_adapter:
         deployment = replace(deployment, adapters={held.digest: held.weights})
-        sources.append(_source(study, files, None))
+        sources.append(source_of(study, job.model, files))
     elif held:
         deployment = replace(deployment, location=str(held.weights), revision=None, served_as=None)
     # A server at a given address has the base weights, so a job with trained ones starts its own.
@@ -78,12 +79,16 @@ async def open_local_model(
             return engine
 
         engines = dict.fromkeys(sources if generating else (), LazyEngine(start))
-        async with aclosing(StoredEngine(plan.store, engines)) as engine:
+        async with aclosing(
+            StoredEngine(plan.store, engines, retry_failed=plan.selection.retry_failed)
+        ) as engine:
             yield LocalModel(study, job.model, files, engine)
 
 
-def _source(study: Study, files: ModelFiles, checkpoint: Checkpoint | None) -> Source:
-    base = Source(files.weights, study.engine.kind, files.deployment.dtype)
+def source_of(study: Study, model: str, files: ModelFiles, checkpoint: Checkpoint | None = None) -> Source:
+    settings = {**files.settings, **study.server_arguments(model)}
+    text = json.dumps(settings, sort_keys=True) if settings else None
+    base = Source(files.weights, study.engine.kind, files.deployment.dtype, settings=text)
     if checkpoint is None:
         return base
     return (

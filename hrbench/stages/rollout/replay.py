@@ -1,9 +1,10 @@
 """Finds out whether runs that never ran need nothing but the generations of others, as Spec can."""
 
 from collections.abc import Sequence
+from contextlib import suppress
 from dataclasses import replace
 
-from hrbench.errors import HRBenchError
+from hrbench.errors import HRBenchError, Refusal
 from hrbench.jobs.graph import Job, Jobs
 from hrbench.stages.data import first_problems
 from hrbench.stages.rollout.local_model import open_job_model
@@ -15,7 +16,7 @@ async def is_stored(jobs: Jobs, runs: Sequence[Run]) -> bool:
     """For runs of one model. It stops at the first request that the store lacks, and downloads no dataset."""
     plan, study, model = jobs.plan, jobs.plan.study, runs[0].model
     loaded = {job.dataset: _loaded_anywhere(jobs, job) for job in jobs.of("data")}
-    used = any(plan.store.ledger.entries(jobs.run_digest(run)) for run in study.runs if run.model == model)
+    used = any(jobs.settings.answered(run) for run in study.runs if run.model == model)
     if not used or any(study.methods[run.method].recipes for run in runs):
         return False
     job = next(job for job in jobs.of("rollout") if runs[0] in job.runs)
@@ -27,7 +28,8 @@ async def is_stored(jobs: Jobs, runs: Sequence[Run]) -> bool:
                 method, prompts = study.method(model, run.method), study.prompts(model, run.method)
                 bindings = dict.fromkeys(method.roles, job_model.binding(study.sampling(run), run.repeat))
                 for problem in first_problems(plan, data, plan.selection.limit):
-                    await attempt(problem, method, prompts, bindings)
+                    with suppress(Refusal):
+                        await attempt(problem, method, prompts, bindings)
     except HRBenchError:
         return False
     return True

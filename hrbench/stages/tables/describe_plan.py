@@ -1,5 +1,8 @@
 """Describes what a plan's results folder is meant to hold."""
 
+import os
+
+from hrbench.jobs.settings import Settings
 from hrbench.results.study_json import DatasetInfo, Description, MethodInfo, ModelInfo, RunInfo, TableInfo
 from hrbench.study.judge_spec import JudgeSpec
 from hrbench.study.plan import Plan
@@ -42,11 +45,17 @@ def describe(plan: Plan) -> Description:
             for id, table in study.tables.items()
             if (runs := [run for run in study.runs if run in table.scope])
         },
-        reference=study.reference,
+        reference=_reference(plan),
         held_to_numbers=study.held_to_numbers,
         baselines=study.baselines,
         report=study.report,
+        settings=Settings(plan).in_full(),
     )
+
+
+def _reference(plan: Plan) -> str | None:
+    reference = plan.study.reference
+    return os.path.relpath(reference, plan.folder.resolve()) if reference and "/" in reference else reference
 
 
 def _run_info(plan: Plan, run: Run) -> RunInfo:

@@ -8,10 +8,18 @@ from typing import Any
 import orjson
 import pandas as pd
 
+from hrbench.base.csv_tables import write_sheet
 from hrbench.errors import InputError
 from hrbench.jobs.graph import Job, Jobs
 from hrbench.jobs.receipts import failures_of, read_receipt
-from hrbench.results.problems import check_problems, write_problems_table
+from hrbench.results.problems import (
+    PROBLEMS,
+    RUN,
+    cell_checksums,
+    check_problems,
+    read_problems_table,
+    write_problems_table,
+)
 from hrbench.results.runs import summarise, write_runs_table
 from hrbench.results.study_json import Description, RunInfo, check_format, write_description
 from hrbench.stages.evaluate.stage import ROWS_FILE
@@ -19,6 +27,7 @@ from hrbench.stages.tables.describe_plan import describe
 from hrbench.stages.train.rewards import earned_nothing
 from hrbench.study.runs import Run
 
+FAILURE_COLUMNS = [*RUN, "problem_id", "cause", "refused"]
 UNREWARDED = "No rollout earned a reward in its GRPO training, so that stage taught it nothing."
 
 
@@ -31,9 +40,29 @@ def write_tables(jobs: Jobs) -> None:
             "Run the workflow again."
         )
     problems = check_problems(pd.DataFrame(_graded_rows(jobs)))
-    write_problems_table(problems, plan.folder / "problems.csv")
-    write_runs_table(summarise(problems), plan.folder / "runs.csv")
-    write_description(plan.folder, _with_outcomes(describe(plan), jobs))
+    failed = pd.DataFrame(_failed_rows(jobs), columns=FAILURE_COLUMNS)
+    write_problems_table(problems, plan.folder / PROBLEMS)
+    write_sheet(failed, plan.folder / "failures.csv")
+    write_runs_table(summarise(problems, failed), plan.folder / "runs.csv")
+    # Of the table as it is read, so that saving it with other line ends or in another order is no edit.
+    checksums = cell_checksums(read_problems_table(plan.folder / PROBLEMS))
+    write_description(plan.folder, replace(_with_outcomes(describe(plan), jobs), checksums=checksums))
+
+
+def _failed_rows(jobs: Jobs) -> Iterator[list[object]]:
+    for job in jobs.of("evaluate"):
+        failed = read_receipt(job).failed_problems
+        for run in job.runs:
+            for id, failure in sorted(failed.get(str(run), {}).items()):
+                yield [
+                    run.model,
+                    run.method,
+                    run.dataset,
+                    run.repeat,
+                    id,
+                    failure["cause"],
+                    failure["refused"],
+                ]
 
 
 def _graded_rows(jobs: Jobs) -> Iterator[dict[str, Any]]:
@@ -48,18 +77,20 @@ def _with_outcomes(description: Description, jobs: Jobs) -> Description:
     data = {job.dataset: read_receipt(job).facts for job in jobs.of("data")}
     rollouts = {job: read_receipt(job).facts for job in jobs.of("rollout")}
 
+    graded = {job.dataset: read_receipt(job) for job in jobs.of("evaluate")}
+
     def provenance(run: Run) -> dict[str, Any]:
         facts = [facts for job, facts in rollouts.items() if run in job.answers]
-        # Shards may have run on different machines, and this one may only have replayed them.
-        entries = plan.store.ledger.entries(jobs.run_digest(run))
-        places = [entry.environment for entry in entries] or [shard["environment"] for shard in facts]
-        machines = {json.dumps(place): place for place in places}
+        shards = [shard["origins"][str(run)] for shard in facts if str(run) in shard["origins"]]
+        machines = {json.dumps(place): place for shard in shards for place in shard["environments"]}
         judge = plan.study.judge_of(run.dataset)
         return {
-            "manifests": jobs.run_digest(run),
+            "manifests": jobs.settings.run_digest(run),
             "dataset": data[run.dataset]["digest"],
             "weights": facts[0]["weights"].get(str(run)),
+            "served_by": sorted({name for shard in shards for name in shard["served_by"]}),
             "judge": judge.model.hosted.stored_as if judge and judge.model.hosted else None,
+            "judged_by": graded[run.dataset].facts["judged_by"],
             "environments": list(machines.values()),
         }
 
@@ -73,6 +104,7 @@ def _with_outcomes(description: Description, jobs: Jobs) -> Description:
                 data[run.dataset]["problems"], plan.selection.limit or data[run.dataset]["problems"]
             ),
             failure=failures.get(str(run)),
+            failed_problems=tuple(sorted(graded[run.dataset].failed_problems.get(str(run), ()))),
             provenance=provenance(run),
         )
         for run, info in zip(plan.runs, description.runs, strict=True)

@@ -8,7 +8,7 @@ import zstandard
 
 from hrbench.base.concurrency import for_each
 from hrbench.base.problem import Problem
-from hrbench.errors import RunError
+from hrbench.errors import HRBenchError, MachineError
 from hrbench.jobs.graph import Job
 from hrbench.jobs.receipts import Receipt, write_receipt
 from hrbench.stages.data import first_problems
@@ -64,7 +64,9 @@ async def sample(plan: Plan, job: Job, workers: int) -> None:
                 if key not in failures:
                     example = await tasks[key].make_example(problem)
                     files[key].write(json.dumps(vars(example)) + "\n")
-            except RunError as error:
+            except MachineError:
+                raise
+            except HRBenchError as error:
                 if key not in failures:
                     failures[key] = f"problem {problem.id}: {error}"
                     log.error("sampling for %s failed: %s", needed[key].recipe.id, failures[key])

@@ -1,6 +1,5 @@
 """The `train` stage: finds a recipe's checkpoint in the store, or has a worker train it."""
 
-import json
 import logging
 import subprocess
 import sys
@@ -9,7 +8,7 @@ from pathlib import Path
 from filelock import FileLock
 
 from hrbench.base.child_process import free_port, start_child
-from hrbench.base.files import read_text
+from hrbench.base.files import read_json, read_text
 from hrbench.engines.devices import claim_gpus
 from hrbench.errors import RunError
 from hrbench.jobs.graph import Job
@@ -67,7 +66,7 @@ def train(plan: Plan, job: Job, threads: int) -> None:
         log.error("training %s failed: %s", inputs.recipe.id, error)
         write_receipt(job, Receipt({inputs.recipe.id: str(error)}))
     else:
-        metrics = json.loads(read_text(folder / "metrics.json"))
+        metrics = read_json(folder / "metrics.json", "Write [] in it to go on without its curves.", list)
         write_receipt(job, Receipt(facts={"checkpoint": inputs.checkpoint_key, "metrics": metrics}))
 
 

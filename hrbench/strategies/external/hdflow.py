@@ -5,7 +5,7 @@ import re
 from hrbench.api import Answer, Mode, Model, Prompt, Question, Reply
 
 VERDICT = re.compile(r"\bcorrect\W{0,2}\s*:\W{0,3}(true|false)\b", re.IGNORECASE)
-EXPERT = re.compile(r"^[\W\d]*expert \d+\W*(\w.*)$", re.IGNORECASE | re.MULTILINE)
+EXPERT = re.compile(r"^(?:[^\w\n]|\d)*+expert \d+\W*(\w.*)$", re.IGNORECASE | re.MULTILINE)
 BEST = re.compile(r"\bbest\W{0,2}\s*:\W{0,3}(\d{1,3})\b", re.IGNORECASE)
 
 

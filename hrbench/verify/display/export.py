@@ -24,6 +24,10 @@ def to_json(verification: Verification, *, strict: bool = False) -> dict[str, An
         "held_to_numbers": verification.description.held_to_numbers,
         "numbers": [_number(each, verification) for each in verification.numbers],
         "claims": [_claim(each, verification) for each in verification.claims],
+        "not_selected": [
+            {"id": id, "lacks": [dict(zip(KINDS, cell, strict=True)) for cell in cells]}
+            for id, cells in verification.not_selected.items()
+        ],
         "unusable_runs": [
             dict(zip((*KINDS, "repeat"), gap.run, strict=True)) | {"kind": gap.kind, "detail": gap.detail}
             for gap in verification.gaps
@@ -37,8 +41,9 @@ def to_markdown(verification: Verification, *, strict: bool = False) -> str:
     description = verification.description
     blocks = [
         f"# Verification of {_escape(description.study or description.about)}",
+        *map(_escape, verification.caveats),
         f"**{sentences.headline(verification, strict=strict)}**",
-        _bullets([*verification.warnings, *sentences.summary(verification)]),
+        _bullets([*verification.warnings[len(verification.caveats) :], *sentences.summary(verification)]),
     ]
     if claims := [sentences.claim_row(each, verification) for each in verification.claims]:
         rows = [
@@ -97,6 +102,7 @@ def _number(each: NumberVerdict, verification: Verification) -> dict[str, Any]:
         "p": each.noise.p if each.noise else None,
         "noise_from": each.noise.basis if each.noise else None,
         "partial": each.partial,
+        "failed_problems": each.failed,
         **{
             name: getattr(number, name) or None
             for name in ("where", "source", "confidence", "inferred", "doubt")
@@ -113,6 +119,7 @@ def _claim(each: ClaimVerdict, verification: Verification) -> dict[str, Any]:
         "verdict": each.verdict,
         **{name: getattr(claim, name) for name in ("statement", "where", "reading", "undecidable")},
         "partial": each.partial,
+        "failed_problems": each.failed,
         "parts": [{"part": " ".join(label), "verdict": verdict} for label, verdict in each.parts],
         "evidence": list(row.evidence),
         "notes": list(each.notes),

@@ -2,12 +2,12 @@
 
 import math
 import shlex
-from collections import Counter
+from collections import Counter, defaultdict
 from collections.abc import Iterator, Sequence
 
 from hrbench.claims.quantities import AVERAGE, show
 from hrbench.errors import Exit
-from hrbench.results.names import Names
+from hrbench.results.names import KINDS, Names
 from hrbench.verify.claim_verdicts import ClaimVerdict, Measured
 from hrbench.verify.display.comparison_text import comparison_text
 from hrbench.verify.display.verdict_text import ClaimRow, NumberRow, RunRow, VerdictText
@@ -16,6 +16,7 @@ from hrbench.verify.verification import Verification
 
 ORDER = ("differs", "contradicted", "missing", "inconclusive", "reproduced", "holds")
 GAPS_SHOWN = 8
+NAMES_SHOWN = 5
 
 
 def text_of(verification: Verification, *, strict: bool = False) -> VerdictText:
@@ -25,6 +26,7 @@ def text_of(verification: Verification, *, strict: bool = False) -> VerdictText:
         claims=[claim_row(each, verification) for each in verification.claims],
         gaps=gap_lines(verification),
         warnings=verification.warnings,
+        caveats=verification.caveats,
         summary=summary(verification),
         headline=headline(verification, strict=strict),
         status=verification.status(strict=strict),
@@ -34,7 +36,7 @@ def text_of(verification: Verification, *, strict: bool = False) -> VerdictText:
 
 def headline(verification: Verification, *, strict: bool = False) -> str:
     verdicts = Counter(verification.binding)
-    failed = sum(gap.kind == "failed" for gap in verification.gaps)
+    gaps = Counter[str](gap.kind for gap in verification.gaps)
     if verification.status(strict=strict) is Exit.OK:
         held = verification.description.held_to_numbers
         clear = "Nothing differs or is contradicted" if held else "No claim is contradicted"
@@ -45,8 +47,10 @@ def headline(verification: Verification, *, strict: bool = False) -> str:
     faults = [
         (verdicts["differs"], "number differs", "numbers differ"),
         (verdicts["contradicted"], "claim is contradicted", "claims are contradicted"),
-        (failed, "run failed", "runs failed"),
-        (len(verification.gaps) - failed, "run is absent or incomplete", "runs are absent or incomplete"),
+        (gaps["failed"], "run failed", "runs failed"),
+        (gaps["stale"], "run is stale", "runs are stale"),
+        (gaps["edited"], "run was edited", "runs were edited"),
+        (gaps["absent"] + gaps["incomplete"], "run is absent or incomplete", "runs are absent or incomplete"),
         (verdicts["missing"], "verdict lacks results", "verdicts lack results"),
         (verdicts["inconclusive"] * strict, "verdict is inconclusive", "verdicts are inconclusive"),
     ]
@@ -68,6 +72,10 @@ def summary(verification: Verification) -> list[str]:
             tally = tally if counts[one] == 1 else tally.replace(one, many)
         if tally or others:
             lines.append(f"{title}: {tally or 'none'}{f' ({others} more not selected)' if others else ''}.")
+    lines += _not_selected(verification)
+    samples = verification.bootstrap.samples
+    if failed := samples.failed(samples.by_cell):
+        lines.append(f"{_count(failed, 'problem', 'problems')} failed, with no score. See failures.csv.")
     lines.append(
         f"Coverage: of {_count(coverage.runs, 'run', 'runs')} (repeats aside), "
         f"{coverage.with_own_number} with a reference value of their own, "
@@ -78,6 +86,25 @@ def summary(verification: Verification) -> list[str]:
             "Partial runs use some of the problems. They can differ from a number, but not reproduce it."
         )
     return lines
+
+
+def _not_selected(verification: Verification) -> Iterator[str]:
+    """Claims that lack the same share a line. The JSON lists every run."""
+    planned, groups = verification.bootstrap.samples.planned, defaultdict(list)
+    for id, cells in verification.not_selected.items():
+        lacks = [
+            f"the {kind}{'s' * (len(ids) > 1)} {_some(ids)}"
+            for axis, kind in enumerate(KINDS)
+            if (ids := sorted({cell[axis] for cell in cells} - {cell[axis] for cell in planned}))
+        ]
+        groups[" and ".join(lacks) or _some([" ".join(cell) for cell in cells])].append(id)
+    for lack, ids in groups.items():
+        yield f"Not selected: {', '.join(ids)}, for lack of {lack}."
+
+
+def _some(names: Sequence[str]) -> str:
+    more = f" and {len(names) - NAMES_SHOWN} more" if len(names) > NAMES_SHOWN else ""
+    return ", ".join(names[:NAMES_SHOWN]) + more
 
 
 def gap_lines(verification: Verification, most: int | None = GAPS_SHOWN) -> list[str]:

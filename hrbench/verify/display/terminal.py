@@ -55,6 +55,7 @@ def print_runs(runs: Sequence[RunRow]) -> None:
 def print_verdicts(verdict_text: VerdictText, *, brief: bool = False) -> None:
     """`brief` leaves out the numbers that are reproduced, if many, and the evidence for claims that hold."""
     console, numbers, claims = open_console(), verdict_text.numbers, verdict_text.claims
+    _print_lines(console, verdict_text.caveats, "yellow")
     if brief and len(numbers) > 20:
         numbers = [row for row in numbers if row.verdict != "reproduced"]
     # A hundred rows that say "missing" would bury the few that say something. The tally counts them.
@@ -68,7 +69,7 @@ def print_verdicts(verdict_text: VerdictText, *, brief: bool = False) -> None:
     if verdict_text.gaps:
         gaps = ["Runs that cannot be used:", *(f"  {line}" for line in verdict_text.gaps)]
         _print_lines(console, gaps, "magenta")
-    _print_lines(console, verdict_text.warnings, "yellow")
+    _print_lines(console, verdict_text.warnings[len(verdict_text.caveats) :], "yellow")
     _print_lines(console, verdict_text.summary)
     _print_lines(
         console, [verdict_text.headline], "bold green" if verdict_text.status is Exit.OK else "bold red"

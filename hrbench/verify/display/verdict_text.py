@@ -5,7 +5,7 @@ from collections.abc import Sequence
 from dataclasses import dataclass
 from pathlib import Path
 
-from hrbench.base.files import read_text
+from hrbench.base.files import MADE_AGAIN, read_text
 from hrbench.errors import Exit, InputError
 from hrbench.results.study_json import check_format
 
@@ -68,6 +68,8 @@ class VerdictText:
     status: Exit
     applies: bool
     """False if every run can be used and no number or claim is about any."""
+    caveats: Sequence[str] = ()
+    """Those of the warnings that are said before the verdicts."""
 
 
 def read_verdict_text(folder: Path) -> VerdictText:
@@ -86,4 +88,4 @@ def read_verdict_text(folder: Path) -> VerdictText:
             }
         )
     except (ValueError, KeyError, TypeError) as error:
-        raise InputError(f"{path}: damaged ({error!r}). Delete it and run the workflow again.") from None
+        raise InputError(f"{path}: damaged ({error!r}). {MADE_AGAIN}") from None

@@ -8,6 +8,7 @@ from pathlib import Path
 
 from hrbench.base.csv_tables import read_sheet
 from hrbench.base.paths import REFERENCE_RESULTS
+from hrbench.claims.baselines import NAMES
 from hrbench.claims.quantities import Quantity
 from hrbench.claims.reading import Claim, read_claims
 from hrbench.errors import InputError, nearest
@@ -75,6 +76,11 @@ def conflicts(numbers: Sequence[Number]) -> Iterator[tuple[Number, Number]]:
                 and first.value.bounds != second.value.bounds
             ):
                 yield first, second
+
+
+def all_files(folder: Path) -> list[Path]:
+    """All that is read of a reference folder."""
+    return [*_files(folder), *(folder / name for name in (SIZES, NAMES) if (folder / name).is_file())]
 
 
 def _files(path: Path) -> list[Path]:

@@ -1,9 +1,11 @@
 """Makes reference numbers from a study's own results, for a study that has no paper to be held to."""
 
 from collections.abc import Iterator
+from pathlib import Path
 
 import pandas as pd
 
+from hrbench.base.csv_tables import read_sheet, write_sheet
 from hrbench.claims.quantities import Quantity
 from hrbench.errors import InputError
 from hrbench.results.opening import Results
@@ -20,11 +22,15 @@ def record(results: Results) -> pd.DataFrame:
     Training comes out differently on another processor, so trained methods are left to claims. No average
     is recorded, so that the numbers still apply where a dataset cannot be run.
     """
-    samples = Samples(results.problems, results.description)
+    samples = Samples(results)
     if samples.gaps:
         gap = samples.gaps[0]
+        remedy = results.warnings[0] if gap.kind == "stale" else "Finish the study."
+        raise InputError(f"Nothing was recorded: the run {' '.join(gap.run[:3])} {gap.detail}.\n{remedy}")
+    if failed := samples.failed(samples.by_cell):
         raise InputError(
-            f"Nothing was recorded: the run {' '.join(gap.run[:3])} {gap.detail}. Finish the study."
+            f"Nothing was recorded: {failed:,} of the problems failed (see failures.csv). Run them again, "
+            "with --retry-failed if they were refused, or take them out of the dataset."
         )
     if any(sample.partial for sample in samples.by_cell.values()):
         raise InputError(
@@ -34,6 +40,16 @@ def record(results: Results) -> pd.DataFrame:
     if not rows:
         raise InputError("Nothing was recorded: every method is trained. Give the study claims instead.")
     return pd.DataFrame(rows).assign(source=SOURCE, confidence=CONFIDENCE)
+
+
+def record_sizes(results: Results, path: Path) -> None:
+    """So that a later study of fewer problems is known for a part. Other rows of the file stay."""
+    description = results.description
+    known = read_sheet(path, ["dataset", "problems"]) if path.exists() else pd.DataFrame(columns=["dataset"])
+    rows = {row["dataset"]: row for row in known.to_dict("records")}
+    for id in dict.fromkeys(run.dataset for run in description.runs):
+        rows[id] = rows.get(id, {}) | {"dataset": id, "problems": description.datasets[id].size}
+    write_sheet(pd.DataFrame(rows.values()), path)
 
 
 def _rows(bootstrap: Bootstrap) -> Iterator[dict[str, str]]:

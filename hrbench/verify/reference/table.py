@@ -8,7 +8,7 @@ from pathlib import Path
 import pandas as pd
 
 from hrbench.base.cell_values import Notation
-from hrbench.base.csv_tables import read_sheet
+from hrbench.base.csv_tables import read_sheet, refuse_long_cells
 from hrbench.claims.quantities import AVERAGE, METRICS, Quantity
 from hrbench.errors import InputError, nearest
 from hrbench.results.names import Kind, Names, fold
@@ -16,6 +16,7 @@ from hrbench.verify.reference.values import Printed, is_blank, parse_tolerance, 
 
 TOLERANCE_POINTS = 2.0
 TOLERANCE_PERCENT = 10.0
+LONGEST_CELL = 10_000
 
 NOTES = ("where", "source", "confidence", "inferred", "doubt", "note")
 _NOT_VALUES = ("model", "method", "dataset", "metric", "tolerance", "notes", "remarks", "comment", *NOTES)
@@ -53,9 +54,13 @@ class Number:
         scale = self.value.nearer_end(observed or 0) / 100 if self.tolerance_is_relative else 1
         return self.declared_tolerance * scale + self.value.rounding
 
+    def admits(self, observed: float) -> bool:
+        return abs(self.value.distance(observed)) <= self.tolerance(observed) + 1e-9
+
 
 def read_numbers(path: Path, names: Names, default_model: str | None = None) -> list[Number]:
     table = read_sheet(path, ["method"])
+    refuse_long_cells(table, path, LONGEST_CELL)
     if "value" in table:
         if absent := [name for name in ("dataset", "metric") if name not in table]:
             raise InputError(f"{path}: has a value column but no column '{absent[0]}'. Add it.")
@@ -139,7 +144,7 @@ def _numbers(
 
 def _methods(text: str, names: Names) -> Iterator[tuple[str, ...]]:
     """`a & b` says that the value is true of both, and `a or b` that it is true of one of them."""
-    for part in [text] if names.find("method", text) else re.split(r"\s*&\s*", text):
+    for part in [text] if names.find("method", text) else map(str.strip, text.split("&")):
         if found := names.find("method", part):
             yield (found,)
         elif methods := names.either(part):

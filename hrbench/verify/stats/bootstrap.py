@@ -9,14 +9,14 @@ import math
 import zlib
 from collections.abc import Sequence
 from dataclasses import dataclass
-from functools import cache, lru_cache
+from functools import cache, cached_property, lru_cache
 
 import numpy as np
 from scipy import special
 
 from hrbench.claims.predicates import Term
 from hrbench.claims.quantities import Cell, Form, Quantity
-from hrbench.verify.stats.samples import Array, Samples
+from hrbench.verify.stats.samples import Array, Assumption, Samples
 from hrbench.verify.stats.significance import ALPHA, wilson
 
 RESAMPLES = 2000
@@ -44,8 +44,9 @@ class Estimate:
 
 
 class Bootstrap:
-    def __init__(self, samples: Samples) -> None:
+    def __init__(self, samples: Samples, resamples: int = RESAMPLES) -> None:
         self.samples = samples
+        self._resamples = resamples
         self._draws: dict[tuple[Quantity, bool], Array] = {}
         self._means: dict[tuple[Cell, str, bool], Array] = {}
         self._sizes: dict[Quantity, list[int]] = {}
@@ -62,6 +63,29 @@ class Bootstrap:
             self._draws[quantity, one_run] = own
         return self._draws[quantity, one_run]
 
+    def extremes(self, terms: Sequence[Term]) -> list["Bootstrap"]:
+        """The results as they would be if the failed problems made a sum lowest, and highest. Or nothing."""
+        samples = self.samples
+        unknowns = {
+            (cell, "accuracy" if quantity.metric == "solved_beyond_modes" else quantity.kind.measure)
+            for _, quantity in (terms if self._has_failures else ())
+            for cell in samples.needs([quantity])
+            if samples.failed([cell])
+        }
+
+        def total(assumption: Assumption) -> float:
+            assumed = Bootstrap(samples.assuming(assumption), resamples=0)
+            return sum(weight * float(assumed.draws(quantity)[0]) for weight, quantity in terms)
+
+        # A run can be on both sides of a comparison, so the way in which it moves the sum is tried out.
+        raising = {each: total({each: True}) >= total({each: False}) for each in unknowns}
+        lowering = {each: not highest for each, highest in raising.items()}
+        return [Bootstrap(samples.assuming(each)) for each in (lowering, raising) if each]
+
+    @cached_property
+    def _has_failures(self) -> bool:
+        return bool(self.samples.failed(self.samples.by_cell))
+
     def level(self, cells: Sequence[Cell], measure: str, *, one_run: bool = False) -> Array:
         """The unweighted mean over datasets of the mean over problems."""
         return np.asarray(np.mean([self._mean(cell, measure, one_run) for cell in cells], axis=0))
@@ -72,7 +96,7 @@ class Bootstrap:
             if values is None:
                 raise LookupError(f"{cell} has no {measure}")
             means = values[:, 0] if one_run else values.mean(axis=1)
-            deviations = _resampling(cell[2], len(means)) @ (means - means.mean())
+            deviations = _resampling(cell[2], len(means))[: self._resamples + 1] @ (means - means.mean())
             self._means[cell, measure, one_run] = means.mean() + deviations
         return self._means[cell, measure, one_run]
 

@@ -1,7 +1,8 @@
 """Per-problem results as arrays, and which of the planned runs are fit to be used."""
 
+import copy
 from collections import Counter, defaultdict
-from collections.abc import Iterable, Mapping, Sequence
+from collections.abc import Collection, Iterable, Mapping, Sequence
 from dataclasses import dataclass
 from typing import Any, Literal
 
@@ -10,13 +11,16 @@ import pandas as pd
 from numpy.typing import NDArray
 
 from hrbench.claims.baselines import Baselines, default_baselines
-from hrbench.claims.quantities import Cell, Quantity
+from hrbench.claims.quantities import AVERAGE, Cell, Quantity
+from hrbench.results.opening import Results
 from hrbench.results.problems import RUN
 from hrbench.results.runs import shares
-from hrbench.results.study_json import Description, RunInfo
+from hrbench.results.study_json import RunInfo
 
 Array = NDArray[np.float64]
 RunKey = tuple[str, str, str, int]
+Assumption = Mapping[tuple[Cell, str], bool]
+"""For a measure of a run's failed problems, whether it is taken at its highest or at its lowest."""
 
 
 @dataclass(frozen=True)
@@ -24,7 +28,7 @@ class Gap:
     """A run that cannot be used."""
 
     run: RunKey
-    kind: Literal["failed", "absent", "incomplete"]
+    kind: Literal["failed", "absent", "incomplete", "edited", "stale"]
     detail: str
 
 
@@ -39,6 +43,10 @@ class Sample:
     population: int | None
     """The size of the whole dataset, if it is known."""
     partial: bool
+    failed: NDArray[np.bool_]
+    """The problems that have no result. In `measures` they have their run's mean, which leaves it alone."""
+    cap: float
+    """The most tokens that one of those is taken to have cost."""
 
     @property
     def problems(self) -> int:
@@ -49,9 +57,12 @@ class Samples:
     """Within a dataset all samples have the same problems in the same order, so their rows pair up."""
 
     def __init__(
-        self, problems: pd.DataFrame, description: Description, baselines: Baselines | None = None
+        self, results: Results, baselines: Baselines | None = None, sizes: Mapping[str, int] | None = None
     ) -> None:
-        self.description = description
+        """`sizes` are those of the datasets where the reference was made."""
+        self.description = description = results.description
+        self.sizes = sizes or {}
+        self._assumed: Assumption = {}
         self.baselines = baselines or default_baselines()
         self.planned: dict[Cell, list[RunInfo]] = defaultdict(list)
         for run in description.runs:
@@ -59,6 +70,15 @@ class Samples:
         self.planned = dict(self.planned)
         self._methods = {cell[:2] for cell in self.planned}
 
+        columns, generations = _columns(results.problems)
+        failed = [[*run.cell, run.repeat, id] for run in description.runs for id in run.failed_problems]
+        columns = {name: np.append(column, [np.nan] * len(failed)) for name, column in columns.items()}
+        generations = np.append(generations, np.full(len(failed), "", object))
+        key_columns = [*RUN, "problem_id"]
+        keys = np.vstack(
+            [results.problems[key_columns], np.array(failed, object).reshape(-1, len(key_columns))]
+        )
+        problems = pd.DataFrame(keys, columns=key_columns)
         ids = pd.factorize(problems["problem_id"], sort=True)[0]
         found: Mapping[Any, Any] = problems.groupby(RUN).indices if len(problems) else {}
         rows: dict[RunKey, NDArray[np.intp]] = {
@@ -66,14 +86,17 @@ class Samples:
             for key, positions in sorted(found.items())
             if key[:3] in self.planned
         }
-        self.gaps = [*self._absent(rows), *self._incomplete({key: ids[at] for key, at in rows.items()})]
-        spoilt = {gap.run[:3] for gap in self.gaps if gap.kind == "incomplete"}
+        self.gaps = list(self._unusable(rows, results))
         unusable = {gap.run for gap in self.gaps}
+        rows = {
+            key: at for key, at in rows.items() if key not in unusable and key[:3] not in results.unusable
+        }
+        self.gaps += self._incomplete({key: ids[at] for key, at in rows.items()})
+        spoilt = {gap.run[:3] for gap in self.gaps if gap.kind == "incomplete"}
         repeats: dict[Cell, list[NDArray[np.intp]]] = defaultdict(list)
         for key, positions in rows.items():
-            if key[:3] not in spoilt and key not in unusable:
+            if key[:3] not in spoilt:
                 repeats[key[:3]].append(positions)
-        columns, generations = _columns(problems)
         self.by_cell = {cell: self._sample(cell, at, columns, generations) for cell, at in repeats.items()}
 
     def stand_in(self, model: str, method: str) -> str:
@@ -100,14 +123,42 @@ class Samples:
 
     def values(self, cell: Cell, measure: str) -> Array | None:
         """None if the results do not record it."""
-        if measure != "solved_beyond_modes":
-            return self.by_cell[cell].measures.get(measure)
-        model, method, dataset = cell
-        own, think, direct = (
-            self.by_cell[model, self.stand_in(model, name), dataset].measures["accuracy"][:, :1]
-            for name in (method, self.baselines.think, self.baselines.no_think)
-        )
-        return np.asarray(own * (think == 0) * (direct == 0), dtype=float)
+        if measure == "solved_beyond_modes":
+            model, method, dataset = cell
+            own, think, direct = (
+                np.asarray(self.values((model, self.stand_in(model, name), dataset), "accuracy"))[:, :1]
+                for name in (method, self.baselines.think, self.baselines.no_think)
+            )
+            return np.asarray(own * (1 - think / 100) * (1 - direct / 100))
+        sample = self.by_cell[cell]
+        values, highest = sample.measures.get(measure), self._assumed.get((cell, measure))
+        if values is None or highest is None:
+            return values
+        return np.where(sample.failed, highest * (sample.cap if measure == "tokens" else 100), values)
+
+    def assuming(self, assumption: Assumption) -> "Samples":
+        assumed = copy.copy(self)
+        assumed._assumed = assumption
+        return assumed
+
+    def failed(self, cells: Iterable[Cell]) -> int:
+        return sum(int(self.by_cell[cell].failed.sum()) for cell in cells)
+
+    def is_partial(self, quantities: Collection[Quantity]) -> bool:
+        cells = self.needs(quantities)
+        return any(self.by_cell[cell].partial for cell in cells) or any(map(self.left_out, quantities))
+
+    def left_out(self, quantity: Quantity) -> str | None:
+        """What the reference has and the study has not. Unlike a `limit`, that is no random choice."""
+        description = self.description
+        if quantity.dataset == AVERAGE and set(description.average_over) < set(self.sizes):
+            lacking = ", ".join(id for id in self.sizes if id not in description.average_over)
+            return f"The study's average leaves out {lacking}, which the reference has."
+        for _, _, id in self.cells(quantity):
+            size = description.datasets[id].size if id in description.datasets else None
+            if size and size < self.sizes.get(id, 0):
+                return f"The study has {size:,} problems of {id}, and the reference {self.sizes[id]:,}."
+        return None
 
     def lacks(self, quantities: Iterable[Quantity]) -> str | None:
         """What keeps these from being computed, if anything does."""
@@ -137,10 +188,12 @@ class Samples:
         keys = [set(" ".join(self.by_cell[cell].generations).split()) for cell in (first, second)]
         return bool(keys[0] & keys[1]) or self.same_generations(first, second)
 
-    def _absent(self, rows: Mapping[RunKey, object]) -> Iterable[Gap]:
+    def _unusable(self, rows: Mapping[RunKey, object], results: Results) -> Iterable[Gap]:
         for run in self.description.runs:
-            key = (run.model, run.method, run.dataset, run.repeat)
-            if run.failure is not None:
+            key = (*run.cell, run.repeat)
+            if run.cell in results.unusable:
+                yield Gap(key, *results.unusable[run.cell])
+            elif run.failure is not None:
                 yield Gap(key, "failed", f"failed: {run.failure}")
             elif key not in rows:
                 yield Gap(key, "absent", "has no results")
@@ -179,14 +232,30 @@ class Samples:
         for rows in repeats:
             distinct.setdefault(columns["accuracy"][rows].tobytes() + columns["tokens"][rows].tobytes(), rows)
         grid = np.column_stack(list(distinct.values()))
-        measures = {name: column[grid] for name, column in columns.items()}
-        size = self.description.datasets[cell[2]].size
+        failed = np.isnan(columns["accuracy"][grid])
+        measures = {}
+        for name, column in columns.items():
+            if not np.isnan((values := column[grid])[~failed]).any():
+                measures[name] = np.where(failed, np.nanmean(values, axis=0), values)
+        description, dataset = self.description, cell[2]
+        size = max(description.datasets[dataset].size or 0, self.sizes.get(dataset, 0)) or None
         return Sample(
-            measures={name: values for name, values in measures.items() if not np.isnan(values).any()},
+            measures,
             generations=generations[repeats[0]],
             population=size,
-            partial=len(grid) < size if size else self.description.selectors.get("limit") == len(grid),
+            # A table with no study is taken to be all that was planned.
+            partial=len(grid) < size if size else bool(description.study),
+            failed=failed,
+            # A method that makes several calls can pass the cap on one.
+            cap=max(measures["tokens"].max(), description.cap(cell)),
         )
+
+
+def failures_note(count: int) -> str:
+    return (
+        f"{count:,} {'problem' if count == 1 else 'problems'} failed (see failures.csv). A verdict "
+        "stands only if it does with failed problems all right or all wrong, at no tokens or at the cap."
+    )
 
 
 def _columns(problems: pd.DataFrame) -> tuple[Mapping[str, Array], NDArray[np.object_]]:

@@ -7,7 +7,7 @@ import signal
 
 import pytest
 
-from hrbench.models.files import weights_digest
+from hrbench.models.weights import weights_digest
 from tests.completions_server import MINIATURE, CompletionsServer
 from tests.project import wait_for
 

@@ -13,7 +13,7 @@ from hrbench.data.hub import fetch
 from hrbench.engines.adapter_check import PROBE
 from hrbench.engines.transformers.engine import load_network
 from hrbench.errors import RunError
-from hrbench.models.files import weights_digest
+from hrbench.models.weights import weights_digest
 from hrbench.stages.train.inputs import TrainingInputs
 from hrbench.stages.train.rewards import Metrics, earned_nothing
 

@@ -1,4 +1,4 @@
-"""The code, packages and hardware that a job ran on."""
+"""The code, packages and hardware that made a generation."""
 
 import os
 import platform
@@ -7,9 +7,19 @@ import subprocess
 from importlib.metadata import distributions
 from typing import Any
 
+from hrbench.base.digests import digest
+from hrbench.base.files import write_json
 from hrbench.base.paths import ROOT
+from hrbench.store.root import Store
 
 PACKAGES = {"hrbench", "vllm", "torch", "transformers", "tokenizers", "trl", "peft", "math-verify", "openai"}
+
+
+def register_machine(store: Store) -> str:
+    """Describe this one in the store, and give its name there."""
+    description = environment()
+    write_json(store.machine(name := digest(description)[:12]), description)
+    return name
 
 
 def environment() -> dict[str, Any]:

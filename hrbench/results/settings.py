@@ -1,0 +1,50 @@
+"""Compares the resolved settings that `study.json` holds."""
+
+import json
+from collections.abc import Iterator, Mapping
+from dataclasses import dataclass
+from typing import Any
+
+from hrbench.base.digests import ABSENT
+from hrbench.claims.quantities import Cell
+
+LONGEST_SHOWN = 40
+
+
+@dataclass(frozen=True)
+class Difference:
+    field: str
+    first: Any
+    second: Any
+
+    def __str__(self) -> str:
+        values = [json.dumps(value, ensure_ascii=False) for value in (self.first, self.second)]
+        shown = f" ({' to '.join(values)})" if max(map(len, values)) <= LONGEST_SHOWN else ""
+        return f"{self.field}{shown}"
+
+
+def of_cell(settings: Mapping[str, Any], cell: Cell) -> dict[str, Any]:
+    """All that decides one run."""
+    model, method, dataset = cell
+    return {
+        "study": settings["study"],
+        "model": settings["models"][model],
+        "method": settings["methods"][model][method],
+        "dataset": settings["datasets"][dataset],
+    }
+
+
+def cell_differences(first: Mapping[str, Any], second: Mapping[str, Any], cell: Cell) -> Iterator[Difference]:
+    """Each is named by its manifest and its field, as in `math500.grading.text`."""
+    other = of_cell(second, cell)
+    for id, (kind, fields) in zip(("", *cell), of_cell(first, cell).items(), strict=True):
+        yield from _differences(fields, other[kind], id)
+
+
+def _differences(first: Any, second: Any, place: str) -> Iterator[Difference]:
+    """Files that are not on this machine differ from nothing, since their content is not known."""
+    if isinstance(first, Mapping) and isinstance(second, Mapping):
+        for name in {**first, **second}:
+            yield from _differences(first.get(name), second.get(name), f"{place}.{name}".lstrip("."))
+    elif first != second and not (place.endswith("files") and ABSENT in (first, second)):
+        yield Difference(place, first, second)

@@ -1,0 +1,64 @@
+"""The problems that have failed in a job and those before it, and the runs that have failed with them."""
+
+import logging
+from collections.abc import Mapping, Sequence
+from typing import Any
+
+from hrbench.base.problem import Problem
+from hrbench.errors import HaltingError, HRBenchError, InputError, Refusal
+from hrbench.jobs.graph import Job
+from hrbench.jobs.receipts import FailedProblem, Receipt, failures_of, read_receipt
+from hrbench.study.plan import Plan
+from hrbench.study.runs import Run
+
+log = logging.getLogger(__name__)
+
+
+class Failures:
+    def __init__(self, plan: Plan, job: Job, problems: Mapping[str, Sequence[Problem]]) -> None:
+        """`problems` are all the selected ones of each dataset, and not one shard's."""
+        self._percent = plan.study.max_failed_percent
+        self._all = problems
+        self._problems: dict[Run, dict[str, FailedProblem]] = {run: {} for run in job.runs}
+        earlier = failures_of(job.needed("rollout"))
+        self.runs = {run: earlier[str(run)] for run in job.runs if str(run) in earlier}
+        for receipt in map(read_receipt, job.needed("rollout")):
+            for run, failed in self._problems.items():
+                failed |= receipt.failed_problems.get(str(run), {})
+        for run in job.runs:
+            self._check(run)
+
+    def skips(self, run: Run, problem: str) -> bool:
+        return run in self.runs or problem in self._problems[run]
+
+    def add(self, run: Run, problem: str, error: HRBenchError, doing: str = "") -> None:
+        if run in self.runs:
+            return
+        if isinstance(error, HaltingError | InputError):
+            # The fault is the host's or the method's, so no other problem would fare better.
+            self._fail(run, f"problem {problem}: {doing}{error}")
+        else:
+            log.warning("%s: problem %s failed: %s%s", run, problem, doing, error)
+            self._problems[run][problem] = {"cause": f"{doing}{error}", "refused": isinstance(error, Refusal)}
+            self._check(run)
+
+    def places_to_retry(self, run: Run) -> list[int]:
+        """In the dataset's seeded order."""
+        failed = {id for id, failure in self._problems[run].items() if not failure["refused"]}
+        return [place for place, problem in enumerate(self._all[run.dataset]) if problem.id in failed]
+
+    def receipt(self, facts: Mapping[str, Any]) -> Receipt:
+        problems = {str(run): failed for run, failed in self._problems.items() if failed}
+        return Receipt({str(run): cause for run, cause in self.runs.items()}, facts, problems)
+
+    def _check(self, run: Run) -> None:
+        failed, total = self._problems[run], len(self._all[run.dataset])
+        allowed = min(max(1, int(total * self._percent / 100)), total - 1) if self._percent else 0
+        if len(failed) > allowed and run not in self.runs:
+            id, last = list(failed.items())[-1]
+            limit = f" (more than {allowed:,} of {total:,} problems failed)" if allowed else ""
+            self._fail(run, f"problem {id}: {last['cause']}{limit}")
+
+    def _fail(self, run: Run, cause: str) -> None:
+        self.runs[run] = cause
+        log.error("%s failed: %s", run, cause)

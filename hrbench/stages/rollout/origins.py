@@ -1,0 +1,66 @@
+"""Who made the generations that a run used, whether they are fresh or came from the store."""
+
+import logging
+from collections.abc import Mapping
+from contextlib import suppress
+from dataclasses import dataclass, field
+from typing import Any
+
+from hrbench.base.files import read_json
+from hrbench.engines.request import Engine, Generation, Request
+from hrbench.errors import InputError
+from hrbench.jobs.settings import Settings
+from hrbench.results.study_json import read_description
+from hrbench.study.plan import Plan
+from hrbench.study.runs import Run
+
+log = logging.getLogger(__name__)
+
+
+@dataclass(frozen=True)
+class Origins:
+    """An engine that takes note of what passes through it."""
+
+    engine: Engine
+    served_by: set[str] = field(default_factory=set)
+    machines: set[str | None] = field(default_factory=set)
+
+    async def generate(self, request: Request) -> Generation:
+        generation = await self.engine.generate(request)
+        self.served_by.update(filter(None, [generation.served_by]))
+        self.machines.add(generation.machine)
+        return generation
+
+
+def describe_origins(plan: Plan, origins: Mapping[Run, Origins]) -> dict[str, dict[str, Any]]:
+    """A machine that is not known is left out. It is never taken to be this one."""
+    machines = {}
+    for name in filter(None, {name for each in origins.values() for name in each.machines}):
+        try:
+            machines[name] = read_json(plan.store.machine(name), "Provenance leaves that machine out.")
+        except InputError as error:
+            log.warning("%s", error)
+    unnamed = _released_machines(plan, [run for run, each in origins.items() if None in each.machines])
+    return {
+        str(run): {
+            "served_by": sorted(each.served_by),
+            "environments": [
+                *unnamed.get(run, ()),
+                *(machines[name] for name in sorted(machines) if name in each.machines),
+            ],
+        }
+        for run, each in origins.items()
+    }
+
+
+def _released_machines(plan: Plan, runs: list[Run]) -> dict[Run, list[Any]]:
+    """The release 44a5906 named them in its ledger, and from there in the results that are being replaced."""
+    settings, earlier = Settings(plan), {}
+    with suppress(InputError):
+        for info in read_description(plan.folder).runs if runs else ():
+            earlier[Run(*info.cell, info.repeat)] = info.provenance.get("environments", [])
+    return {
+        run: [entry.environment for entry in settings.answered(run) if entry.environment]
+        or earlier.get(run, [])
+        for run in runs
+    }

@@ -1,0 +1,82 @@
+"""The files that a strategy is made of: its module, and the user's own modules that this imports."""
+
+import ast
+import importlib.util
+import inspect
+import py_compile
+import sys
+from collections.abc import Iterator
+from contextlib import suppress
+from functools import cache
+from importlib.machinery import ModuleSpec, PathFinder
+from pathlib import Path
+from types import ModuleType
+from typing import Any
+
+from hrbench.base.digests import file_digest
+
+SAME_BEHAVIOUR = {
+    "5196a9963e4e794633633dfe1c2a1ac5458872b663928043a0aad68f3ae108ed": (
+        "cd2cdd82350abcfee7e583a85f408a2aa56b35244ead0fafbe2a67299dffbc75"  # hdflow.py
+    )
+}
+"""Built-in files that were edited without effect on any answer keep the digest that ledgers know them by."""
+
+
+def source_digest(module: ModuleType, strategy: Any) -> str:
+    """A built-in strategy has its own file alone, so that an upgrade does not make all work look undone."""
+    digests = map(file_digest, _own_files(module) or [Path(inspect.getfile(strategy))])
+    return " ".join(SAME_BEHAVIOUR.get(digest, digest) for digest in digests)
+
+
+@cache
+def _own_files(module: ModuleType) -> list[Path]:
+    """By reading the import statements, so that those inside functions count before they have run."""
+    package = module.__name__.partition(".")[0]
+    if package == "hrbench" or not module.__spec__:
+        return []
+    found, queue = {}, [module.__spec__]
+    for spec in queue:
+        if spec.name not in found and spec.origin and spec.origin.endswith(".py"):
+            found[spec.name] = Path(spec.origin)
+            # Python trusts its cached bytecode by the source's size and date, unless it was compiled so.
+            with suppress(OSError):
+                py_compile.compile(
+                    spec.origin, quiet=2, invalidation_mode=py_compile.PycInvalidationMode.CHECKED_HASH
+                )
+            queue += [own for name in _imported(spec) for own in _own_modules(name, package)]
+    return list(found.values())
+
+
+def _imported(spec: ModuleSpec) -> Iterator[str]:
+    """Some of these are names within a module, and no module."""
+    yield spec.parent or ""
+    with suppress(SyntaxError):
+        for node in ast.walk(ast.parse(Path(str(spec.origin)).read_bytes())):
+            if isinstance(node, ast.Import):
+                yield from (alias.name for alias in node.names)
+            elif isinstance(node, ast.ImportFrom):
+                with suppress(ImportError):
+                    base = importlib.util.resolve_name("." * node.level + (node.module or ""), spec.parent)
+                    yield from (f"{base}.{alias.name}" for alias in node.names)
+
+
+def _own_modules(name: str, package: str) -> Iterator[ModuleSpec]:
+    """A module after the packages that hold it, unless it is Python's, hrbench's or a library's."""
+    top, *rest = name.split(".")
+    if top in ("", "hrbench", "__main__", *sys.stdlib_module_names):
+        return
+    spec = importlib.util.find_spec(top)
+    if not spec or (top != package and _is_installed(spec)):
+        return
+    yield spec
+    for part in rest:
+        # This finder imports nothing.
+        if not (spec := PathFinder.find_spec(f"{spec.name}.{part}", spec.submodule_search_locations or [])):
+            return
+        yield spec
+
+
+def _is_installed(spec: ModuleSpec) -> bool:
+    places = [spec.origin] if spec.origin else spec.submodule_search_locations or []
+    return any({"site-packages", "dist-packages"} & {*Path(place).parts} for place in places)

@@ -1,0 +1,118 @@
+"""Opens results as those of a study on this machine, and finds which of them the study has left behind."""
+
+import logging
+import shlex
+from collections.abc import Iterator
+from contextlib import suppress
+from dataclasses import replace
+from pathlib import Path
+
+from hrbench.base.digests import ABSENT
+from hrbench.base.problem import problems_digest
+from hrbench.claims.quantities import Cell
+from hrbench.data.loading import load_problems
+from hrbench.errors import InputError
+from hrbench.jobs.settings import Released, Settings
+from hrbench.results.opening import Results, narrowed, nothing_yet, open_folder, open_table
+from hrbench.results.settings import cell_differences
+from hrbench.results.study_json import FILE_NAME, Description
+from hrbench.stages.tables.describe_plan import describe
+from hrbench.study.plan import Plan
+from hrbench.study.runs import Run, distinct
+from hrbench.study.selection import Selection
+
+log = logging.getLogger(__name__)
+
+CHANGES_SHOWN = 6
+
+
+def own_results(plan: Plan) -> Results:
+    """From the selection's folder, or else from the whole study's."""
+    if (plan.folder / FILE_NAME).exists():
+        return folder_results(plan, plan.folder)
+    selection = plan.selection
+    # Without the selectors, but with the overrides, since those make other results.
+    whole = Selection(selection.study, set=selection.set, output=selection.output).folder(plan.study.id)
+    if (whole / FILE_NAME).exists():
+        log.info("This selection was not run by itself, so it is verified from %s.", whole)
+        return folder_results(plan, whole)
+    command = shlex.join(["hrbench", "run", *selection.arguments()])
+    log.warning("%s holds no results. Make them with: %s", plan.folder, command)
+    return replace(nothing_yet(describe(plan)), reference=plan.study.reference_folder)
+
+
+def folder_results(plan: Plan, folder: Path, *, binding: bool = True) -> Results:
+    """If the study is not `binding`, as for someone else's folder, other settings only get a warning."""
+    whole, planned = open_folder(folder), describe(plan)
+    found = whole.description
+    results = replace(narrowed(whole, planned), reference=plan.study.reference_folder)
+    warnings = [*results.warnings, *_unchecked(plan)]
+    changes = dict(_changes(found, planned) if found.settings else _released_changes(found, plan))
+    if not (changes := {cell: fields for cell, fields in changes.items() if fields}):
+        return replace(results, warnings=warnings)
+    changed = _listed([field for fields in changes.values() for field in fields])
+    if not (binding and found.overrides == planned.overrides):
+        return replace(results, warnings=[f"The study on this machine differs in: {changed}.", *warnings])
+    rerun = Selection.from_config(found.selectors).arguments()[1:]
+    command = shlex.join(["hrbench", "run", *planned.command, *rerun])
+    stale = {
+        cell: ("stale", f"is stale, after a change of {_listed(fields)}") for cell, fields in changes.items()
+    }
+    return replace(
+        results,
+        unusable={**stale, **results.unusable},  # type: ignore[dict-item]
+        warnings=[f"Changed since these results were made: {changed}. Run: {command}", *warnings],
+    )
+
+
+def table_results(plan: Plan, table: Path) -> Results:
+    """A table from elsewhere. Local datasets are counted, so that a part of one is known for a part."""
+    planned = describe(plan)
+    datasets = dict(planned.datasets)
+    for id in distinct(plan.runs, "dataset"):
+        if (spec := plan.study.datasets[id]).path and not spec.rows:
+            with suppress(InputError):
+                datasets[id] = replace(datasets[id], size=len(load_problems(spec)))
+    results = open_table(table, replace(planned, datasets=datasets))
+    return replace(results, reference=plan.study.reference_folder)
+
+
+def _changes(found: Description, planned: Description) -> Iterator[tuple[Cell, list[str]]]:
+    assert found.settings and planned.settings
+    made = {run.cell for run in found.runs}
+    for cell in dict.fromkeys(run.cell for run in planned.runs if run.cell in made):
+        yield (
+            cell,
+            list(map(str, cell_differences(found.settings, planned.settings, cell))),
+        )
+
+
+def _released_changes(found: Description, plan: Plan) -> Iterator[tuple[Cell, list[str]]]:
+    """The release 44a5906 kept one digest, which also changes when a local file is moved or copied."""
+    study, released, problems = plan.study, Released(plan), {}
+    for id in distinct(plan.runs, "dataset"):
+        with suppress(InputError):
+            problems[id] = study.datasets[id].path and problems_digest(load_problems(study.datasets[id]))
+    for info in found.runs:
+        if (run := Run(*info.cell, info.repeat)) in plan.runs and "manifests" in info.provenance:
+            local = study.models[run.model].path or study.datasets[run.dataset].path
+            if problems.get(run.dataset) not in (None, info.provenance["dataset"]):
+                yield info.cell, [f"the problems of {run.dataset}"]
+            elif released.run_digest(run) != info.provenance["manifests"]:
+                yield info.cell, [] if local or study.methods[run.method].recipes else ["its manifests"]
+
+
+def _unchecked(plan: Plan) -> Iterator[str]:
+    settings, study = Settings(plan), plan.study
+    for id in distinct(plan.runs, "model"):
+        if study.models[id].path and settings.files(study.models[id]) == ABSENT:
+            yield f"The weights of {id} are not at {study.models[id].path}, so a change in them is not seen."
+    for id in distinct(plan.runs, "dataset"):
+        if study.datasets[id].path and settings.files(study.datasets[id]) == ABSENT:
+            yield f"The dataset {id} is not at {study.datasets[id].path}, so a change in it is not seen."
+
+
+def _listed(fields: list[str]) -> str:
+    fields = list(dict.fromkeys(fields))
+    more = f", and {len(fields) - CHANGES_SHOWN} more" if len(fields) > CHANGES_SHOWN else ""
+    return ", ".join(fields[:CHANGES_SHOWN]) + more
