@@ -143,9 +143,12 @@ class Released(Settings):
         return replace(spec, code=f"{spec.strategy.__name__} {SAME_BEHAVIOUR.get(source, source)}")
 
     def _with_files(self, spec: Spec) -> tuple[Spec, object]:
-        root = spec.path
-        paths = sorted([root, *root.rglob("*")]) if root else []
-        return spec, [(p.name, p.stat().st_size, p.stat().st_mtime_ns) for p in paths if p.is_file()]
+        return spec, _dated(spec.path) if spec.path else []
+
+
+def _dated(root: Path) -> object:
+    files = filter(Path.is_file, sorted([root, *root.rglob("*")]))
+    return [(file.name, file.stat().st_size, file.stat().st_mtime_ns) for file in files]
 
 
 def spec_fields(spec: ModelSpec | DatasetSpec, files: str | None) -> dict[str, Any]:
