@@ -178,13 +178,16 @@ def test_a_full_disk_is_named_and_keeps_what_was_stored(project, undisturbed):
     assert_same_tables(project, undisturbed)
 
 
-def test_a_prompt_too_long_for_the_context_fails_its_run_and_the_others_finish(project):
+def test_a_prompt_too_long_for_the_context_fails_alone(project):
     (project.folder / "long.csv").write_text(f"problem,answer\n1 + 1,2\n{'1 + ' * 5000}1,5001\n")
     project.manifest("dataset", "long", domain="math", path=project.folder / "long.csv")
     with CompletionsServer() as server:
         project.study(["no_think"], engine={"url": server.url}, datasets=["long", "mini_math"])
-        verdicts = project.hrbench(*RUN, status=1).stdout
-    assert "does not fit the context of model miniature (4,096)" in " ".join(verdicts.split())
+        verdicts = project.hrbench(*RUN).stdout
+    assert "1 problem failed" in verdicts
+    (failure,) = project.table(f"{RESULTS}/failures.csv")
+    assert "does not fit the context of model miniature (4,096)" in failure["cause"]
     assert [(row["dataset"], row["problems"]) for row in project.table(f"{RESULTS}/runs.csv")] == [
-        ("mini_math", "40")
+        ("long", "1"),
+        ("mini_math", "40"),
     ]
