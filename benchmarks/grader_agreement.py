@@ -32,6 +32,7 @@ def records(path: Path) -> list[dict[str, Any]]:
 
 def grader_cases(data: Path) -> Iterator[Case]:
     yield from records(data / "responses/grader_cases.jsonl")
+    yield from records(data / "responses/grader_cases_2.jsonl")
 
 
 def math_graded(data: Path) -> Iterator[Case]:

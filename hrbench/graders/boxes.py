@@ -6,6 +6,8 @@ from dataclasses import dataclass
 # TeX also takes one token with no braces, as in `\boxed 2`.
 OPENING = re.compile(r"\\(?:boxed|fbox|framebox)(?:\s*\{| (?P<bare>-?\d+(?:\.\d+)?|[A-Za-z]\b))")
 BRACE = re.compile(r"\\.|[{}]", re.DOTALL)
+NESTING = 50
+"""A box around this many others is passed over, or a loop of them would be copied once for each."""
 
 
 @dataclass(frozen=True)
@@ -21,10 +23,12 @@ def find_boxes(text: str) -> list[Box]:
     openings = list(OPENING.finditer(text))
     closing = _closing_braces(text, openings[0].start()) if openings else {}
     boxes = []
-    for opening in openings:
+    for place, opening in enumerate(openings):
         if opening["bare"]:
             boxes.append(Box(opening.start(), opening.end(), opening["bare"]))
         elif end := closing.get(opening.end()):
+            if place + NESTING < len(openings) and openings[place + NESTING].start() < end:
+                continue
             boxes.append(Box(opening.start(), end, text[opening.end() : end - 1].strip()))
         else:
             boxes.append(Box(opening.start(), len(text), None))

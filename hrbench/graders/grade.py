@@ -22,6 +22,12 @@ class Output:
     cut_off: bool
     """Whether generation stopped at the token cap."""
 
+    @property
+    def answer_cut_off(self) -> bool:
+        """False also if the answer was finished, and the cap fell in more reasoning after it."""
+        end = self.whole.rfind(self.answer) + len(self.answer)
+        return self.cut_off and not (self.answer in self.whole and self.whole[end:].strip())
+
 
 @dataclass(frozen=True)
 class Grade:

@@ -13,7 +13,8 @@ CODE = (".py", ".html", ".css")
 def code_digest(*packages: str) -> str:
     paths = []
     for package in packages:
-        if not (found := sorted(path for path in (PACKAGE / package).rglob("*") if path.suffix in CODE)):
+        files = [*PACKAGE.glob(package), *(PACKAGE / package).rglob("*")]
+        if not (found := sorted(path for path in files if path.suffix in CODE)):
             # Its digest would be a constant, and stale results would survive every change of its code.
             raise LookupError(f"hrbench has no package {package}.")
         paths += found

@@ -22,7 +22,7 @@ from hrbench.study.plan import Plan
 from hrbench.study.runs import Run, distinct
 
 STAGES = ("data", "sample", "train", "rollout", "evaluate")
-GENERATING = ("models", "strategies", "stages/rollout")
+GENERATING = ("models", "strategies", "stages/rollout", "graders/markers.py")
 
 
 @dataclass(frozen=True)
@@ -183,6 +183,7 @@ class Jobs:
                 self._method_content(model, training.method),
                 study.recipes[training.recipe],
                 study.recipe_prompts(model, training.recipe),
+                GRADER_VERSION,
                 study.train_limit,
                 study.seed,
                 code_digest(*GENERATING, "stages/train"),

@@ -1,17 +1,17 @@
 """The handle for a hosted model: whole replies to messages, with no tokens to edit and no scores."""
 
 from collections.abc import Mapping, Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from typing import Any
 
 from hrbench.engines.request import Chat, Engine, Finish, Generation, Request, Sampling, Source
 from hrbench.errors import RunError
+from hrbench.graders.markers import Split
 from hrbench.manifests.merging import patch
 from hrbench.models.binding import CallSettings
 from hrbench.models.handle import Model
 from hrbench.models.modes import Mode
 from hrbench.models.prompts import Prompt, Question
-from hrbench.models.reasoning import Split
 from hrbench.models.reply import Call, Reply
 from hrbench.models.spec import ModelSpec
 
@@ -59,10 +59,17 @@ class ChatModel(Model):
         request = Request(binding.source, (), sampling, (), binding.repeat, sample, chat=chat)
         generation = await binding.engine.generate(request)
         self._calls.append(Call(purpose, generation.tokens, request.key))
+        copied = _is_copy(generation) and (
+            generation.finish is Finish.LENGTH or generation.tokens >= sampling.max_tokens
+        )
+        if copied:
+            generation = replace(generation, text="", finish=Finish.LENGTH)
         split = self._split(generation, thinks=self._spec.resolve(mode) != Mode.NO_THINK.name)
         # As in HRBench, a hosted model's reasoning is no part of the text that is graded.
+        # The marker shows that the answer before it was finished.
+        thinks_again = split.thinking and split.answer
         return Reply(
-            split.answer,
+            f"{split.answer}\n{self._spec.markers.open}" if thinks_again else split.answer,
             split.reasoning,
             split.answer,
             split.thinking,
@@ -88,17 +95,30 @@ class ChatModel(Model):
 
     def _split(self, generation: Generation, *, thinks: bool) -> Split:
         text, cut_off = generation.text.strip(), generation.finish is Finish.LENGTH
-        if generation.reasoning:
-            return Split(generation.reasoning.strip(), text, thinking=cut_off and not text)
-        # A server with no reasoning parser leaves it in the text, where the opening tag may be missing.
         markers = self._spec.markers
-        return markers.split(text, opened=markers.close in text or (thinks and cut_off))
+        if generation.reasoning:
+            split = (
+                markers.split(text, opened=False) if markers.open in text or markers.close in text else None
+            )
+            answer, thinking = (split.answer, split.thinking) if split else (text, False)
+            return Split(generation.reasoning.strip(), answer, thinking or (cut_off and not answer))
+        # A server with no reasoning parser leaves it in the text, where the opening tag may be missing.
+        unmarked = cut_off and markers.open not in text and markers.close not in text
+        return markers.split(text, opened=thinks and (unmarked or None))
 
     def _cannot_continue(self) -> RunError:
         return RunError(
             f"model {self._spec.id} is hosted, and cannot continue or edit a reply. "
             "Add `needs: [continuation]` to the method, and leave this run out of the study."
         )
+
+
+def _is_copy(generation: Generation) -> bool:
+    """Whether the text only repeats the reasoning, as some servers have it do when the cap falls there."""
+    shorter, longer = sorted(
+        ("".join(part.split()) for part in (generation.text, generation.reasoning or "")), key=len
+    )
+    return 2 * len(shorter) > len(longer) and shorter in longer and "</" not in longer.replace(shorter, "")
 
 
 def chat_for(spec: ModelSpec, messages: Sequence[Mapping[str, str]], mode: Mode) -> Chat:

@@ -1,15 +1,9 @@
-"""Splits an output into reasoning and answer."""
+"""How one model marks its reasoning."""
 
 import re
 from dataclasses import dataclass
 
-
-@dataclass(frozen=True)
-class Split:
-    reasoning: str
-    answer: str
-    thinking: bool
-    """Whether the text ends inside the reasoning."""
+from hrbench.graders.markers import Split, split_reply
 
 
 @dataclass(frozen=True)
@@ -24,19 +18,10 @@ class Markers:
     def opened_by(self, prompt: str) -> bool:
         return prompt.rstrip().endswith(self.open)
 
-    def split(self, text: str, *, opened: bool) -> Split:
-        """`opened` says that the prompt ended in the opening marker.
+    def split(self, text: str, *, opened: bool | None) -> Split:
+        """`opened` says whether the prompt ended in the opening marker, if that is known.
 
         Without it, a reply that was cut off would look like a direct answer.
         """
-        start = text.lstrip()
-        if not (opened or start.startswith(self.open)):
-            return Split("", self._answer(text), thinking=False)
-        reasoning, closed, rest = start.removeprefix(self.open).partition(self.close)
-        return Split(reasoning.strip(), self._answer(rest), thinking=not closed)
-
-    def _answer(self, text: str) -> str:
-        if self.answer_header is None:
-            return text.strip()
-        header = re.search(self.answer_header, text)
-        return text[header.end() :].strip() if header else ""
+        opens, closes = re.escape(self.open), re.escape(self.close)
+        return split_reply(text, opens, closes, opened=opened, header=self.answer_header)

@@ -12,7 +12,7 @@ class Reply:
     """Everything after the prompt, markers included."""
     reasoning: str
     answer: str
-    """The text after the reasoning; empty while the model is still thinking."""
+    """The text after the reasoning; empty until its first block has ended."""
     thinking: bool
     """Whether the text ends inside the reasoning."""
     finish: Finish | None

@@ -7,7 +7,6 @@ from dataclasses import asdict
 from hrbench.base.digests import digest
 from hrbench.base.problem import Problem
 from hrbench.data.spec import DatasetSpec
-from hrbench.errors import RunError
 from hrbench.graders.grade import Grade, Output
 from hrbench.graders.grader import Grader
 from hrbench.graders.spec import GRADER_VERSION
@@ -20,24 +19,17 @@ class StoredGrader:
         self._grader = grader
         self._memo = memo
         self._spec = dataset.grading
-        self._installed = GRADER_VERSION[dataset.domain]
+        self._version = GRADER_VERSION[dataset.domain]
         self.graded = 0
 
-    async def grade(self, problem: Problem, output: Output, version: int | None = None) -> Grade:
-        """An earlier `version` can only be read from the store."""
-        version = version or self._installed
-
+    async def grade(self, problem: Problem, output: Output) -> Grade:
         async def compute() -> Record:
-            if version != self._installed:
-                raise RunError(
-                    f"grader_version: is {version}, and the installed grader is {self._installed}. "
-                    f"Set it to {self._installed} to train with that one."
-                )
             self.graded += 1
             return asdict(await self._grader.grade(problem, output, self._spec))
 
-        seen = output.answer if self._spec.text == "answer" else [output.answer, output.whole]
-        key = digest([version, self._spec, problem, seen, output.cut_off])[:32]
+        answer_decides = self._spec.text == "answer" and output.answer_cut_off == output.cut_off
+        seen = output.answer if answer_decides else [output.answer, output.whole]
+        key = digest([self._version, self._spec, problem, seen, output.cut_off])[:32]
         return Grade(**await self._memo.get(key, compute))
 
 

@@ -11,6 +11,8 @@ from hrbench.manifests.catalog import Manifest
 
 SAMPLING = Sampling(temperature=0.7, max_tokens=8192)
 """HRBench's, for training rollouts."""
+RELEASED_GRADER = 2
+"""What the first release's recipes gave as `grader_version`, and so what their checkpoints' keys hold."""
 
 _ALL = ("sft", "dpo", "grpo")
 TASK_FIELDS: dict[str, tuple[tuple[str, ...], tuple[str, ...], tuple[str, ...]]] = {
@@ -67,6 +69,7 @@ class Recipe:
     algorithm: str
     dataset: str = field(compare=False)
     grader_version: int
+    """It only tells checkpoints apart. Training always uses the installed grader."""
     optimiser: Optimiser
     rollouts: Rollouts = Rollouts()
     parameters: Mapping[str, Any] = field(default_factory=dict)
@@ -87,7 +90,7 @@ class Recipe:
         rollouts, lora = fields.get("rollouts", {}), fields.get("lora")
         if lora and isinstance(lora.get("modules"), list):
             lora = lora | {"modules": tuple(lora["modules"])}
-        plain = "task algorithm dataset grader_version parameters prompts seed processes after"
+        plain = "task algorithm dataset parameters prompts seed processes after"
         plain += " save_steps vllm_memory"
         sharded = fields.get("fsdp", True) and fields.get("processes", 1) > 1
         optimiser = Optimiser(**fields["optimiser"])
@@ -95,6 +98,7 @@ class Recipe:
         whole_step = replace(optimiser, batch_size=optimiser.examples, accumulation=1)
         recipe = cls(
             id=manifest.id,
+            grader_version=fields.get("grader_version", RELEASED_GRADER),
             optimiser=whole_step if sharded else optimiser,
             sharded=sharded,
             largest_batch=optimiser.batch_size,

@@ -3,7 +3,6 @@ description: AdaptThink's reinforcement learning, with its authors' settings, on
 task: skip_thinking
 algorithm: grpo
 dataset: math_lighteval
-grader_version: 2
 parameters: {delta: 0.05, no_think_tokens: 4096}
 rollouts:
   samples: 16

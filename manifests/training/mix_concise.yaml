@@ -3,7 +3,6 @@ description: MixReasoning's concise adapter, with the settings of its paper's se
 task: concise
 algorithm: sft
 dataset: math_lighteval
-grader_version: 2
 rollouts:
   samples: 10
   sampling: {temperature: 0.7, max_tokens: 8192}

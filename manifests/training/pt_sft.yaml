@@ -3,7 +3,6 @@ description: Imitates the shortest correct rollout under the Prompt-Tuning promp
 task: depth
 algorithm: sft
 dataset: math_lighteval
-grader_version: 2
 rollouts:
   samples: 8
   budgets: [1024, 2048, 4096]

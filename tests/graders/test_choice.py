@@ -1,7 +1,7 @@
 import pytest
 
 from hrbench.base.problem import Problem
-from hrbench.graders.choice import choice_answer
+from hrbench.graders.choice.answer import choice_answer
 
 OPTIONS = ("A photon", "2", "Vitamin A or D", "10 eV")
 

@@ -3,7 +3,7 @@ from hypothesis import given, settings
 from hypothesis import strategies as st
 
 from hrbench.manifests.catalog import Catalog
-from hrbench.models.reasoning import Split
+from hrbench.graders.markers import Split
 from hrbench.models.spec import ModelSpec
 
 MARKERS = {

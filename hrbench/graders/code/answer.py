@@ -1,18 +1,27 @@
 """Finds the program in a response."""
 
 import ast
+import builtins
 import re
 import textwrap
 import warnings
 from collections.abc import Iterator
+from contextlib import suppress
 from dataclasses import dataclass
 
 OPENING = re.compile(
-    r"(?:^[ \t]*|(?<=[:.])[ \t]*|(?=```py))(?P<fence>`{3,}|~{3,})[ \t]*(?P<tag>[\w+#-]*)[^`]*$"
+    r"(?:^[ \t]*+|(?<=[:.])[ \t]*+|(?=```py))(?P<fence>`{3,}+|~{3,}+)[ \t]*+(?P<tag>[\w+#-]*+)[^`]*+$"
 )
 PYTHON = re.compile(r"(?:py|python|pypy)[\d]?", re.IGNORECASE)
-READS_INPUT = r"\binput\b|\bstdin\b|\bopen\(0|\bos\.read\b|\bfileinput\b"
-WRITES_OUTPUT = re.compile(r"print|stdout|write")
+READS_INPUT = re.compile(r"\binput\b|\bstdin\b|\bopen\(0|\bos\.read\b|\bfileinput\b")
+WRITES_OUTPUT = re.compile(r"(?:print|write(?:lines)?)\s*+[(,]")
+FAKES_INPUT = re.compile(r"\bstdin = (?:\w+\.)?StringIO\((?!sys|input)|\bpatch(?:\.object)?\(|\bsubprocess\.")
+REVISES = re.compile(
+    r"\b(?:final|corrected|fixed|revised|updated|new|better) (?:version|code|program|solution|answer)\b",
+    re.IGNORECASE,
+)
+BLOCKS = 100
+"""A model that loops may write thousands, of which the last are enough."""
 
 
 @dataclass(frozen=True)
@@ -20,6 +29,8 @@ class _Block:
     tag: str
     code: str
     closed: bool
+    lead: str
+    """The line of prose before it."""
 
 
 def code_answer(
@@ -33,23 +44,59 @@ def code_answer(
         if (not block.tag or PYTHON.fullmatch(block.tag))
         and block.code.strip()
         and (block.closed or (not cut_off and _is_program(block.code)))
-    ]
+    ][-BLOCKS:]
     if not blocks:
         bare = textwrap.dedent(text).strip()
         return bare if unfenced and not cut_off and _is_program(bare) else None
-    solution = re.compile(rf"\bdef\s+{re.escape(func_name)}\b" if func_name else READS_INPUT)
-    solutions = [
-        block for block in blocks if solution.search(block.code) and (block.tag or _is_program(block.code))
-    ]
-    if not func_name:
-        # An explanation may quote the lines that read the input.
-        solutions = [block for block in solutions if WRITES_OUTPUT.search(block.code)] or solutions
-    return (solutions or [block for block in blocks if block.tag] or blocks)[-1].code
+    solution = re.compile(rf"\bdef\s+{re.escape(func_name)}\b") if func_name else READS_INPUT
+    candidates = [block for block in blocks if block.tag or _is_program(block.code)]
+    program = None
+    for block in candidates:
+        code = _without_comments(block.code)
+        revises = program and REVISES.search(block.lead) and not FAKES_INPUT.search(code)
+        if func_name:
+            whole = solution.search(code)
+        else:
+            whole = WRITES_OUTPUT.search(code) and (revises or solution.search(code))
+        if whole and not (program and not revises and _is_snippet(code, program, called=bool(func_name))):
+            program = block.code
+    solutions = [block for block in candidates if solution.search(block.code)]
+    return program or (solutions or [block for block in blocks if block.tag] or blocks)[-1].code
+
+
+def _is_snippet(code: str, program: str, *, called: bool) -> bool:
+    """Whether it quotes, tries out or builds on the program before it, and so could not take its place."""
+    tree, earlier = _parsed(code), _parsed(program)
+    if not tree or not earlier:
+        return False
+    if FAKES_INPUT.search(code) or " ".join(code.split()) in " ".join(_without_comments(program).split()):
+        return True
+    used = {node.id for node in ast.walk(tree) if isinstance(node, ast.Name)}
+    if used & (_defined(earlier) - _defined(tree) - set(dir(builtins))):
+        return True
+    functions = [node for node in ast.walk(tree) if isinstance(node, ast.FunctionDef)]
+    if called:
+        # A signature, shown with no body.
+        return all(isinstance(line, ast.Pass | ast.Expr) for function in functions for line in function.body)
+    return all(isinstance(node, ast.FunctionDef | ast.Import | ast.ImportFrom) for node in tree.body)
+
+
+def _defined(tree: ast.Module) -> set[str]:
+    """Imports are left out: a program that forgets one is a faulty program, and no snippet."""
+    names = set()
+    for node in ast.walk(tree):
+        match node:
+            case ast.Name(id=name, ctx=ast.Store()) | ast.arg(arg=name):
+                names.add(name)
+            case ast.FunctionDef(name=name) | ast.ClassDef(name=name):
+                names.add(name)
+    return names
 
 
 def _blocks(text: str) -> Iterator[_Block]:
     opening: re.Match[str] | None = None
     lines: list[str] = []
+    lead = ""
     for line in text.split("\n"):
         found = OPENING.search(line) if "```" in line or "~~~" in line else None
         fenced = opening and line.lstrip().startswith(opening["fence"])
@@ -57,16 +104,18 @@ def _blocks(text: str) -> Iterator[_Block]:
         if found and (not opening or (fenced and _is_tagged(found))):
             opening, lines = found, []
         elif opening and fenced:
-            yield _Block(opening["tag"], _dedent(lines), closed=True)
-            opening = None
+            yield _Block(opening["tag"], _dedent(lines), closed=True, lead=lead)
+            opening, lead = None, ""
         elif opening and line.rstrip().endswith(opening["fence"]):
             lines.append(line.rstrip().rstrip(opening["fence"][0]))
-            yield _Block(opening["tag"], _dedent(lines), closed=True)
-            opening = None
+            yield _Block(opening["tag"], _dedent(lines), closed=True, lead=lead)
+            opening, lead = None, ""
         elif opening:
             lines.append(line)
+        elif line.strip():
+            lead = line
     if opening:
-        yield _Block(opening["tag"], _dedent(lines), closed=False)
+        yield _Block(opening["tag"], _dedent(lines), closed=False, lead=lead)
 
 
 def _is_tagged(fence: re.Match[str]) -> bool:
@@ -82,9 +131,19 @@ def _dedent(lines: list[str]) -> str:
 
 def _is_program(text: str) -> bool:
     """Whether it parses and does something: a word or a number parses too."""
+    tree = _parsed(text)
+    return bool(tree and any(isinstance(node, ast.Call | ast.FunctionDef) for node in ast.walk(tree)))
+
+
+def _without_comments(code: str) -> str:
+    with suppress(ValueError, RecursionError):
+        return ast.unparse(tree) if (tree := _parsed(code)) else code
+    return code
+
+
+def _parsed(text: str) -> ast.Module | None:
     try:
         with warnings.catch_warnings(action="ignore"):
-            tree = ast.parse(text)
+            return ast.parse(text)
     except (SyntaxError, ValueError, MemoryError, RecursionError):
-        return False
-    return any(isinstance(node, ast.Call | ast.FunctionDef) for node in ast.walk(tree))
+        return None

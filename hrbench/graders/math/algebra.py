@@ -1,7 +1,6 @@
-"""Compares two LaTeX values with math-verify. It can run for ever, so only `math_worker` imports it."""
+"""Compares two LaTeX values with math-verify. It can run for ever, so only `worker` imports it."""
 
 from dataclasses import replace
-from functools import lru_cache
 from typing import Any
 
 import sympy
@@ -18,6 +17,9 @@ ROUNDING = 1e-5
 
 
 def equivalent(gold: str, answer: str) -> bool:
+    # SymPy tries its rules in a random order and remembers what they gave, so each pair starts afresh.
+    sympy.core.random.seed(0)
+    sympy.core.cache.clear_cache()
     a, b = _parse(gold), _parse(answer)
     if a is None or b is None:
         return False
@@ -29,7 +31,6 @@ def equivalent(gold: str, answer: str) -> bool:
     return verify(a_plain, b_plain, timeout_seconds=None) and not _numbers_differ(a_plain, b_plain)
 
 
-@lru_cache(maxsize=4096)
 def _parse(latex: str) -> Any:
     found = parse(rf"\boxed{{{latex}}}", [LATEX], "no_fallback", "first_match", parsing_timeout=None)
     return found[0] if found else None

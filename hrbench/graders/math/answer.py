@@ -3,20 +3,24 @@
 import re
 
 from hrbench.graders.boxes import Box, find_boxes
+from hrbench.graders.wording import RETRACTION, Stance, plain_prose, stance
 
 # What may stand between boxes that make up one answer, as in `\boxed{1}$ and $x = \boxed{2}`.
 BETWEEN_BOXES = re.compile(
-    r"(?:[\s$*,;]|\\[][(), ]|\\q?quad|\\text\{|\}|\b\w\s*="
-    r"|\b(?:and|or|maybe|perhaps|possibly)\b|\. Or\b|\bit (?:could|might|may) (?:also )?be\b)*"
+    r"(?:\n[ *]*(?:[-•]|\(?(?:\d|[a-z]|i+)[.)]) |[\s$*,;&]|\\[][(),;\\ ]|\\q?quad|\\text\{|\}|\.(?=\s*\n)"
+    r"|\\?\b[A-Za-z]+(?:_\{?\w\}?)?\s*&?=|\b(?:and|or|also|maybe|perhaps|possibly|as well as)\b|\. Or\b"
+    r"|\bit (?:could|might|may) (?:also )?be\b)*+"
 )
-CONNECTIVE = re.compile(r"(?<!\\)[,;]|\b(?:and|[oO]r)\b")
+RESTATING = re.compile(
+    r"(?:\W|\b(?:so|thus|therefore|hence|the|it|final|answer|is|again)\b)*+", re.IGNORECASE
+)
+POWER = re.compile(r"(?:(?<=[\d)])|(?<=\b[a-z]))(?:\*\*| \*\* )(?=-?[\d(]|[a-z]\b)")
 STATEMENT = re.compile(
     r"(?P<firm>\b(?:final|correct|corrected|right|actual)\s+)?"
-    r"\banswer\b[*_\"]*(?:\s+(?:is|should be|must be|would be|will be)\b[*\s]*:?|\s*[:=]|[ \t]*(?=\n))"
+    r"\banswer\b[*_\"]*+(?:\s++(?:is|should be|must be|would be|will be)\b[*\s]*+:?|\s*+[:=]|[ \t]*+(?=\n))"
     r"|<answer>|^####(?= *-?[\d,.]+ *$)",
     re.IGNORECASE | re.MULTILINE,
 )
-SUPPOSED = re.compile(r"\b(?:if|whether|suppose|assume|assuming|unless)\b[^.,:\n]*$", re.IGNORECASE)
 DOUBT = re.compile(
     r"\b(?:not|no|cannot|unable|if|maybe|perhaps|wait|let|need|try|first|next|check|least|most|between)\b|n't|\?",
     re.IGNORECASE,
@@ -25,50 +29,70 @@ LEADS_TO_VALUE = re.compile(r"is|are|was|be|equals?|gets?|gives?|obtain|has|have
 
 SPAN = r"\$\$[^$]+\$\$|(?<!\\)\$(?:\\.|[^$\\\n])+\$(?!\d)|\\\((?:(?!\\[()]).)+\\\)|\\\[(?:(?!\\[][]).)+\\\]"
 TOKEN = re.compile(rf"(?:{SPAN}|\S)+|\n", re.DOTALL)
-MATHEMATICAL = re.compile(r"[\d\\$π√∞]|^[-+*/=<>^]+$")
+MATHEMATICAL = re.compile(r"[\d\\$π√∞]|^[-+*/=<>^]+$|\b(?:pi|sqrt)\b|\w[*^]\w|\b(?:ln|exp|sin|cos|tan)\(")
 SENTENCE_LENGTH = 600
+STATEMENTS = 100
 
 
 def math_answer(text: str, *, cut_off: bool = False) -> str | None:
     """The last box or stated answer; failing both, the value that a finished text concludes with."""
-    boxes = [box for box in find_boxes(text) if box.content != ""]
-    statements = [
-        statement
-        for statement in STATEMENT.finditer(text, boxes[-1].end if boxes else 0)
-        if not SUPPOSED.search(text[max(0, statement.start() - 60) : statement.start()])
-    ]
-    for statement in reversed(statements):
+    text = plain_prose(text)
+    boxes = _standing_boxes(text)
+    stated, since = None, 0
+    # A model that loops may state its answer thousands of times.
+    for statement in list(STATEMENT.finditer(text, boxes[-1].end if boxes else 0))[-STATEMENTS:]:
+        held = stance(text, *statement.span())
+        if held is Stance.QUALIFIED and (boxes or stated):
+            since = since or boxes[-1].end
+            held = Stance.ASSERTED if RETRACTION.search(text, since, statement.start()) else Stance.SUPPOSED
+        if held is Stance.SUPPOSED:
+            continue
         rest = text[statement.end() : statement.end() + SENTENCE_LENGTH].split("</answer>")[0].lstrip("*_: ")
         sentence = _sentences(rest)[0]
         if not boxes:
-            stated = _stated(sentence)
+            value = _stated(sentence)
         else:
             # Only a firm statement of a bare value takes back a box; a heading with a summary does not.
             firm = statement["firm"] and not cut_off and not rest.startswith("\n")
-            stated = _join(sentence) if firm and _values(sentence) == [(0, len(sentence))] else None
-        if stated:
-            return stated
-    if boxes:
-        return _boxed(text, boxes)
+            value = _join(sentence) if firm and _values(sentence) == [(0, len(sentence))] else None
+        if value:
+            stated, since = value, statement.end()
+    if stated or boxes:
+        return stated or _boxed(text, boxes)
     return None if cut_off else _conclusion(text)
+
+
+def _standing_boxes(text: str) -> list[Box]:
+    """Without the closing ones that answer another question, as in "otherwise it would be ..."."""
+    boxes = [box for box in find_boxes(text) if box.content != ""][-STATEMENTS:]
+    while boxes and stance(text, boxes[-1].start, boxes[-1].start) is Stance.SUPPOSED:
+        boxes.pop()
+    return boxes
 
 
 def _boxed(text: str, boxes: list[Box]) -> str | None:
     *earlier, last = boxes
     if last.content is None:
-        # A model that repeats itself to the cap keeps its answer; one that had begun another does not.
-        begun = text[last.start :].rstrip()
-        if not earlier or not text.startswith(begun, earlier[-1].start) or earlier[-1].content is None:
+        if not earlier or not _repeats(text.rstrip(), earlier[-1], last):
             return None
         last = earlier.pop()
     parts = [last.content]
     for box in reversed(earlier):
-        gap = text[box.end : last.start]
-        if len(gap) > 60 or not BETWEEN_BOXES.fullmatch(gap) or not CONNECTIVE.search(gap):
+        if box.end > last.start or last.start - box.end > 60:
+            break
+        if not BETWEEN_BOXES.fullmatch(text, box.end, last.start):
             break
         parts.insert(0, box.content)
         last = box
     return ", ".join(dict.fromkeys(filter(None, parts)))
+
+
+def _repeats(text: str, box: Box, unfinished: Box) -> bool:
+    """A model that repeats itself to the cap keeps its answer; one that had begun another does not."""
+    if box.content is None or not text.startswith(text[unfinished.start :], box.start):
+        return False
+    looping = text.find(text[box.start :]) < box.start
+    return looping or bool(RESTATING.fullmatch(text, box.end, unfinished.start))
 
 
 def _stated(sentence: list[str]) -> str | None:
@@ -80,6 +104,8 @@ def _stated(sentence: list[str]) -> str | None:
 
 def _conclusion(text: str) -> str | None:
     sentences = _sentences(text.rstrip()[-SENTENCE_LENGTH:])
+    while len(sentences) > 1 and _is_supposed(" ".join(sentences[-1])):
+        sentences.pop()
     sentence = sentences[-1]
     if not (values := _values(sentence)):
         return _join(sentence) if len(sentences) == len(sentence) == 1 else None
@@ -92,10 +118,14 @@ def _conclusion(text: str) -> str | None:
     return None
 
 
+def _is_supposed(sentence: str) -> bool:
+    return stance(sentence, len(sentence) - 1, len(sentence) - 1) is Stance.SUPPOSED
+
+
 def _sentences(text: str) -> list[list[str]]:
     """Sentences as lists of words, in which a formula between delimiters is one word."""
     sentences: list[list[str]] = [[]]
-    for token in TOKEN.findall(text):
+    for token in TOKEN.findall(POWER.sub("^", text)):
         if token != "\n":
             sentences[-1].append(token)
         if token == "\n" or token.rstrip("*$").endswith((".", "?")):

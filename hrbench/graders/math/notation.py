@@ -5,6 +5,13 @@ import unicodedata
 from dataclasses import dataclass
 from fractions import Fraction
 
+from hrbench.graders.math.colons import colon_pairs
+from hrbench.graders.math.plain_text import as_latex
+from hrbench.graders.math.statement import bare_value, is_value
+from hrbench.graders.wording import HAN, plain_prose
+
+ANSWER_LENGTH = 2000
+"""No gold answer comes near this, and a longer answer only wastes the time of the patterns and the parser."""
 BRACED = r"\{((?:[^{}]|\{(?:[^{}]|\{[^{}]*\})*\})*)\}"
 SYMBOLS = {
     "\N{MINUS SIGN}": "-", "\N{EN DASH}": "-", "\N{FRACTION SLASH}": "/", "÷": "/", "€": "", "£": "",
@@ -12,7 +19,7 @@ SYMBOLS = {
     "≤": r"\le ", "≥": r"\ge ", "≠": r"\ne ", "≈": r"\approx ", "∈": r"\in ", "\N{UNION}": r"\cup ",
     "∞": r"\infty ", "∅": r"\emptyset ",
 }  # fmt: skip
-REWRITES = [
+TYPESETTING = [
     (re.compile(pattern), replacement)
     for pattern, replacement in [
         # The spacing after a matrix's row, as in `\\[4pt]`.
@@ -21,22 +28,30 @@ REWRITES = [
         (r"\\color\{\w+\}\s*" + BRACED, r"\1"),
         (r"\\(?:mathbf|boldsymbol|bm|mathit|mathsf|mathtt|underline|boxed)\s*" + BRACED, r"\1"),
         (r"\\(?:text(?:bf|it|rm|normal|sf|tt)|mbox|mathrm)\b", r"\\text"),
-        (r"^\s*\\text\{[^{}]*[aA]nswer(?: is:?|:)\s*\}", ""),
+        (r"^\s*\\text\{[^{}]*[aA]nswer(?: is:?|:)\s*\}|\{(?=:\})|(?<=\{:)\}", ""),
         (r"\\[dtc](frac|binom)", r"\\\1"),
         (r"\\varnothing|^\\\{\s*\\\}$", r"\\emptyset"),
         (r"(?<=\d)(?:\{,\}|,\\!\s*|\\,|\\ )(?=\d{3}(?!\d))", ""),
         (r"(?<!\\)\\[,;: ]|\\q?quad|~|\s+", " "),
         (r"\\!", ""),
+        (r" +", " "),
+        (r"(?<=\d) (?=\d{3}(?![\d/]))", ""),
+        (r"\\frac(\d)(\d)", r"\\frac{\1}{\2}"),
+    ]
+]
+REWRITES = [
+    (re.compile(pattern), replacement)
+    for pattern, replacement in [
         (r"\^\s*(?:\\circ|\{\s*\\circ\s*\})|\\degree\b", ""),
+        (r"^\s*\\text\{([^{}]*\d[^{}]*)\}\s*$", r"\1"),
+        (r"(?i)^ ?(\d\d?(?::\d\d)+|\d\d? ) ?([ap])\.?m\.? ?$", r"\1\\text{ \2.m}"),
+        (rf"(?<=[\d}}]) ({HAN}[^\d\\{{}}]*)$", r"\\text{ \1}"),
         (r"(?<=\d)(?:\^\{?)?(?:\\text\{(?:st|nd|rd|th)\}|(?:st|nd|rd|th)\b)\}?(?=[ a-z]*$)", ""),
         (r"\\text\s*\{\s*(?:percent|\\?%)\s*\}|\bpercent\b|\\%", "%"),
         (r"(\\text\{[^{}]*\w) (?:and|or) \}", r"\1},"),
         # Text around a number, a single letter or a connective is only type.
         (r"\\text\s*\{\s*([-\d.,/]+|[ei]|and|or)\s*\}", r" \1 "),
         (r"(?:,\s*)?\b(?:and|or)\b(?![^{}]*\})", ","),
-        (r"√\s*(?:\(([^()]*)\)|(\d+|[a-z]))", r"\\sqrt{\1\2}"),
-        (r"(?<![\\a-zA-Z])(sqrt|pi)\b", r"\\\1"),
-        (r"\\sqrt\s*\(([^()]*)\)", r"\\sqrt{\1}"),
         (r"\\(frac|sqrt)\s*(\w)", r"\\\1{\2}"),
         (r"(\\frac\{[^{}]*\})\s*(\w)", r"\1{\2}"),
         (r"^\s*(-?\d+) +(\d+)/(\d+)\s*$", r"\1\\frac{\2}{\3}"),
@@ -65,7 +80,6 @@ ALTERS_VALUE = re.compile(
 REPEATING = re.compile(r"(\d*)\.(\d{0,50})\\(?:overline|bar)\{(\d{1,50})\}")
 DROPPED = re.compile(r"\\[lc]?dots|\.\.\.|'")
 """Marks that math-verify removes, though they change the meaning."""
-NAME = re.compile(r"(?:^|(?<=,))\s*[A-Za-z](?:_\{?\w\}?)?\s*=\s*")
 THOUSANDS = re.compile(r"(?<![\d.,])\d{1,3}(?:,\d{3})+(?![\d,])")
 BASE = re.compile(r"\(?([\dA-F.]*\d[\dA-F.]*)\)?_\{?(\d+)\}?")
 RATIONAL = re.compile(r"([-+]?)(?:(\d*\.?\d+)|\\frac\{(-?\d+)\}\{([1-9]\d*)\}|(\d+)/([1-9]\d*))")
@@ -83,7 +97,7 @@ class Notation:
 
 
 def read_notation(answer: str) -> Notation:
-    text = _ascii(answer)
+    text = as_latex(_without_typesetting(answer))
     for pattern, replacement in REWRITES:
         text = pattern.sub(replacement, text)
     text = text.strip().removesuffix(".").strip()
@@ -97,7 +111,7 @@ def read_notation(answer: str) -> Notation:
     text = re.sub(r"[^,]+(?=,)", lambda item: _split_unit(item[0].rstrip())[0], text)
     if not re.search(r"[][()]|\\\{", text):
         text = THOUSANDS.sub(lambda number: number[0].replace(",", ""), text)
-    text = re.sub(r"(?<![\d.])0+(?=\d)", "", text)
+    text = re.sub(r"(?<![\d.:])0+(?=\d)", "", text)
     text = REPEATING.sub(_repeating_as_fraction, text)
     if number := BASE.fullmatch(text):
         return Notation(number[1], base=number[2])
@@ -106,12 +120,16 @@ def read_notation(answer: str) -> Notation:
 
 def pairs_to_compare(gold: str, answer: str) -> list[tuple[str, str]]:
     """The answer is right if the two values of any pair are equal."""
+    if len(answer) > ANSWER_LENGTH + len(gold):
+        return []
     a, b = read_notation(gold), read_notation(answer)
+    if canonical(a.value) != canonical(b.value) and is_value(_without_typesetting(gold)):
+        b = read_notation(bare_value(_without_typesetting(answer)) or "")
     if not b.value or (a.unit and b.unit and a.unit != b.unit) or (a.base and b.base and a.base != b.base):
         return []
+    if (pairs := colon_pairs(a.value, b.value, (a.unit, b.unit))) is not None:
+        return pairs
     pairs = [(a.value, b.value)]
-    if "=" not in a.value and "," in a.value and NAME.match(b.value):
-        pairs.append((a.value, NAME.sub("", b.value)))
     # "What percent ...?" may be answered 25, 25% or 1/4.
     if a.percent != b.percent:
         pairs.append((_share(a), _share(b)))
@@ -149,10 +167,13 @@ def canonical(value: str) -> str:
     return value.lower() if re.fullmatch(r"[A-Za-z]{2,}", value) else value
 
 
-def _ascii(text: str) -> str:
+def _without_typesetting(text: str) -> str:
     text = re.sub("[⁰¹²³⁴⁵⁶⁷⁸⁹⁻]+", r"^{\g<0>}", text)
     text = re.sub(r"(?<=\d)(?=[¼-¾⅐-⅞])", " ", text)
-    return unicodedata.normalize("NFKC", text).translate(str.maketrans(SYMBOLS))
+    text = unicodedata.normalize("NFKC", plain_prose(text)).translate(str.maketrans(SYMBOLS))
+    for pattern, replacement in TYPESETTING:
+        text = pattern.sub(replacement, text)
+    return text
 
 
 def _split_unit(text: str) -> tuple[str, str | None]:

@@ -13,8 +13,6 @@ from hrbench.graders.math.notation import pairs_to_compare, plainly_equal
 from hrbench.graders.processes import stop
 
 CPU_SECONDS = 5
-ANSWER_LENGTH = 2000
-"""No gold answer comes near this, and a longer answer only wastes the parser's time."""
 
 
 class MathPool:
@@ -23,8 +21,6 @@ class MathPool:
         self._idle: list[Process] = []
 
     async def compare(self, gold: str, answer: str) -> Reason:
-        if len(answer) > ANSWER_LENGTH + len(gold):
-            return Reason.WRONG
         for pair in pairs_to_compare(gold, answer):
             equal = plainly_equal(*pair)
             if equal is None:

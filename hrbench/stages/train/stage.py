@@ -2,6 +2,7 @@
 
 import json
 import logging
+import shutil
 import subprocess
 import sys
 from pathlib import Path
@@ -9,9 +10,10 @@ from pathlib import Path
 from filelock import FileLock
 
 from hrbench.base.child_process import free_port, start_child
-from hrbench.base.files import read_text
+from hrbench.base.files import read_text, replacing
 from hrbench.engines.devices import claim_gpus
 from hrbench.errors import RunError
+from hrbench.graders.spec import GRADER_VERSION
 from hrbench.jobs.graph import Job
 from hrbench.jobs.plan_file import write_plan
 from hrbench.jobs.receipts import Receipt, failures_of, write_receipt
@@ -19,7 +21,7 @@ from hrbench.models.files import open_model
 from hrbench.stages.train.inputs import TrainingInputs
 from hrbench.store.checkpoint import Checkpoint
 from hrbench.study.plan import Plan
-from hrbench.study.recipe import Recipe
+from hrbench.study.recipe import RELEASED_GRADER, Recipe
 
 log = logging.getLogger(__name__)
 
@@ -62,6 +64,7 @@ def train(plan: Plan, job: Job, threads: int) -> None:
                     log.warning("%s: %s %s", job.label, folder, PERHAPS_SHARDED)
             else:
                 _check_earlier_jobs(inputs)
+                _keep_to_one_grader(inputs)
                 _run_worker(inputs, folder, threads)
     except RunError as error:
         log.error("training %s failed: %s", inputs.recipe.id, error)
@@ -76,6 +79,23 @@ def _check_earlier_jobs(inputs: TrainingInputs) -> None:
         raise RunError(cause)
     for recipe, cause in failures_of(inputs.job.needed("train")).items():
         raise RunError(f"it continues from {recipe}, which failed: {cause}")
+
+
+def _keep_to_one_grader(inputs: TrainingInputs) -> None:
+    """A saved step counts its place in the examples, and for SFT and DPO the grader chooses those."""
+    record, state = inputs.folder / "grader_version", inputs.folder / "trainer"
+    installed = str(GRADER_VERSION[inputs.plan.study.datasets[inputs.recipe.dataset].domain])
+    began = read_text(record) if record.exists() else str(RELEASED_GRADER)
+    if began != installed and state.exists():
+        resumes = inputs.recipe.algorithm == "grpo"
+        outcome = "goes on with the rewards" if resumes else "starts again with the examples"
+        log.warning(
+            "%s: began under grader %s, and %s of grader %s", inputs.job.label, began, outcome, installed
+        )
+        if not resumes:
+            shutil.rmtree(state)
+    with replacing(record) as path:
+        path.write_text(installed, encoding="utf-8")
 
 
 def _run_worker(inputs: TrainingInputs, folder: Path, threads: int) -> None:

@@ -39,7 +39,7 @@ class TaskContext:
 
     async def is_correct(self, problem: Problem, reply: Reply) -> bool:
         output = Output(reply.answer, reply.text, reply.cut_off)
-        return (await self.grader.grade(problem, output, self.inputs.recipe.grader_version)).correct
+        return (await self.grader.grade(problem, output)).correct
 
     async def sample(
         self, problem: Problem, mode: Mode, prompt: Prompt | None = None, binding: Binding | None = None

@@ -36,7 +36,8 @@ class Units(Task):
             start = model.start(question(problem), Mode.THINK)
             # A sample of its own, since Full-Think's rollouts are stored without entropies.
             trace = await model.resume(start, sample=1, scored=True)
-            if trace.ended and trace.reasoning and await context.is_correct(problem, trace):
+            one_block = trace.reasoning and trace.reasoning in trace.text
+            if trace.ended and one_block and await context.is_correct(problem, trace):
                 units = await asyncio.gather(*(self._tagged(problem, *unit) for unit in self._units(trace)))
                 opening = "" if start.thinking else context.base.spec.markers.open
                 thinking = model.append(start, opening + self.separator.join(units))

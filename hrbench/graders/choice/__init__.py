@@ -1,0 +1,1 @@
+"""Reads which option a reply chooses."""

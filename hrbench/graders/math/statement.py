@@ -1,0 +1,108 @@
+"""Takes the value out of an answer that also names it, works it out or comments on it."""
+
+import re
+from fractions import Fraction
+
+TEXT = re.compile(r"\\text\s*\{([^{}]*)\}")
+BRACKET = re.compile(r"\\begin|\\end|[][(){}]")
+RELATION = re.compile(r"=|\\equiv\b|\\in(?![a-z])|\bis\b|\bare\b|\bequals\b|(?<=[a-z]{3}) ?:")
+INEQUALITY = re.compile(r"[<>!]=|[<>]|\\(?:[lg]eq?(?:slant)?|neq?|[lg]t|not(?:in)?)(?![a-z])")
+DOUBT = re.compile(
+    r"\b(?:or|not|no|never|if|unless|otherwise|else|maybe|perhaps|possibly|probably|wrong|incorrect|but"
+    r"|than|at (?:least|most)|more|less|fewer|plus|minus|times|negative|squared|cubed"
+    r"|hundreds?|thousands?|[mb]illions?)\b|\?"
+)
+CIRCUMSTANCE = re.compile(r"\b(?:(?:attained|achieved|reached) )?(?:when|at|where|since|because|for)\b")
+RESTATES = re.compile(r"\s*(?:=|\\approx|i\.e\.,?|that is,?|about|approx(?:imately|\.)?|exactly)\s*")
+UNIT = re.compile(r"\^\s*\{?\\circ|%|(?<![\\a-zA-Z])(?!sqrt|pi\b)[a-zA-Z]{2,}")
+NUMBER = re.compile(r"\s*(-?\d*\.?\d+)(?:/([1-9]\d*))?\s*|\s*\\frac\{(-?\d+)\}\{([1-9]\d*)\}\s*")
+UNSOLVED = re.compile(r"[-\d ]*([a-z])(?:\^\{?\d\}?)?(?: ?[-+] ?(?:\d+|\d*\1(?:\^\{?\d\}?)?))+")
+
+
+def is_value(answer: str) -> bool:
+    """Whether it is no equation, condition or sentence."""
+    return not RELATION.search(_top_level(words := _words(answer))) and not INEQUALITY.search(words)
+
+
+def bare_value(answer: str) -> str | None:
+    """`AB = 3 + 4 = 7 (in cm)` is 7. Items of a list are read one by one. None if it settles on no value."""
+    words = _words(answer)
+    text = _without_circumstance(_without_gloss(words))
+    if text == words and not RELATION.search(_top_level(text)):
+        return answer
+    values = [_value(item) for item in _split(text, re.compile(r"(?:, ?)?\b(?:and|or)\b|;|,(?!\d{3}(?!\d))"))]
+    return ", ".join(filter(None, values)) if all(values) else None
+
+
+def _value(item: str) -> str | None:
+    *names, value = _split(item, RELATION)
+    name = " ".join(names)
+    top = _top_level(name)
+    if DOUBT.search(top) or INEQUALITY.search(top) or (len(names) == 1 and UNSOLVED.fullmatch(name)):
+        return None
+    if r"\equiv" in item:
+        value = re.sub(r"\(? ?(?:\\[pb]?mod|\bmod)(?![a-z]).*", "", value)
+    # The closing words go back into \text, where any word is read as a unit.
+    return re.sub(
+        r"(?<=[\d}]) ([a-z]{2,}(?: [a-z]+)*)(?=(?:\^\{?\d\}?)?$)", r"\\text{ \1}", _without_gloss(value)
+    )
+
+
+def _without_gloss(text: str) -> str:
+    """A closing bracket is a comment if it has words, or gives the value in another form. `3 (4)` is none."""
+    found = re.search(r"(?:(?<=[^-+*/=,(^ ]) |(?<=[\d}])(?=\((?:=|\\approx)))\((-*)\)$", _top_level(text))
+    if not found or not re.search(r"\d|\\pi", value := text[: found.start()]):
+        return text
+    gloss = text[found.start(1) : found.end(1)]
+    restates = RESTATES.match(gloss) or re.match(r" ?or ", gloss)
+    gloss = gloss[restates.end() :] if restates else gloss
+    first, second = _number(_split(value, RELATION)[-1]), _number(gloss)
+    if first is not None and second is not None:
+        rounded = restates and not re.search("or|=", restates[0])
+        places = len(gloss.strip().partition(".")[2])
+        same = first == second and value.strip() != gloss.strip()
+        return value if same or ((rounded or places > 1) and abs(first - second) * 10**places < 1) else text
+    if DOUBT.search(gloss) or (restates and "or" in restates[0]):
+        return text
+    # A second number in the same unit is a second answer.
+    units = {unit.removesuffix("s") for unit in UNIT.findall(gloss)}
+    repeated = re.match(r" ?\d", gloss) and units & {unit.removesuffix("s") for unit in UNIT.findall(value)}
+    converted = UNIT.search(_split(value, RELATION)[-1]) and re.search(r"\\pi|\\frac|\.\d", gloss)
+    return value if restates or ((units or converted) and not repeated) else text
+
+
+def _without_circumstance(text: str) -> str:
+    """In `9 at x = 3` the value is 9. With two such clauses it is an answer by cases, and stays whole."""
+    value, *clauses = _split(text, CIRCUMSTANCE)
+    settled = re.search(r"\d|\\pi", _split(value, RELATION)[-1])
+    if len(clauses) != 1 or not settled or DOUBT.search(text[len(value) :]):
+        return text
+    return value.rstrip(", ")
+
+
+def _number(text: str) -> Fraction | None:
+    if not (found := NUMBER.fullmatch(text)):
+        return None
+    return Fraction(found[1] or found[3]) / int(found[2] or found[4] or 1)
+
+
+def _words(answer: str) -> str:
+    return " ".join(TEXT.sub(r" \1 ", answer).split()).replace(" ^", "^").removesuffix(".").strip()
+
+
+def _split(text: str, separator: re.Pattern[str]) -> list[str]:
+    edges = [0, *(edge for found in separator.finditer(_top_level(text)) for edge in found.span()), len(text)]
+    return [text[start:end].strip() for start, end in zip(edges[::2], edges[1::2], strict=True)]
+
+
+def _top_level(text: str) -> str:
+    """The text with dashes for all that lies between brackets."""
+    pieces, depth, position = [], 0, 0
+    for bracket in BRACKET.finditer(text):
+        between, position = text[position : bracket.start()], bracket.end()
+        pieces.append("-" * len(between) if depth else between)
+        opens = bracket[0] in ("(", "[", "{", r"\begin")
+        outer = depth if opens else max(0, depth - 1)
+        pieces.append("-" * len(bracket[0]) if outer else bracket[0])
+        depth = outer + opens
+    return "".join(pieces) + text[position:]

@@ -1,0 +1,93 @@
+"""What the readers of choices and of math share about prose: its type, its language, and what it asserts."""
+
+import re
+from enum import IntEnum
+
+HAN = r"[\u3400-\u9fff]"
+CHARACTERS = str.maketrans(
+    {chr(code): chr(code - 0xFEE0) for code in range(0xFF01, 0xFF5F)}
+    | dict.fromkeys("\xa0\u2002\u2003\u2004\u2005\u2006\u2007\u2008\u2009\u200a\u202f\u205f\u3000", " ")
+    | dict.fromkeys("\u200b\u200c\u200d\u2060\ufeff\r", "")
+    | dict.fromkeys("\u2010\u2011\u2012\u2212", "-")
+    | {"\u3002": ". ", "\uff0c": ", ", "\u3001": ", ", "\u2019": "'", "\u3010": " ", "\u3011": ": "}
+)
+# The words that carry an answer, deny it or doubt it. Of two that start alike, the longer comes first.
+CHINESE = {
+    r"(?:最[终終后後]|正[确確])的?(?:答案|[结結]果)": "final answer",
+    r"正[确確]的?(?:[选選][项項])?(?=[是为為:])": "correct option",
+    r"答案|答(?=:)": "answer",
+    r"不正[确確]|[错錯][误誤]?|不[对對]|不符合": "is wrong",
+    r"正[确確]|符合[题題]意": "is correct.",
+    r"不[能应應该該可会會]{0,2}[选選][择擇]?|[误誤][选選]|不[是为為等能确確会會]|[并並]非|排除|[无無]法": "not",
+    r"[选選][项項]": "option",
+    r"(?<=[A-J])[项項]": "",
+    r"[选選][择擇]?(?:[选選][项項])?(?=[\s:*$(]{0,6}(?:[A-J](?![a-z])|\\))": "I choose",
+    r"如果|假如|假[设設]|[倘]?若(?!干)|要是": "if",
+    r"否[则則]": "otherwise",
+    r"可能(?!的|性|值)|也[许許]": "maybe",
+    r"至少|至多|[大小多少][于於]|以[上下]": "at least",
+    r"等等|更正|重新": "wait",
+    r"因[为為]": "because",
+    r"所以|因此|故|[综綜]上(?:所述)?": "so",
+    r"或者?": "or",
+    r"(?<!总|總|之|的)(?:以及|和|[与與])(?![是为為等])": "and",
+    r"(?:[应應][该該]?|就)?[是为為]|等[于於]|得到?|共?有|即": "is",
+    r"[万萬亿億]|[千百](?![米克])": "thousand",
+}
+GLOSSARY = re.compile("|".join(f"({words})" for words in CHINESE))
+ENGLISH = list(CHINESE.values())
+
+REACH = 300
+CLAUSE_END = re.compile(r"[.!?;]\W{0,3}\s|\n|, (?=but|(?:al)?though|whereas|while)", re.IGNORECASE)
+CONDITION = re.compile(
+    r"\b(?:if(?! (?:I|we) (?:had to|have to|must))|unless|suppos(?:e|ing)|otherwise)\b|^\W*(?:had|were)\b",
+    re.IGNORECASE,
+)
+UNREAL = re.compile(r"(?:\b(?:would|could|might)|'d)\b[^,]{0,50}$", re.IGNORECASE)
+CONCLUDES = re.compile(
+    r"\W*(?:so|thus|therefore|hence|I|my|answer|the (?:\w+ ){0,2}(?:answer|option|choice))\b", re.IGNORECASE
+)
+DISOWNED = re.compile(
+    r"(?:\b(?:if|whether|suppose|assume|assuming|unless)|(?:\bnot|n't) (?:true|think|sure|believe|mean))"
+    r"(?: that)?(?: the| my)?(?: correct| right| final)? +$"
+    r"|\b(?:tempting|wrong|incorrect|naive|mistaken|common|earlier|previous) +$",
+    re.IGNORECASE,
+)
+RETRACTION = re.compile(
+    r"\b(?:wait|sorry|oops|correction|(?:my|made an?) (?:mistake|error)|on (?:reflection|second thoughts?)"
+    r"|(?:that|this|I)(?: is|'s| was) (?:wrong|incorrect|not right)|reconsider\w*|re-?check\w*)\b"
+    r"|(?:^|[.!?,] )(?:but )?(?:actually\b|no[,.])",
+    re.IGNORECASE | re.MULTILINE,
+)
+
+
+class Stance(IntEnum):
+    SUPPOSED = 0
+    """Said of a case that is not the question's: "if it were cold, the answer would be A"."""
+    QUALIFIED = 1
+    """Tied to a circumstance, which may be the question's: "for a gas the answer would be A"."""
+    ASSERTED = 2
+
+
+def plain_prose(text: str) -> str:
+    """With ordinary spaces and punctuation, and with English for the Chinese words that state an answer."""
+    if text.isascii():
+        return text.replace("\r", "")
+    text = re.sub(r"(?<=\d)[\xa0\u2007\u2009\u200a\u202f](?=\d{3}(?!\d))", "", text).translate(CHARACTERS)
+    if not re.search(HAN, text):
+        return text
+    text = GLOSSARY.sub(lambda words: f" {ENGLISH[(words.lastindex or 1) - 1]} ", text)
+    return re.sub(r" {2,}", " ", re.sub(rf"{HAN}+", r" \g<0> ", text)).replace(" .", ".").replace(" ,", ",")
+
+
+def stance(text: str, start: int, end: int) -> Stance:
+    """How the clause around `text[start:end]`, which leads up to an answer, stands by that answer."""
+    if DISOWNED.search(text[max(0, start - 50) : start]):
+        return Stance.SUPPOSED
+    before = CLAUSE_END.split(text[max(0, start - REACH) : start])[-1] + text[start:end]
+    after = CLAUSE_END.split(text[end : end + REACH], maxsplit=1)[0]
+    if UNREAL.search(before):
+        if CONDITION.search(before) or re.search(r"\bif\b|\bhad\b", after):
+            return Stance.SUPPOSED
+        return Stance.ASSERTED if CONCLUDES.match(before) else Stance.QUALIFIED
+    return Stance.QUALIFIED if CONDITION.search(before) else Stance.ASSERTED
