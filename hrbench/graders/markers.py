@@ -5,6 +5,7 @@ from dataclasses import dataclass
 from functools import cache
 
 from hrbench.graders.grade import Output
+from hrbench.graders.wording import RETRACTION
 
 OPENS = (
     r"<(?:seed:)?think(?:ing)?>|◁think▷|\[THINK\]|<\|channel>thought"
@@ -22,7 +23,7 @@ MARKER = re.compile("|".join([CLOSES, OPENS, SPECIAL_TOKENS]))
 # One in quotes is a string of a program.
 SPECIAL = re.compile(rf"(?:{SPECIAL_TOKENS})(?!['\"])")
 TOKEN_BOX = re.compile(r"<\|begin_of_box\|>(.{0,2000}?)<\|(?:end|(begin))_of_box\|>", re.DOTALL)
-MAY_ANSWER = re.compile(r"[\d\\`$]|\b[A-HJ]\b|[Aa]nswer|答案|选")
+MAY_ANSWER = re.compile(r"[\d\\`$]|\b[A-HJ]\b|[Aa]nswer|\bno\b|not\b|答案|选")
 
 
 @dataclass(frozen=True)
@@ -62,7 +63,7 @@ def split_reply(
                 # What seemed to be the answer was more reasoning.
                 reasoning += answer
                 answer = []
-            elif reasoning and reasoning[-1] and MAY_ANSWER.search(visible):
+            elif reasoning and reasoning[-1] and (MAY_ANSWER.search(visible) or RETRACTION.search(visible)):
                 # The model thought again, and answers anew. A mere farewell would replace nothing.
                 answer = []
             answer.append(visible)

@@ -18,7 +18,7 @@ CHINESE = {
     r"答案|答(?=:)": "answer",
     r"不正[确確]|[错錯][误誤]?|不[对對]|不符合": "is wrong",
     r"正[确確]|符合[题題]意": "is correct.",
-    r"不[能应應该該可会會]{0,2}[选選][择擇]?|[误誤][选選]|不[是为為等能确確会會]|[并並]非|排除|[无無]法": "not",
+    r"不[能应應该該可会會]{0,2}[选選][择擇]?|[误誤][选選]|不[是为為等能确確会會]|[并並]非|排除|[没沒]有?|[无無]法": "not",
     r"[选選][项項]": "option",
     r"(?<=[A-J])[项項]": "",
     r"[选選][择擇]?(?:[选選][项項])?(?=[\s:*$(]{0,6}(?:[A-J](?![a-z])|\\))": "I choose",
@@ -28,10 +28,15 @@ CHINESE = {
     r"至少|至多|[大小多少][于於]|以[上下]": "at least",
     r"等等|更正|重新": "wait",
     r"因[为為]": "because",
+    r"我[认認][为為]是": "I choose",
     r"所以|因此|故|[综綜]上(?:所述)?": "so",
     r"或者?": "or",
     r"(?<!总|總|之|的)(?:以及|和|[与與])(?![是为為等])": "and",
     r"(?:[应應][该該]?|就)?[是为為]|等[于於]|得到?|共?有|即": "is",
+    r"[负負](?=\d)": "negative",
+    r"倍(?=根|\d)|乘以?": "times",
+    r"根[号號]": "sqrt",
+    r"的(?:平方|立方)": "squared",
     r"[万萬亿億]|[千百](?![米克])": "thousand",
 }
 GLOSSARY = re.compile("|".join(f"({words})" for words in CHINESE))
@@ -40,12 +45,17 @@ ENGLISH = list(CHINESE.values())
 REACH = 300
 CLAUSE_END = re.compile(r"[.!?;]\W{0,3}\s|\n|, (?=but|(?:al)?though|whereas|while)", re.IGNORECASE)
 CONDITION = re.compile(
-    r"\b(?:if(?! (?:I|we) (?:had to|have to|must))|unless|suppos(?:e|ing)|otherwise)\b|^\W*(?:had|were)\b",
+    r"\b(?:if(?! I (?:had to|have to|must))|unless|suppos(?:e|ing)|otherwise)\b|^\W*(?:had|were)\b",
     re.IGNORECASE,
 )
 UNREAL = re.compile(r"(?:\b(?:would|could|might)|'d)\b[^,]{0,50}$", re.IGNORECASE)
 CONCLUDES = re.compile(
     r"\W*(?:so|thus|therefore|hence|I|my|answer|the (?:\w+ ){0,2}(?:answer|option|choice))\b", re.IGNORECASE
+)
+CIRCUMSTANCE = re.compile(
+    r"\W*(?:(?:note|but|however)\W+(?:that )?)?(?:in|for|at|with|without|under|when|assuming|ignoring|neglecting)\b"
+    r"(?!.*\b(?:conclusion|summary|short|fact|this|that|these|our|given|final|question|problem|so|thus|therefore)\b)",
+    re.IGNORECASE,
 )
 DISOWNED = re.compile(
     r"(?:\b(?:if|whether|suppose|assume|assuming|unless)|(?:\bnot|n't) (?:true|think|sure|believe|mean))"
@@ -73,9 +83,12 @@ def plain_prose(text: str) -> str:
     """With ordinary spaces and punctuation, and with English for the Chinese words that state an answer."""
     if text.isascii():
         return text.replace("\r", "")
-    text = re.sub(r"(?<=\d)[\xa0\u2007\u2009\u200a\u202f](?=\d{3}(?!\d))", "", text).translate(CHARACTERS)
+    text = re.sub(
+        r"(?<=\d)[\xa0\u2007\u2009\u200a\u202f](?=\d{3}(?!\d))|(?<=\.\d{3})[\u2009\u202f](?=\d)", "", text
+    ).translate(CHARACTERS)
     if not re.search(HAN, text):
         return text
+    text = re.sub(r"(?<!\d)(\d++)分之(\d+)", r"\2/\1", text)
     text = GLOSSARY.sub(lambda words: f" {ENGLISH[(words.lastindex or 1) - 1]} ", text)
     return re.sub(r" {2,}", " ", re.sub(rf"{HAN}+", r" \g<0> ", text)).replace(" .", ".").replace(" ,", ",")
 
@@ -88,6 +101,11 @@ def stance(text: str, start: int, end: int) -> Stance:
     after = CLAUSE_END.split(text[end : end + REACH], maxsplit=1)[0]
     if UNREAL.search(before):
         if CONDITION.search(before) or re.search(r"\bif\b|\bhad\b", after):
-            return Stance.SUPPOSED
+            # "If we take g as 10" may be how the model solves the question itself.
+            return (
+                Stance.QUALIFIED
+                if re.search(r"\b[Ii]f we (?!had|were|\w+ed\b)", before + after)
+                else Stance.SUPPOSED
+            )
         return Stance.ASSERTED if CONCLUDES.match(before) else Stance.QUALIFIED
-    return Stance.QUALIFIED if CONDITION.search(before) else Stance.ASSERTED
+    return Stance.QUALIFIED if CONDITION.search(before) or CIRCUMSTANCE.match(before) else Stance.ASSERTED

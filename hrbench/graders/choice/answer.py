@@ -16,7 +16,7 @@ STATEMENT = re.compile(
     r"(?: (?:to|for|among|from|here)\b[^.:\n]{0,60}?)?"
     r"(?:,? (?:is|would be|should be|must be|will be|has to be|seems to be|appears to be|remains)\b ?:?"
     r"| ?[:=\u2013\u2014→-]| ?(?=\n))"
-    r"|\b(?:I|we)(?:'ll|'d|'m| am| will| would)? (?:choose|pick|select|opt for|go(?:ing)? (?:with|for))\b"
+    r"|\b(?:I|we)(?:'ll|'d|'m| am| will| would)? (?:choose|pick|select|opt for|(?:going to )?go(?:ing)? (?:with|for))\b"
     r"|\bchange my answer to\b|<answer>"
     # Looser words state a choice only if a label ends their sentence.
     r"|\b(?:(?:I think|I believe|actually|rather),? it(?: is|'s| must be| should be)|I meant|I'd say"
@@ -32,33 +32,41 @@ PRAISED = re.compile(
 )
 # Words that lead up to an option, and words that say of one that it is the one.
 LEADS = re.compile(
-    r"(?:\b(?:is|be|it's|so|thus|therefore|hence|leaves|leaving|gives|giving|matche[sd]|matching|choose|select"
+    r"(?:\b(?:is|be|it's|so|thus|therefore|hence|leaves|leaving|gives|giving|matche[sd]|matching|want|choose|select"
     r"|pick|supports?|with|namely|i\.e\.|(?:given|listed|shown|found|described|stated) (?:in|by|as)"
     r"|(?:correspond|point|lead|close|near|equal)\w* to)(?: (?:us with|only|therefore|thus|then|clearly))?[,:]?"
-    r"|[→⇒=]|^\W*(?:result|conclusion|verdict|selection|choice|option|ans):) \(?$",
+    r"|[→⇒=]|^\W*(?:result|conclusion|verdict|selection|choice|option|ans|final):) \(?$",
     re.IGNORECASE,
 )
 FITS = re.compile(
     r"(?: \([^()]*\)|, [^,]*,)? (?:alone |best |correctly )?(?:fits|matches|satisfies|meets|agrees|works|holds|remains"
-    r"|survives|wins|follows|(?<=best )\w+|(?<=correctly )\w+|it is\b|(?:is|seems|looks) (?:the )?(?:only |most )?"
-    r"(?:correct|right|true|best|closest|consistent|one|left|accurate|valid|plausible|appropriate))\b"
+    r"|survives|wins|follows|is what|[\w ]* best|(?<=best )\w+|(?<=correctly )\w+|it is\b|(?:(?:is|seems|looks) (?:the )?|the )(?:only |most )?"
+    r"(?:correct|right|true|best|closest|consistent|one|option|choice|answer|left|accurate|valid|appropriate|(?<=most )plausible))\b"
+)
+SPARES = re.compile(
+    r"\b(?:rules? out|eliminat|exclud)\w* (?:all|every)[\w ]* (?:except|but) $", re.IGNORECASE
+)
+VISITS = re.compile(
+    r"\b(?:let|look|consider|check|examine|next|now|start|test|try|turn|about|see|for)\b", re.IGNORECASE
 )
 UNMARKED = re.compile(r"(?<![\w°(-])(?<!\d )[A-Z](?=[.!]?$)|(?<![\w°(-])(?<!\d )[A-Z](?= [a-z])")
 ABOUT_CHOOSING = re.compile(
-    rf"\b(?:{NOUN}|ans|correct|true|right|best|closest|statement|match|leav(?:es|ing)|only|choose|select|pick"
-    r"|it(?: is|'s| must be| has to be))\b|^\W*(?:so|thus|therefore|hence),? \w\W*$",
+    rf"\b(?:{NOUN}|ans|final|correct|true|right|best|closest|statement|match|leav(?:es|ing)|only|choose|select|pick"
+    r"|except|it(?: is|'s| must be| has to be))\b|^\W*(?:so|thus|therefore|hence),?(?: .* is)? \w\W*$",
     re.IGNORECASE,
 )
 UNDECIDED = re.compile(
-    r"(?:\bcannot|\bcan't|\bunable to|\bnot able to) (?:decide|choose|tell)\b", re.IGNORECASE
+    r"\b(?:cannot|can't|unable to|not able to|need more \w+ to) (?:decide|choose|tell)\b", re.IGNORECASE
 )
 SENTENCE = re.compile(r"(?:i\.e\.|[^.!?;\n]|\.(?=\S))+[.!?]?")
 CLAUSE = re.compile(r",? (?=(?:so|because|since|but|which|while|whereas|leaving)\b)|, (?=(?:and|as|not)\b)")
 ALONE = re.compile(rf"(?:(?:therefore|so|thus|hence),? )?(?:{NOUN} )?(\(\w\)|[A-Z]|^\d)\.?", re.IGNORECASE)
 LABELLED = re.compile(
     r"(?P<style>[-#>• ]*+(?:[Oo]ption |[Cc]hoice )?\(?)(?P<label>[A-Z]|\d|[a-z](?=\)))"
-    r"(?P<mark>[).:]+(?: |$)| [-\u2013\u2014] (?=.*(?<!\\)\b[A-Za-z]{2})| ?\u2014| (?=\()|, (?=because|since|as))"
+    r"(?P<mark>[).:]+(?: |$)| [-\u2013\u2014] (?=.*(?<!\\)\b[A-Za-z]{2})| ?\u2014| (?=\()|\)?, (?=because|since|as))"
 )
+BOXED = "answer="
+"""What stands for a box, which holds a choice even under a condition if nothing else does."""
 REACH = 400
 CLAIMS = 200
 """A model that loops may make thousands, of which the last are enough."""
@@ -105,7 +113,7 @@ def _spell_out_boxes(text: str, options: Options) -> str:
         gap, position = text[position : box.start], box.end
         if choice := _boxed_choice(box.content[:REACH], options):
             joined = pieces and re.fullmatch(r"[,/]|,? ?(?:or|and)", plain(gap).strip())
-            pieces += [gap, choice if joined else f" answer: {choice}"]
+            pieces += [gap, choice if joined else f" {BOXED} {choice}"]
         else:
             pieces += [gap, f"formula {box.content}"]
     return "".join(pieces) + text[position:]
@@ -121,10 +129,14 @@ def _boxed_choice(content: str, options: Options) -> str | None:
     if found := re.match(r"([A-Z])(?: ?([-\u2013\u2014]) | ?(?=\()| )(?=[\w(\\-])", words):
         rest = words[found.end() :]
         # In a formula the letter is a factor or a term, with neither its own type nor words after it.
-        in_type = re.match(r"[^A-Z]*\\text\w*\{ ?[A-Z] ?\}", content)
-        before_words = "\\text" in content and re.match(r"\(?(?:an? )?[A-Za-z]{2,}", rest)
+        in_type = re.match(r"[^A-Z]*\\(?:text\w*|mathbf|mathrm)\{ ?[A-Z] ?\}(?:\\[ ;]|\\q?quad|~| )", content)
+        before_words = "\\text" in content and re.match(r"(?:\([^()]*?)?(?:an? )?[A-Za-z]{2,}", rest)
         apart = found[2] or "(" in rest[0] or not re.match(r"[^A-Z]*\\text\w*\{[A-Z] \w", content)
-        if in_type or (before_words and apart) or options.letter_of_text(rest.strip("()")) == found[1]:
+        if (
+            (in_type and not re.match(r"\\(?!d?frac|sqrt)", rest))
+            or (before_words and apart)
+            or options.letter_of_text(rest.strip("()")) == found[1]
+        ):
             return f"({found[1]}) {rest}"
     return words if MARKED.search(words) else None
 
@@ -149,7 +161,7 @@ def _statements(text: str) -> Iterator[_Claim]:
         and not re.search(r"\b(?:or|and|nor) $", text[max(0, match.start() - 5) : match.start()])
     ]
     for match, weight, words in found:
-        if (held := stance(text, *match.span())) is not Stance.SUPPOSED:
+        if (held := stance(text, *match.span())) is not Stance.SUPPOSED or match[0] == BOXED:
             yield _Claim(match.start(), weight if held is Stance.ASSERTED else _Weight.ASIDE, words)
 
 
@@ -178,7 +190,11 @@ def _lines(text: str) -> Iterator[_Claim]:
             listed = peers and (peers[-1] < own["label"] if place else own["label"] < peers[0])
             explained = not place and re.search(r"(?i)\bothers?\b|\bwhy not\b|\brest\b", "".join(lines[1:2]))
             verdict = CLAUSE.split(line[own.end() :])[0]
-            alone_labelled = len(labelled) == 1 and own["mark"][0] in ")." and "wrong" not in verdict
+            alone_labelled = (
+                len(labelled) == 1
+                and own["mark"][0] in ")."
+                and not re.search("wrong|exclud|rule. out|elimin|incorrect", verdict)
+            )
             if (not listed or (explained and not LABELLED.match(lines[1]))) and (
                 alone_labelled or not REJECTION.search(verdict)
             ):
@@ -198,18 +214,32 @@ def _pointers(text: str, options: Options) -> Iterator[_Claim]:
         for clause in CLAUSE.split(sentence[0]):
             start = text.index(clause, start)
             label = MARKED.search(clause) or (ABOUT_CHOOSING.search(clause) and _unmarked(clause))
-            if not label or stance(text, start + label.start(), start + label.start()) is not Stance.ASSERTED:
+            if not label or not _favours(
+                clause[: label.start()], clause[label.end() :], marked=label.re is MARKED
+            ):
                 continue
-            before, after = clause[: label.start()], clause[label.end() :]
-            only = re.search(r"(?i)\bonly $", before)
-            subject = re.match(r" (?:is|are|has|does|can|would|gives|\w+s (?:the|an?))\b", after)
-            if REJECTION.search(before) or (REJECTION.search(after) and not only):
-                continue
-            if only or FITS.match(after) or (LEADS.search(before) and not subject):
-                several = len(options.marked(clause)) > 1
-                words = re.sub("^statement", "", clause[label.start() :], flags=re.IGNORECASE)
-                words = re.sub(r"^ ?(?i:answer |option )?([A-Z])\b\)?", r"(\1)", words)
-                yield _Claim(start + label.start(), _Weight.POINTER, "none" if several else words)
+            position = start + label.start()
+            objection = re.match(r",? but\b", text[start + len(clause) : sentence.end()])
+            if stance(text, position, position) is Stance.ASSERTED and not objection:
+                words = re.sub(
+                    r"^(?i:(?:statement|answer|option) )?([A-Z])\b\)?", r"(\1)", clause[label.start() :]
+                )
+                yield _Claim(position, _Weight.POINTER, "none" if len(options.marked(clause)) > 1 else words)
+
+
+def _favours(before: str, after: str, *, marked: bool) -> bool:
+    """Whether the words on the two sides of a label speak for its option."""
+    if REJECTION.search(after) or REJECTION.search(SPARES.sub("", before)):
+        return False
+    if FITS.match(after) or re.search(r"(?i)\bonly $", before):
+        return True
+    if re.match(r" (?:is|are|has|does|can|would|gives|\w+s (?:the|an?))\b", after):
+        return False
+    closes = before.strip(" -#") and not after.strip(" .!)") and not VISITS.search(before)
+    # After a noun a bare letter is part of a name, as in "vitamin B".
+    return bool(
+        (closes and (marked or re.search(r"(?:,|except|but|by|on) $", before))) or LEADS.search(before)
+    )
 
 
 def _unmarked(clause: str) -> re.Match[str] | None:

@@ -37,7 +37,7 @@ REFUSAL = re.compile(r"\(?(?:none|neither|not (?:listed|among|one)|unknown|uncle
 REJECTION = re.compile(
     r"\b(?:not|no|never|cannot|neither|nor|none|wrong\w*|incorrect\w*|false|invalid|fails?|rules? out|ruled out"
     r"|eliminat\w+|exclud\w+|reject\w*|discard\w*|except|unlike|than|too|tempting|trap|distractor|mistake\w*"
-    r"|error|forget\w*|ignor\w+|neglect\w*|unlikely|impossible|violat\w+|contradict\w*|between|whether)\b"
+    r"|error|forget\w*|ignor\w+|neglect\w*|unlikely|impossible|violat\w+|contradict\w*|between|whether|least|worst|doubt|at first|I first|initially|so is|students?|people)\b"
     r"|n't|[?❌✗✘]",
     re.IGNORECASE,
 )

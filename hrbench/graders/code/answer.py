@@ -9,6 +9,8 @@ from collections.abc import Iterator
 from contextlib import suppress
 from dataclasses import dataclass
 
+from hrbench.graders.wording import RETRACTION
+
 OPENING = re.compile(
     r"(?:^[ \t]*+|(?<=[:.])[ \t]*+|(?=```py))(?P<fence>`{3,}+|~{3,}+)[ \t]*+(?P<tag>[\w+#-]*+)[^`]*+$"
 )
@@ -43,6 +45,7 @@ def code_answer(
         for block in _blocks(text)
         if (not block.tag or PYTHON.fullmatch(block.tag))
         and block.code.strip()
+        and not block.code.startswith(">>>")
         and (block.closed or (not cut_off and _is_program(block.code)))
     ][-BLOCKS:]
     if not blocks:
@@ -53,7 +56,11 @@ def code_answer(
     program = None
     for block in candidates:
         code = _without_comments(block.code)
-        revises = program and REVISES.search(block.lead) and not FAKES_INPUT.search(code)
+        revises = (
+            program
+            and (REVISES.search(block.lead) or RETRACTION.search(block.lead))
+            and not FAKES_INPUT.search(code)
+        )
         if func_name:
             whole = solution.search(code)
         else:

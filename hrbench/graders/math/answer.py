@@ -7,12 +7,13 @@ from hrbench.graders.wording import RETRACTION, Stance, plain_prose, stance
 
 # What may stand between boxes that make up one answer, as in `\boxed{1}$ and $x = \boxed{2}`.
 BETWEEN_BOXES = re.compile(
-    r"(?:\n[ *]*(?:[-•]|\(?(?:\d|[a-z]|i+)[.)]) |[\s$*,;&]|\\[][(),;\\ ]|\\q?quad|\\text\{|\}|\.(?=\s*\n)"
+    r"(?:\n[ *]*(?:[-•]|\(?(?:\d|[a-z]|i+)[.)]|(?:Case|Solution|Root) \d:) ?|[\s$*,;&]|\\[][(),;\\ ]|\\q?quad|\\text\{|\}|\.(?=\s*\n)"
     r"|\\?\b[A-Za-z]+(?:_\{?\w\}?)?\s*&?=|\b(?:and|or|also|maybe|perhaps|possibly|as well as)\b|\. Or\b"
     r"|\bit (?:could|might|may) (?:also )?be\b)*+"
 )
-RESTATING = re.compile(
-    r"(?:\W|\b(?:so|thus|therefore|hence|the|it|final|answer|is|again)\b)*+", re.IGNORECASE
+ALTERNATIVE = re.compile(r"(?:[\s$*,]|\\[])])*+(?:or|and (?:the other|another|the second))\b[^.\n]*")
+RESTATING = set(
+    "so thus therefore hence the it final answer is again to repeat in summary conclusion".split()
 )
 POWER = re.compile(r"(?:(?<=[\d)])|(?<=\b[a-z]))(?:\*\*| \*\* )(?=-?[\d(]|[a-z]\b)")
 STATEMENT = re.compile(
@@ -30,6 +31,17 @@ LEADS_TO_VALUE = re.compile(r"is|are|was|be|equals?|gets?|gives?|obtain|has|have
 SPAN = r"\$\$[^$]+\$\$|(?<!\\)\$(?:\\.|[^$\\\n])+\$(?!\d)|\\\((?:(?!\\[()]).)+\\\)|\\\[(?:(?!\\[][]).)+\\\]"
 TOKEN = re.compile(rf"(?:{SPAN}|\S)+|\n", re.DOTALL)
 MATHEMATICAL = re.compile(r"[\d\\$π√∞]|^[-+*/=<>^]+$|\b(?:pi|sqrt)\b|\w[*^]\w|\b(?:ln|exp|sin|cos|tan)\(")
+OPERATORS = {
+    "times": "*",
+    "\xd7": "*",
+    "·": "*",
+    "plus": "+",
+    "minus": "-",
+    "negative": "-",
+    "divided by": "/",
+}
+SPELLED = re.compile(rf"(?<!\S)(?:{'|'.join(OPERATORS)})(?= (?:[\d\\$(π√]|sqrt|pi\b))")
+SCALES = re.compile(r"(?:squared|cubed|factorial|hundred|thousand|[mb]illion|trillion|dozen|thirds)\W*")
 SENTENCE_LENGTH = 600
 STATEMENTS = 100
 
@@ -65,7 +77,10 @@ def math_answer(text: str, *, cut_off: bool = False) -> str | None:
 def _standing_boxes(text: str) -> list[Box]:
     """Without the closing ones that answer another question, as in "otherwise it would be ..."."""
     boxes = [box for box in find_boxes(text) if box.content != ""][-STATEMENTS:]
+    stated = STATEMENT.search(text)
     while boxes and stance(text, boxes[-1].start, boxes[-1].start) is Stance.SUPPOSED:
+        if len(boxes) == 1 and not (stated and stance(text, *stated.span()) is Stance.ASSERTED):
+            break
         boxes.pop()
     return boxes
 
@@ -76,11 +91,14 @@ def _boxed(text: str, boxes: list[Box]) -> str | None:
         if not earlier or not _repeats(text.rstrip(), earlier[-1], last):
             return None
         last = earlier.pop()
+    if re.match(r"\w ?[-+] ?\w[-+\w ]*=", last.content or ""):
+        # Boxes for `a` and `b` only lead up to one for `a + b`.
+        return last.content
     parts = [last.content]
     for box in reversed(earlier):
         if box.end > last.start or last.start - box.end > 60:
             break
-        if not BETWEEN_BOXES.fullmatch(text, box.end, last.start):
+        if not any(gap.fullmatch(text, box.end, last.start) for gap in (BETWEEN_BOXES, ALTERNATIVE)):
             break
         parts.insert(0, box.content)
         last = box
@@ -92,7 +110,10 @@ def _repeats(text: str, box: Box, unfinished: Box) -> bool:
     if box.content is None or not text.startswith(text[unfinished.start :], box.start):
         return False
     looping = text.find(text[box.start :]) < box.start
-    return looping or bool(RESTATING.fullmatch(text, box.end, unfinished.start))
+    lead, gap = text[max(0, box.start - 60) : box.start], text[box.end : unfinished.start]
+    return looping or set(re.findall(r"\w+", gap.lower())) <= RESTATING | set(
+        re.findall(r"\w+", lead.lower())
+    )
 
 
 def _stated(sentence: list[str]) -> str | None:
@@ -125,7 +146,7 @@ def _is_supposed(sentence: str) -> bool:
 def _sentences(text: str) -> list[list[str]]:
     """Sentences as lists of words, in which a formula between delimiters is one word."""
     sentences: list[list[str]] = [[]]
-    for token in TOKEN.findall(POWER.sub("^", text)):
+    for token in TOKEN.findall(SPELLED.sub(lambda word: OPERATORS[word[0]], POWER.sub("^", text))):
         if token != "\n":
             sentences[-1].append(token)
         if token == "\n" or token.rstrip("*$").endswith((".", "?")):
@@ -141,7 +162,7 @@ def _values(words: list[str]) -> list[tuple[int, int]]:
 
 def _mark(word: str) -> str:
     """An operator, other mathematics, a variable, a connective or a plain word."""
-    if MATHEMATICAL.search(word):
+    if MATHEMATICAL.search(word) or SCALES.fullmatch(word):
         return "m" if word.strip("-+*/=<>^") else "o"
     if re.fullmatch(r"[A-Za-z][.,]?", word):
         return "v"

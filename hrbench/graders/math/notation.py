@@ -28,7 +28,8 @@ TYPESETTING = [
         (r"\\color\{\w+\}\s*" + BRACED, r"\1"),
         (r"\\(?:mathbf|boldsymbol|bm|mathit|mathsf|mathtt|underline|boxed)\s*" + BRACED, r"\1"),
         (r"\\(?:text(?:bf|it|rm|normal|sf|tt)|mbox|mathrm)\b", r"\\text"),
-        (r"^\s*\\text\{[^{}]*[aA]nswer(?: is:?|:)\s*\}|\{(?=:\})|(?<=\{:)\}", ""),
+        (r"^\s*\\text\{(?![^{}]*\b(?:not|no|if|wrong|incorrect)\b)[^{}\d]*(?: is:?|:)\s*\}", ""),
+        (r"\{:\}|\\colon|\u2236", ":"),
         (r"\\[dtc](frac|binom)", r"\\\1"),
         (r"\\varnothing|^\\\{\s*\\\}$", r"\\emptyset"),
         (r"(?<=\d)(?:\{,\}|,\\!\s*|\\,|\\ )(?=\d{3}(?!\d))", ""),
@@ -74,7 +75,8 @@ UNIT = re.compile(
     r"(?<=[^\s=,(+-])\s*(?:\\text\s*\{([^{}\d\\]*)\}|(?<=[\d}]) +([A-Za-z]{2,}[a-z ]*))(?:\^\{?[23]\}?)?$"
 )
 ALTERS_VALUE = re.compile(
-    r"\b(?:or|not|more|less|fewer|least|most|hundred|thousand|[mb]illion|trillion|dozen|squared|cubed"
+    r"\b(?:or|not|more|less|fewer|least|most|(?:hundred|thousand|[mb]illion|trillion)s?|dozen|squared"
+    r"|cubed|wrong|incorrect|maybe|perhaps|possibly"
     r"|factorial|pi|halves|thirds|quarters|\w+[^n]ths|tenths|(?:sin|cos|tan|log|ln)[a-z]?)\b"
 )
 REPEATING = re.compile(r"(\d*)\.(\d{0,50})\\(?:overline|bar)\{(\d{1,50})\}")
@@ -105,7 +107,8 @@ def read_notation(answer: str) -> Notation:
         text = whole[1].strip().removesuffix(".")
     # `x \approx 3` gives a value; `\sqrt{2} \approx 1.41` only comments on one.
     exact, _, rounded = text.partition(r"\approx")
-    text = (exact if len(exact.strip()) > 1 or exact.strip().isdigit() else rounded or exact).strip()
+    is_name = re.fullmatch(r"\s*(?:[A-Za-z]+|\\text\{[^{}\d]*\}|\\theta|\\angle \w+)\s*", exact)
+    text = (rounded if is_name and rounded else exact or rounded).strip()
     text, unit = _split_unit(text)
     # Items of a list may each have a unit.
     text = re.sub(r"[^,]+(?=,)", lambda item: _split_unit(item[0].rstrip())[0], text)

@@ -6,6 +6,8 @@ from fractions import Fraction
 TEXT = re.compile(r"\\text\s*\{([^{}]*)\}")
 BRACKET = re.compile(r"\\begin|\\end|[][(){}]")
 RELATION = re.compile(r"=|\\equiv\b|\\in(?![a-z])|\bis\b|\bare\b|\bequals\b|(?<=[a-z]{3}) ?:")
+BETWEEN_ITEMS = re.compile(r"(?:, ?)?\b(?:or|and(?! [a-z]{3})|(?<![a-z]{3} )and)\b|;|,(?!\d{3}(?!\d))")
+ROUNDED = re.compile(r"(-?\d*\.(\d+)) ?(\\[lc]?dots|\.\.\.?|\\?%)?")
 INEQUALITY = re.compile(r"[<>!]=|[<>]|\\(?:[lg]eq?(?:slant)?|neq?|[lg]t|not(?:in)?)(?![a-z])")
 DOUBT = re.compile(
     r"\b(?:or|not|no|never|if|unless|otherwise|else|maybe|perhaps|possibly|probably|wrong|incorrect|but"
@@ -30,7 +32,7 @@ def bare_value(answer: str) -> str | None:
     text = _without_circumstance(_without_gloss(words))
     if text == words and not RELATION.search(_top_level(text)):
         return answer
-    values = [_value(item) for item in _split(text, re.compile(r"(?:, ?)?\b(?:and|or)\b|;|,(?!\d{3}(?!\d))"))]
+    values = [_value(item) for item in _split(text, BETWEEN_ITEMS)]
     return ", ".join(filter(None, values)) if all(values) else None
 
 
@@ -40,6 +42,10 @@ def _value(item: str) -> str | None:
     top = _top_level(name)
     if DOUBT.search(top) or INEQUALITY.search(top) or (len(names) == 1 and UNSOLVED.fullmatch(name)):
         return None
+    if names and (rounded := ROUNDED.fullmatch(value)) and (exact := _number(names[-1])):
+        # `1/3 = 0.333` means the fraction.
+        error = abs(exact * (100 if value.endswith("%") else 1) - Fraction(rounded[1]))
+        return names[-1] if 0 < error * 10 ** len(rounded[2]) < 1 else value
     if r"\equiv" in item:
         value = re.sub(r"\(? ?(?:\\[pb]?mod|\bmod)(?![a-z]).*", "", value)
     # The closing words go back into \text, where any word is read as a unit.
@@ -52,6 +58,8 @@ def _without_gloss(text: str) -> str:
     """A closing bracket is a comment if it has words, or gives the value in another form. `3 (4)` is none."""
     found = re.search(r"(?:(?<=[^-+*/=,(^ ]) |(?<=[\d}])(?=\((?:=|\\approx)))\((-*)\)$", _top_level(text))
     if not found or not re.search(r"\d|\\pi", value := text[: found.start()]):
+        return text
+    if re.search(r"\b(?:and|or)$", value):
         return text
     gloss = text[found.start(1) : found.end(1)]
     restates = RESTATES.match(gloss) or re.match(r" ?or ", gloss)
