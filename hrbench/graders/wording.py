@@ -18,7 +18,8 @@ CHINESE = {
     r"答案|答(?=:)": "answer",
     r"不正[确確]|[错錯][误誤]?|不[对對]|不符合": "is wrong",
     r"正[确確]|符合[题題]意": "is correct.",
-    r"不[能应應该該可会會]{0,2}[选選][择擇]?|[误誤][选選]|不[是为為等能确確会會]|[并並]非|排除|[没沒]有?|[无無]法": "not",
+    r"不[能应應该該可会會]{0,2}[选選][择擇]?|[误誤][选選]": "not",
+    r"不[是为為等能确確会會]|[并並]非|排除|[没沒]有?|[无無]法": "not",
     r"[选選][项項]": "option",
     r"(?<=[A-J])[项項]": "",
     r"[选選][择擇]?(?:[选選][项項])?(?=[\s:*$(]{0,6}(?:[A-J](?![a-z])|\\))": "I choose",
@@ -53,8 +54,10 @@ CONCLUDES = re.compile(
     r"\W*(?:so|thus|therefore|hence|I|my|answer|the (?:\w+ ){0,2}(?:answer|option|choice))\b", re.IGNORECASE
 )
 CIRCUMSTANCE = re.compile(
-    r"\W*(?:(?:note|but|however)\W+(?:that )?)?(?:in|for|at|with|without|under|when|assuming|ignoring|neglecting)\b"
-    r"(?!.*\b(?:conclusion|summary|short|fact|this|that|these|our|given|final|question|problem|so|thus|therefore)\b)",
+    r"\W*(?:(?:note|but|however)\W+(?:that )?)?(?:in|for|at|with|without|under|when|assuming|ignoring"
+    r"|neglecting)\b"
+    r"(?!.*\b(?:conclusion|summary|short|fact|this|that|these|our|given|final|question|problem|so|thus"
+    r"|therefore)\b)",
     re.IGNORECASE,
 )
 DISOWNED = re.compile(

@@ -23,8 +23,8 @@ def test_real_responses_get_their_labels(shared_data, name, least):
 
 def test_hard_pairs_are_matched_without_accepting_wrong_answers(shared_data):
     pairs = compare(shared_data, "math_equivalence")
-    assert sum(label == verdict for label, verdict in pairs) >= 272
-    assert pairs.count((False, True)) <= 2
+    assert sum(label == verdict for label, verdict in pairs) >= 288
+    assert pairs.count((False, True)) <= 1
 
 
 def test_with_its_comparison_of_decimals_we_agree_with_livecodebenchs_runner(shared_data, sandbox):

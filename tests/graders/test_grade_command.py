@@ -8,8 +8,15 @@ import pytest
 from hrbench.cli.main import main
 from hrbench.graders.math import pool
 
-CASES = [json.loads(line) for line in Path(__file__).with_name("grader_cases.jsonl").read_text().splitlines()]
+
+def cases_in(name):
+    return [json.loads(line) for line in Path(__file__).with_name(name).read_bytes().splitlines()]
+
+
+CASES = cases_in("grader_cases.jsonl")
 """Model-labelled, after public reports of faults in other graders."""
+BY_KIND = cases_in("grader_cases_2.jsonl") + cases_in("grader_cases_3.jsonl")
+"""Model-labelled too: more such faults, and right and wrong answers in each kind of wording."""
 
 MATH = {"id": 1, "domain": "math", "response": r"\boxed{7}", "gold": "007"}
 CODE = {"id": "c", "domain": "code", "response": "def f(x):\n    return [x]", "func_name": "f"}
@@ -32,6 +39,15 @@ def assert_labels(run, cases):
     assert status == 0
     assert [(each["id"], each["correct"]) for each in verdicts] == [(c["id"], c["correct"]) for c in cases]
     return {each["id"]: each["reason"] for each in verdicts}
+
+
+@pytest.mark.parametrize("domain", ["math", "choice", "code"])
+def test_each_kind_of_wording_is_read_as_a_person_would(run, request, domain):
+    if domain == "code":
+        request.getfixturevalue("sandbox")
+    cases = [case for case in BY_KIND if case["domain"] == domain]
+    _, verdicts, _ = run(cases)
+    assert [c["id"] for c, each in zip(cases, verdicts, strict=True) if c["correct"] != each["correct"]] == []
 
 
 def test_the_math_and_choice_cases_get_their_labels_in_order(run, monkeypatch):

@@ -52,6 +52,11 @@ def test_every_familys_reasoning_is_set_apart(response, answer, cut_off):
     assert (output.answer.strip(), output.whole, output.cut_off) == (answer, response, cut_off)
 
 
+def test_an_answer_is_finished_if_the_cap_fell_in_reasoning_after_it():
+    assert not split_response("<think>a</think>It is 7.<think>Or", cut_off=True).answer_cut_off
+    assert split_response("<think>It is 7.</think>It is 7.", cut_off=True).answer_cut_off
+
+
 def test_plain_answers_start_no_process():
     async def run():
         before = children()

@@ -57,6 +57,11 @@ def test_hosted_spec_entropy_is_the_no_think_generation_and_is_flagged(project, 
         (says("The answer is (A)?</think>The answer is (B)."), "B", "correct"),
         (says(None, "The answer is (B). But", finish="length"), "", "cut off"),
         (says("The answer is (B). But", finish="length"), "", "cut off"),
+        (says("The answer is (B). But", "The answer is (B). But", finish="length"), "", "cut off"),
+        (says("The answer is (B).", "The answer is (B)."), "B", "correct"),
+        (says("<think>a</think>Answer: A</think>Answer: B"), "B", "correct"),
+        (says("<think>a</think>Answer: B<think>Answer: A", finish="length"), "B", "correct"),
+        (says("Answer: B<think>Answer: A", "a", finish="length"), "B", "correct"),
     ],
 )
 def test_reasoning_is_never_graded_wherever_the_host_puts_it(project, server, response, extracted, reason):

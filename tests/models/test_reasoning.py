@@ -2,8 +2,8 @@ import pytest
 from hypothesis import given, settings
 from hypothesis import strategies as st
 
+from hrbench.graders.markers import Split, split_response
 from hrbench.manifests.catalog import Catalog
-from hrbench.graders.markers import Split
 from hrbench.models.spec import ModelSpec
 
 MARKERS = {
@@ -53,11 +53,28 @@ def test_no_cut_lets_reasoning_into_the_answer(markers, reasoning, answer, opene
     assert answer.strip().startswith(markers.split(text[:cut], opened=opened).answer)
 
 
-@settings(derandomize=True, deadline=None, max_examples=60)
-@given(st.lists(st.sampled_from(["<think>", "</think>", "</", "think>", "\n", " ", "x"])).map("".join))
-def test_only_the_first_closing_marker_ends_the_reasoning_and_no_text_is_lost(rest):
-    split = MARKERS["qwen3.5-9b"].split(f"so {rest}", opened=True)
-    assert "</think>" not in split.reasoning
-    assert split.thinking == ("</think>" not in rest)
-    joined = split.reasoning + ("" if split.thinking else "</think>") + split.answer
-    assert "".join(joined.split()) == "".join(f"so {rest}".split())
+@pytest.mark.parametrize(
+    ("text", "split"),
+    [
+        ("<think>a</think>7<think>b", Split("a\nb", "7", True)),
+        ("<think>a</think>9<think>b</think>7", Split("a\nb", "7", False)),
+        ("<think>a</think>7<think>b</think>Done.", Split("a\nb", "7\nDone.", False)),
+        ("<think>a</think>9</think>7", Split("a\n9", "7", False)),
+        ("<think>a</think>7\n</think>", Split("a", "7", False)),
+        ("7\n<think>\n\n</think>", Split("", "7", False)),
+        ("<think>a</think>s.strip('<think>')", Split("a", "s.strip('<think>')", False)),
+        ("<think>a</think>```\nx = 1  # </think>\n```", Split("a", "```\nx = 1  # </think>\n```", False)),
+    ],
+)
+def test_later_blocks_and_stray_markers(text, split):
+    assert MARKERS["qwen3.5-9b"].split(text, opened=False) == split
+
+
+@settings(derandomize=True, deadline=None, max_examples=200)
+@given(st.lists(st.sampled_from(["<think>", "</think>", "</", "think>", "\n", " ", "x", "7"])).map("".join))
+def test_a_run_and_the_grade_command_split_alike(rest):
+    split, output = (
+        MARKERS["qwen3.5-9b"].split(f"so {rest}", opened=True),
+        split_response(f"<think>so {rest}"),
+    )
+    assert (split.answer, split.thinking) == (output.answer, output.cut_off)

@@ -13,6 +13,7 @@ from hrbench.base.problem import CodeTest, Problem
 from hrbench.data.spec import DatasetSpec
 from hrbench.engines.request import Chat, Request, Sampling, Source
 from hrbench.graders.grade import Output
+from hrbench.graders.spec import GRADER_VERSION
 from hrbench.models.files import open_model
 from hrbench.models.prompts import Prompt, RouterReply
 from hrbench.models.reasoning import Markers
@@ -53,7 +54,14 @@ def test_a_reply_of_the_papers_judge():
     )
 
 
-def test_a_grade():
+@pytest.fixture
+def released_grader(monkeypatch):
+    """A newer grader's number is all that changes a key of grading."""
+    for domain in GRADER_VERSION:
+        monkeypatch.setitem(GRADER_VERSION, domain, 2)
+
+
+def test_a_grade(released_grader):
     keys = []
 
     async def get(key, compute):
@@ -61,7 +69,7 @@ def test_a_grade():
         return {"correct": True, "extracted": "", "reason": "correct"}
 
     grader = StoredGrader(None, SimpleNamespace(get=get), DatasetSpec("d", "d", "code"))
-    asyncio.run(grader.grade(PROBLEM, Output("print(1)", "print(1)", False), version=2))
+    asyncio.run(grader.grade(PROBLEM, Output("print(1)", "print(1)", False)))
     assert keys == ["dcc5ea5deb06d182df5623a06161c7dc"]
 
 
@@ -117,7 +125,7 @@ def test_under_fsdp_the_size_of_a_step_is_in_the_key_and_its_split_is_not():
     ("study", "expected"),
     [("paper", "bfef70657aba6926a012ca4e325a0a6a"), ("paper-corrected", "480df5865ead048da6c1b8db2d21bbb6")],
 )
-def test_the_ledgers_entries_for_the_papers_runs(study, expected):
+def test_the_ledgers_entries_for_the_papers_runs(study, expected, released_grader):
     """AIME's errata and the mended FSDP change what the other runs answer."""
     jobs = jobs_of(study=study)
     runs = [run for run in jobs.plan.runs if run.dataset != "aime2025" and run.method not in SHARDED]

@@ -24,17 +24,19 @@ def paid_for(folder):
     store = folder / "results" / "store"
     return {
         path.relative_to(store): path.read_bytes()
-        for part in ("generations", "grades", "checkpoints", "spending")
+        for part in ("generations", "checkpoints", "spending")
         for path in (store / part).rglob("*")
         if path.is_file()
     }
 
 
-def test_a_run_on_its_store_generates_grades_and_trains_nothing_and_gives_the_same_tables(released):
+def test_a_run_on_its_store_generates_and_trains_nothing_grades_again_and_gives_the_same_tables(released):
     with ChatServer(scripted) as server:
         log = run(released, server).stderr
     assert server.bodies == []
     assert log.count("the checkpoint is in the store") == 2
+    assert ": 0 newly graded" not in log
+    assert "newly graded" in log
     assert paid_for(released.folder) == paid_for(FOLDER)
     for table in ("problems.csv", "runs.csv"):
         then, now = released.table(FOLDER / RESULTS / table), released.table(f"{RESULTS}/{table}")

@@ -16,7 +16,8 @@ STATEMENT = re.compile(
     r"(?: (?:to|for|among|from|here)\b[^.:\n]{0,60}?)?"
     r"(?:,? (?:is|would be|should be|must be|will be|has to be|seems to be|appears to be|remains)\b ?:?"
     r"| ?[:=\u2013\u2014→-]| ?(?=\n))"
-    r"|\b(?:I|we)(?:'ll|'d|'m| am| will| would)? (?:choose|pick|select|opt for|(?:going to )?go(?:ing)? (?:with|for))\b"
+    r"|\b(?:I|we)(?:'ll|'d|'m| am| will| would)? (?:choose|pick|select|opt for"
+    r"|(?:going to )?go(?:ing)? (?:with|for))\b"
     r"|\bchange my answer to\b|<answer>"
     # Looser words state a choice only if a label ends their sentence.
     r"|\b(?:(?:I think|I believe|actually|rather),? it(?: is|'s| must be| should be)|I meant|I'd say"
@@ -32,16 +33,21 @@ PRAISED = re.compile(
 )
 # Words that lead up to an option, and words that say of one that it is the one.
 LEADS = re.compile(
-    r"(?:\b(?:is|be|it's|so|thus|therefore|hence|leaves|leaving|gives|giving|matche[sd]|matching|want|choose|select"
+    r"(?:\b(?:is|be|it's|so|thus|therefore|hence|leaves|leaving|gives|giving|matche[sd]|matching|want"
+    r"|choose|select"
     r"|pick|supports?|with|namely|i\.e\.|(?:given|listed|shown|found|described|stated) (?:in|by|as)"
-    r"|(?:correspond|point|lead|close|near|equal)\w* to)(?: (?:us with|only|therefore|thus|then|clearly))?[,:]?"
+    r"|(?:correspond|point|lead|close|near|equal)\w* to)(?: (?:us with|only|therefore|thus|then"
+    r"|clearly))?[,:]?"
     r"|[→⇒=]|^\W*(?:result|conclusion|verdict|selection|choice|option|ans|final):) \(?$",
     re.IGNORECASE,
 )
 FITS = re.compile(
-    r"(?: \([^()]*\)|, [^,]*,)? (?:alone |best |correctly )?(?:fits|matches|satisfies|meets|agrees|works|holds|remains"
-    r"|survives|wins|follows|is what|[\w ]* best|(?<=best )\w+|(?<=correctly )\w+|it is\b|(?:(?:is|seems|looks) (?:the )?|the )(?:only |most )?"
-    r"(?:correct|right|true|best|closest|consistent|one|option|choice|answer|left|accurate|valid|appropriate|(?<=most )plausible))\b"
+    r"(?: \([^()]*\)|, [^,]*,)? (?:alone |best |correctly )?(?:fits|matches|satisfies|meets|agrees|works"
+    r"|holds|remains"
+    r"|survives|wins|follows|is what|[\w ]* best|(?<=best )\w+|(?<=correctly )\w+|it is\b|(?:(?:is|seems"
+    r"|looks) (?:the )?|the )(?:only |most )?"
+    r"(?:correct|right|true|best|closest|consistent|one|option|choice|answer|left|accurate|valid"
+    r"|appropriate|(?<=most )plausible))\b"
 )
 SPARES = re.compile(
     r"\b(?:rules? out|eliminat|exclud)\w* (?:all|every)[\w ]* (?:except|but) $", re.IGNORECASE
@@ -51,7 +57,8 @@ VISITS = re.compile(
 )
 UNMARKED = re.compile(r"(?<![\w°(-])(?<!\d )[A-Z](?=[.!]?$)|(?<![\w°(-])(?<!\d )[A-Z](?= [a-z])")
 ABOUT_CHOOSING = re.compile(
-    rf"\b(?:{NOUN}|ans|final|correct|true|right|best|closest|statement|match|leav(?:es|ing)|only|choose|select|pick"
+    rf"\b(?:{NOUN}|ans|final|correct|true|right|best|closest|statement|match|leav(?:es|ing)|only|choose"
+    r"|select|pick"
     r"|except|it(?: is|'s| must be| has to be))\b|^\W*(?:so|thus|therefore|hence),?(?: .* is)? \w\W*$",
     re.IGNORECASE,
 )
@@ -63,7 +70,8 @@ CLAUSE = re.compile(r",? (?=(?:so|because|since|but|which|while|whereas|leaving)
 ALONE = re.compile(rf"(?:(?:therefore|so|thus|hence),? )?(?:{NOUN} )?(\(\w\)|[A-Z]|^\d)\.?", re.IGNORECASE)
 LABELLED = re.compile(
     r"(?P<style>[-#>• ]*+(?:[Oo]ption |[Cc]hoice )?\(?)(?P<label>[A-Z]|\d|[a-z](?=\)))"
-    r"(?P<mark>[).:]+(?: |$)| [-\u2013\u2014] (?=.*(?<!\\)\b[A-Za-z]{2})| ?\u2014| (?=\()|\)?, (?=because|since|as))"
+    r"(?P<mark>[).:]+(?: |$)| [-\u2013\u2014] (?=.*(?<!\\)\b[A-Za-z]{2})| ?\u2014| (?=\()|\)?, (?=because"
+    r"|since|as))"
 )
 BOXED = "answer="
 """What stands for a box, which holds a choice even under a condition if nothing else does."""

@@ -19,13 +19,17 @@ LABEL = re.compile(
 )
 # A label that cannot be a word or a variable, wherever it stands.
 MARKED = re.compile(
-    r"\b(?i:option|choice|answer|statement) \(?(?P<named>[A-Z]|\d)(?![\w-]|\.\d)\)?|(?<!\S)\(?(?P<bracketed>[A-Z])\)"
+    r"\b(?i:option|choice|answer|statement) \(?(?P<named>[A-Z]|\d)(?![\w-]|\.\d)\)?"
+    r"|(?<!\S)\(?(?P<bracketed>[A-Z])\)"
 )
 # "A" and "I" are also words, and are labels only before what could not follow those words.
 PROSE = re.compile(
     r" (?!(?:because|since|as|and|or|is|which|with|given|based|due|for|but|not|only|here)\b)[a-z]|'\w"
 )
-OTHER = r"(?:(?:option|choice|maybe|perhaps|possibly|else|also),? )*[(\[']?(?P<other>[A-Z]|\d(?=\)))\b(?!-)[)\]']?"
+OTHER = (
+    r"(?:(?:option|choice|maybe|perhaps|possibly|else|also),? )*"
+    r"[(\[']?(?P<other>[A-Z]|\d(?=\)))\b(?!-)[)\]']?"
+)
 ALTERNATIVES = [
     re.compile(rf" ?(?:/|&|and/or) ?{OTHER}"),
     re.compile(rf"(?:, ?| and |, and ){OTHER}(?= ?(?:[.,\n]|$|and\b|or\b))"),
@@ -35,9 +39,11 @@ ALTERNATIVES = [
 ]
 REFUSAL = re.compile(r"\(?(?:none|neither|not (?:listed|among|one)|unknown|unclear)\b", re.IGNORECASE)
 REJECTION = re.compile(
-    r"\b(?:not|no|never|cannot|neither|nor|none|wrong\w*|incorrect\w*|false|invalid|fails?|rules? out|ruled out"
+    r"\b(?:not|no|never|cannot|neither|nor|none|wrong\w*|incorrect\w*|false|invalid|fails?|rules? out"
+    r"|ruled out"
     r"|eliminat\w+|exclud\w+|reject\w*|discard\w*|except|unlike|than|too|tempting|trap|distractor|mistake\w*"
-    r"|error|forget\w*|ignor\w+|neglect\w*|unlikely|impossible|violat\w+|contradict\w*|between|whether|least|worst|doubt|at first|I first|initially|so is|students?|people)\b"
+    r"|error|forget\w*|ignor\w+|neglect\w*|unlikely|impossible|violat\w+|contradict\w*|between|whether"
+    r"|least|worst|doubt|at first|I first|initially|so is|students?|people)\b"
     r"|n't|[?❌✗✘]",
     re.IGNORECASE,
 )

@@ -7,13 +7,14 @@ from hrbench.graders.wording import RETRACTION, Stance, plain_prose, stance
 
 # What may stand between boxes that make up one answer, as in `\boxed{1}$ and $x = \boxed{2}`.
 BETWEEN_BOXES = re.compile(
-    r"(?:\n[ *]*(?:[-•]|\(?(?:\d|[a-z]|i+)[.)]|(?:Case|Solution|Root) \d:) ?|[\s$*,;&]|\\[][(),;\\ ]|\\q?quad|\\text\{|\}|\.(?=\s*\n)"
+    r"(?:\n[ *]*(?:[-•]|\(?(?:\d|[a-z]|i+)[.)]|(?:Case|Solution|Root) \d:) ?|[\s$*,;&]|\\[][(),;\\ ]"
+    r"|\\q?quad|\\text\{|\}|\.(?=\s*\n)"
     r"|\\?\b[A-Za-z]+(?:_\{?\w\}?)?\s*&?=|\b(?:and|or|also|maybe|perhaps|possibly|as well as)\b|\. Or\b"
     r"|\bit (?:could|might|may) (?:also )?be\b)*+"
 )
 ALTERNATIVE = re.compile(r"(?:[\s$*,]|\\[])])*+(?:or|and (?:the other|another|the second))\b[^.\n]*")
-RESTATING = set(
-    "so thus therefore hence the it final answer is again to repeat in summary conclusion".split()
+RESTATING = re.compile(
+    r"so|thus|therefore|hence|the|it|final|answer|is|again|to|repeat|in|summary|conclusion"
 )
 POWER = re.compile(r"(?:(?<=[\d)])|(?<=\b[a-z]))(?:\*\*| \*\* )(?=-?[\d(]|[a-z]\b)")
 STATEMENT = re.compile(
@@ -23,7 +24,8 @@ STATEMENT = re.compile(
     re.IGNORECASE | re.MULTILINE,
 )
 DOUBT = re.compile(
-    r"\b(?:not|no|cannot|unable|if|maybe|perhaps|wait|let|need|try|first|next|check|least|most|between)\b|n't|\?",
+    r"\b(?:not|no|cannot|unable|if|maybe|perhaps|wait|let|need|try|first|next|check|least|most|between)\b"
+    r"|n't|\?",
     re.IGNORECASE,
 )
 LEADS_TO_VALUE = re.compile(r"is|are|was|be|equals?|gets?|gives?|obtain|has|have|of|so|thus|therefore|hence|")
@@ -44,6 +46,7 @@ SPELLED = re.compile(rf"(?<!\S)(?:{'|'.join(OPERATORS)})(?= (?:[\d\\$(π√]|sqr
 SCALES = re.compile(r"(?:squared|cubed|factorial|hundred|thousand|[mb]illion|trillion|dozen|thirds)\W*")
 SENTENCE_LENGTH = 600
 STATEMENTS = 100
+"""A model that loops may state its answer thousands of times, of which the last are enough."""
 
 
 def math_answer(text: str, *, cut_off: bool = False) -> str | None:
@@ -51,7 +54,6 @@ def math_answer(text: str, *, cut_off: bool = False) -> str | None:
     text = plain_prose(text)
     boxes = _standing_boxes(text)
     stated, since = None, 0
-    # A model that loops may state its answer thousands of times.
     for statement in list(STATEMENT.finditer(text, boxes[-1].end if boxes else 0))[-STATEMENTS:]:
         held = stance(text, *statement.span())
         if held is Stance.QUALIFIED and (boxes or stated):
@@ -111,9 +113,8 @@ def _repeats(text: str, box: Box, unfinished: Box) -> bool:
         return False
     looping = text.find(text[box.start :]) < box.start
     lead, gap = text[max(0, box.start - 60) : box.start], text[box.end : unfinished.start]
-    return looping or set(re.findall(r"\w+", gap.lower())) <= RESTATING | set(
-        re.findall(r"\w+", lead.lower())
-    )
+    new_words = set(re.findall(r"\w+", gap.lower())) - set(re.findall(r"\w+", lead.lower()))
+    return looping or all(map(RESTATING.fullmatch, new_words))
 
 
 def _stated(sentence: list[str]) -> str | None:

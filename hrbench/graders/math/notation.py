@@ -19,6 +19,7 @@ SYMBOLS = {
     "≤": r"\le ", "≥": r"\ge ", "≠": r"\ne ", "≈": r"\approx ", "∈": r"\in ", "\N{UNION}": r"\cup ",
     "∞": r"\infty ", "∅": r"\emptyset ",
 }  # fmt: skip
+# What is only type. Names and comments are read after these rules, and before the next.
 TYPESETTING = [
     (re.compile(pattern), replacement)
     for pattern, replacement in [

@@ -1,5 +1,3 @@
-import time
-
 import pytest
 
 from hrbench.base.problem import Problem
@@ -185,7 +183,7 @@ def test_an_answer_that_only_looks_like_the_gold_is_not_accepted(grade, gold, an
         (r"It is \boxed{7}. I put it in \boxed{} as asked.", "7"),
         (r"The roots are $\boxed{1}$ and $\boxed{-2}$.", "1, -2"),
         (r"Either $\boxed{3}$ or $\boxed{8}$.", "3, 8"),
-        ("\\[\\boxed{3}\\]\n\\[\\boxed{8}\\]", "8"),
+        ("\\[\\boxed{3}\\]\n\\[\\boxed{8}\\]", "3, 8"),
         (r"\boxed{40}. Wait, that counts pairs twice. The final answer is 20.", "20"),
         (r"\boxed{40}. The final answer is confirmed by 2 checks.", "40"),
         (r"\boxed{12} again \boxed{12} again \boxed{1", "12"),
@@ -237,13 +235,21 @@ def test_model_text_is_not_run_as_python(grade, tmp_path):
 
 
 @pytest.mark.parametrize(
-    "piece", ["\\boxed{", "answer is ", "$", "\\(", "1", " ", "\\boxed{1} and ", "`", "\n"]
+    "piece", ["\\boxed{", "answer is ", "$", "\\(", " ", "`", "\n", "_", "{", "\\", ". ", "<think>", "若"]
 )
 @pytest.mark.parametrize("domain", ["math", "choice", "code"])
-def test_a_model_that_repeats_itself_to_the_cap_does_not_stall_extraction(domain, piece):
-    start = time.process_time()
-    extract_answer(piece * 20_000, domain)
-    assert time.process_time() - start < 3
+def test_an_answer_is_found_after_a_loop_that_would_stall_a_quadratic_pattern(domain, piece):
+    ending, answer = {
+        "math": (r"\boxed{7}", "7"),
+        "choice": ("Answer: B", "B"),
+        "code": ("```python\nprint(input())\n```", "print(input())"),
+    }[domain]
+    assert extract_answer(f"{piece * (200_000 // len(piece))}x ``x`.\n\n{ending}", domain) == answer
+
+
+def test_a_vote_for_a_box_of_any_depth_or_length_is_read():
+    assert extract_answer("\\boxed{" * 50_000 + "7" + "}" * 50_000, "math") == "7"
+    assert extract_answer(f"\\boxed{{{'1' * 200_000}}}", "math") == "1" * 200_000
 
 
 def test_votes_for_the_same_number_are_counted_together():
