@@ -46,5 +46,5 @@ def _times(value: str, unit: str | None) -> set[tuple[int, str]]:
 
 
 def _proportions(terms: list[str]) -> str:
-    total = "+".join(f"({term})" for term in terms)
-    return "(" + ", ".join(rf"\frac{{{term}}}{{{total}}}" for term in terms) + ")"
+    first = next((term for term in terms if term != "0"), "1")
+    return "(" + ", ".join(rf"\frac{{{term}}}{{{first}}}" for term in terms) + ")"

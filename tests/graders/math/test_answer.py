@@ -153,6 +153,7 @@ east :: seat
 \infty :: -\infty
 \begin{pmatrix} 1 & 2 \\ 3 & 4 \end{pmatrix} :: \begin{pmatrix} 1 & 3 \\ 2 & 4 \end{pmatrix}
 1 :: \frac{0}{0}
+1:-2:1 :: 2:-1:-1
 0.1234562 :: 0.1234561
 2 :: 2 sinx
 3 :: 3 \text{ fourths}
