@@ -1,11 +1,15 @@
 """A loopback server that speaks OpenAI's chat protocol, from a script."""
 
 import json
+import time
+from collections.abc import Iterable
 from dataclasses import dataclass, field
 
 from tests.loopback import LoopbackHandler, LoopbackServer
 
+KEY = "not-a-real-key-123"
 PROMPT_TOKENS = 10
+DRIP_SECONDS = 0.02
 MODES = {"think": {"enable_thinking": True}, "no_think": {"enable_thinking": False}}
 
 
@@ -16,6 +20,8 @@ class Response:
     headers: dict = field(default_factory=dict)
     dropped: bool = False
     """Whether the connection closes before the promised length."""
+    then: Iterable[str] | None = None
+    """What follows the text, a piece every `DRIP_SECONDS`, for as long as it lasts and the client listens."""
 
 
 def events(*items, **options):
@@ -65,4 +71,12 @@ class Handler(LoopbackHandler):
         self.server.keys.append(self.headers["Authorization"])
         response = script(body) if callable(script) else script.pop(0) if len(script) > 1 else script[0]
         headers = [(name.replace("_", "-"), value) for name, value in response.headers.items()]
-        self.send(response.status, response.text, headers, dropped=response.dropped)
+        if response.then is None:
+            self.send(response.status, response.text, headers, dropped=response.dropped)
+            return
+        self.send_response(response.status)
+        self.end_headers()
+        self.wfile.write(response.text.encode())
+        for text in response.then:
+            time.sleep(DRIP_SECONDS)
+            self.wfile.write(text.encode())

@@ -104,6 +104,15 @@ class Generation:
     served_by: str | None = None
     """The model that a host says has answered."""
 
+    def __post_init__(self) -> None:
+        # The release 44a5906 stored a host's completion_tokens, also where they left the reasoning out.
+        object.__setattr__(self, "tokens", with_reasoning(self.tokens, self.reasoning_tokens or 0))
+
+
+def with_reasoning(tokens: int, reasoning: int) -> int:
+    """A count that is smaller than that of the reasoning cannot include it."""
+    return tokens + reasoning if tokens < reasoning else tokens
+
 
 class Engine(Protocol):
     async def generate(self, request: Request) -> Generation:

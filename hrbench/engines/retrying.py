@@ -6,13 +6,15 @@ import random
 from collections.abc import Awaitable, Callable
 from typing import TypeVar
 
-from hrbench.errors import RunError
+from hrbench.errors import HaltingError, RunError
 
 log = logging.getLogger(__name__)
 T = TypeVar("T")
 
 FIRST_WAIT = 0.5
 LONGEST_WAIT = 60
+LONGEST_PAUSE = 900
+"""A server that asks for more seconds has a quota for the hour or the day, and a job does not wait for it."""
 
 
 class PassingError(RunError):
@@ -29,6 +31,11 @@ async def retrying(attempt: Callable[[], Awaitable[T]], attempts: int) -> T:
         try:
             return await attempt()
         except PassingError as error:
+            if (error.wait or 0) > LONGEST_PAUSE:
+                raise HaltingError(
+                    f"{error} It asks for a pause of {error.wait:.0f} s (Retry-After), and hrbench waits "
+                    f"{LONGEST_PAUSE} s at most. Run the same command again after that time."
+                ) from error
             if number >= attempts:
                 raise RunError(f"{error} (attempt {number} of {attempts})") from error
             log.debug("trying again after: %s", error)

@@ -41,6 +41,11 @@ class Plan:
         return self.folder / PLAN_FILE
 
     @property
+    def halts(self) -> Path:
+        """Where a job tells the others of its invocation that a host is to get no more requests."""
+        return self.folder / "work" / "halts"
+
+    @property
     def store(self) -> Store:
         return Store(self.selection.store_root)
 

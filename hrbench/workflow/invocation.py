@@ -2,6 +2,7 @@
 
 import fcntl
 import os
+import shutil
 import socket
 import sys
 from typing import TextIO
@@ -38,6 +39,8 @@ class Invocation:
                 print(f"hrbench: {describe_lacks(plan, lacks)}\n", file=sys.stderr)
         if not self._lock:
             self._claim()
+        shutil.rmtree(plan.halts, ignore_errors=True)
+        plan.halts.mkdir(exist_ok=True)
         write_plan(plan, plan.file)
 
     def close(self) -> None:

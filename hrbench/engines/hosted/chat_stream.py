@@ -1,15 +1,20 @@
 """Puts the events of a streamed chat completion together into one generation."""
 
+import asyncio
 import json
-from collections.abc import AsyncIterator, Iterator
+from collections.abc import AsyncIterator, Iterator, Mapping
 from dataclasses import dataclass, field
 from typing import Any
 
+from hrbench.engines.hosted.finishes import read_finish
+from hrbench.engines.hosted.usage import Usage
 from hrbench.engines.request import Finish, Generation
 from hrbench.engines.retrying import PassingError
-from hrbench.errors import Refusal
 
-FINISHES = {"stop": Finish.END, "eos": Finish.END, "length": Finish.LENGTH}
+NAME_CHARACTERS = 200
+REASON_CHARACTERS = 60
+ANSWER_PARTS = ("text", "output_text", "refusal")
+REASONING_PARTS = ("thinking", "reasoning", "reasoning_text", "reasoning_content", "summary_text")
 
 
 class ErrorEvent(Exception):
@@ -21,44 +26,55 @@ class ChatStream:
     content: list[str] = field(default_factory=list)
     reasoning: list[str] = field(default_factory=list)
     finish_reason: str | None = None
-    usage: dict[str, Any] = field(default_factory=dict)
+    usage: Usage = field(default_factory=Usage)
     model: str | None = None
+
+    @property
+    def pieces(self) -> int:
+        return len(self.content) + len(self.reasoning)
 
     @property
     def billed(self) -> int:
         """As the host counts. Of a reply that broke off, one token for each piece that came."""
-        counted = sum(self.usage.get(name) or 0 for name in ("prompt_tokens", "completion_tokens"))
-        return counted or len(self.content) + len(self.reasoning)
+        return self.usage.prompt + (self.usage.generated or self.pieces)
 
-    async def read(self, chunks: AsyncIterator[bytes]) -> None:
-        """The client's own reader builds an object for each token, and skips a body that is not a stream."""
+    async def read(self, chunks: AsyncIterator[bytes], deadline: asyncio.Timeout, patience: float) -> None:
+        """The client's own reader builds an object for each token, and skips a body that is not a stream.
+
+        Only a token puts the deadline off: a host that is stuck may send comments and empty deltas for ever.
+        """
         pending, plain = b"", b""
         async for chunk in chunks:
+            pieces = self.pieces
             # Split as bytes: a reply may hold characters that text counts as line ends.
             *lines, pending = (pending + chunk).split(b"\n")
             plain += b"".join(self._take_events(lines))
+            if self.pieces > pieces and not deadline.expired():
+                deadline.reschedule(asyncio.get_running_loop().time() + patience)
         plain += b"".join(self._take_events([pending]))
         if plain.strip():
             self._take(json.loads(plain))
 
-    def generation(self) -> Generation:
-        if self.finish_reason == "content_filter":
-            raise Refusal("the host's content filter stopped the reply.")
-        if self.finish_reason not in FINISHES:
-            raise PassingError(f"the reply broke off (finish reason {self.finish_reason})")
-        finish = FINISHES[self.finish_reason]
-        if finish is Finish.END and not (self.content or self.reasoning):
-            raise PassingError("the reply was empty")
-        if not self.usage.get("completion_tokens"):
-            raise PassingError("the reply came without usage.completion_tokens, so its cost is unknown")
-        details = self.usage.get("completion_tokens_details") or {}
+    def generation(
+        self, cap: int, markers: tuple[str, str], finish_reasons: Mapping[str, str], *, thinks: bool
+    ) -> Generation:
+        text, reasoning, usage = _joined(self.content), _joined(self.reasoning), self.usage
+        # A server with no reasoning parser leaves the reasoning in the text, perhaps with no opening tag.
+        opened = thinks and not (reasoning or usage.reasoning)
+        if usage.generated == cap and _last_answer(text, markers, opened=opened) in ("", reasoning.strip()):
+            finish = Finish.LENGTH
+        else:
+            finish = read_finish(self.finish_reason, finish_reasons)
+        if finish is Finish.END and not self.pieces:
+            raise PassingError("gave an empty reply")
+        if usage.generated <= 0:
+            raise PassingError("replied without usage.completion_tokens, so the cost is unknown")
         return Generation(
-            _joined(self.content),
-            int(self.usage["completion_tokens"]),
+            text,
+            usage.generated,
             finish,
-            reasoning=_joined(self.reasoning) or None,
-            # Some servers report 0 for a count that they do not keep.
-            reasoning_tokens=details.get("reasoning_tokens") or self.usage.get("reasoning_tokens") or None,
+            reasoning=reasoning or None,
+            reasoning_tokens=usage.reasoning or None,
             served_by=self.model,
         )
 
@@ -74,19 +90,42 @@ class ChatStream:
     def _take(self, event: Any) -> None:
         if not isinstance(event, dict) or event.get("error") or not {"choices", "usage"} & set(event):
             raise ErrorEvent(event)
-        self.usage = event.get("usage") or self.usage
-        self.model = event.get("model") or self.model
+        if model := event.get("model"):
+            self.model = str(model)[:NAME_CHARACTERS]
+        usage = event.get("usage")
         for choice in event.get("choices") or ():
             if choice.get("error"):
                 raise ErrorEvent(choice)
-            part = choice.get("delta") or choice.get("message") or {}
-            if text := part.get("content"):
-                self.content.append(text)
+            delta = choice.get("delta") or choice.get("message") or {}
+            self._take_text(delta.get("content") or delta.get("refusal"), self.content)
             # A server that sends both fields sends the same text in each.
-            if text := part.get("reasoning_content") or part.get("reasoning"):
-                self.reasoning.append(text)
-            self.finish_reason = choice.get("finish_reason") or self.finish_reason
-            self.usage = choice.get("usage") or self.usage
+            self._take_text(delta.get("reasoning_content") or delta.get("reasoning"), self.reasoning)
+            if reason := choice.get("finish_reason"):
+                self.finish_reason = str(reason)[:REASON_CHARACTERS]
+            usage = choice.get("usage") or usage
+        if usage:
+            self.usage = Usage.from_fields(usage)
+
+    def _take_text(self, value: Any, pieces: list[str]) -> None:
+        """Text, or typed parts. All within a part of reasoning is reasoning, and a picture is left out."""
+        if isinstance(value, str) and value:
+            pieces.append(value)
+        elif isinstance(value, list):
+            for part in value:
+                self._take_text(part, pieces)
+        elif isinstance(value, dict):
+            kind = value.get("type") or "text"
+            inner = value.get(kind) or value.get("text") or value.get("content") or value.get("summary")
+            if kind in REASONING_PARTS or value.get("thought"):
+                self._take_text(inner, self.reasoning)
+            elif kind in ANSWER_PARTS:
+                self._take_text(inner, pieces)
+
+
+def _last_answer(text: str, markers: tuple[str, str], *, opened: bool) -> str:
+    start, end = markers
+    _, closed, rest = text.rpartition(end)
+    return rest.partition(start)[0].strip() if closed or not opened else ""
 
 
 def _joined(pieces: list[str]) -> str:

@@ -1,6 +1,7 @@
 """The `hosted` engine: any OpenAI-compatible chat API."""
 
 import asyncio
+import logging
 import os
 import time
 from collections.abc import AsyncIterator
@@ -11,79 +12,104 @@ import openai
 
 from hrbench.engines.hosted.chat_stream import ChatStream, ErrorEvent
 from hrbench.engines.hosted.errors import host_error, retry_after
+from hrbench.engines.hosted.halt import Halt
 from hrbench.engines.hosted.host import Host
 from hrbench.engines.hosted.mode_check import ModeCheck
-from hrbench.engines.hosted.spending import Spending
+from hrbench.engines.hosted.spending import Spending, most_tokens
 from hrbench.engines.request import Chat, Generation, Request
-from hrbench.engines.retrying import PassingError, retrying
+from hrbench.engines.retrying import LONGEST_PAUSE, PassingError, retrying
 from hrbench.errors import HaltingError, RunError
 
+log = logging.getLogger(__name__)
+
 SHOWN_CHARACTERS = 700
+QUIET_PAUSE = 2
 
 
 class HostedEngine:
     def __init__(
-        self, client: openai.AsyncOpenAI, host: Host, markers: tuple[str, str], spending: Spending
+        self, client: openai.AsyncOpenAI, host: Host, markers: tuple[str, str], spending: Spending, halt: Halt
     ) -> None:
         self._client = client
         self._host = host
+        self._name = f"{host.model} at {host.url}"
+        self._markers = markers
         self._modes = ModeCheck(markers)
         self._spending = spending
+        self._halt = halt
         self._slots = asyncio.Semaphore(host.concurrency)
         self._not_before = 0.0
-        self._halted: str | None = None
 
     async def generate(self, request: Request) -> Generation:
         assert request.chat
         chat = request.chat
-        try:
-            # A request keeps its slot while it waits, so a host that is struggling gets fewer.
-            async with self._slots:
+        # A request keeps its slot while it waits, so a host that is struggling gets fewer.
+        async with self._slots:
+            try:
                 return await retrying(lambda: self._attempt(request, chat), self._host.attempts)
-        except RunError as error:
-            # Hosts quote the key that they refuse.
-            text = str(error).replace(self._client.api_key, "<key>") if self._host.key else str(error)
-            raise type(error)(f"{self._host.model} at {self._host.url} {text[:SHOWN_CHARACTERS]}") from None
+            except RunError as error:
+                text = self._fit_to_show(str(error))
+                if isinstance(error, HaltingError):
+                    self._halt.declare(text)
+                raise type(error)(f"{self._name} {text}") from None
 
     async def _attempt(self, request: Request, chat: Chat) -> Generation:
         while (pause := self._not_before - time.monotonic()) > 0:
             await asyncio.sleep(pause)
-        stream = ChatStream()
-        # A prompt has hardly more tokens than characters.
-        most = request.sampling.max_tokens + sum(len(message["content"]) for message in chat.messages)
-        try:
-            async with self._spending.reserving(most, lambda: stream.billed):
-                if self._halted:
-                    raise HaltingError(self._halted)
-                await self._read(self._body(request, chat), stream)
-                generation = stream.generation()
-                if self._host.check_modes:
-                    self._modes.check(chat, generation)
-                return generation
-        except HaltingError as error:
-            self._halted = str(error)
-            raise
-        except PassingError as error:
-            # The limit is the account's, so the pause holds for every request.
-            self._not_before = max(self._not_before, time.monotonic() + (error.wait or 0))
-            raise
+        stream, body = ChatStream(), self._body(request, chat)
+        # The manifest's own fields may take the place of the study's cap.
+        caps = (body.get("max_completion_tokens"), body.get("max_tokens"), request.sampling.max_tokens)
+        cap = int(next(cap for cap in caps if isinstance(cap, int | float)))
+        most = most_tokens(chat, cap, self._host.longest_thinking)
+        async with self._spending.reserving(most, lambda: stream.billed):
+            self._halt.check()
+            await self._read(body, cap, stream)
+            generation = stream.generation(
+                cap, self._markers, self._host.finish_reasons, thinks=bool(chat.thinks)
+            )
+            if self._host.check_modes:
+                self._modes.check(chat, generation)
+            return generation
 
-    async def _read(self, body: dict[str, Any], stream: ChatStream) -> None:
-        passing = self._host.passing_errors
+    async def _read(self, body: dict[str, Any], cap: int, stream: ChatStream) -> None:
+        passing, patience = self._host.passing_errors, self._host.timeout
         try:
-            async with self._client.chat.completions.with_streaming_response.create(
-                model=self._host.model, messages=body.pop("messages"), stream=True, extra_body=body
-            ) as response:
-                await stream.read(response.iter_bytes())
+            async with (
+                asyncio.timeout(patience) as deadline,
+                self._client.chat.completions.with_streaming_response.create(
+                    model=self._host.model, messages=body.pop("messages"), stream=True, extra_body=body
+                ) as response,
+            ):
+                await stream.read(response.iter_bytes(), deadline, patience)
         except openai.APIStatusError as error:
             wait = retry_after(error.response.headers)
-            raise host_error(error.status_code, error.body, passing, wait) from None
+            fault = host_error(error.status_code, error.body, passing, cap, wait)
+            if isinstance(fault, PassingError) and wait and wait <= LONGEST_PAUSE:
+                self._pause(wait)
+            raise fault from None
         except ErrorEvent as error:
-            raise host_error(None, error.args[0], passing) from None
+            raise host_error(None, error.args[0], passing, cap) from None
+        except TimeoutError:
+            # A host may hold the connection open after a whole reply, which is paid for.
+            if not stream.finish_reason:
+                raise PassingError(f"sent no token for {patience:g} s (hosted.timeout)") from None
         except Exception as error:
             # In mid-reply the client passes on its transport's own errors, and the bytes may be anything.
             cause = error.__cause__ or error
             raise PassingError(f"gave no usable reply: {type(cause).__name__}: {cause}") from None
+
+    def _pause(self, seconds: float) -> None:
+        """The limit is the account's, so the pause holds for every request, and is announced once."""
+        now = time.monotonic()
+        if now + seconds - max(self._not_before, now) > QUIET_PAUSE:
+            log.warning("%s asks for a pause of %.0f s (Retry-After). Waiting.", self._name, seconds)
+        self._not_before = max(self._not_before, now + seconds)
+
+    def _fit_to_show(self, text: str) -> str:
+        """Hosts quote the key that they refuse, and send whole pages. The remedy is at the end."""
+        text = " ".join((text.replace(self._client.api_key, "<key>") if self._host.key else text).split())
+        half = SHOWN_CHARACTERS // 2
+        return text if len(text) <= SHOWN_CHARACTERS else f"{text[: half - 3]} … {text[-half:]}"
 
     def _body(self, request: Request, chat: Chat) -> dict[str, Any]:
         sampling = request.sampling
@@ -110,13 +136,11 @@ class HostedEngine:
 
 @asynccontextmanager
 async def open_hosted(
-    host: Host, markers: tuple[str, str], spending: Spending
+    host: Host, markers: tuple[str, str], spending: Spending, halt: Halt
 ) -> AsyncIterator[HostedEngine]:
     if fault := host.key_fault():
         raise HaltingError(fault)
     # Without a key of its own, the client would send OPENAI_API_KEY to this host.
     key = os.environ[host.key].strip() if host.key else "none"
-    async with openai.AsyncOpenAI(
-        api_key=key, base_url=host.url, timeout=host.timeout, max_retries=0
-    ) as client:
-        yield HostedEngine(client, host, markers, spending)
+    async with openai.AsyncOpenAI(api_key=key, base_url=host.url, timeout=None, max_retries=0) as client:
+        yield HostedEngine(client, host, markers, spending, halt)

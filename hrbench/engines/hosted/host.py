@@ -26,6 +26,9 @@ class Host:
     attempts: int = field(default=10, compare=False)
     timeout: float = field(default=600, compare=False)
     passing_errors: tuple[str, ...] = field(default=(), compare=False)
+    finish_reasons: Mapping[str, str] = field(default_factory=dict, compare=False)
+    longest_thinking: int = field(default=131_072, compare=False)
+    """What `token_ceiling` reserves for thinking that a request does not bound."""
     check_modes: bool = field(default=True, compare=False)
     retires: date | None = field(default=None, compare=False)
     successor: str | None = field(default=None, compare=False)

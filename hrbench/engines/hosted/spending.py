@@ -2,17 +2,36 @@
 
 import asyncio
 import uuid
-from collections.abc import AsyncIterator, Callable
+from collections.abc import AsyncIterator, Callable, Iterator, Mapping
 from contextlib import asynccontextmanager
 from pathlib import Path
+from typing import Any
 
 from hrbench.base.files import replacing
+from hrbench.engines.request import Chat
 from hrbench.errors import HaltingError
 
 
 def spent(folder: Path) -> int:
     """Each job keeps its own total in a file of its own."""
     return sum(int(path.read_bytes() or 0) for path in folder.glob("[!.]*.tokens"))
+
+
+def most_tokens(chat: Chat, cap: int, longest_thinking: int) -> int:
+    """What a request can cost. At some hosts `max_tokens` bounds only the answer."""
+    capped = chat.cap_field == "max_completion_tokens" and chat.cap_field not in chat.omit
+    thinking = 0 if capped or chat.thinks is False else max(_budgets(chat.fields), default=longest_thinking)
+    # A prompt has hardly more tokens than characters.
+    return sum(len(message["content"]) for message in chat.messages) + thinking + cap
+
+
+def _budgets(fields: Mapping[str, Any]) -> Iterator[int]:
+    """Such as thinking_budget and thinking.budget_tokens. A negative one leaves the length to the model."""
+    for name, value in fields.items():
+        if isinstance(value, Mapping):
+            yield from _budgets(value)
+        elif "budget" in name and type(value) is int and value > 0:
+            yield value
 
 
 class Spending:
@@ -25,7 +44,7 @@ class Spending:
 
     @asynccontextmanager
     async def reserving(self, most: int, billed: Callable[[], int]) -> AsyncIterator[None]:
-        """Requests in flight count at their cap, so near the ceiling they go one at a time."""
+        """Requests in flight count at their most, so near the ceiling they go one at a time."""
         while self._ceiling is not None:
             if (total := spent(self._file.parent)) >= self._ceiling:
                 raise HaltingError(

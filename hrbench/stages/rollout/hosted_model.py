@@ -4,6 +4,7 @@ from collections.abc import AsyncIterator, Callable
 from contextlib import AsyncExitStack, aclosing, asynccontextmanager
 from dataclasses import dataclass
 
+from hrbench.engines.hosted.halt import Halt
 from hrbench.engines.hosted.spending import Spending
 from hrbench.engines.lazy import LazyEngine
 from hrbench.engines.request import Engine, Sampling, Source
@@ -57,7 +58,8 @@ async def open_stored_host(
 
             spending = Spending(plan.store.spending(host.source), plan.study.token_ceiling)
             markers = (spec.markers.open, spec.markers.close)
-            return check(await stack.enter_async_context(open_hosted(host, markers, spending)))
+            halt = Halt(plan.halts / spec.id)
+            return check(await stack.enter_async_context(open_hosted(host, markers, spending, halt)))
 
         engines = {host.source: LazyEngine(start)} if generating else {}
         async with aclosing(StoredEngine(plan.store, engines)) as engine:

@@ -1,4 +1,4 @@
-"""The hosted engine, against a loopback server that gives the errors that the vendors document."""
+"""The hosted engine, against a loopback server that replies as hosts do."""
 
 import asyncio
 import json
@@ -9,122 +9,17 @@ from email.utils import formatdate
 
 import pytest
 
-from hrbench.engines import retrying
-from hrbench.engines.hosted.engine import open_hosted
 from hrbench.engines.hosted.errors import retry_after
-from hrbench.engines.hosted.host import Host
-from hrbench.engines.hosted.spending import Spending, spent
-from hrbench.engines.request import Chat, Finish, Request, Sampling
+from hrbench.engines.hosted.spending import spent
+from hrbench.engines.request import Finish, Sampling
 from hrbench.engines.spec import Deployment, EngineSpec
 from hrbench.engines.vllm.server import serve
-from hrbench.errors import RunError
-from hrbench.manifests.catalog import Catalog
-from hrbench.models.spec import ModelSpec
-from tests.chat_server import PROMPT_TOKENS, ChatServer, Response, events, fault, piece, says, usage
+from hrbench.errors import HaltingError, RunError
+from tests.chat_server import KEY, PROMPT_TOKENS, Response, events, fault, piece, says, usage
 from tests.completions_server import MINIATURE
 from tests.in_process import run_stages
 
-KEY = "not-a-real-key-123"
 GOOD = says("4")
-
-
-def vendor(id):
-    return ModelSpec.from_manifest(Catalog().load("model", id, "test")).hosted
-
-
-def openai_style(status, code, kind="invalid_request_error"):
-    return fault(status, {"error": {"message": "scripted", "type": kind, "code": code}})
-
-
-PASSING = {
-    "SiliconFlow 429": ("deepseek-v3.1", fault(429, {"message": "TPM limit reached.", "data": None})),
-    "SiliconFlow 503": ("deepseek-v3.1", fault(503, {"code": 50505, "message": "Overloaded.", "data": None})),
-    "SiliconFlow 504": ("deepseek-v3.1", fault(504, "Gateway timeout")),
-    "DashScope requests": ("kimi-k2.5", openai_style(429, "Throttling.RateQuota")),
-    "DashScope tokens": ("kimi-k2.5", openai_style(429, "Throttling.AllocationQuota")),
-    "DashScope passing quota": ("kimi-k2.5", openai_style(429, "insufficient_quota", "insufficient_quota")),
-    "Moonshot rate": ("kimi-k2.5", openai_style(429, None, "rate_limit_reached_error")),
-    "Moonshot overload": ("kimi-k2.5", openai_style(429, None, "engine_overloaded_error")),
-    "DeepSeek 429": ("deepseek-v3.1", openai_style(429, None)),
-    "DeepSeek 500": ("deepseek-v3.1", openai_style(500, None)),
-    "DeepSeek 503": ("deepseek-v3.1", openai_style(503, None)),
-    "an error in a 200": ("deepseek-v3.1", fault(200, {"error": {"code": 502, "message": "upstream"}})),
-    "a flat error in a 200": ("deepseek-v3.1", fault(200, {"code": 50505, "message": "Overloaded."})),
-    "an error in mid-stream": ("deepseek-v3.1", events(piece(content="4"), {"error": {"message": "gone"}})),
-    "a dropped stream": (
-        "deepseek-v3.1",
-        Response(f"data: {json.dumps(piece(content='4'))}\n\n", dropped=True),
-    ),
-    "no finish reason": ("deepseek-v3.1", events(piece(content="4"), usage(1))),
-    "no events": ("deepseek-v3.1", events()),
-    "an empty reply": ("deepseek-v3.1", says(None)),
-    "no usage": ("deepseek-v3.1", events(piece("stop", content="4"))),
-    "a proxy's page": ("deepseek-v3.1", Response("<html>Please wait</html>")),
-}
-FINAL_FOR_THE_REQUEST = {
-    "SiliconFlow 400": ("deepseek-v3.1", fault(400, {"code": 20012, "message": "Bad.", "data": None})),
-    "DeepSeek 422": ("deepseek-v3.1", openai_style(422, None)),
-    "DashScope moderation": ("kimi-k2.5", openai_style(400, "DataInspectionFailed")),
-    "moderation in mid-stream": ("kimi-k2.5", events({"error": {"code": "data_inspection_failed"}})),
-    "a content filter": ("kimi-k2.5", says("4", finish="content_filter")),
-}
-FINAL_FOR_THE_HOST = {
-    "SiliconFlow 401": ("deepseek-v3.1", fault(401, "Invalid token")),
-    "SiliconFlow 404": ("deepseek-v3.1", Response("404 page not found", 404)),
-    "DeepSeek 402": ("deepseek-v3.1", openai_style(402, None)),
-    "DashScope unpaid": ("kimi-k2.5", openai_style(400, "Arrearage")),
-    "Moonshot quota": ("kimi-k2.5", openai_style(429, None, "exceeded_current_quota_error")),
-    "OpenAI quota": ("gpt-4o", openai_style(429, "insufficient_quota", "insufficient_quota")),
-    "no credit in a 200": ("deepseek-v3.1", events({"error": {"code": 402, "message": "credit"}})),
-}
-
-
-@pytest.fixture
-def ask(tmp_path, monkeypatch):
-    """Sends requests at once, and gives each one's generation or error, and the server."""
-    monkeypatch.setattr(retrying, "FIRST_WAIT", 0.001)
-    monkeypatch.setenv("TEST_KEY", KEY + "\n")
-
-    def ask(script, count=1, *, thinks=None, ceiling=None, sampling=Sampling(max_tokens=20), **fields):  # noqa: B008
-        async def run(host):
-            chat = Chat(({"role": "user", "content": "2+2?"},), {"switch": 1}, host.omit, thinks)
-            requests = [Request(host.source, (), sampling, sample=n, chat=chat) for n in range(count)]
-            async with open_hosted(host, ("<think>", "</think>"), Spending(tmp_path, ceiling)) as engine:
-                return await asyncio.gather(*map(engine.generate, requests), return_exceptions=True)
-
-        with ChatServer(script) as server:
-            defaults = {"key": "TEST_KEY", "attempts": 3, "concurrency": 1}
-            settings = {name: value for name, value in (defaults | fields).items() if value is not None}
-            return asyncio.run(run(Host.from_fields(server.hosted(**settings)))), server
-
-    return ask
-
-
-def cases(table):
-    return pytest.mark.parametrize(("model", "response"), table.values(), ids=table)
-
-
-@cases(PASSING)
-def test_a_passing_fault_is_tried_again_and_is_an_error_if_it_lasts(ask, model, response):
-    script = [response, GOOD, response]
-    (first, second), server = ask(script, 2, passing_errors=vendor(model).passing_errors)
-    assert first.text == "4"
-    assert isinstance(second, RunError)
-    assert len(server.bodies) == 2 + 3
-
-
-@cases(FINAL_FOR_THE_REQUEST)
-def test_a_refused_request_fails_at_once_and_the_others_go_on(ask, model, response):
-    (first, second), server = ask([response, GOOD], 2, passing_errors=vendor(model).passing_errors)
-    assert isinstance(first, RunError)
-    assert (second.text, len(server.bodies)) == ("4", 2)
-
-
-@cases(FINAL_FOR_THE_HOST)
-def test_after_a_bad_key_or_a_spent_quota_nothing_more_is_sent(ask, model, response):
-    results, server = ask([response, GOOD], 5, passing_errors=vendor(model).passing_errors)
-    assert all(isinstance(result, RunError) for result in results)
-    assert len(server.bodies) == 1
 
 
 def test_every_sampling_field_is_sent_and_the_reply_is_streamed(ask):
@@ -245,6 +140,25 @@ def test_the_ceiling_holds_over_invocations_and_is_passed_by_one_reply_at_most(a
     assert "token_ceiling is 100" in str(results[-1])
     assert ask([GOOD], ceiling=100)[1].bodies == []
     assert len(ask([GOOD], ceiling=200)[1].bodies) == 1
+
+
+@pytest.mark.parametrize(
+    "settings",
+    [{"switch": {"thinking_budget": 1000}}, {"switch": {"thinking": {"budget_tokens": 1000}}}, {}],
+)
+def test_the_ceiling_reserves_for_thinking_that_the_cap_does_not_bound(ask, tmp_path, settings):
+    results, _ = ask([says("4", "so", tokens=990)], 30, thinks=True, ceiling=2500, concurrency=16, **settings)
+    assert spent(tmp_path) == 3000
+    assert sum(isinstance(result, HaltingError) for result in results) == 27
+
+
+@pytest.mark.parametrize(
+    "settings", [{"thinks": False}, {"longest_thinking": 0}, {"cap_field": "max_completion_tokens"}]
+)
+def test_the_ceiling_holds_up_no_request_for_thinking_that_cannot_come(ask, settings):
+    together = threading.Barrier(4, timeout=10)
+    replies, _ = ask(lambda body: (together.wait(), GOOD)[1], 4, ceiling=2500, concurrency=4, **settings)
+    assert [reply.text for reply in replies] == ["4"] * 4
 
 
 @pytest.mark.skipif(not shutil.which("vllm"), reason="`vllm` is not on PATH")

@@ -1,0 +1,44 @@
+"""The words with which hosts say why a reply ended, each as one of OpenAI's."""
+
+from collections.abc import Mapping
+
+from hrbench.engines.request import Finish
+from hrbench.engines.retrying import PassingError
+from hrbench.errors import Refusal, RunError
+
+SYNONYMS = {
+    # No tools are offered, so a model that calls one has ended its turn with whatever it wrote before.
+    "stop": """
+        stop stop_sequence end end_turn end_of_turn endoftext eos eos_token complete completed finish finished
+        normal tool_call tool_calls tool_use function_call malformed_function_call unexpected_tool_call
+        too_many_tool_calls""",
+    "length": """
+        length max_length max_tokens max_new_tokens max_output_tokens max_completion_tokens token_limit
+        model_length context_length model_context_window_exceeded repetition compaction continuation
+        pause_turn""",
+    "content_filter": """
+        content_filter content_filtered refusal safety sensitive recitation language blocklist
+        prohibited_content spii error_toxic guardrail_intervened""",
+    "error": """
+        error abort aborted cancelled canceled timeout time_limit network_error insufficient_system_resource
+        malformed_response finish_reason_unspecified null""",
+}
+MEANINGS = {word: meaning for meaning, words in SYNONYMS.items() for word in words.split()}
+
+
+def read_finish(reason: str | None, own: Mapping[str, str]) -> Finish:
+    """`own` is the manifest's `finish_reasons`."""
+    meanings = MEANINGS | {word.casefold(): meaning for word, meaning in own.items()}
+    match meanings.get(reason.casefold()) if reason else "error":
+        case "stop":
+            return Finish.END
+        case "length":
+            return Finish.LENGTH
+        case "content_filter":
+            raise Refusal(f"stopped the reply with its content filter (finish reason {reason}).")
+        case "error":
+            raise PassingError(f"broke its reply off (finish reason {reason})")
+    raise RunError(
+        f"ended a reply with the unknown finish reason {reason!r}. Say what it means in the model's "
+        f"manifest, as in hosted.finish_reasons: {{{reason!r}: stop}}. Choices: {', '.join(SYNONYMS)}."
+    )

@@ -1,0 +1,28 @@
+"""Why a host gets no more requests, for this job and for the others of its invocation."""
+
+from pathlib import Path
+
+from hrbench.base.files import read_text, replacing
+from hrbench.errors import HaltingError
+
+
+class Halt:
+    """The jobs share the cause in `note`, if an invocation has made its folder. The next one empties it."""
+
+    def __init__(self, note: Path | None = None) -> None:
+        self._note = note if note and note.parent.is_dir() else None
+        self._cause: str | None = None
+
+    def check(self) -> None:
+        if not self._cause and self._note and self._note.exists():
+            self._cause = read_text(self._note)
+        if self._cause:
+            raise HaltingError(self._cause)
+
+    def declare(self, cause: str) -> None:
+        if self._cause:
+            return
+        self._cause = cause
+        if self._note:
+            with replacing(self._note) as partial:
+                partial.write_text(cause, encoding="utf-8", errors="replace")
