@@ -109,6 +109,15 @@ class Generation:
     machine: str | None = None
     """The store's name for the machine that first asked for it. The release 44a5906 kept none."""
 
+    def __post_init__(self) -> None:
+        # The release 44a5906 stored a host's completion_tokens, also where they left the reasoning out.
+        object.__setattr__(self, "tokens", with_reasoning(self.tokens, self.reasoning_tokens or 0))
+
+
+def with_reasoning(tokens: int, reasoning: int) -> int:
+    """A count that is smaller than that of the reasoning cannot include it."""
+    return tokens + reasoning if tokens < reasoning else tokens
+
 
 class Engine(Protocol):
     async def generate(self, request: Request) -> Generation:
