@@ -15,6 +15,7 @@ from hrbench.base.digests import digest, file_digest
 from hrbench.base.paths import REPORT_LAYOUT
 from hrbench.claims.baselines import PAPER_NAMES
 from hrbench.errors import InputError
+from hrbench.graders.spec import GRADER_VERSION
 from hrbench.jobs.fingerprints import code_digest, folder_digest
 from hrbench.jobs.settings import Settings
 from hrbench.strategies.spec import BASE

@@ -11,6 +11,7 @@ from hrbench.jobs.graph import Job, Training
 from hrbench.models.files import ModelFiles
 from hrbench.models.prompts import Prompt
 from hrbench.stages.data import first_problems
+from hrbench.stages.rollout.local_model import source_of
 from hrbench.store.checkpoint import Checkpoint
 from hrbench.strategies.spec import MethodSpec
 from hrbench.study.plan import Plan
@@ -78,9 +79,10 @@ class TrainingInputs:
         """The same for the SFT, DPO and GRPO recipes of one strategy. It holds no path and no source code."""
         study, recipe, method = self.plan.study, self.recipe, self.method
         model = study.models[self.training.model]
+        settings = source_of(study, model.id, self.files).settings
         return digest(
             {
-                "weights": [self.files.weights, study.engine.kind, model.dtype],
+                "weights": [self.files.weights, study.engine.kind, model.dtype, *filter(None, [settings])],
                 "modes": [model.modes, model.aliases, model.budget.argument, model.budget.enforce],
                 "model": [model.markers, model.date, model.context, model.entropy_threshold],
                 "method": [method.strategy.__name__, method.parameters, self.role],
