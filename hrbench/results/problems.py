@@ -26,7 +26,7 @@ _FLAGS = {
 }
 _NAMED = pa.Check(lambda names: names != "")
 _COUNT = pa.Check(lambda counts: np.isfinite(counts) & (counts >= 0))
-_TOKENS = "Give a number of tokens, 0 or more. Leave out a problem that failed, rather than its tokens."
+_TOKENS = "Give a number of tokens, 0 or more, or leave it empty if it is unknown."
 
 SCHEMA = pa.DataFrameSchema(
     {
@@ -43,7 +43,7 @@ SCHEMA = pa.DataFrameSchema(
             pa.Check.isin([True, False]),
             description="Write true or false, or 1 or 0. Leave out a problem that was not graded.",
         ),
-        "tokens": pa.Column(float, _COUNT, coerce=True, description=_TOKENS),
+        "tokens": pa.Column(float, _COUNT, coerce=True, nullable=True, description=_TOKENS),
         "cut_off": pa.Column(
             None,
             pa.Check.isin([True, False]),

@@ -20,7 +20,9 @@ SCHEMA = pa.DataFrameSchema(
         "repeat": pa.Column(int, pa.Check.ge(0), coerce=True, description="Repeats count from 0."),
         "problems": pa.Column(int, pa.Check.gt(0), coerce=True, description="A run has a problem or more."),
         "accuracy": pa.Column(float, _PERCENT, coerce=True, description="Give a percentage."),
-        "tokens": pa.Column(float, pa.Check.ge(0), coerce=True, description="Give mean tokens, 0 or more."),
+        "tokens": pa.Column(
+            float, pa.Check.ge(0), coerce=True, nullable=True, description="Give mean tokens, 0 or more."
+        ),
         **{
             name: pa.Column(
                 float, _PERCENT, coerce=True, nullable=True, required=False, description="Give a percentage."
@@ -63,6 +65,8 @@ def summarise(problems: pd.DataFrame, failed: pd.DataFrame | None = None) -> pd.
     )
     runs = values.groupby(RUN, sort=False)
     summary = runs.mean()
+    # The problems whose tokens are known need not be like the others.
+    summary["tokens"] = summary["tokens"].where(runs["tokens"].count() == runs.size())
     summary.insert(0, "problems", runs.size())
     if failed is not None:
         counts = Counter(failed[RUN].itertuples(index=False, name=None))

@@ -31,7 +31,6 @@ def test_flags_and_counts_are_read_as_people_write_them(tmp_path):
         ("m,a,d,2,1,-5", "line 3: tokens: '-5' is not valid"),
         ("m,a,d,2,1,inf", "line 3: tokens: 'inf' is not valid"),
         ("m,a,d,2,1,many", "line 3: tokens: 'many' is not valid"),
-        ("m,a,d,2,1,", "line 3: tokens: is empty"),
         ("m,a,d,2,1,1.234", "line 3: tokens: '1.234' is not valid. .* Write 1234 or 1.2340"),
         ('m,a,d,2,1,"1,23"', "line 3: tokens: '1,23' is not valid"),
         ("m,a,d,2,1,1,234", "line 3: has more cells"),
@@ -76,3 +75,12 @@ def test_a_study_in_which_every_run_failed_still_has_its_tables(tmp_path):
     write_problems_table(pd.DataFrame(), tmp_path / "problems.csv")
     write_runs_table(summarise(read_problems_table(tmp_path / "problems.csv")), tmp_path / "runs.csv")
     assert (tmp_path / "runs.csv").read_text().startswith("model,method,dataset,repeat,problems,accuracy,")
+
+
+def test_a_mean_over_partly_unknown_tokens_is_unknown(tmp_path):
+    table = read(tmp_path, HEADER + "m,a,d,1,1,10\nm,a,d,2,0,\nm,b,d,1,1,10\nm,b,d,2,1,30\nm,c,d,1,1,\n")
+    write_problems_table(table, tmp_path / "again.csv")
+    assert (tmp_path / "again.csv").read_text().splitlines()[1:3] == ["m,a,d,0,1,True,10", "m,a,d,0,2,False,"]
+    write_runs_table(summarise(table), tmp_path / "runs.csv")
+    runs = [line.split(",")[5:7] for line in (tmp_path / "runs.csv").read_text().splitlines()[1:]]
+    assert runs == [["50.0", ""], ["100.0", "20.0"], ["100.0", ""]]
