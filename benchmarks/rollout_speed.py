@@ -24,7 +24,7 @@ from hrbench.base.paths import MANIFESTS
 from hrbench.engines.spec import Deployment, EngineSpec
 from hrbench.engines.vllm.server import serve
 from hrbench.manifests.reading import read_yaml
-from hrbench.results.answers import AnswerRow, answers_file, read_answer_file
+from hrbench.results.transcripts import Transcript, read_transcripts
 from tools.miniature.problems import draw_problem
 
 PAPER = read_yaml(MANIFESTS / "studies" / "paper.yaml")
@@ -85,8 +85,8 @@ class Race:
         return round(sum(map(float, counts)))
 
 
-def answers(work: Workload) -> list[AnswerRow]:
-    return list(read_answer_file(answers_file(work.job.folder, "questions")))
+def answers(work: Workload) -> list[Transcript]:
+    return [answer for run in work.job.runs for answer in read_transcripts(work.job.folder, run.key)]
 
 
 def unstreamed(recording: Path) -> list[dict[str, Any]]:
@@ -124,7 +124,7 @@ def nine_methods(race: Race, workload: Callable[..., Workload], peers: Path) -> 
     fresh, seconds = race.run("hrbench", lambda: work.hrbench(record=recording))
     # Without log-probabilities, which only helps the slow side.
     by_seed = {body["seed"]: body | {"logprobs": None} for body in unstreamed(recording)}
-    calls = [by_seed[int(key[:8], 16) >> 1] for answer in answers(work) for key in answer.generations]
+    calls = [by_seed[int(call.key[:8], 16) >> 1] for answer in answers(work) for call in answer.calls]
     charged = sum(sum(answer.tokens.values()) for answer in answers(work))
     # One at a time, a call takes as long whatever the others are, so a sample gives the rate.
     sample = write_lines(work.folder / "calls.jsonl", Random(0).sample(calls, SERIAL_CALLS))

@@ -3,7 +3,7 @@
     python benchmarks/verdict_scale.py [--times 10] [--gigabytes 2]
 
 It writes what the study's rollout and evaluation jobs would leave into a temporary folder, which needs
-40% of the text's size on disk. Grades and replies are random, and show nothing about any model.
+80% of the text's size on disk. Grades and replies are random, and show nothing about any model.
 """
 
 import argparse
@@ -20,10 +20,12 @@ from typing import Any
 
 import numpy as np
 
+from hrbench.base.problem import Problem, write_problems
 from hrbench.graders.grade import Reason
 from hrbench.jobs.graph import Jobs
 from hrbench.jobs.receipts import Receipt, write_receipt
-from hrbench.results.answers import AnswerRow, answers_file, create_answer_file, read_answers
+from hrbench.results.transcripts import Call, Transcript, TranscriptWriter, read_transcripts
+from hrbench.stages.data import FILE_NAME
 from hrbench.stages.evaluate.stage import ROWS_FILE
 from hrbench.study.plan import make_plan
 from hrbench.study.runs import Run
@@ -32,6 +34,7 @@ from hrbench.study.selection import Selection
 DECISIONS = {"routing": ["think", "no_think"], "speculation": ["escalated", "no_think"]}
 CAP = 32768
 ANSWER_CHARACTERS = 1000
+PROMPT_CHARACTERS = 500
 
 
 class MadeUpWork:
@@ -56,6 +59,8 @@ class MadeUpWork:
             facts: dict[str, Any] = {}
             if job.stage == "data":
                 facts = {"problems": len(self._difficulty[job.dataset]), "digest": "made up"}
+                ids = (f"problem-{index}" for index in range(facts["problems"]))
+                write_problems(job.folder / FILE_NAME, (Problem(id, id, "math", "1") for id in ids))
             elif job.stage == "train":
                 facts = {"metrics": [{"step": step, "loss": self._random.random()} for step in range(200)]}
             elif job.stage == "rollout":
@@ -66,13 +71,13 @@ class MadeUpWork:
         for job in self._jobs.of("evaluate"):
             with (job.folder / ROWS_FILE).open("w") as rows:
                 for rollout in job.needed("rollout"):
-                    with create_answer_file(answers_file(rollout.folder, job.dataset)) as answers:
-                        for run in (run for run in job.runs if run in rollout.answers):
+                    for run in (run for run in job.runs if run in rollout.answers):
+                        with TranscriptWriter(rollout.folder, [run.key]) as answers:
                             for row, answer in self._run(run):
                                 rows.write(json.dumps(row) + "\n")
-                                answers.write(answer.line())
+                                answers.add(answer)
 
-    def _run(self, run: Run) -> Iterator[tuple[dict[str, Any], AnswerRow]]:
+    def _run(self, run: Run) -> Iterator[tuple[dict[str, Any], Transcript]]:
         random, hard = self._random, self._difficulty[run.dataset]
         skill, length = self._traits[run.method]
         tokens = np.minimum(random.lognormal(length + hard / 5, 0.5), CAP).astype(int)
@@ -98,10 +103,9 @@ class MadeUpWork:
                 common
                 | grade
                 | {"extracted": extracted, "generations": key[:12], "tokens": cost, "tokens_solve": cost},
-                AnswerRow(
+                Transcript(
                     **common,
-                    tokens={"solve": cost},
-                    generations=[key],
+                    calls=[Call("solve", cost, key, "think", self._prose[:PROMPT_CHARACTERS], text)],
                     text=text,
                     answer=text[-ANSWER_CHARACTERS:],
                 ),
@@ -158,12 +162,9 @@ def main() -> None:
         if "<pre>" not in page or "Its text is not in this folder" in page:
             sys.exit("the report did not find its examples' replies")
         print(f"together: {seconds:.1f} s", flush=True)
-        # The report stops reading at its last example, which may lie anywhere.
         start = time.perf_counter()
-        count = sum(1 for dataset in plan.study.average_over for _ in read_answers(plan.folder, dataset))
-        print(
-            f"reading all {count:,} replies, the most that a report can: {time.perf_counter() - start:.1f} s"
-        )
+        count = sum(1 for run in plan.runs for _ in read_transcripts(plan.folder, run.key))
+        print(f"reading all {count:,} replies: {time.perf_counter() - start:.1f} s")
 
 
 if __name__ == "__main__":

@@ -44,14 +44,14 @@ def write_problems(path: Path, problems: Iterable[Problem]) -> None:
 
 def read_problems(path: Path) -> list[Problem]:
     with path.open(encoding="utf-8") as file:
-        return [_problem(json.loads(line)) for line in file]
+        return [problem_from(json.loads(line)) for line in file]
 
 
 def problems_digest(problems: Iterable[Problem]) -> str:
     return digest(list(problems))
 
 
-def _problem(record: dict[str, Any]) -> Problem:
+def problem_from(record: dict[str, Any]) -> Problem:
     record["options"] = tuple(record["options"])
     record["tests"] = tuple(CodeTest(**test) for test in record["tests"])
     return Problem(**record)

@@ -91,7 +91,7 @@ class Jobs:
             "tables",
             [self._study.digest, plan.selection.arguments(), code_digest("stages/tables", "results")],
             self.of(),
-            ["problems.csv", "runs.csv", "failures.csv", "study.json"],
+            ["problems.csv", "runs.csv", "failures.csv", "study.json", "transcripts"],
         )
         self.report = self._add_summary(
             "report",
@@ -218,7 +218,7 @@ class Jobs:
                         [
                             list(map(self.settings.run_digest, group)),
                             self.plan.selection.limit,
-                            code_digest(*GENERATING),
+                            code_digest(*GENERATING, "results/transcripts.py"),
                         ],
                         [
                             *(self._data(dataset) for dataset in distinct(group, "dataset")),

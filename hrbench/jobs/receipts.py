@@ -34,7 +34,7 @@ def write_receipt(job: Job, receipt: Receipt) -> None:
     job.folder.mkdir(parents=True, exist_ok=True)
     sync_folder(job.folder)
     places = (job.folder, *job.outputs)
-    made = [path for place in places for path in (place, *place.glob("[!.]*")) if path.is_file()]
+    made = [path for place in places for path in (place, *place.rglob("[!.]*")) if path.is_file()]
     files = {os.path.relpath(path, job.folder): file_digest(path) for path in made if path != job.receipt}
     write_json(job.receipt, asdict(replace(receipt, files=files)))
     for folder in job.folder.parent.glob(f"{job.label}@*"):

@@ -58,7 +58,18 @@ class ChatModel(Model):
         sampling = binding.sampling_with(max_tokens, temperature)
         request = Request(binding.source, (), sampling, (), binding.repeat, sample, chat=chat)
         generation = await binding.engine.generate(request)
-        self._calls.append(Call(purpose, generation.tokens, request.key))
+        self._calls.append(
+            Call(
+                purpose,
+                generation.tokens,
+                request.key,
+                str(mode),
+                "\n\n".join(f"[{message['role']}]\n{message['content']}" for message in chat.messages),
+                generation.text,
+                generation.reasoning,
+                generation.finish,
+            )
+        )
         copied = _is_copy(generation) and (
             generation.finish is Finish.LENGTH or generation.tokens >= sampling.max_tokens
         )

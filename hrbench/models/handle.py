@@ -9,7 +9,7 @@ from hrbench.models.binding import CallSettings
 from hrbench.models.files import ModelFiles
 from hrbench.models.modes import Mode
 from hrbench.models.prompts import Prompt, Question
-from hrbench.models.reply import Call, Reply
+from hrbench.models.reply import Call, Origin, Reply
 from hrbench.models.spec import ModelSpec
 
 
@@ -89,7 +89,8 @@ class Model:
         binding = self._binding
         text = binding.files.template.render(binding.messages(question, prompt), self._spec.arguments(mode))
         opened = self._spec.markers.opened_by(text)
-        return Reply("", "", "", opened, None, 0, prompt_ids=self._vocabulary.encode(text), opened=opened)
+        ids, origin = self._vocabulary.encode(text), Origin(str(mode), text)
+        return Reply("", "", "", opened, None, 0, prompt_ids=ids, opened=opened, origin=origin)
 
     async def resume(
         self,
@@ -124,7 +125,21 @@ class Model:
             scored,
         )
         generation = await binding.engine.generate(request)
-        self._calls.append(Call(purpose, generation.tokens, request.key))
+        origin = reply.origin
+        self._calls.append(
+            Call(
+                purpose,
+                generation.tokens,
+                request.key,
+                origin.mode,
+                origin.prompt,
+                generation.text,
+                finish=generation.finish,
+                continues=origin.call,
+                kept=origin.kept,
+                inserted=reply.text[origin.kept :],
+            )
+        )
         return self._with(reply, (*reply.token_ids, *generation.token_ids), reply.inserted, generation)
 
     def append(self, reply: Reply, text: str) -> Reply:
@@ -161,6 +176,8 @@ class Model:
     ) -> Reply:
         text = last.text if last and not reply.length else self._vocabulary.decode(ids)
         split = self._spec.markers.split(text, opened=reply.opened)
+        origin = reply.origin
+        call, kept = (len(self._calls) - 1, len(text)) if last else (origin.call, min(origin.kept, len(text)))
         return replace(
             reply,
             text=text,
@@ -173,4 +190,5 @@ class Model:
             logprobs=last.logprobs if last else None,
             token_ids=ids,
             inserted=inserted,
+            origin=Origin(origin.mode, origin.prompt, call, kept),
         )

@@ -1,9 +1,21 @@
 """What a model has written so far, and the record of each call that it took."""
 
 from collections.abc import Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, field
 
 from hrbench.engines.request import Finish
+
+
+@dataclass(frozen=True)
+class Origin:
+    """Where a reply comes from, for the record of a call that continues it."""
+
+    mode: str = ""
+    prompt: str = ""
+    call: int | None = None
+    """The place among the answer's calls of the last one that wrote to the reply."""
+    kept: int = 0
+    """How many of its characters are as that call left them."""
 
 
 @dataclass(frozen=True)
@@ -31,6 +43,7 @@ class Reply:
     """Whether the prompt opened the reasoning."""
     counted_reasoning: int | None = None
     """The reasoning's tokens, if a host counted them."""
+    origin: Origin = field(default=Origin(), compare=False, repr=False)
 
     @property
     def ended(self) -> bool:
@@ -47,3 +60,17 @@ class Call:
     tokens: int
     key: str
     """The generation's key in the store."""
+    mode: str = ""
+    prompt: str = ""
+    """As the chat template rendered it. For a hosted model, each message under its role."""
+    text: str = ""
+    """What this call generated."""
+    reasoning: str | None = None
+    """From a host that sends it apart from the text."""
+    finish: str | None = None
+    continues: int | None = None
+    """The place of the earlier call whose reply this one goes on with. That reply is not repeated here."""
+    kept: int = 0
+    """How many characters of that reply it starts from."""
+    inserted: str = ""
+    """What the strategy put after them, such as the marker that ends the reasoning."""

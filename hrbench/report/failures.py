@@ -1,6 +1,5 @@
 """The ways in which switching goes wrong, counted, with an example of each."""
 
-import itertools
 from collections.abc import Callable, Iterator, Sequence
 from dataclasses import dataclass, replace
 from pathlib import Path
@@ -8,8 +7,8 @@ from pathlib import Path
 import pandas as pd
 
 from hrbench.report.layout import layout_of
-from hrbench.results.answers import read_answers
 from hrbench.results.runs import shares
+from hrbench.results.transcripts import read_transcripts
 from hrbench.verify.verification import Verification
 
 EXCERPT = 700
@@ -73,15 +72,12 @@ def failure_cases(problems: pd.DataFrame, verification: Verification, folder: Pa
         for each in examples
         for output in each.outputs
     }
-    texts = {}
-    for dataset in {each.dataset for each in examples}:
-        here = sum(key[2] == dataset for key in wanted)
-        rows = (
-            (key, _excerpt(row.text))
-            for row in read_answers(folder, dataset)
-            if row.repeat == 0 and (key := (row.model, row.method, dataset, row.problem_id)) in wanted
-        )
-        texts.update(dict(itertools.islice(rows, here)))
+    texts = {
+        (*cell, transcript.problem_id): _excerpt(transcript.text)
+        for cell in {key[:3] for key in wanted}
+        for transcript in read_transcripts(folder, (*cell, 0))
+        if (*cell, transcript.problem_id) in wanted
+    }
 
     def with_texts(example: Example) -> Example:
         outputs = [

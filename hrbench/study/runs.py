@@ -19,6 +19,10 @@ class Run:
     repeat: int = 0
     basis: str | None = field(default=None, compare=False)
 
+    @property
+    def key(self) -> tuple[str, str, str, int]:
+        return self.model, self.method, self.dataset, self.repeat
+
     def __str__(self) -> str:
         return f"{self.model}/{self.method}/{self.dataset}/{self.repeat}"
 

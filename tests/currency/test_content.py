@@ -167,7 +167,8 @@ def test_whatever_the_workflow_wrote_is_made_again_when_it_is_cut_short(quiz, ke
         "study.json",
         "verdicts.json",
         "reference/numbers.csv",
-        "work/rollout/*/*.zst",
+        "work/rollout/**/*@no_think@*.zst",
+        "transcripts/*/*@no_think@*.zst",
     ]
     patterns += ["work/data/*/problems.jsonl", "work/evaluate/*/rows.jsonl", "work/rollout/*/receipt.json"]
     for pattern in patterns:
@@ -192,12 +193,12 @@ def test_an_empty_ledger_entry_is_named_and_written_again(quiz, caplog):
 
 def test_a_stage_names_the_damaged_file_that_it_cannot_make(quiz):
     quiz.run()
-    (answers,) = RESULTS.glob("work/rollout/*/*.zst")
+    (answers,) = RESULTS.glob("work/rollout/**/*@no_think@*.zst")
     os.truncate(answers, answers.stat().st_size // 2)
     evaluate = ["evaluate", "--study=mine", f"--job={jobs_of().of('evaluate')[0].name}"]
     assert f"{answers}: is not as its job left it" in quiz.hrbench(*evaluate, status=2)
-    answers.with_name("receipt.json").write_text("")
-    assert f"{answers.with_name('receipt.json')}: damaged" in quiz.hrbench(*evaluate, status=2)
+    (receipt := answers.parents[2] / "receipt.json").write_text("")
+    assert f"{receipt}: damaged" in quiz.hrbench(*evaluate, status=2)
 
 
 @pytest.mark.parametrize(

@@ -5,6 +5,7 @@ import shutil
 
 import pytest
 
+from hrbench.results.transcripts import read_asked, read_transcripts
 from hrbench.stages.data import prepare
 from hrbench.stages.train.stage import open_inputs, train
 from tests.chat_server import ChatServer
@@ -12,6 +13,7 @@ from tests.in_process import jobs_of
 from tests.released.fixture import FOLDER, run, scripted
 
 RESULTS = "results/served/limit-2"
+HOSTED = ("hosted", "full_think", "quiz", 0)
 
 
 @pytest.fixture
@@ -38,6 +40,8 @@ def test_a_run_on_its_store_generates_and_trains_nothing_grades_again_and_gives_
     assert ": 0 newly graded" not in log
     assert "newly graded" in log
     assert paid_for(released.folder) == paid_for(FOLDER)
+    transcripts = list(read_transcripts(released.folder / RESULTS, HOSTED))
+    assert [[call.tokens for call in each.calls] for each in transcripts] == [[20], [20]]
     for table in ("problems.csv", "runs.csv"):
         then, now = released.table(FOLDER / RESULTS / table), released.table(f"{RESULTS}/{table}")
         assert [{name: row[name] for name in then[0]} for row in now] == then
@@ -50,6 +54,12 @@ def test_its_results_folder_is_read_without_a_store(released):
     verdicts = released.hrbench("verify", "--results", RESULTS, "--reference", reference, "--json").stdout
     (number,) = json.loads(verdicts)["numbers"]
     assert number["observed"] == 20
+
+
+def test_its_graded_replies_and_problems_are_read_from_its_jobs_files():
+    answers = list(read_transcripts(FOLDER / RESULTS, HOSTED))
+    assert [(each.answer, each.calls) for each in answers] == [("\\boxed{3}", ())] * 2
+    assert {each.problem_id for each in answers} <= {each.id for each in read_asked(FOLDER / RESULTS, "quiz")}
 
 
 def test_a_checkpoint_that_it_may_have_trained_under_fsdp_is_taken_with_a_warning(released, caplog):

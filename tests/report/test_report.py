@@ -7,22 +7,18 @@ import pytest
 from hrbench.base.csv_tables import read_sheet
 from hrbench.cli.main import main
 from hrbench.report.plots import pareto_front
-from hrbench.results.answers import AnswerRow, answers_file, create_answer_file
 from hrbench.results.study_json import DatasetInfo, MethodInfo, ModelInfo, TableInfo
+from hrbench.results.transcripts import Transcript, TranscriptWriter
 from tests.verify.made_up import describe, results_folder, run
 
 AWKWARD = "=<script>$\\x_{ & 5%"
 
 
 def leave_answers(folder, runs, dataset, text):
-    """As a rollout job and an evaluation job leave them."""
-    (job := folder / "work" / "rollout" / dataset).mkdir(parents=True)
-    with create_answer_file(answers_file(job, dataset)) as file:
-        for row in (row for each in runs for row in each.itertuples() if row.dataset == dataset):
-            answer = AnswerRow(row.model, row.method, dataset, 0, row.problem_id, "", False, {}, [], text, "")
-            file.write(answer.line())
-    (receipt := folder / "work" / "evaluate" / f"{dataset}@0" / "receipt.json").parent.mkdir(parents=True)
-    receipt.write_text(json.dumps({"facts": {"rollouts": [dataset]}}))
+    rows = [row for each in runs for row in each.itertuples() if row.dataset == dataset]
+    with TranscriptWriter(folder, {(row.model, row.method, dataset, 0) for row in rows}) as writer:
+        for row in rows:
+            writer.add(Transcript(row.model, row.method, dataset, 0, row.problem_id, "", False, text, ""))
 
 
 @pytest.fixture(scope="module")

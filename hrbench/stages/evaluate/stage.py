@@ -11,7 +11,7 @@ from hrbench.graders.grade import Grade, Output
 from hrbench.jobs.graph import Job
 from hrbench.jobs.receipts import read_receipt, write_receipt
 from hrbench.jobs.settings import Settings
-from hrbench.results.answers import AnswerRow, answers_file, read_answer_file
+from hrbench.results.transcripts import Transcript, read_transcripts
 from hrbench.stages.data import first_problems
 from hrbench.stages.evaluate.judge import open_judge
 from hrbench.stages.rollout.failures import Failures
@@ -40,8 +40,8 @@ async def evaluate(plan: Plan, job: Job, workers: int) -> None:
     progress = Progress(f"{job.label}, grading", (len(job.runs) - len(failures.runs)) * len(problems))
     async with open_grader(plan.store, dataset, workers) as grader, open_judge(plan, job.dataset) as judge:
 
-        async def grade(answer: AnswerRow) -> None:
-            run = Run(answer.model, answer.method, answer.dataset, answer.repeat)
+        async def grade(answer: Transcript) -> None:
+            run = Run(*answer.run)
             if failures.skips(run, answer.problem_id):
                 return
             problem, output = problems[answer.problem_id], Output(answer.answer, answer.text, answer.cut_off)
@@ -56,8 +56,13 @@ async def evaluate(plan: Plan, job: Job, workers: int) -> None:
                 rows[run, problem.id] = row | ({"correct_by_rules": by_rules.correct} if judge else {})
             progress.advance()
 
-        files = (answers_file(rollout.folder, job.dataset) for rollout in rollouts)
-        answers = (answer for file in files for answer in read_answer_file(file))
+        answers = (
+            answer
+            for rollout in rollouts
+            for run in job.runs
+            if run in rollout.answers
+            for answer in read_transcripts(rollout.folder, run.key)
+        )
         with progress:
             await for_each(answers, grade, ANSWERS_AT_ONCE)
 
@@ -79,7 +84,7 @@ async def evaluate(plan: Plan, job: Job, workers: int) -> None:
     write_receipt(job, failures.receipt(facts))
 
 
-def _row(answer: AnswerRow, grade: Grade, uncharged: frozenset[str], *, hidden: bool) -> dict[str, Any]:
+def _row(answer: Transcript, grade: Grade, uncharged: frozenset[str], *, hidden: bool) -> dict[str, Any]:
     extracted = (grade.extracted or "")[:SHOWN_CHARACTERS]
     return {
         "model": answer.model,
@@ -94,6 +99,6 @@ def _row(answer: AnswerRow, grade: Grade, uncharged: frozenset[str], *, hidden: 
         "extracted": "" if hidden and len(extracted) > 1 else extracted,
         "decision": answer.decision,
         "cut_off": answer.cut_off,
-        "generations": " ".join(key[:KEY_DIGITS] for key in answer.generations),
+        "generations": " ".join(sorted(call.key[:KEY_DIGITS] for call in answer.calls)),
         **{f"tokens_{purpose}": tokens for purpose, tokens in answer.tokens.items()},
     }

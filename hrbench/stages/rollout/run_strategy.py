@@ -21,13 +21,6 @@ class Attempt:
     answer: Answer
     calls: list[Call]
 
-    @property
-    def tokens_by_purpose(self) -> dict[str, int]:
-        tokens: dict[str, int] = {}
-        for call in self.calls:
-            tokens[call.purpose] = tokens.get(call.purpose, 0) + call.tokens
-        return tokens
-
 
 async def attempt(
     problem: Problem,

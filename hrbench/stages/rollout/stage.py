@@ -11,7 +11,7 @@ from hrbench.jobs.graph import Job, Training
 from hrbench.jobs.receipts import read_receipt, write_receipt
 from hrbench.models.chat import ChatBinding
 from hrbench.models.handle import Binding
-from hrbench.results.answers import AnswerRow, answers_file, create_answer_file
+from hrbench.results.transcripts import Transcript, TranscriptWriter
 from hrbench.stages.data import first_problems
 from hrbench.stages.rollout.failures import Failures
 from hrbench.stages.rollout.hosted_model import HostedModel
@@ -50,10 +50,7 @@ async def roll_out(plan: Plan, job: Job) -> None:
         with ExitStack() as stack:
             total = sum(len(problems[run.dataset]) for run in runs)
             progress = stack.enter_context(Progress(job.label, total, job_model.engine.tally))
-            files = {
-                dataset: stack.enter_context(create_answer_file(answers_file(job.folder, dataset)))
-                for dataset in problems
-            }
+            transcripts = stack.enter_context(TranscriptWriter(job.folder, (run.key for run in job.answers)))
 
             async def answer(item: tuple[Run, Problem]) -> None:
                 run, problem = item
@@ -65,7 +62,7 @@ async def roll_out(plan: Plan, job: Job) -> None:
                         )
                         calls = result.calls
                         if run in job.answers:
-                            files[run.dataset].write(_row(run, problem, result).line())
+                            transcripts.add(_transcript(run, problem, result))
                 except MachineError:
                     raise
                 except HRBenchError as error:
@@ -121,18 +118,8 @@ def _bindings(
     }
 
 
-def _row(run: Run, problem: Problem, result: Attempt) -> AnswerRow:
+def _transcript(run: Run, problem: Problem, result: Attempt) -> Transcript:
     reply = result.answer.reply
-    return AnswerRow(
-        run.model,
-        run.method,
-        run.dataset,
-        run.repeat,
-        problem.id,
-        result.answer.decision,
-        reply.cut_off,
-        result.tokens_by_purpose,
-        sorted(call.key for call in result.calls),
-        reply.text,
-        reply.answer,
+    return Transcript(
+        *run.key, problem.id, result.answer.decision, reply.cut_off, reply.text, reply.answer, result.calls
     )

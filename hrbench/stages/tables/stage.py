@@ -1,6 +1,7 @@
 """The `tables` stage: joins the evaluation jobs' rows, and records how each run went."""
 
 import json
+import shutil
 from collections.abc import Iterator
 from dataclasses import replace
 from typing import Any
@@ -9,6 +10,8 @@ import orjson
 import pandas as pd
 
 from hrbench.base.csv_tables import write_sheet
+from hrbench.base.files import replacing
+from hrbench.base.problem import read_problems
 from hrbench.errors import InputError
 from hrbench.jobs.graph import Job, Jobs
 from hrbench.jobs.receipts import failures_of, read_receipt
@@ -22,6 +25,8 @@ from hrbench.results.problems import (
 )
 from hrbench.results.runs import summarise, write_runs_table
 from hrbench.results.study_json import Description, RunInfo, check_format, write_description
+from hrbench.results.transcripts import TRANSCRIPTS, run_file, write_asked
+from hrbench.stages.data import FILE_NAME as LOADED_PROBLEMS
 from hrbench.stages.evaluate.stage import ROWS_FILE
 from hrbench.stages.tables.describe_plan import describe
 from hrbench.stages.train.rewards import earned_nothing
@@ -44,9 +49,24 @@ def write_tables(jobs: Jobs) -> None:
     write_problems_table(problems, plan.folder / PROBLEMS)
     write_sheet(failed, plan.folder / "failures.csv")
     write_runs_table(summarise(problems, failed), plan.folder / "runs.csv")
+    _gather_transcripts(jobs, problems)
     # Of the table as it is read, so that saving it with other line ends or in another order is no edit.
     checksums = cell_checksums(read_problems_table(plan.folder / PROBLEMS))
     write_description(plan.folder, replace(_with_outcomes(describe(plan), jobs), checksums=checksums))
+
+
+def _gather_transcripts(jobs: Jobs, problems: pd.DataFrame) -> None:
+    """Of the runs that have rows. Compressed files can be joined as they are, so no reply is read."""
+    folder, graded = jobs.plan.folder, set(problems[RUN].drop_duplicates().itertuples(False, None))
+    shutil.rmtree(folder / TRANSCRIPTS, ignore_errors=True)
+    for job in jobs.of("evaluate"):
+        asked = set(problems["problem_id"][problems["dataset"] == job.dataset])
+        loaded = read_problems(job.data(job.dataset).folder / LOADED_PROBLEMS)
+        write_asked(folder, job.dataset, (problem for problem in loaded if problem.id in asked))
+        for run in (run for run in job.runs if run.key in graded):
+            with replacing(run_file(folder, run.key)) as partial, partial.open("wb") as whole:
+                for rollout in (rollout for rollout in job.needed("rollout") if run in rollout.answers):
+                    whole.write(run_file(rollout.folder, run.key).read_bytes())
 
 
 def _failed_rows(jobs: Jobs) -> Iterator[list[object]]:

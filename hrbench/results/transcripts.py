@@ -1,0 +1,176 @@
+"""`transcripts/`: the problems that were asked, and each answer with the calls that made it.
+
+A dataset has a folder, with one file of problems and one file for each run, all in compressed JSON Lines.
+"""
+
+import io
+import re
+from collections import defaultdict
+from collections.abc import Callable, Iterable, Iterator, Sequence
+from dataclasses import dataclass
+from pathlib import Path
+from typing import Any, Self, TypeVar
+
+import orjson
+import zstandard
+
+from hrbench.base.digests import digest
+from hrbench.base.files import MADE_AGAIN, naming, read_json
+from hrbench.base.problem import Problem, problem_from
+from hrbench.errors import InputError
+from hrbench.models.reply import Call as Call
+
+TRANSCRIPTS = "transcripts"
+BUFFER_BYTES = 2**20
+LONGEST_NAME = 100
+
+RunKey = tuple[str, str, str, int]
+"""Model, method, dataset and repeat."""
+T = TypeVar("T")
+
+
+@dataclass(frozen=True)
+class Transcript:
+    model: str
+    method: str
+    dataset: str
+    repeat: int
+    problem_id: str
+    decision: str
+    cut_off: bool
+    text: str
+    """The graded reply, with the reasoning unless a host sent that apart."""
+    answer: str
+    """Its part after the reasoning."""
+    calls: Sequence[Call] = ()
+    """In the order in which they ended. Empty if they were not recorded."""
+
+    @property
+    def run(self) -> RunKey:
+        return self.model, self.method, self.dataset, self.repeat
+
+    @property
+    def tokens(self) -> dict[str, int]:
+        """Generated tokens by purpose."""
+        tokens: dict[str, int] = {}
+        for call in self.calls:
+            tokens[call.purpose] = tokens.get(call.purpose, 0) + call.tokens
+        return tokens
+
+    def prompts(self) -> Iterator[str]:
+        """All that the model saw in each call: the prompt, and the reply so far if it continued one."""
+        replies: list[str] = []
+        for call in self.calls:
+            so_far = ("" if call.continues is None else replies[call.continues][: call.kept]) + call.inserted
+            replies.append(so_far + call.text)
+            yield call.prompt + so_far
+
+    def line(self) -> bytes:
+        """Most replies are the text of their last call, which is then written once."""
+        repeated = self.calls and self.calls[-1].text == self.text
+        fields = vars(self) | {"text": None} if repeated else self
+        return orjson.dumps(fields, option=orjson.OPT_APPEND_NEWLINE)
+
+    @classmethod
+    def from_record(cls, record: dict[str, Any]) -> Self:
+        calls = [Call(**call) for call in record["calls"]]
+        text = calls[-1].text if record["text"] is None else record["text"]
+        return cls(**record | {"calls": calls, "text": text})
+
+
+def run_file(folder: Path, run: RunKey) -> Path:
+    """In a results folder, or in a rollout job's."""
+    model, method, dataset, repeat = run
+    return folder / TRANSCRIPTS / _name(dataset) / f"{_name(model)}@{_name(method)}@{repeat}.jsonl.zst"
+
+
+def problems_file(folder: Path, dataset: str) -> Path:
+    return folder / TRANSCRIPTS / _name(dataset) / "problems.jsonl.zst"
+
+
+def _name(id: str) -> str:
+    """An imported id may hold anything, such as the slash of a model's repository."""
+    name = re.sub(r"^\.|[^\w.,=+\[\]-]", "_", id, flags=re.ASCII)[:LONGEST_NAME]
+    return name if name == id else f"{name}~{digest(id)[:8]}"
+
+
+class TranscriptWriter:
+    """Use it in `with`. It replaces the files of `runs`, and takes their answers in any order."""
+
+    def __init__(self, folder: Path, runs: Iterable[RunKey]) -> None:
+        self._files = {run: run_file(folder, run) for run in runs}
+        self._lines: dict[RunKey, list[bytes]] = defaultdict(list)
+        self._size = 0
+        self._compressor = _compressor()
+
+    def __enter__(self) -> Self:
+        for path in self._files.values():
+            path.parent.mkdir(parents=True, exist_ok=True)
+            path.write_bytes(b"")
+        return self
+
+    def add(self, transcript: Transcript) -> None:
+        self._lines[transcript.run].append(line := transcript.line())
+        self._size += len(line)
+        if self._size > BUFFER_BYTES:
+            self._flush()
+
+    def __exit__(self, *exception: object) -> None:
+        self._flush()
+
+    def _flush(self) -> None:
+        for run, lines in self._lines.items():
+            with naming(self._files[run]), self._files[run].open("ab") as file:
+                file.write(self._compressor.compress(b"".join(lines)))
+        self._lines.clear()
+        self._size = 0
+
+
+def write_asked(folder: Path, dataset: str, problems: Iterable[Problem]) -> None:
+    (path := problems_file(folder, dataset)).parent.mkdir(parents=True, exist_ok=True)
+    with naming(path), zstandard.open(path, "wb", cctx=_compressor()) as file:
+        for problem in problems:
+            file.write(orjson.dumps(problem, option=orjson.OPT_APPEND_NEWLINE))
+
+
+def _compressor() -> zstandard.ZstdCompressor:
+    return zstandard.ZstdCompressor(level=1, write_checksum=True)
+
+
+def read_transcripts(folder: Path, run: RunKey) -> Iterator[Transcript]:
+    """A run's answers, one at a time and in no set order. Nothing if the folder does not have them."""
+    if (folder / TRANSCRIPTS).exists():
+        return _read(run_file(folder, run), Transcript.from_record)
+    return (transcript for transcript in _released_answers(folder, run[2]) if transcript.run == run)
+
+
+def read_asked(folder: Path, dataset: str) -> Iterator[Problem]:
+    """The problems with their gold answers, options and tests. Nothing if the folder does not have them."""
+    if (folder / TRANSCRIPTS).exists():
+        yield from _read(problems_file(folder, dataset), problem_from)
+    else:
+        for path in folder.glob(f"work/data/{_name(dataset)}@*/problems.jsonl"):
+            yield from _read(path, problem_from)
+
+
+def _released_answers(folder: Path, dataset: str) -> Iterator[Transcript]:
+    """The release 44a5906 kept only the graded replies, among its jobs' files."""
+
+    def without_calls(record: dict[str, Any]) -> Transcript:
+        return Transcript(**{key: record[key] for key in record.keys() - {"tokens", "generations"}})
+
+    for listing in folder.glob(f"work/evaluate/{_name(dataset)}@*/receipt.json"):
+        for job in read_json(listing, MADE_AGAIN)["facts"]["rollouts"]:
+            yield from _read(folder / "work" / "rollout" / job / f"{dataset}.jsonl.zst", without_calls)
+
+
+def _read(path: Path, build: Callable[[dict[str, Any]], T]) -> Iterator[T]:
+    if not path.exists():
+        return
+    try:
+        with path.open("rb") as file:
+            frames = zstandard.ZstdDecompressor().stream_reader(file, read_across_frames=True)
+            for line in io.BufferedReader(frames, BUFFER_BYTES) if path.suffix == ".zst" else file:
+                yield build(orjson.loads(line))
+    except (zstandard.ZstdError, ValueError, TypeError, LookupError) as error:
+        raise InputError(f"{path}: damaged ({error}). {MADE_AGAIN}") from None
