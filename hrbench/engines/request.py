@@ -18,6 +18,24 @@ class Sampling:
     top_p: float = 1.0
     repetition_penalty: float = 1.0
     max_tokens: int = 32_768
+    top_k: int = field(default=0, metadata=OPTIONAL)
+    min_p: float = field(default=0.0, metadata=OPTIONAL)
+    presence_penalty: float = field(default=0.0, metadata=OPTIONAL)
+
+    @property
+    def optional(self) -> dict[str, float]:
+        """The settings that are off at 0, as far as they are on. Only then do they enter a key."""
+        values = {
+            "top_k": int(self.top_k),
+            "min_p": float(self.min_p),
+            "presence_penalty": float(self.presence_penalty),
+        }
+        return {name: value for name, value in values.items() if value}
+
+    @property
+    def only_tempers(self) -> bool:
+        """Whether it leaves the model's distribution as it is, but for the temperature."""
+        return self == Sampling(self.temperature, max_tokens=self.max_tokens)
 
 
 @dataclass(frozen=True)
@@ -71,6 +89,7 @@ class Request:
                 "top_p": float(sampling.top_p),
                 "repetition_penalty": float(sampling.repetition_penalty),
                 "max_tokens": int(sampling.max_tokens),
+                **sampling.optional,
                 "stop": self.stop,
                 "repeat": self.repeat,
                 "sample": self.sample,

@@ -10,6 +10,7 @@ from typing import Any, Self
 
 from hrbench.base.digests import OPTIONAL
 from hrbench.engines.hosted.host import Host
+from hrbench.engines.request import Sampling
 from hrbench.errors import InputError, nearest
 from hrbench.manifests.catalog import Manifest
 from hrbench.manifests.merging import merge, patch
@@ -119,6 +120,27 @@ class ModelSpec:
         for name in reversed(self.budget.argument.split(".")):
             value = {name: value}
         return dict(patch(arguments, value))
+
+    def check_sampling(self, sampling: Sampling) -> None:
+        """A host may ignore a field that it does not know, and the store's key would claim otherwise."""
+        if not (host := self.hosted):
+            return
+        for name, value in sampling.optional.items():
+            sent = [patch(host.fields, switch).get(name) for switch in self.modes.values()]
+            if name in host.omit:
+                fault = f"its host refuses it (hosted.omit). Set {name} to 0 in the model's `sampling`."
+            elif any(other not in (None, value) for other in sent):
+                fault = (
+                    "its `hosted.fields` or `modes` send another value in its place. Remove one of the two."
+                )
+            elif None in sent and name not in ("presence_penalty", *host.accepts):
+                fault = (
+                    f"OpenAI's API has no such field. If this host has, add {name} to `hosted.accepts`. "
+                    "Otherwise set it to 0 in the model's `sampling`."
+                )
+            else:
+                continue
+            raise InputError(f"model {self.id}: sampling.{name} is {value}, but {fault}")
 
 
 def _read_date(manifest: Manifest, text: str, *location: str) -> date:

@@ -62,6 +62,8 @@ def make_plan(selection: Selection) -> Plan:
         _baselines(study)
     for model, method in dict.fromkeys((run.model, run.method) for run in plan.runs):
         _check_fit(study, model, method)
+    for run in plan.runs:
+        study.models[run.model].check_sampling(study.sampling(run))
     return plan
 
 
@@ -151,6 +153,13 @@ def _check_fit(study: Study, model_id: str, method_id: str) -> None:
             model.resolve(mode)
     except InputError as error:
         raise InputError(f"method {method_id}: {error}") from None
+    for id in (step for recipe in method.recipes for step in study.lineage(recipe)):
+        recipe = study.recipes[id]
+        if engine == "vllm" and "logprobs" in method.needs and recipe.reshapes_policy:
+            raise InputError(
+                f"training {id}: method {method_id} needs logprobs, and GRPO's vLLM gives them only after "
+                "the optimiser's top_p, top_k, min_p and presence_penalty. Remove those from the recipe."
+            )
     if lacking := method.needs - CAPABILITIES[engine]:
         raise InputError(
             f"method {method_id} needs {' and '.join(sorted(lacking))}, which the {engine} engine of model "

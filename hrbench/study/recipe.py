@@ -53,6 +53,21 @@ class Optimiser:
     beta: float = 0
     group_size: int = 8
     temperature: float = 1.0
+    top_p: float = field(default=1.0, metadata=OPTIONAL)
+    top_k: int = field(default=0, metadata=OPTIONAL)
+    min_p: float = field(default=0.0, metadata=OPTIONAL)
+    presence_penalty: float = field(default=0.0, metadata=OPTIONAL)
+
+    @property
+    def sampling(self) -> Sampling:
+        """How GRPO's policy draws, but for the cap."""
+        return Sampling(
+            self.temperature,
+            self.top_p,
+            top_k=int(self.top_k),
+            min_p=self.min_p,
+            presence_penalty=self.presence_penalty,
+        )
 
     @property
     def examples(self) -> int:
@@ -116,6 +131,10 @@ class Recipe:
     @property
     def has_reference(self) -> bool:
         return self.algorithm != "sft" and self.optimiser.beta > 0
+
+    @property
+    def reshapes_policy(self) -> bool:
+        return self.algorithm == "grpo" and not self.optimiser.sampling.only_tempers
 
     def _check(self, manifest: Manifest) -> None:
         algorithms, parameters, prompts = TASK_FIELDS[self.task]

@@ -278,6 +278,7 @@ class Study:
         )
         if not model.hosted:
             raise manifest.fault("judge", "model", message=f"{model.id} has no `hosted` block. Give it one.")
+        model.check_sampling(Sampling(**model.sampling))
         if model.hosted.successor:
             self._catalog.find("model", model.hosted.successor, f"model {model.id}: hosted.successor")
         for id in fields["datasets"]:

@@ -26,6 +26,7 @@ CANNOT_CHANGE_A_REPLY = {
     **dict.fromkeys(["EngineSpec.concurrency", "EngineSpec.threads", "Deployment.gpus"], ROUNDING),
     **dict.fromkeys(["EngineSpec.attempts", "EngineSpec.timeout", "EngineSpec.startup_timeout"], WAITING),
     **dict.fromkeys(["Host.concurrency", "Host.attempts", "Host.timeout", "Host.passing_errors"], WAITING),
+    "Host.accepts": "It only says which settings a plan may have.",
     "Host.key": "It says who pays.",
     "Host.check_modes": "It only checks that a mode took effect.",
     **dict.fromkeys(["Host.retires", "Host.successor"], "Only doctor reads it."),

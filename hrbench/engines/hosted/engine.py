@@ -129,6 +129,7 @@ class HostedEngine:
                 if sampling.repetition_penalty == 1
                 else {"repetition_penalty": sampling.repetition_penalty}
             ),
+            **sampling.optional,
             **chat.fields,
         }
         return {name: value for name, value in body.items() if name not in chat.omit}

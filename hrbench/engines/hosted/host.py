@@ -19,6 +19,8 @@ class Host:
     model: str = field(compare=False)
     fields: Mapping[str, Any] = field(default_factory=dict)
     omit: tuple[str, ...] = ()
+    accepts: tuple[str, ...] = field(default=(), compare=False)
+    """The sampling settings that it takes beyond OpenAI's."""
     cap_field: str = field(default="max_tokens", metadata=OPTIONAL)
     key: str | None = field(default=None, compare=False)
     """The name of an environment variable."""
@@ -35,7 +37,7 @@ class Host:
 
     @classmethod
     def from_fields(cls, fields: Mapping[str, Any]) -> "Host":
-        lists = {name: tuple(fields.get(name, ())) for name in ("omit", "passing_errors")}
+        lists = {name: tuple(fields.get(name, ())) for name in ("omit", "accepts", "passing_errors")}
         return cls(**{"stored_as": f"{fields['model']}@{fields['url'].rstrip('/')}", **fields, **lists})
 
     @property

@@ -1,5 +1,6 @@
 """Draws the next token of each sequence in a batch, under that sequence's own settings and seed."""
 
+import math
 import random
 from collections.abc import Sequence
 
@@ -44,13 +45,15 @@ def draw(logits: torch.Tensor, rows: Sequence[Decoding]) -> None:
 
 
 def _penalised(logits: torch.Tensor, rows: Sequence[Decoding]) -> torch.Tensor:
-    """As in vLLM, the penalty falls on every token of the prompt and of the reply so far."""
+    """As in vLLM, repetition counts the prompt and the reply so far, and presence the reply alone."""
     scores = logits.clone()
     for i, row in enumerate(rows):
         if (penalty := row.request.sampling.repetition_penalty) != 1:
             seen = list(row.seen)
             values = logits[i, seen]
             scores[i, seen] = torch.where(values > 0, values / penalty, values * penalty)
+        if penalty := row.request.sampling.presence_penalty:
+            scores[i, list(set(row.ids))] -= penalty
     return scores
 
 
@@ -59,7 +62,14 @@ def _sample(scores: torch.Tensor, rows: Sequence[Decoding]) -> torch.Tensor:
         return torch.tensor(values, device=scores.device, dtype=torch.float64)[:, None]
 
     settings = [row.request.sampling for row in rows]
-    probabilities = (scores / column([s.temperature for s in settings])).softmax(-1)
+    scores = scores / column([s.temperature for s in settings])
+    # In vLLM's order: top_p is a share of what min_p and top_k have left.
+    for row_scores, s in zip(scores, settings, strict=True):
+        if s.min_p:
+            row_scores.masked_fill_(row_scores < row_scores.max() + math.log(s.min_p), -math.inf)
+        if 0 < s.top_k < len(row_scores):
+            row_scores.masked_fill_(row_scores < row_scores.topk(int(s.top_k)).values[-1], -math.inf)
+    probabilities = scores.softmax(-1)
     if any(s.top_p < 1 for s in settings):
         ranked, order = probabilities.sort(descending=True)
         outside = ranked.cumsum(-1) - ranked >= column([s.top_p for s in settings])

@@ -151,6 +151,7 @@ class VllmEngine:
             "min_p": 0,
             "presence_penalty": 0,
             "frequency_penalty": 0,
+            **request.sampling.optional,
             "skip_special_tokens": False,
             "return_token_ids": True,
             # Candidates are listed by name, and two tokens can have the same text.

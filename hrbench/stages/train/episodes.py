@@ -2,7 +2,7 @@
 
 from dataclasses import dataclass, replace
 
-from hrbench.engines.request import Engine, Finish, Generation, Request
+from hrbench.engines.request import Engine, Finish, Generation, Request, Sampling
 from hrbench.errors import RunError
 from hrbench.stages.train.examples import Tokens
 
@@ -42,13 +42,13 @@ class Recorder:
         return Episode(request.prompt, generation.token_ids, reward, generation.finish is Finish.LENGTH)
 
 
-class AtTemperature:
-    """The trainer's probabilities assume its own temperature, whatever a strategy asks for."""
+class WithSampling:
+    """The policy draws as its recipe says, whatever a strategy asks for. Only the cap is the strategy's."""
 
-    def __init__(self, engine: Engine, temperature: float) -> None:
+    def __init__(self, engine: Engine, sampling: Sampling) -> None:
         self._engine = engine
-        self._temperature = temperature
+        self._sampling = sampling
 
     async def generate(self, request: Request) -> Generation:
-        sampling = replace(request.sampling, temperature=self._temperature, top_p=1.0, repetition_penalty=1.0)
+        sampling = replace(self._sampling, max_tokens=request.sampling.max_tokens)
         return await self._engine.generate(replace(request, sampling=sampling))

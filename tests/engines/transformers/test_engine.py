@@ -15,6 +15,7 @@ from transformers import AutoModelForCausalLM, GptOssConfig, Qwen3_5TextConfig, 
 from hrbench.engines.request import Finish, Request, Sampling, Source
 from hrbench.engines.transformers.engine import TransformersEngine
 from hrbench.engines.transformers.fast_paths import speed_up
+from hrbench.engines.transformers.sampler import Decoding, draw
 from hrbench.errors import RunError
 from tests.scripted import END, VOCABULARY
 
@@ -84,15 +85,44 @@ def test_rows_that_join_and_leave_get_the_tokens_that_they_would_get_alone(kind,
         assert generation.finish is (Finish.END if generation.token_ids[-1] == ord(END) else Finish.LENGTH)
 
 
-def test_entropy_is_of_the_top_twenty_before_temperature_and_penalty():
+def test_entropy_is_of_the_top_twenty_before_temperature_cuts_and_penalties():
     model = network()
-    request = replace(REQUEST, sampling=Sampling(0.3, 0.9, 2.0, max_tokens=1), scored=True)
-    (generation,) = generate(model, [request])
-    probabilities = model(torch.tensor([request.prompt])).logits[0, -1].softmax(-1).tolist()
-    top = sorted(probabilities)[-20:]
-    entropy = -sum(p / sum(top) * math.log(p / sum(top)) for p in top) / math.log(20)
-    assert generation.entropies == pytest.approx([entropy], abs=1e-4)
-    assert generation.logprobs == pytest.approx([math.log(probabilities[generation.token_ids[0]])], abs=1e-4)
+    sampling = Sampling(0.3, 0.9, 2.0, max_tokens=4, top_k=5, min_p=0.1, presence_penalty=2)
+    (generation,) = generate(model, [replace(REQUEST, sampling=sampling, scored=True)])
+    assert generation.tokens == 4
+    for place, token in enumerate(generation.token_ids):
+        ids = torch.tensor([[*REQUEST.prompt, *generation.token_ids[:place]]])
+        probabilities = model(ids).logits[0, -1].softmax(-1).tolist()
+        top = sorted(probabilities)[-20:]
+        entropy = -sum(p / sum(top) * math.log(p / sum(top)) for p in top) / math.log(20)
+        assert generation.entropies[place] == pytest.approx(entropy, abs=1e-4)
+        assert generation.logprobs[place] == pytest.approx(math.log(probabilities[token]), abs=1e-4)
+
+
+def test_each_row_is_cut_by_its_own_settings_and_the_nucleus_is_of_what_they_leave():
+    kept = {
+        Sampling(1.0): {0, 1, 2, 3},
+        Sampling(1.0, top_k=2): {0, 1},
+        Sampling(1.0, top_k=99): {0, 1, 2, 3},
+        Sampling(1.0, min_p=0.4): {0, 1, 2},
+        Sampling(1.0, min_p=1): {0},
+        # At this temperature the ratios to the likeliest are 0.56, 0.25 and 0.06.
+        Sampling(0.5, min_p=0.4): {0, 1},
+        # Of the whole, the first token has 0.4. Of the first two it has 0.57.
+        Sampling(1.0, top_p=0.5): {0, 1},
+        Sampling(1.0, top_p=0.5, top_k=2): {0},
+    }
+    rows = [Decoding(replace(REQUEST, sampling=each, sample=i)) for i in range(100) for each in kept]
+    draw(torch.tensor([0.4, 0.3, 0.2, 0.1]).log().expand(len(rows), -1), rows)
+    assert {each: {row.ids[0] for row in rows if row.request.sampling == each} for each in kept} == kept
+
+
+@pytest.mark.parametrize(("penalty", "tokens"), [(0, [0, 0, 0, 0]), (1.5, [0, 1, 0, 0]), (2, [0, 1, 2, 0])])
+def test_presence_is_penalised_once_and_not_in_the_prompt(penalty, tokens):
+    row = Decoding(Request(SOURCE, (0, 1), Sampling(presence_penalty=penalty)))
+    for _ in tokens:
+        draw(torch.tensor([[3.0, 2.0, 1.2]]), [row])
+    assert row.ids == tokens
 
 
 def test_a_sample_depends_on_its_key_and_not_on_its_batch():

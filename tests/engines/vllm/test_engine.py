@@ -62,6 +62,13 @@ def test_every_sampling_setting_is_sent_and_the_reply_is_counted():
     assert generation.tokens == len(TOKENIZER.encode("1 2").ids) + 1 == len(generation.entropies)
 
 
+def test_a_model_cards_settings_take_the_place_of_the_neutral_ones():
+    card = {"top_k": 20, "min_p": 0.05, "presence_penalty": 1.5}
+    with in_turn("1") as server:
+        generate(replace(REQUEST, sampling=replace(REQUEST.sampling, **card)), url=server.url)
+    assert card.items() <= server.bodies[0].items()
+
+
 @pytest.mark.parametrize(
     "fault",
     [

@@ -7,13 +7,15 @@ from types import SimpleNamespace
 import pytest
 
 from hrbench.base.problem import Problem
+from hrbench.engines.request import Request, Sampling
 from hrbench.models.reasoning import Markers
+from hrbench.stages.train.episodes import WithSampling
 from hrbench.stages.train.examples import Example
 from hrbench.stages.train.task_context import TaskContext
 from hrbench.stages.train.tasks import TASKS
 from hrbench.store.grades import open_grader
 from hrbench.store.root import Store
-from hrbench.study.recipe import Rollouts
+from hrbench.study.recipe import Optimiser, Rollouts
 from hrbench.study.study import Study
 from tests.scripted import END, VOCABULARY, Says, ScriptedEngine, scripted_binding
 
@@ -152,6 +154,17 @@ def test_a_draft_earns_through_the_real_trigger(with_task):
     episodes, _ = with_task("spec_grpo", [THOUGHT], play(RIGHT, WRONG, Says(WRONG, [1, 1, 1])))
     assert [episode.reward for episode in episodes] == pytest.approx([1.45, 0, 1])
     assert text(episodes[2].completion) == WRONG + END
+
+
+def test_the_policy_draws_by_the_optimisers_settings_alone_within_the_strategys_cap():
+    engine, card = ScriptedEngine([RIGHT, RIGHT]), {"top_k": 20, "min_p": 0.05, "presence_penalty": 1.5}
+    asked = Request(scripted_binding(engine).source, (65,), Sampling(0.7, 0.9, 1.05, 256, **card))
+    for optimiser in (Optimiser(1e-6), Optimiser(1e-6, temperature=0.6, top_p=0.95, **card)):
+        asyncio.run(WithSampling(engine, optimiser.sampling).generate(asked))
+    assert [request.sampling for request in engine.requests] == [
+        Sampling(1.0, max_tokens=256),
+        Sampling(0.6, 0.95, max_tokens=256, **card),
+    ]
 
 
 def test_adaptthink_forces_half_of_a_group_into_each_mode(with_task):

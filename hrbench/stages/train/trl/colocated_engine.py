@@ -55,9 +55,10 @@ class ColocatedEngine:
         if output.finish_reason not in ("stop", "length"):
             raise RunError(f"vLLM ended a rollout with the reason {output.finish_reason}.")
         entropies = None
-        if request.scored:
+        if request.scored and request.sampling.only_tempers:
             # TRL has vLLM report log-probabilities after temperature. Scaling them back restores the
-            # model's own up to a constant, which the entropy's renormalisation removes.
+            # model's own up to a constant, which the entropy's renormalisation removes. Nothing
+            # restores them after a cut or a penalty.
             temperature = request.sampling.temperature
             top = [
                 sorted(candidate.logprob * temperature for candidate in step.values())[-TOP_LOGPROBS:]

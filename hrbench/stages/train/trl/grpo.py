@@ -20,7 +20,7 @@ from hrbench.engines.request import Engine
 from hrbench.engines.transformers.engine import TransformersEngine
 from hrbench.errors import RunError
 from hrbench.stages.rollout.local_model import LocalModel
-from hrbench.stages.train.episodes import AtTemperature, Episode
+from hrbench.stages.train.episodes import Episode, WithSampling
 from hrbench.stages.train.examples import MOST_CUT_OFF, Example
 from hrbench.stages.train.inputs import TrainingInputs
 from hrbench.stages.train.task_context import TaskContext
@@ -68,7 +68,7 @@ class Rollouts:
             if trainer.use_vllm
             else TransformersEngine(network, vocabulary, len(prompts))
         )
-        policy = AtTemperature(engine, optimiser.temperature)
+        policy = WithSampling(engine, optimiser.sampling)
 
         async def play() -> list[list[Episode]]:
             ids = prompts[:: optimiser.group_size]
