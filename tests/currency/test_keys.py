@@ -27,6 +27,8 @@ CANNOT_CHANGE_A_REPLY = {
     **dict.fromkeys(["EngineSpec.attempts", "EngineSpec.timeout", "EngineSpec.startup_timeout"], WAITING),
     **dict.fromkeys(["Host.concurrency", "Host.attempts", "Host.timeout", "Host.passing_errors"], WAITING),
     "Host.accepts": "It only says which settings a plan may have.",
+    "Host.finish_reasons": "It only says how the host's own words for an end are read.",
+    "Host.longest_thinking": "It only reserves tokens under a ceiling.",
     "Host.key": "It says who pays.",
     "Host.check_modes": "It only checks that a mode took effect.",
     **dict.fromkeys(["Host.retires", "Host.successor"], "Only doctor reads it."),
