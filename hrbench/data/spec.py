@@ -68,6 +68,7 @@ class DatasetSpec:
 
     id: str
     name: str = field(compare=False)
+    about: str = field(default="", compare=False, kw_only=True)
     domain: Domain
     rows: int | None = None
     path: Path | None = None
@@ -94,6 +95,7 @@ class DatasetSpec:
         return cls(
             id=id,
             name=fields.get("name", id),
+            about=fields.get("description", ""),
             domain=domain,
             rows=fields.get("rows"),
             path=Path(fields["path"]) if "path" in fields else None,

@@ -39,6 +39,7 @@ class ModelSpec:
 
     id: str
     name: str = field(compare=False)
+    about: str = field(default="", compare=False, kw_only=True)
     modes: Mapping[str, Mapping[str, Any]]
     """The arguments that switch each mode on."""
     aliases: Mapping[str, str]
@@ -90,6 +91,7 @@ class ModelSpec:
         return cls(
             id=manifest.id,
             name=fields.get("name", manifest.id),
+            about=fields.get("description", ""),
             modes=modes,
             aliases=aliases,
             path=Path(fields["path"]) if "path" in fields else None,

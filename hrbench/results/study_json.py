@@ -47,6 +47,7 @@ class RunInfo:
 @dataclass(frozen=True)
 class ModelInfo:
     name: str
+    about: str = field(default="", kw_only=True)
     billion_parameters: float | None = None
     replaced_by: str | None = None
 
@@ -54,6 +55,7 @@ class ModelInfo:
 @dataclass(frozen=True)
 class MethodInfo:
     name: str
+    about: str = field(default="", kw_only=True)
     family: str
     """`baseline`, `prompting`, `routing` or `speculation`."""
     regime: str
@@ -69,6 +71,7 @@ class MethodInfo:
 @dataclass(frozen=True)
 class DatasetInfo:
     name: str
+    about: str = field(default="", kw_only=True)
     domain: str
     size: int | None
     """Its problems before any `limit`."""

@@ -28,6 +28,7 @@ class MethodSpec:
     sampling: Mapping[str, Any]
     needs: frozenset[str] = field(compare=False)
     name: str = field(compare=False)
+    about: str = field(default="", compare=False, kw_only=True)
     family: str = field(compare=False)
     citation: str | None = field(default=None, compare=False)
     fidelity: str | None = field(default=None, compare=False)
@@ -53,6 +54,7 @@ class MethodSpec:
             sampling=fields.get("sampling", {}),
             needs=frozenset(fields.get("needs", ())),
             name=fields.get("name", manifest.id),
+            about=fields.get("description", ""),
             family=fields["family"],
             citation=fields.get("citation"),
             fidelity=fields.get("fidelity"),

@@ -1,6 +1,6 @@
 kind: method
 name: Full-Think
-description: Always thinks.
+description: The model thinks on every problem.
 family: baseline
 strategy: hrbench.strategies.fixed:answer
 parameters: {mode: think}

@@ -1,6 +1,6 @@
 kind: method
 name: No-Think
-description: Never thinks.
+description: The model answers every problem without thinking.
 family: baseline
 strategy: hrbench.strategies.fixed:answer
 parameters: {mode: no_think}

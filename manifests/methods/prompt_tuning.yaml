@@ -1,5 +1,5 @@
 kind: method
-name: PT-TF
+name: Prompt-Tuning
 description: A system prompt tells the model to choose its own depth.
 family: prompting
 strategy: hrbench.strategies.prompting:choose_depth

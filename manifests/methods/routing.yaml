@@ -1,5 +1,5 @@
 kind: method
-name: RT-TF
+name: Routing
 description: A short call without thinking picks the mode in which the model then solves.
 family: routing
 strategy: hrbench.strategies.routing:route

@@ -103,7 +103,7 @@ def test_a_method_that_inherits_a_name_does_not_take_its_reference_numbers(proje
     project.manifest("method", "my_routing", extends="routing")
     project.study(["routing", "my_routing"])
     description = describe(plan(study="mine"))
-    assert description.methods["my_routing"].name == "RT-TF (my_routing)"
+    assert description.methods["my_routing"].name == "Routing (my_routing)"
     assert Names(description).find("method", "RT-TF") == "routing"
 
 

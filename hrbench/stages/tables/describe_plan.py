@@ -24,13 +24,20 @@ def describe(plan: Plan) -> Description:
         average_over=study.average_over,
         runs=tuple(_run_info(plan, run) for run in plan.runs),
         models={
-            id: ModelInfo(model.name, model.billion_parameters, study.replaced["models"].get(id))
+            id: ModelInfo(
+                model.name, model.billion_parameters, study.replaced["models"].get(id), about=model.about
+            )
             for id, model in study.models.items()
         },
         methods={id: _method_info(study, id) for id in study.methods},
         datasets={
             id: DatasetInfo(
-                spec.name, spec.domain, spec.rows, spec.confidential, study.replaced["datasets"].get(id)
+                spec.name,
+                spec.domain,
+                spec.rows,
+                spec.confidential,
+                study.replaced["datasets"].get(id),
+                about=spec.about,
             )
             for id, spec in study.datasets.items()
         },
@@ -86,4 +93,12 @@ def _judge_departure(judge: JudgeSpec) -> str | None:
 def _method_info(study: Study, id: str) -> MethodInfo:
     method = study.methods[id]
     regime = study.recipes[method.recipes[-1]].algorithm if method.recipes else "training_free"
-    return MethodInfo(method.name, method.family, regime, method.citation, method.fidelity, method.differs)
+    return MethodInfo(
+        method.name,
+        method.family,
+        regime,
+        method.citation,
+        method.fidelity,
+        method.differs,
+        about=method.about,
+    )
