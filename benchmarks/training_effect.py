@@ -20,6 +20,7 @@ import pandas as pd
 import torch
 from transformers import AutoModelForCausalLM
 
+from hrbench.api import Outcome, efficiency_reward
 from hrbench.cli.main import main as hrbench
 from hrbench.data.loading import load_problems
 from hrbench.engines.request import Sampling
@@ -31,7 +32,6 @@ from hrbench.jobs.graph import Jobs
 from hrbench.stages.rollout.local_model import open_local_model
 from hrbench.stages.rollout.run_strategy import attempt
 from hrbench.stages.tables.stage import write_tables
-from hrbench.stages.train.rewards import efficiency_reward
 from hrbench.stages.train.stage import open_inputs
 from hrbench.stages.train.worker import fit, usable_examples
 from hrbench.store.checkpoint import Checkpoint
@@ -95,7 +95,8 @@ async def sampled_reward(inputs, full_think_tokens):
                 problem, Output(reply.answer, reply.text, reply.cut_off), GradingSpec()
             )
             tokens = sum(call.tokens for call in result.calls)
-            return efficiency_reward(grade.correct, tokens, full_think_tokens[dataset, problem.id], 1.0, 0.5)
+            reference = full_think_tokens[dataset, problem.id]
+            return efficiency_reward(Outcome(grade.correct, tokens, reference, result.answer.decision, reply))
 
         cases = [
             (id, problem, repeat)
@@ -131,7 +132,9 @@ def measure(folder, seed, settings):
     problems = pd.read_csv(plan.folder / "problems.csv", dtype={"problem_id": str})
     reference = problems[problems.method == "full_think"].set_index(["dataset", "problem_id"]).tokens
     problems["reward"] = [
-        efficiency_reward(row.correct, row.tokens, reference[row.dataset, row.problem_id], 1.0, 0.5)
+        efficiency_reward(
+            Outcome(row.correct, row.tokens, reference[row.dataset, row.problem_id], row.decision, None)
+        )
         for row in problems.itertuples()
     ]
     means = problems.groupby("method")[["correct", "tokens", "reward"]].mean()

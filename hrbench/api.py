@@ -1,4 +1,4 @@
-"""What a strategy is written with. These names are public, and keep working in later releases."""
+"""What a strategy or a reward is written with. These names are public, and keep working in later releases."""
 
 from hrbench.errors import RunError
 from hrbench.graders.extraction import extract_answer
@@ -7,5 +7,17 @@ from hrbench.models.modes import Mode
 from hrbench.models.prompts import Prompt, Question
 from hrbench.models.reply import Reply
 from hrbench.strategies.answer import Answer
+from hrbench.strategies.outcome import Outcome, efficiency_reward
 
-__all__ = ["Answer", "Mode", "Model", "Prompt", "Question", "Reply", "RunError", "extract_answer"]
+__all__ = [
+    "Answer",
+    "Mode",
+    "Model",
+    "Outcome",
+    "Prompt",
+    "Question",
+    "Reply",
+    "RunError",
+    "efficiency_reward",
+    "extract_answer",
+]

@@ -1,10 +1,11 @@
-"""Finds the function that a method's manifest names, and holds the manifest against its signature."""
+"""Finds the function that a manifest names, and holds the manifest against its signature."""
 
 import importlib
 import importlib.util
 import inspect
 import sys
-from collections.abc import Awaitable, Callable, Mapping
+import traceback
+from collections.abc import Awaitable, Callable, Iterable
 from functools import cache
 from pathlib import Path
 from types import ModuleType
@@ -22,45 +23,56 @@ from hrbench.strategies.sources import source_digest
 Strategy = Callable[..., Awaitable[Answer]]
 
 
-def load_strategy(manifest: Manifest) -> tuple[Strategy, str]:
-    """The function, and the digest of its source."""
-    place, _, name = manifest.fields["strategy"].rpartition(":")
+def load_function(manifest: Manifest, field: str, *, is_async: bool) -> tuple[Callable[..., Any], str]:
+    """The function that a field names, and the digest of its source."""
+    place, _, name = manifest.fields[field].rpartition(":")
     try:
         module = _import_file(Path(place)) if place.endswith(".py") else importlib.import_module(place)
     except Exception as error:
+        where = place_of(error, place) or place
         raise manifest.fault(
-            "strategy", message=f"cannot import {place}: {type(error).__name__}: {error}"
+            field, message=f"cannot import {where}: {type(error).__name__}: {error}"
         ) from None
-    functions = dict(inspect.getmembers(module, inspect.iscoroutinefunction))
+    functions = {
+        name: value
+        for name, value in inspect.getmembers(module, callable)
+        if inspect.iscoroutinefunction(value) == is_async
+        and (is_async or inspect.isfunction(inspect.unwrap(value)))
+    }
     if name not in functions:
-        raise manifest.fault(
-            "strategy", message=f"{place} has no async function '{name}'. {nearest(name, functions)}"
-        )
-    strategy: Strategy = functions[name]
-    return strategy, source_digest(module, strategy)
+        kind = f"async function '{name}'" if is_async else f"function '{name}' that is not async"
+        raise manifest.fault(field, message=f"{place} has no {kind}. {nearest(name, functions)}")
+    return functions[name], source_digest(module, functions[name])
 
 
-def bind_parameters(strategy: Strategy, manifest: Manifest, roles: Mapping[str, str]) -> dict[str, Any]:
+def place_of(error: BaseException, file: str) -> str | None:
+    """The last line of that file which the error passed through, as file:line."""
+    lines = [frame.lineno for frame in traceback.extract_tb(error.__traceback__) if frame.filename == file]
+    return f"{file}:{lines[-1]}" if lines else None
+
+
+def bind_parameters(
+    function: Callable[..., Any], manifest: Manifest, field: str, roles: Iterable[str] = ()
+) -> dict[str, Any]:
     """The manifest's `parameters`, checked by name and type, with those annotated `Mode` made into one."""
-    accepted = dict(list(inspect.signature(strategy).parameters.items())[1:])
+    accepted = dict(list(inspect.signature(function).parameters.items())[1:])
     parameters = dict(manifest.fields.get("parameters", {}))
     given = {"roles": roles, "prompts": manifest.fields.get("prompts", {}), "parameters": parameters}
     for section, names in given.items():
         for name in names:
             if name not in accepted:
                 raise manifest.fault(
-                    section, name, message=f"the strategy takes no '{name}'. {nearest(name, accepted)}"
+                    section, name, message=f"the {field} takes no '{name}'. {nearest(name, accepted)}"
                 )
     for name, parameter in accepted.items():
         if parameter.default is parameter.empty and not any(name in names for names in given.values()):
-            raise manifest.fault(
-                "parameters", name, message="missing. Give it under parameters, prompts or roles."
-            )
+            sections = "parameters, prompts or roles" if roles else "parameters"
+            raise manifest.fault("parameters", name, message=f"missing. Give it under {sections}.")
     try:
-        hints = get_type_hints(strategy)
+        hints = get_type_hints(function)
     except NameError as error:
         raise manifest.fault(
-            "strategy", message=f"its annotations cannot be read: {error}. Import it outside TYPE_CHECKING."
+            field, message=f"its annotations cannot be read: {error}. Import it outside TYPE_CHECKING."
         ) from None
     for name, value in parameters.items():
         expected = hints.get(name, Any)

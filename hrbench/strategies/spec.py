@@ -6,7 +6,7 @@ from dataclasses import dataclass, field
 from typing import Any, Self
 
 from hrbench.manifests.catalog import Manifest
-from hrbench.strategies.loading import Strategy, bind_parameters, load_strategy
+from hrbench.strategies.loading import Strategy, bind_parameters, load_function
 
 BASE = "base"
 """In `roles`, the model's own weights."""
@@ -38,9 +38,9 @@ class MethodSpec:
     @classmethod
     def from_manifest(cls, manifest: Manifest) -> Self:
         fields = manifest.fields
-        strategy, source = load_strategy(manifest)
+        strategy, source = load_function(manifest, "strategy", is_async=True)
         roles = fields.get("roles", {"model": BASE})
-        parameters = bind_parameters(strategy, manifest, roles)
+        parameters = bind_parameters(strategy, manifest, "strategy", roles)
         for name in fields.get("ours", ()):
             if name not in parameters:
                 raise manifest.fault("ours", message=f"'{name}' is not among the method's parameters.")

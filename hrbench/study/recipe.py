@@ -8,6 +8,7 @@ from hrbench.base.digests import OPTIONAL
 from hrbench.engines.request import Sampling
 from hrbench.errors import nearest
 from hrbench.manifests.catalog import Manifest
+from hrbench.study.reward import Reward, load_reward
 
 SAMPLING = Sampling(temperature=0.7, max_tokens=8192)
 """HRBench's, for training rollouts."""
@@ -24,6 +25,8 @@ TASK_FIELDS: dict[str, tuple[tuple[str, ...], tuple[str, ...], tuple[str, ...]]]
     "units": (("sft", "grpo"), ("separator", "entropy", "beta"), ("compress",)),
 }
 """Each task's algorithms, parameters and prompts."""
+REWARDED_TASKS = ("depth", "router", "draft")
+"""Those that reward each outcome by itself. In the others, the reward is what defines the method."""
 
 
 @dataclass(frozen=True)
@@ -64,7 +67,7 @@ class Optimiser:
         return Sampling(
             self.temperature,
             self.top_p,
-            top_k=int(self.top_k),
+            top_k=self.top_k,
             min_p=self.min_p,
             presence_penalty=self.presence_penalty,
         )
@@ -89,6 +92,8 @@ class Recipe:
     rollouts: Rollouts = Rollouts()
     parameters: Mapping[str, Any] = field(default_factory=dict)
     prompts: Mapping[str, str] = field(default_factory=dict)
+    reward: Reward | None = field(default=None, metadata=OPTIONAL)
+    """One's own, which takes the manifest's `parameters` in the place of the task."""
     lora: Lora | None = None
     seed: int = 42
     processes: int = 1
@@ -105,12 +110,19 @@ class Recipe:
         rollouts, lora = fields.get("rollouts", {}), fields.get("lora")
         if lora and isinstance(lora.get("modules"), list):
             lora = lora | {"modules": tuple(lora["modules"])}
-        plain = "task algorithm dataset parameters prompts seed processes after"
+        plain = "task algorithm dataset prompts seed processes after"
         plain += " save_steps vllm_memory"
         sharded = fields.get("fsdp", True) and fields.get("processes", 1) > 1
         optimiser = Optimiser(**fields["optimiser"])
         # The split of a step decides no weight. Other recipes keep it in their keys, which must not change.
         whole_step = replace(optimiser, batch_size=optimiser.examples, accumulation=1)
+        if "reward" in fields and (fields["algorithm"] != "grpo" or fields["task"] not in REWARDED_TASKS):
+            raise manifest.fault(
+                "reward",
+                message=f"only GRPO takes one, on the tasks {', '.join(REWARDED_TASKS)}. "
+                f"{manifest.id} is {fields['algorithm']} on {fields['task']}.",
+            )
+        reward = load_reward(manifest)
         recipe = cls(
             id=manifest.id,
             grader_version=fields.get("grader_version", RELEASED_GRADER),
@@ -122,6 +134,8 @@ class Recipe:
                 tuple(rollouts.get("budgets", ())),
                 Sampling(**vars(SAMPLING) | rollouts.get("sampling", {})),
             ),
+            reward=reward,
+            parameters={} if reward else fields.get("parameters", {}),
             lora=None if lora is None else Lora(**lora),
             **{name: fields[name] for name in plain.split() if name in fields},
         )
@@ -143,7 +157,7 @@ class Recipe:
                 "algorithm", message=f"the task {self.task} is trained by {' or '.join(algorithms)}."
             )
         for section, known in (("parameters", parameters), ("prompts", prompts)):
-            for name in set(manifest.fields.get(section, ())) - set(known):
+            for name in set(getattr(self, section)) - set(known):
                 raise manifest.fault(
                     section, name, message=f"the task {self.task} has none. {nearest(name, known)}"
                 )

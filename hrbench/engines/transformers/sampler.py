@@ -68,7 +68,7 @@ def _sample(scores: torch.Tensor, rows: Sequence[Decoding]) -> torch.Tensor:
         if s.min_p:
             row_scores.masked_fill_(row_scores < row_scores.max() + math.log(s.min_p), -math.inf)
         if 0 < s.top_k < len(row_scores):
-            row_scores.masked_fill_(row_scores < row_scores.topk(int(s.top_k)).values[-1], -math.inf)
+            row_scores.masked_fill_(row_scores < row_scores.topk(s.top_k).values[-1], -math.inf)
     probabilities = scores.softmax(-1)
     if any(s.top_p < 1 for s in settings):
         ranked, order = probabilities.sort(descending=True)

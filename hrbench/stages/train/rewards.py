@@ -1,4 +1,4 @@
-"""The rewards of the GRPO recipes."""
+"""The rewards of the external methods' GRPO recipes."""
 
 from collections.abc import Mapping, Sequence
 
@@ -8,13 +8,6 @@ Metrics = Sequence[Mapping[str, float]]
 
 def earned_nothing(metrics: Metrics) -> bool:
     return {step.get("reward") for step in metrics} == {0}
-
-
-def efficiency_reward(
-    correct: bool, tokens: int, full_think_tokens: float, alpha: float, beta: float
-) -> float:
-    """HRBench's: saving tokens against Full-Think pays, but only with a correct answer."""
-    return correct * (alpha + beta * max(0.0, 1 - tokens / full_think_tokens))
 
 
 def adaptthink_advantage(correct: bool, skipped: bool, reference_accuracy: float, delta: float) -> float:

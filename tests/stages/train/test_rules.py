@@ -2,8 +2,9 @@
 
 import pytest
 
+from hrbench.api import Outcome, efficiency_reward
 from hrbench.stages.train.examples import Rollout, choose, reject
-from hrbench.stages.train.rewards import adaptthink_advantage, efficiency_reward, mode_term
+from hrbench.stages.train.rewards import adaptthink_advantage, mode_term
 from hrbench.stages.train.tasks.concise import split_conclusion
 from hrbench.stages.train.tasks.units import units_reward
 
@@ -39,7 +40,7 @@ def test_it_is_set_against_a_wrong_one_or_a_longer_one(others, rejected):
     ("correct", "tokens", "reward"), [(True, 250, 1.375), (True, 1000, 1), (True, 3000, 1), (False, 1, 0)]
 )
 def test_saving_tokens_pays_only_with_a_correct_answer(correct, tokens, reward):
-    assert efficiency_reward(correct, tokens, 1000, alpha=1.0, beta=0.5) == reward
+    assert efficiency_reward(Outcome(correct, tokens, 1000, "think", None)) == reward
 
 
 def test_adaptthinks_advantage_is_against_the_reference_model():

@@ -156,6 +156,26 @@ def test_a_draft_earns_through_the_real_trigger(with_task):
     assert text(episodes[2].completion) == WRONG + END
 
 
+def test_a_reward_of_ones_own_gets_the_outcome_of_the_whole_strategy(with_task, project):
+    (project.folder / "my.py").write_text(
+        "def mine(o, bonus):\n    mine.seen.append(o)\n    return bonus - o.tokens\nmine.seen = []"
+    )
+    project.manifest(
+        "training", "spec_grpo", extends="spec_grpo", reward="../../my.py:mine", parameters={"bonus": 0.5}
+    )
+
+    async def work(task):
+        episodes = await play(WRONG, Says(WRONG, [1, 1, 1]))(task)
+        return episodes, sorted(task.context.inputs.recipe.reward.function.seen[-2:], key=lambda o: o.tokens)
+
+    (episodes, seen), _ = with_task("spec_grpo", [THOUGHT], work)
+    assert [episode.reward for episode in episodes] == [-9.5, -109.5]
+    assert [(o.correct, o.tokens, o.full_think_tokens, o.decision, o.reply.text) for o in seen] == [
+        (False, 10, 100, "no_think", WRONG),
+        (True, 110, 100, "escalated", THOUGHT),
+    ]
+
+
 def test_the_policy_draws_by_the_optimisers_settings_alone_within_the_strategys_cap():
     engine, card = ScriptedEngine([RIGHT, RIGHT]), {"top_k": 20, "min_p": 0.05, "presence_penalty": 1.5}
     asked = Request(scripted_binding(engine).source, (65,), Sampling(0.7, 0.9, 1.05, 256, **card))

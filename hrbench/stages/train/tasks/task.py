@@ -4,6 +4,7 @@ import asyncio
 from abc import ABC, abstractmethod
 from collections.abc import Sequence
 from dataclasses import dataclass, replace
+from functools import partial
 from typing import ClassVar
 
 from hrbench.base.problem import Problem
@@ -11,8 +12,8 @@ from hrbench.models.handle import Binding
 from hrbench.stages.rollout.run_strategy import Attempt
 from hrbench.stages.train.episodes import Episode, Recorder
 from hrbench.stages.train.examples import Example
-from hrbench.stages.train.rewards import efficiency_reward
 from hrbench.stages.train.task_context import TaskContext
+from hrbench.strategies.outcome import Outcome, efficiency_reward
 
 
 @dataclass(frozen=True)
@@ -34,7 +35,7 @@ class Task(ABC):
 
 @dataclass(frozen=True)
 class EfficiencyTask(Task):
-    """Rewards the whole strategy's correctness and cost, with HRBench's weights."""
+    """Rewards the whole strategy's outcome: by the recipe's own function, or with HRBench's weights."""
 
     alpha: float = 1.0
     beta: float = 0.5
@@ -42,14 +43,19 @@ class EfficiencyTask(Task):
     async def play(
         self, problem: Problem, example: Example, group: Sequence[Binding], repeat: int
     ) -> list[Episode]:
+        reward = self.context.inputs.recipe.reward or partial(
+            efficiency_reward, alpha=self.alpha, beta=self.beta
+        )
+
         async def episode(policy: Binding) -> Episode:
             recorder = Recorder(policy.engine)
             result = await self.run(problem, repeat, replace(policy, engine=recorder))
             correct = await self.context.is_correct(problem, result.answer.reply)
             tokens = sum(call.tokens for call in result.calls)
-            return recorder.episode(
-                efficiency_reward(correct, tokens, example.full_think_tokens, self.alpha, self.beta)
+            outcome = Outcome(
+                correct, tokens, example.full_think_tokens, result.answer.decision, result.answer.reply
             )
+            return recorder.episode(reward(outcome))
 
         return await asyncio.gather(*map(episode, group))
 

@@ -1,0 +1,4 @@
+kind: method
+extends: routing
+name: Priced Routing
+roles: {router: priced_router}
