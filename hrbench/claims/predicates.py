@@ -31,6 +31,8 @@ class Comparison:
     sign: int
     margin: float
     """How far it must clear zero. It is negative for "keeps" and "within", which may fall short."""
+    inclusive: bool = False
+    """Whether it is true when it just reaches the margin, as "at least" is."""
 
     @property
     def metric(self) -> str:
@@ -141,7 +143,8 @@ class Expander:
             self._count += len(lefts) * len(rights)
             if self._count > MAX_COMPARISONS:
                 raise InputError(f"{self._origin}: has over {MAX_COMPARISONS:,} comparisons. Split it.")
-            grid = [[Comparison(left, right, constant, sign, margin) for right in rights] for left in lefts]
+            bounds = (constant, sign, margin, relation not in ("above", "below"))
+            grid = [[Comparison(left, right, *bounds) for right in rights] for left in lefts]
             if len(lefts) == len(rights) == 1:
                 yield grid[0][0]
             else:

@@ -15,6 +15,7 @@ from hrbench.verify.display.export import to_json, to_markdown
 from hrbench.verify.display.sentences import text_of
 from hrbench.verify.display.terminal import print_verdicts
 from hrbench.verify.reference.folder import locate, read_sizes
+from hrbench.verify.stats.significance import SCOPES
 from hrbench.verify.verification import verify
 from hrbench.workflow.study_results import folder_results, own_results, table_results
 
@@ -34,6 +35,12 @@ def add_arguments(parser: argparse.ArgumentParser) -> None:
         metavar="PATH",
         help="a table, a claims file or a reference folder, in place of the study's; may be repeated",
     )
+    parser.add_argument(
+        "--scope",
+        choices=SCOPES,
+        help="whether claims are about problems like these (population, the default) or about these very "
+        "problems (benchmark); a folder that `settle` made has its own default",
+    )
     parser.add_argument("--strict", action="store_true", help="also fail on an inconclusive verdict")
     form = parser.add_mutually_exclusive_group()
     form.add_argument("--json", action="store_true", help="print JSON")
@@ -43,7 +50,7 @@ def add_arguments(parser: argparse.ArgumentParser) -> None:
 
 def run(arguments: argparse.Namespace) -> Exit:
     references = [locate(name) for name in arguments.reference] if arguments.reference else None
-    verification = verify(_open(arguments, references), references)
+    verification = verify(_open(arguments, references), references, arguments.scope)
     if arguments.json:
         print(json.dumps(to_json(verification, strict=arguments.strict), indent=2))
     elif arguments.markdown:

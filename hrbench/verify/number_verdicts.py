@@ -5,15 +5,19 @@ from collections.abc import Iterator, Sequence
 from dataclasses import dataclass, replace
 from typing import Literal
 
+from scipy import special
+
 from hrbench.claims.quantities import METRICS, show
 from hrbench.verify.reference.table import Number
 from hrbench.verify.stats.bootstrap import Bootstrap
-from hrbench.verify.stats.noise import Noise, measure_noise
-from hrbench.verify.stats.samples import failures_note
+from hrbench.verify.stats.copies import NEARLY_ALL
+from hrbench.verify.stats.noise import BOUND, Noise, measure_noise
+from hrbench.verify.stats.samples import Samples, failures_note
 from hrbench.verify.stats.significance import ALPHA, holm_level
 
 Verdict = Literal["reproduced", "differs", "inconclusive", "missing"]
 SUSPECTS = ("cut_off", "unanswered", "escalated")
+MOST_REPEATS = 100
 
 
 @dataclass(frozen=True)
@@ -26,6 +30,8 @@ class NumberVerdict:
     notes: tuple[str, ...] = ()
     failed: int = 0
     """The failed problems among its runs."""
+    reason: str = ""
+    """Why it is inconclusive, and what would settle it. It is also the last of the notes."""
 
     @property
     def tolerance(self) -> float:
@@ -52,7 +58,45 @@ def judge_numbers(numbers: Sequence[Number], bootstrap: Bootstrap) -> list[Numbe
         excused = any((_statement(each.number), name) not in differing for name in each.number.alternatives)
         if each.verdict == "differs" and excused:
             verdicts[index] = replace(each, verdict="inconclusive")
-    return [replace(each, notes=(*each.notes, *_notes(each, bootstrap))) for each in verdicts]
+    for index, each in enumerate(verdicts):
+        reason = _why_open(each, level, bootstrap.samples) if each.verdict == "inconclusive" else ""
+        notes = (*each.notes, *_notes(each, bootstrap), *filter(None, [reason]))
+        verdicts[index] = replace(each, reason=reason, notes=notes)
+    return verdicts
+
+
+def _why_open(verdict: NumberVerdict, level: float, samples: Samples) -> str:
+    number, noise = verdict.number, verdict.noise
+    runs = {cell: samples.by_cell[cell] for cell in samples.needs([number.quantity])}
+    if samples.left_out(number.quantity):
+        return "The study has other problems than the reference, so no number of repeats would settle it."
+    if number.doubt and not verdict.within_tolerance:
+        return "The published value is in doubt, so no number of repeats would make it differ."
+    if verdict.partial:
+        left = {cell[2]: (run.population or math.inf) - run.problems for cell, run in runs.items()}
+        rest = f"{total:,} problems" if math.isfinite(total := sum(left.values())) else "problems"
+        return f"It rests on a part of the problems. It takes the other {rest} to reproduce it."
+    if verdict.failed and (verdict.within_tolerance or (noise and noise.p == 1)):
+        return "The failed problems could turn it either way. Answering them would settle it, and no repeats."
+    if noise is None or noise.half_width is None:
+        return "There are too few problems to tell the noise. It takes more problems, and no repeats."
+    if noise.p < level:
+        return "It misses, but the other variant fits. No number of repeats tells which one is meant."
+    cause = "It misses by more than the tolerance, but by no more than noise explains"
+    cause += ", once that is corrected for the numbers checked together." if noise.p < ALPHA else "."
+    repeats = min(run.repeats for run in runs.values())
+    if repeats > 1 and all(run.copies.mean() >= NEARLY_ALL for run in runs.values()):
+        return f"{cause} The repeats gave the same replies, so no number of them would settle it."
+    if BOUND in noise.basis and repeats == 1:
+        return (
+            f"{cause} That noise is an upper bound. About 2 more repeats would measure it, and may settle it."
+        )
+    # The variance goes as 1 + 1/K, of which the 1 is the published run's.
+    room = (1 + 1 / repeats) * (special.ndtri(noise.p / 2) / special.ndtri(level / 2)) ** 2 - 1
+    if room < 1 / (repeats + MOST_REPEATS):
+        return f"{cause} The published run's own noise is enough, so no number of repeats would settle it."
+    more = max(math.ceil(1 / room) - repeats, 1)
+    return f"{cause} If the miss stays, about {more} more repeat{'s' * (more > 1)} would settle it."
 
 
 def _statement(number: Number) -> tuple[str, str, str]:
@@ -113,7 +157,7 @@ def _notes(verdict: NumberVerdict, bootstrap: Bootstrap) -> Iterator[str]:
         yield "The value has a single second-hand source, so a miss is no evidence against the paper."
     if {"model", "method"} & set(number.inferred.split()):
         yield f"We inferred its {number.inferred.removesuffix(' and place')}, which the source leaves open."
-    if number.quantity.method in samples.baselines.trained_from:
+    if samples.is_trained(number.quantity.method):
         yield "A trained method also varies with its training seed, which the noise leaves out."
     for method in number.quantity.methods():
         shares = [replace(number.quantity, method=method, metric=name) for name in SUSPECTS]

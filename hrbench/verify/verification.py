@@ -9,13 +9,17 @@ from hrbench.claims.quantities import AVERAGE, Cell, Quantity
 from hrbench.errors import Exit
 from hrbench.results.names import KINDS, Names
 from hrbench.results.opening import Results
+from hrbench.results.settings import of_cell
+from hrbench.results.stopping import Stopping, read_stopping
 from hrbench.results.study_json import Description
 from hrbench.verify.claim_verdicts import ClaimVerdict, judge_claims
 from hrbench.verify.number_verdicts import NumberVerdict, judge_numbers
 from hrbench.verify.reference.folder import SIZES, Reference, conflicts, read_reference, read_sizes
 from hrbench.verify.reference.namesakes import choose_reference, dataset_warnings
 from hrbench.verify.stats.bootstrap import Bootstrap
+from hrbench.verify.stats.copies import NEARLY_ALL
 from hrbench.verify.stats.samples import Gap, Samples
+from hrbench.verify.stats.significance import Scope, Standard
 
 
 @dataclass(frozen=True)
@@ -43,6 +47,9 @@ class Verification:
     """The first of the warnings, which say that the results may not be what they seem."""
     not_selected: Mapping[str, Sequence[Cell]]
     """For each claim that the selection leaves out, the runs that it lacks."""
+    standard: Standard
+    stopping: Stopping | None
+    """The rule and the looks, if `settle` made the results."""
 
     @property
     def description(self) -> Description:
@@ -68,8 +75,10 @@ class Verification:
         return Exit.FAILED if strict and "inconclusive" in verdicts else Exit.OK
 
 
-def verify(results: Results, references: Sequence[Path] | None = None) -> Verification:
-    """Against the study's own reference folder, unless others are given."""
+def verify(
+    results: Results, references: Sequence[Path] | None = None, scope: Scope | None = None
+) -> Verification:
+    """Against the study's own reference folder, unless others are given, and by its stopping rule if any."""
     description = results.description
     caveats: list[str] = []
     if references is None:
@@ -87,7 +96,9 @@ def verify(results: Results, references: Sequence[Path] | None = None) -> Verifi
         return not description.study or all(cell in samples.planned for cell in samples.needs(quantities))
 
     named = description.selectors.get("claim") or [claim.id for claim in reference.claims]
-    numbers = [number for number in reference.numbers if selected([number.quantity])]
+    stopping = read_stopping(results.folder) if results.folder else None
+    standard = _standard(stopping, samples, scope)
+    numbers = [number for number in reference.numbers if selected([number.quantity]) and not stopping]
     claims = [claim for claim in reference.claims if claim.id in named and selected(claim.quantities())]
     planned = set(samples.planned)
     not_selected = {
@@ -110,16 +121,57 @@ def verify(results: Results, references: Sequence[Path] | None = None) -> Verifi
         bootstrap,
         names,
         judge_numbers(numbers, bootstrap),
-        judge_claims(claims, bootstrap),
+        judge_claims(claims, bootstrap, standard),
         coverage,
         list(
             dict.fromkeys(
-                [*caveats, *_study_warnings(description), *_reference_warnings(reference, samples, names)]
+                [
+                    *caveats,
+                    *_study_warnings(description),
+                    *_repeat_warnings(samples),
+                    *_reference_warnings(reference, samples, names),
+                ]
             )
         ),
         caveats,
         not_selected,
+        standard,
+        stopping,
     )
+
+
+def _standard(stopping: Stopping | None, samples: Samples, scope: Scope | None) -> Standard:
+    if stopping is None:
+        return Standard(scope or "population")
+    draws = {
+        cell[2]: (sample.problems, len(samples.planned[cell])) for cell, sample in samples.by_cell.items()
+    }
+    # After a kill, the tables can be those of an earlier look than the last.
+    own = [look.level for look in stopping.looks if look.draws == draws]
+    return Standard(scope or stopping.scope, own[-1] if own else stopping.looks[0].level, staged=True)
+
+
+def _repeat_warnings(samples: Samples) -> Iterator[str]:
+    settings, repeated = (
+        samples.description.settings,
+        {cell: sample for cell, sample in samples.by_cell.items() if sample.repeats > 1},
+    )
+    greedy = [
+        cell
+        for cell in repeated
+        if settings and of_cell(settings, cell)["method"]["sampling"].get("temperature") == 0
+    ]
+    copied = [cell for cell, sample in repeated.items() if sample.copies.mean() >= NEARLY_ALL]
+    for cells, text in (
+        (greedy, "are greedy (temperature 0), so they show only one machine's rounding"),
+        (
+            copied,
+            "are nearly identical in lengths and grades. They count in the mean, but say nothing of noise",
+        ),
+    ):
+        if cells:
+            more = f" and of {len(cells) - 1} more runs" if len(cells) > 1 else ""
+            yield f"The repeats of {' '.join(cells[0])}{more} {text}."
 
 
 def _study_warnings(description: Description) -> Iterator[str]:

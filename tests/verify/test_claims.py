@@ -75,9 +75,12 @@ def test_a_claim_that_is_barely_contradicted_alone_is_inconclusive_among_twenty(
 @pytest.mark.parametrize(
     ("claim", "evidence"),
     [
-        (BETTER, r"80\.0.*55\.0.*; difference 25\.0 ± [3-5]\.\d, claimed above 0$"),
-        (ACCURACY | {"above": 70}, r"80\.0.*; difference 10\.0 ± [3-5]\.\d, claimed above 0$"),
-        ({"any": [WORSE, BETTER]}, r"claimed above 0$"),
+        (
+            BETTER,
+            r"80\.0, against 55\.0 .* 25\.0 points \(between 2\d\.\d and 29\.\d\).* above 0, and it is\.$",
+        ),
+        (ACCURACY | {"above": 70}, r": 80\.0% \(between 7\d\.\d and 8\d\.\d\).* above 70%, and it is\.$"),
+        ({"any": [WORSE, BETTER]}, r"above 0, and it is\.$"),
     ],
 )
 def test_the_evidence_gives_both_sides_and_the_difference_that_decided(verify, claim, evidence):
@@ -144,13 +147,22 @@ def test_repeats_of_a_problem_are_not_more_problems(verify):
     assert verify(runs, claims=[BETTER])[1]["claims"][0]["verdict"] == "inconclusive"
 
 
-def test_two_runs_of_the_same_generations_decide_nothing(verify):
-    runs = [
-        RUNS[0].assign(method=name, generations=RUNS[0]["problem_id"]) for name in ("full_think", "routing")
-    ]
-    (claim,) = verify(runs, claims=[ACCURACY | {"at_least": "full_think"}])[1]["claims"]
-    assert claim["verdict"] == "inconclusive"
-    assert "same generations" in claim["notes"][0]
+@pytest.mark.parametrize("keys", [{}, {"generations": RUNS[0]["problem_id"]}])
+@pytest.mark.parametrize(
+    ("claim", "verdict"),
+    [
+        ({"at_least": "full_think"}, "holds"),
+        ({"at_least": "full_think", "margin": 0}, "holds"),
+        ({"above": "full_think"}, "contradicted"),
+        ({"metric": "tokens", "below": "full_think", "margin": 20}, "contradicted"),
+        ({"metric": "token_reduction", "above": 0}, "contradicted"),
+    ],
+)
+def test_two_runs_of_the_same_generations_are_decided_by_the_margin(verify, keys, claim, verdict):
+    runs = [RUNS[0].assign(method=name, **keys) for name in ("full_think", "routing")]
+    (found,) = verify([*runs, run("full_think", 70, repeat=1)], claims=[ACCURACY | claim])[1]["claims"]
+    assert found["verdict"] == verdict
+    assert "same generations" in found["notes"][0]
 
 
 def test_agreement_on_few_problems_does_not_show_that_accuracy_is_kept(verify):

@@ -22,6 +22,8 @@ def to_json(verification: Verification, *, strict: bool = False) -> dict[str, An
         "status": int(verification.status(strict=strict)),
         "summary": sentences.headline(verification, strict=strict),
         "held_to_numbers": verification.description.held_to_numbers,
+        "scope": verification.standard.scope,
+        "level": verification.standard.level,
         "numbers": [_number(each, verification) for each in verification.numbers],
         "claims": [_claim(each, verification) for each in verification.claims],
         "not_selected": [
@@ -55,7 +57,11 @@ def to_markdown(verification: Verification, *, strict: bool = False) -> str:
             ]
             for row in claims
         ]
-        blocks += ["## Claims", _table(["Id", "Claim", "Verdict", "Evidence"], rows)]
+        blocks += [
+            "## Claims",
+            f"They are about {claims[0].about}.",
+            _table(["Id", "Claim", "Verdict", "Evidence"], rows),
+        ]
     if numbers := [sentences.number_row(each, verification) for each in verification.numbers]:
         fields = [
             *KINDS,
@@ -97,6 +103,7 @@ def _number(each: NumberVerdict, verification: Verification) -> dict[str, Any]:
         "tolerance": _finite(each.tolerance),
         "noise": _finite(each.noise.half_width) if each.noise else None,
         "verdict": each.verdict,
+        "reason": each.reason or None,
         "printed": number.value.text,
         "range": [_finite(number.value.low), _finite(number.value.high)] if number.value.is_range else None,
         "p": each.noise.p if each.noise else None,
@@ -117,12 +124,15 @@ def _claim(each: ClaimVerdict, verification: Verification) -> dict[str, Any]:
     return {
         "id": claim.id,
         "verdict": each.verdict,
+        "scope": row.scope,
+        "reason": each.reason or claim.undecidable,
         **{name: getattr(claim, name) for name in ("statement", "where", "reading", "undecidable")},
         "partial": each.partial,
         "failed_problems": each.failed,
         "parts": [{"part": " ".join(label), "verdict": verdict} for label, verdict in each.parts],
         "evidence": list(row.evidence),
-        "notes": list(each.notes),
+        "comparisons": [dataclasses.asdict(one) for one in row.comparisons],
+        "notes": [*filter(None, [each.reason]), *each.notes],
         "command": row.command or None,
     }
 

@@ -1,6 +1,5 @@
 """A verification in words. The terminal, the Markdown and the HTML report all show these."""
 
-import math
 import shlex
 from collections import Counter, defaultdict
 from collections.abc import Iterator, Sequence
@@ -8,10 +7,11 @@ from collections.abc import Iterator, Sequence
 from hrbench.claims.quantities import AVERAGE, show
 from hrbench.errors import Exit
 from hrbench.results.names import KINDS, Names
-from hrbench.verify.claim_verdicts import ClaimVerdict, Measured
-from hrbench.verify.display.comparison_text import comparison_text
+from hrbench.verify.claim_verdicts import ClaimVerdict
+from hrbench.verify.display.comparison_text import evidence_of
 from hrbench.verify.display.verdict_text import ClaimRow, NumberRow, RunRow, VerdictText
 from hrbench.verify.number_verdicts import NumberVerdict
+from hrbench.verify.stats.significance import ALPHA, SCOPES
 from hrbench.verify.verification import Verification
 
 ORDER = ("differs", "contradicted", "missing", "inconclusive", "reproduced", "holds")
@@ -72,6 +72,10 @@ def summary(verification: Verification) -> list[str]:
             tally = tally if counts[one] == 1 else tally.replace(one, many)
         if tally or others:
             lines.append(f"{title}: {tally or 'none'}{f' ({others} more not selected)' if others else ''}.")
+    if verification.claims:
+        scope = verification.standard.scope
+        lines.append(f"The verdicts on claims are about {SCOPES[scope]} (scope: {scope}).")
+    lines += _stopping(verification)
     lines += _not_selected(verification)
     samples = verification.bootstrap.samples
     if failed := samples.failed(samples.by_cell):
@@ -86,6 +90,21 @@ def summary(verification: Verification) -> list[str]:
             "Partial runs use some of the problems. They can differ from a number, but not reproduce it."
         )
     return lines
+
+
+def _stopping(verification: Verification) -> Iterator[str]:
+    if stopping := verification.stopping:
+        yield (
+            f"These results were generated in stages to settle {stopping.claim}, on a budget of "
+            f"{stopping.budget}. They are tested at this look's level of {verification.standard.level:.2%}, "
+            f"so that over all looks a wrong verdict of either kind has a chance of at most {ALPHA:.0%}. "
+            "Stopping on a verdict biases the means, so no reference number is checked."
+        )
+        if stopping.earlier:
+            yield (
+                f"It was also tried with {' and '.join(stopping.earlier)}. Every budget is a further chance "
+                f"of a wrong verdict, which over all is at most {ALPHA * (1 + len(stopping.earlier)):.0%}."
+            )
 
 
 def _not_selected(verification: Verification) -> Iterator[str]:
@@ -147,11 +166,13 @@ def number_row(each: NumberVerdict, verification: Verification) -> NumberRow:
 
 def claim_row(each: ClaimVerdict, verification: Verification) -> ClaimRow:
     claim, names = each.claim, verification.names
-    evidence = [*_parts(each, names), *dict.fromkeys(_measured(one, names) for one in each.comparisons)]
-    evidence += [
+    comparisons = list(dict.fromkeys(evidence_of(one, names) for one in each.comparisons))
+    parts = list(_parts(each, names))
+    reported = [
         f"{quantity.kind.label} ({names.subject(quantity)}): {show(value, quantity.metric)}"
         for quantity, value in each.reported.items()
     ]
+    scope = verification.standard.scope
     return ClaimRow(
         verdict=each.verdict,
         label=_claim_label(each) + (" (partial)" if each.partial else ""),
@@ -159,12 +180,19 @@ def claim_row(each: ClaimVerdict, verification: Verification) -> ClaimRow:
         statement=claim.statement + (f" ({claim.where})" if claim.where else ""),
         reading=claim.reading or "",
         flagged=_flagged(each.notes, verification),
-        evidence=evidence,
+        evidence=[*parts, *(one.sentence for one in comparisons if one.decides), *reported],
         notes=[
             *([f"Results cannot decide it. {claim.undecidable}"] if claim.undecidable else []),
+            *filter(None, [each.reason]),
             *each.notes,
         ],
         command=command(verification, ["--claim", claim.id]),
+        scope=scope,
+        about=SCOPES[scope],
+        reason=each.reason,
+        parts=parts,
+        comparisons=comparisons,
+        reported=reported,
     )
 
 
@@ -173,6 +201,9 @@ def command(verification: Verification, selectors: Sequence[str]) -> str:
     description = verification.description
     limit = description.selectors.get("limit")
     words = ["hrbench", "run", *description.command, *selectors, *(["--limit", str(limit)] if limit else [])]
+    if rule := verification.stopping:
+        words[1:] = ["settle", *description.command, "--claim", rule.claim, "--budget", rule.budget]
+        words += ["--scope", rule.scope]
     return shlex.join(words) if description.study else ""
 
 
@@ -180,19 +211,8 @@ def _run_rows(verification: Verification) -> Iterator[RunRow]:
     samples = verification.bootstrap.samples
     for cell in samples.planned:
         if sample := samples.by_cell.get(cell):
-            accuracy, tokens = (float(sample.measures[name].mean()) for name in ("accuracy", "tokens"))
-            yield RunRow(*cell, accuracy, tokens)
-
-
-def _measured(measured: Measured, names: Names) -> str:
-    comparison, difference = measured.comparison, measured.difference
-    metric = comparison.metric
-    text = comparison_text(comparison, names, show(measured.left, metric), show(measured.right, metric))
-    spread = f" ± {show(difference.half_width, metric)}" if math.isfinite(difference.half_width) else ""
-    unit = "%" if comparison.is_relative and comparison.margin else ""
-    needed = f"{comparison.sign * comparison.margin:zg}{unit}"
-    claimed = f"claimed {'above' if comparison.sign > 0 else 'below'} {needed}"
-    return f"{text}; difference {show(difference.value, metric)}{spread}, {claimed}"
+            means = {name: float(values.mean()) for name, values in sample.measures.items()}
+            yield RunRow(*cell, means["accuracy"], means.get("tokens"))
 
 
 def _parts(each: ClaimVerdict, names: Names) -> Iterator[str]:

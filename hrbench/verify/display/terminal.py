@@ -20,6 +20,7 @@ STYLES = {
     "missing": "magenta",
 }
 LOG_WIDTH = 130
+EVIDENCE_SHOWN = 6
 
 
 def open_console() -> Console:
@@ -38,7 +39,8 @@ def print_runs(runs: Sequence[RunRow]) -> None:
     console = open_console()
     for model in dict.fromkeys(run.model for run in runs):
         cells = {
-            (run.method, run.dataset): f"{run.accuracy:.1f}% at {run.tokens:,.0f}"
+            (run.method, run.dataset): f"{run.accuracy:.1f}%"
+            + ("" if run.tokens is None else f" at {run.tokens:,.0f}")
             for run in runs
             if run.model == model
         }
@@ -65,7 +67,7 @@ def print_verdicts(verdict_text: VerdictText, *, brief: bool = False) -> None:
     if numbers:
         _print_numbers(console, numbers)
     if claims:
-        console.print(_claims_table(claims, brief))
+        console.print(claims_table(claims, brief))
     if verdict_text.gaps:
         gaps = ["Runs that cannot be used:", *(f"  {line}" for line in verdict_text.gaps)]
         _print_lines(console, gaps, "magenta")
@@ -112,17 +114,25 @@ def _print_numbers(console: Console, rows: Sequence[NumberRow]) -> None:
     _print_lines(console, [*(f"[{index}] {note}" for note, index in notes.items()), *([""] if notes else [])])
 
 
-def _claims_table(rows: Sequence[ClaimRow], brief: bool) -> Table:
-    table = Table(title=Text("Claims", "bold"), title_justify="left", box=box.SIMPLE_HEAD, pad_edge=False)
+def claims_table(rows: Sequence[ClaimRow], brief: bool = False) -> Table:
+    title = Text("Claims" + (f" · about {rows[0].about}" if rows[0].about else ""), "bold")
+    table = Table(title=title, title_justify="left", box=box.SIMPLE_HEAD, pad_edge=False)
     table.add_column("Id", no_wrap=True)
     table.add_column("Claim", overflow="fold")
     table.add_column("Verdict", min_width=12)
     for row in rows:
         text = literal(row.statement)
+        shown = len(row.parts) + EVIDENCE_SHOWN
+        hidden = len(row.evidence) - shown
         if row.flagged or not (brief and row.verdict == "holds"):
             for line in [
                 *([f"Our reading: {row.reading}"] if row.reading else []),
-                *row.evidence,
+                *row.evidence[:shown],
+                *(
+                    [f"And {hidden:,} more comparisons, which --markdown and --json list."]
+                    if hidden > 0
+                    else []
+                ),
                 *row.notes,
             ]:
                 text.append_text(literal(f"\n· {line}", "dim"))

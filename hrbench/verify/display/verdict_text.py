@@ -4,9 +4,11 @@ import json
 from collections.abc import Sequence
 from dataclasses import dataclass
 from pathlib import Path
+from typing import Any
 
 from hrbench.base.files import MADE_AGAIN, read_text
 from hrbench.errors import Exit, InputError
+from hrbench.results.stopping import Evidence
 from hrbench.results.study_json import check_format
 
 VERDICTS = "verdicts.json"
@@ -41,8 +43,18 @@ class ClaimRow:
     reading: str
     flagged: bool
     evidence: Sequence[str]
+    """The lines of `parts`, the sentences of the `comparisons` that decide it, and those of `reported`."""
     notes: Sequence[str]
+    """They begin with the `reason`, if there is one."""
     command: str
+    scope: str = "population"
+    about: str = ""
+    """The scope in words."""
+    reason: str = ""
+    """Why it is inconclusive, and what would settle it."""
+    parts: Sequence[str] = ()
+    comparisons: Sequence[Evidence] = ()
+    reported: Sequence[str] = ()
 
 
 @dataclass(frozen=True)
@@ -53,7 +65,7 @@ class RunRow:
     method: str
     dataset: str
     accuracy: float
-    tokens: float
+    tokens: float | None
 
 
 @dataclass(frozen=True)
@@ -83,9 +95,13 @@ def read_verdict_text(folder: Path) -> VerdictText:
             | {
                 "runs": [RunRow(**row) for row in fields["runs"]],
                 "numbers": [NumberRow(**row) for row in fields["numbers"]],
-                "claims": [ClaimRow(**row) for row in fields["claims"]],
+                "claims": [_claim_row(row) for row in fields["claims"]],
                 "status": Exit(fields["status"]),
             }
         )
     except (ValueError, KeyError, TypeError) as error:
         raise InputError(f"{path}: damaged ({error!r}). {MADE_AGAIN}") from None
+
+
+def _claim_row(fields: dict[str, Any]) -> ClaimRow:
+    return ClaimRow(**fields | {"comparisons": [Evidence(**each) for each in fields.get("comparisons", ())]})

@@ -9,7 +9,7 @@ import math
 import zlib
 from collections.abc import Sequence
 from dataclasses import dataclass
-from functools import cache, cached_property, lru_cache
+from functools import cached_property, lru_cache
 
 import numpy as np
 from scipy import special
@@ -29,12 +29,16 @@ class Estimate:
     value: float
     error: float
     """Its standard error, infinite if there are too few problems to tell."""
-    freedom: int
+    freedom: float
 
     @property
     def half_width(self) -> float:
         """Of the 95% interval."""
-        return _critical(self.freedom) * self.error
+        return self.reach(ALPHA / 2)
+
+    def reach(self, level: float) -> float:
+        """From the value to the end of an interval that the truth lies beyond with this chance."""
+        return float(special.stdtrit(self.freedom, 1 - level)) * self.error
 
     def p_above_zero(self) -> float:
         """The one-sided p-value of "it is above zero"."""
@@ -47,21 +51,19 @@ class Bootstrap:
     def __init__(self, samples: Samples, resamples: int = RESAMPLES) -> None:
         self.samples = samples
         self._resamples = resamples
-        self._draws: dict[tuple[Quantity, bool], Array] = {}
-        self._means: dict[tuple[Cell, str, bool], Array] = {}
+        self._draws: dict[Quantity, Array] = {}
+        self._means: dict[tuple[Cell, str], Array] = {}
         self._sizes: dict[Quantity, list[int]] = {}
 
-    def draws(self, quantity: Quantity, *, one_run: bool = False) -> Array:
-        """The observed value, then its value in each resample. `one_run` keeps the first repeat only."""
-        if (quantity, one_run) not in self._draws:
-            own = self.level(self.samples.cells(quantity), quantity.kind.measure, one_run=one_run)
+    def draws(self, quantity: Quantity) -> Array:
+        """The observed value, then its value in each resample."""
+        if quantity not in self._draws:
+            own = self.level(self.samples.cells(quantity), quantity.kind.measure)
             if quantity.baseline is not None:
                 cells = self.samples.cells(quantity, quantity.baseline)
-                own = _relate(
-                    quantity.kind.form, own, self.level(cells, quantity.kind.measure, one_run=one_run)
-                )
-            self._draws[quantity, one_run] = own
-        return self._draws[quantity, one_run]
+                own = _relate(quantity.kind.form, own, self.level(cells, quantity.kind.measure))
+            self._draws[quantity] = own
+        return self._draws[quantity]
 
     def extremes(self, terms: Sequence[Term]) -> list["Bootstrap"]:
         """The results as they would be if the failed problems made a sum lowest, and highest. Or nothing."""
@@ -86,19 +88,21 @@ class Bootstrap:
     def _has_failures(self) -> bool:
         return bool(self.samples.failed(self.samples.by_cell))
 
-    def level(self, cells: Sequence[Cell], measure: str, *, one_run: bool = False) -> Array:
+    def level(self, cells: Sequence[Cell], measure: str) -> Array:
         """The unweighted mean over datasets of the mean over problems."""
-        return np.asarray(np.mean([self._mean(cell, measure, one_run) for cell in cells], axis=0))
+        return np.asarray(np.mean([self._mean(cell, measure) for cell in cells], axis=0))
 
-    def _mean(self, cell: Cell, measure: str, one_run: bool) -> Array:
-        if (cell, measure, one_run) not in self._means:
+    def _mean(self, cell: Cell, measure: str) -> Array:
+        if (cell, measure) not in self._means:
             values = self.samples.values(cell, measure)
             if values is None:
                 raise LookupError(f"{cell} has no {measure}")
-            means = values[:, 0] if one_run else values.mean(axis=1)
-            deviations = _resampling(cell[2], len(means))[: self._resamples + 1] @ (means - means.mean())
-            self._means[cell, measure, one_run] = means.mean() + deviations
-        return self._means[cell, measure, one_run]
+            means = values.mean(axis=1)
+            weights = _resampling(cell[2], len(means)) if self._resamples else np.zeros((1, len(means)))
+            self._means[cell, measure] = means.mean() + weights[: self._resamples + 1] @ (
+                means - means.mean()
+            )
+        return self._means[cell, measure]
 
     def estimate(self, terms: Sequence[Term], offset: float = 0.0) -> Estimate:
         """Of a weighted sum of quantities."""
@@ -113,20 +117,11 @@ class Bootstrap:
                     # shows. Half a problem's variance for each run allows for it (Agresti and Min, 2005).
                     runs = 1 if quantity.baseline is None else 2
                     unseen += runs * sum((weight * 100 / size / len(sizes)) ** 2 / 2 for size in sizes)
-            error = math.sqrt(max(total[1:].var() + unseen, self._variance_at(terms, offset)))
+            error = math.sqrt(
+                max(total[1:].var() + unseen, variance_at(terms, offset, self.sizes(terms[0][1])))
+            )
         usable = fewest >= FEWEST_PROBLEMS and math.isfinite(error)
         return Estimate(float(total[0]), error if usable else math.inf, max(int(fewest) - 1, 1))
-
-    def _variance_at(self, terms: Sequence[Term], offset: float) -> float:
-        """Of a share of the problems, or a difference of two, that lay just at the claim's threshold.
-
-        Thirty right answers of thirty do not vary, yet a true share of 95% gives them one time in five.
-        """
-        kinds = [quantity.kind for _, quantity in terms]
-        if any(kind.measure == "tokens" or kind.form is Form.RELATIVE_GAIN for kind in kinds):
-            return 0.0
-        sizes, threshold = self.sizes(terms[0][1]), abs(offset)
-        return sum(threshold * (100 - threshold) / size for size in sizes) / len(sizes) ** 2
 
     def interval(self, quantity: Quantity) -> tuple[float, float] | None:
         """The 95% interval over problems like these, or None if there are too few."""
@@ -148,6 +143,17 @@ class Bootstrap:
         return self._sizes[quantity]
 
 
+def variance_at(terms: Sequence[Term], offset: float, sizes: Sequence[float]) -> float:
+    """Of a share of the problems, or a difference of two, that lay just at the claim's threshold.
+
+    Thirty right answers of thirty do not vary, yet a true share of 95% gives them one time in five.
+    """
+    kinds = [quantity.kind for _, quantity in terms]
+    if any(kind.measure == "tokens" or kind.form is Form.RELATIVE_GAIN for kind in kinds):
+        return 0.0
+    return sum(abs(offset) * (100 - abs(offset)) / size for size in sizes) / len(sizes) ** 2
+
+
 @lru_cache(maxsize=16)
 def _resampling(dataset: str, problems: int) -> Array:
     """Weights for deviations from the mean: a row of zeros for the observed value, then the resamples."""
@@ -167,8 +173,3 @@ def _relate(form: Form, own: Array, baseline: Array) -> Array:
     return (
         ratio if form is Form.MULTIPLE else 100 * (1 - ratio) if form is Form.REDUCTION else 100 * (ratio - 1)
     )
-
-
-@cache
-def _critical(freedom: int) -> float:
-    return float(special.stdtrit(freedom, 1 - ALPHA / 2))

@@ -6,16 +6,20 @@ Both use the same problems, so the noise is that of generating, and the publishe
 import math
 from dataclasses import dataclass
 
-import numpy as np
 from scipy import special
 
 from hrbench.claims.quantities import Cell, Form, Quantity
 from hrbench.verify.stats.bootstrap import FEWEST_PROBLEMS, Bootstrap, Estimate
-from hrbench.verify.stats.samples import Array, Samples
+from hrbench.verify.stats.copies import effective_repeats
+from hrbench.verify.stats.samples import Samples
 from hrbench.verify.stats.significance import Z
+from hrbench.verify.stats.variance import Variances, degrees_of_freedom
 
 FEW_CHANGES = 20
 """Below this many expected changes of grade, the test allows for their being whole numbers."""
+PRIOR_CHANGES = 2
+"""What was known of a run before its own repeats counts as much as seeing this many changes of grade."""
+BOUND = "upper bound"
 
 
 @dataclass(frozen=True)
@@ -50,12 +54,12 @@ def _share_noise(bootstrap: Bootstrap, quantity: Quantity, published: float) -> 
     for cell in cells:
         values, sample = samples.values(cell, measure), samples.by_cell[cell]
         assert values is not None
-        problems, repeats = values.shape
+        problems, repeats = len(values), effective_repeats(sample.copies, values.shape[1])
         whole = (sample.population or math.inf) if sample.partial else problems
-        theirs = 1 / (1 + values.size / whole) if math.isfinite(whole) else 1.0
+        theirs = 1 / (1 + problems * repeats / whole) if math.isfinite(whole) else 1.0
         share = values.mean() / 100 - (gap * theirs if quantity.baseline is None else 0)
         # No errors seen does not mean that none can occur. This is the centre of Wilson's interval there.
-        least = Z**2 / 2 / (values.size + (whole if math.isfinite(whole) else problems) + Z**2)
+        least = Z**2 / 2 / (problems * repeats + (whole if math.isfinite(whole) else problems) + Z**2)
         share = min(max(share, least), 1 - least)
         bound = 2 * share * (1 - share)
         changing, basis = _changing(samples, cell, measure, bound)
@@ -74,56 +78,58 @@ def _share_noise(bootstrap: Bootstrap, quantity: Quantity, published: float) -> 
 def _changing(samples: Samples, cell: Cell, measure: str, bound: float) -> tuple[float, str]:
     """The share of problems that change between two runs, which is at most `bound`, and how it is known."""
     model, method, dataset = cell
-    if (measured := _from_repeats(samples, cell, measure)) is not None:
-        return min(measured, bound), "repeats"
+    prior, basis = bound, BOUND
     # Full-Think's long replies part ways the most, so its repeats are a safe guide to the model's other runs.
     guide = (model, samples.stand_in(model, samples.baselines.think), dataset)
-    if measure == "accuracy" and method not in samples.baselines.trained_from and guide in samples.by_cell:
-        measured = _from_repeats(samples, guide, measure)
-        if measured is not None:
-            share = samples.by_cell[guide].measures[measure].mean() / 100
-            return min(
-                max(measured, bound * measured / (2 * share * (1 - share))), bound
-            ), "Full-Think's repeats"
-    return bound, "upper bound"
+    if (
+        measure == "accuracy"
+        and guide != cell
+        and guide in samples.by_cell
+        and not samples.is_trained(method)
+    ):
+        share = samples.by_cell[guide].measures[measure].mean() / 100
+        its_bound = 2 * share * (1 - share)
+        if its_bound and (measured := _from_repeats(samples, guide, measure, its_bound)) is not None:
+            prior, basis = min(max(measured, bound * measured / its_bound), bound), "Full-Think's repeats"
+    measured = _from_repeats(samples, cell, measure, prior)
+    return (prior, basis) if measured is None else (min(measured, bound), "repeats")
 
 
-def _from_repeats(samples: Samples, cell: Cell, measure: str) -> float | None:
-    values = samples.values(cell, measure)
-    if values is None or values.shape[1] < 2:
+def _from_repeats(samples: Samples, cell: Cell, measure: str, prior: float) -> float | None:
+    """It moves from the `prior` to the share that was counted, as repeats with other texts are added."""
+    values, copies = samples.values(cell, measure), samples.by_cell[cell].copies
+    if values is None or values.shape[1] < 2 or not (varied := copies < 1).any():
         return None
-    problems, repeats = values.shape
-    changing = 2 * float((values / 100).var(axis=1, ddof=1).mean())
-    if changing == 0:
-        return None
-    # A reply that came out the same each time here would not on other hardware, so it gets the bound.
-    copied = float((np.ptp(samples.by_cell[cell].measures["tokens"], axis=1) == 0).mean())
-    share = float(values.mean()) / 100
-    unseen = copied * 2 * share * (1 - share) if copied < 1 else 0
-    # Few changes may have been seen by luck, so two more are added to those counted.
-    return float(changing + unseen + 2 / (repeats - 1) / problems)
+    changing = 2 * (values[varied] / 100).var(axis=1, ddof=1) / (1 - copies[varied])
+    comparisons = 1 / (copies[varied] + (1 - copies[varied]) / values.shape[1]) - 1
+    counted = (changing @ comparisons + PRIOR_CHANGES) / (comparisons.sum() + PRIOR_CHANGES / prior)
+    # A reply that came out the same each time here would not on other hardware, so it keeps the prior.
+    return float(varied.mean() * counted + (1 - varied.mean()) * prior)
 
 
 def _token_noise(bootstrap: Bootstrap, quantity: Quantity, published: float) -> Noise:
     """On the log of the mean, or of the ratio of two means."""
-    samples = bootstrap.samples
+    samples, variances = bootstrap.samples, Variances(bootstrap.samples)
     reduces = quantity.kind.form is Form.REDUCTION
-
-    def logarithm(values: Array) -> Array:
-        positive: Array = np.maximum(1 - values / 100 if reduces else values, 1e-9)
-        return np.log(positive)
-
-    ours = logarithm(bootstrap.draws(quantity))
-    theirs = logarithm(bootstrap.draws(quantity, one_run=True))[1:].var()
+    ours, theirs = (
+        max(1 - value / 100 if reduces else value, 1e-9) for value in (variances.value(quantity), published)
+    )
+    scale = ours * (100 if reduces else 1)
+    weights = variances.weights([(1 / scale, quantity)])
+    parts = apart = variances.parts(weights)
     if quantity.baseline is not None:
         sides = samples.cells(quantity), samples.cells(quantity, quantity.baseline)
         if any(samples.share_generations(*pair) for pair in zip(*sides, strict=True)):
             # What cancels here, because both runs use one generation, was drawn twice for the paper.
-            levels = [bootstrap.level(cells, "tokens", one_run=True)[1:] for cells in sides]
-            theirs = sum(np.log(np.maximum(level, 1e-9)).var() for level in levels)
-    gap = abs(float(ours[0] - logarithm(np.array([published]))[0]))
-    estimate = Estimate(gap, math.sqrt(ours[1:].var() + theirs), min(bootstrap.sizes(quantity)) - 1)
+            apart = [part for key, weight in weights.items() for part in variances.parts({key: weight})]
+    shares = [
+        *((part.variance("benchmark"), part.freedom) for part in parts),
+        *((part.one_run * (part.covered or 1), part.freedom) for part in apart),
+    ]
+    # Both sides are estimated from the same replies, so together they have no more freedom than one.
+    freedom = degrees_of_freedom(shares[len(parts) :])
+    estimate = Estimate(abs(math.log(ours / theirs)), math.sqrt(sum(each for each, _ in shares)), freedom)
     if not estimate.half_width < 20:
         return Noise(None, 1.0, "too few problems")
-    half_width = math.exp(ours[0]) * math.sinh(estimate.half_width) * (100 if reduces else 1)
-    return Noise(half_width, 2 * estimate.p_above_zero(), "bootstrap")
+    basis = ", ".join(sorted({"repeats" if part.measured else BOUND for part in parts}))
+    return Noise(scale * math.sinh(estimate.half_width), 2 * estimate.p_above_zero(), basis)

@@ -4,6 +4,7 @@ import copy
 from collections import Counter, defaultdict
 from collections.abc import Collection, Iterable, Mapping, Sequence
 from dataclasses import dataclass
+from functools import cache, cached_property
 from typing import Any, Literal
 
 import numpy as np
@@ -12,10 +13,13 @@ from numpy.typing import NDArray
 
 from hrbench.claims.baselines import Baselines, default_baselines
 from hrbench.claims.quantities import AVERAGE, Cell, Quantity
+from hrbench.manifests.catalog import Catalog
 from hrbench.results.opening import Results
 from hrbench.results.problems import RUN
 from hrbench.results.runs import shares
 from hrbench.results.study_json import RunInfo
+from hrbench.strategies.spec import MethodSpec
+from hrbench.verify.stats.copies import copied_pairs
 
 Array = NDArray[np.float64]
 RunKey = tuple[str, str, str, int]
@@ -34,7 +38,7 @@ class Gap:
 
 @dataclass(frozen=True)
 class Sample:
-    """The distinct repeats of one model, method and dataset."""
+    """The repeats of one model, method and dataset."""
 
     measures: Mapping[str, Array]
     """Problems down and repeats across: tokens, or 100 for yes and 0 for no. Unknown ones are left out."""
@@ -47,19 +51,34 @@ class Sample:
     """The problems that have no result. In `measures` they have their run's mean, which leaves it alone."""
     cap: float
     """The most tokens that one of those is taken to have cost."""
+    marks: Array
+    """Equal for two replies to a problem that may be one text, since their lengths and grades are equal."""
 
     @property
     def problems(self) -> int:
         return len(self.generations)
+
+    @property
+    def repeats(self) -> int:
+        return int(self.marks.shape[1])
+
+    @cached_property
+    def copies(self) -> Array:
+        """For each problem, the share of the pairs of its replies that are taken for one text."""
+        return copied_pairs(self.marks, self.measures.get("tokens", np.zeros_like(self.marks)))
 
 
 class Samples:
     """Within a dataset all samples have the same problems in the same order, so their rows pair up."""
 
     def __init__(
-        self, results: Results, baselines: Baselines | None = None, sizes: Mapping[str, int] | None = None
+        self,
+        results: Results,
+        baselines: Baselines | None = None,
+        sizes: Mapping[str, int] | None = None,
+        more: Mapping[str, Array] | None = None,
     ) -> None:
-        """`sizes` are those of the datasets where the reference was made."""
+        """`sizes` are those of the datasets where the reference was made. `more` are measures of each row."""
         self.description = description = results.description
         self.sizes = sizes or {}
         self._assumed: Assumption = {}
@@ -72,7 +91,10 @@ class Samples:
 
         columns, generations = _columns(results.problems)
         failed = [[*run.cell, run.repeat, id] for run in description.runs for id in run.failed_problems]
-        columns = {name: np.append(column, [np.nan] * len(failed)) for name, column in columns.items()}
+        columns = {
+            name: np.append(column, [np.nan] * len(failed))
+            for name, column in {**columns, **(more or {})}.items()
+        }
         generations = np.append(generations, np.full(len(failed), "", object))
         key_columns = [*RUN, "problem_id"]
         keys = np.vstack(
@@ -125,10 +147,11 @@ class Samples:
         """None if the results do not record it."""
         if measure == "solved_beyond_modes":
             model, method, dataset = cell
-            own, think, direct = (
-                np.asarray(self.values((model, self.stand_in(model, name), dataset), "accuracy"))[:, :1]
+            grades = [
+                np.asarray(self.values((model, self.stand_in(model, name), dataset), "accuracy"))
                 for name in (method, self.baselines.think, self.baselines.no_think)
-            )
+            ]
+            own, think, direct = (each[:, : min(other.shape[1] for other in grades)] for each in grades)
             return np.asarray(own * (1 - think / 100) * (1 - direct / 100))
         sample = self.by_cell[cell]
         values, highest = sample.measures.get(measure), self._assumed.get((cell, measure))
@@ -140,6 +163,22 @@ class Samples:
         assumed = copy.copy(self)
         assumed._assumed = assumption
         return assumed
+
+    def holding(self, by_cell: dict[Cell, Sample]) -> "Samples":
+        """Other results of the same runs."""
+        other = copy.copy(self)
+        other.by_cell = by_cell
+        return other
+
+    def size(self, cell: Cell) -> float:
+        """Of the dataset as the study has it, of which a `limit` takes a part. Infinite if unknown."""
+        sample, info = self.by_cell[cell], self.description.datasets[cell[2]]
+        return (info.size or sample.population or np.inf) if sample.partial else sample.problems
+
+    def is_trained(self, method: str) -> bool:
+        info = self.description.methods.get(method)
+        declared = info is not None and info.regime not in ("", "training_free")
+        return declared or method in self.baselines.trained_from or _is_trained_built_in(method)
 
     def failed(self, cells: Iterable[Cell]) -> int:
         return sum(int(self.by_cell[cell].failed.sum()) for cell in cells)
@@ -168,20 +207,24 @@ class Samples:
             more = f" {len(lacking) - 1} more cannot be used either." if len(lacking) > 1 else ""
             return f"The run {' '.join(lacking[0])} {detail.rstrip('.')}.{more}"
         for quantity in sorted(quantities, key=str):
-            for cell in self.cells(quantity):
-                if self.values(cell, quantity.kind.measure) is None:
-                    return f"The results of {' '.join(cell)} do not record the {quantity.kind.label}."
+            measure = quantity.kind.measure
+            for cell in self.needs([quantity]):
+                if self.values(cell, measure) is None:
+                    what = "tokens of every problem" if measure == "tokens" else quantity.kind.label
+                    return f"The results of {' '.join(cell)} do not record the {what}."
         return None
 
     def same_generations(self, first: Cell, second: Cell) -> bool:
         one, other = self.by_cell[first], self.by_cell[second]
         if first[2] != second[2]:
             return False
+        common = min(one.repeats, other.repeats)
+        if not np.array_equal(one.marks[:, :common], other.marks[:, :common]):
+            return False
         if all(one.generations) and all(other.generations):
             return np.array_equal(one.generations, other.generations)
         # Without the store's keys, the same length and grade on every problem are sign enough.
-        names = ("accuracy", "tokens")
-        return all(np.array_equal(one.measures[name][:, 0], other.measures[name][:, 0]) for name in names)
+        return "tokens" in one.measures and bool(np.ptp(one.measures["tokens"][:, 0]))
 
     def share_generations(self, first: Cell, second: Cell) -> bool:
         """Whether any reply is in both, as a baseline's are in a speculative run."""
@@ -227,10 +270,11 @@ class Samples:
         columns: Mapping[str, Array],
         generations: NDArray[np.object_],
     ) -> Sample:
-        # A repeat that copies another is no second draw, and would make the noise look smaller.
-        distinct: dict[bytes, NDArray[np.intp]] = {}
-        for rows in repeats:
-            distinct.setdefault(columns["accuracy"][rows].tobytes() + columns["tokens"][rows].tobytes(), rows)
+        # A repeat with another's keys in the store is the same draw, listed twice.
+        distinct: dict[object, NDArray[np.intp]] = {}
+        for index, rows in enumerate(repeats):
+            keys = (*generations[rows], columns["accuracy"][rows].tobytes())
+            distinct.setdefault(keys if all(keys) else index, rows)
         grid = np.column_stack(list(distinct.values()))
         failed = np.isnan(columns["accuracy"][grid])
         measures = {}
@@ -238,6 +282,7 @@ class Samples:
             if not np.isnan((values := column[grid])[~failed]).any():
                 measures[name] = np.where(failed, np.nanmean(values, axis=0), values)
         description, dataset = self.description, cell[2]
+        lengths = measures.get("tokens", np.zeros(grid.shape))
         size = max(description.datasets[dataset].size or 0, self.sizes.get(dataset, 0)) or None
         return Sample(
             measures,
@@ -247,8 +292,17 @@ class Samples:
             partial=len(grid) < size if size else bool(description.study),
             failed=failed,
             # A method that makes several calls can pass the cap on one.
-            cap=max(measures["tokens"].max(), description.cap(cell)),
+            cap=max(lengths.max(), description.cap(cell)),
+            marks=lengths + measures["accuracy"] / 1e3,
         )
+
+
+@cache
+def _is_trained_built_in(method: str) -> bool:
+    """A table with no study does not say how its methods were made."""
+    catalog = Catalog()
+    known = method in catalog.ids("method")
+    return known and bool(MethodSpec.from_manifest(catalog.load("method", method, method)).recipes)
 
 
 def failures_note(count: int) -> str:
@@ -259,7 +313,9 @@ def failures_note(count: int) -> str:
 
 
 def _columns(problems: pd.DataFrame) -> tuple[Mapping[str, Array], NDArray[np.object_]]:
-    table = shares(problems).assign(accuracy=problems["correct"] * 100.0, tokens=problems["tokens"])
+    table = shares(problems).assign(
+        accuracy=problems["correct"] * 100.0, tokens=problems["tokens"].astype(float)
+    )
     table["escalated_and_wrong"] = table["escalated"] * (table["accuracy"] == 0)
     generations = problems.reindex(columns=["generations"], fill_value="")["generations"].to_numpy(object)
     return {str(name): table[name].to_numpy(float) for name in table}, generations

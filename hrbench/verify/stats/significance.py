@@ -1,11 +1,28 @@
-"""The level of every test, Holm's correction, and Wilson's interval."""
+"""The scope and level of every test, Holm's correction, and Wilson's interval."""
 
 import math
 from collections.abc import Collection
+from dataclasses import dataclass
 from statistics import NormalDist
+from typing import Literal
 
 ALPHA = 0.05
 Z = NormalDist().inv_cdf(1 - ALPHA / 2)
+
+Scope = Literal["population", "benchmark"]
+SCOPES: dict[Scope, str] = {"population": "problems like these", "benchmark": "these very problems"}
+"""What a claim is about."""
+
+
+@dataclass(frozen=True)
+class Standard:
+    """What a claim is held to."""
+
+    scope: Scope = "population"
+    level: float = ALPHA / 2
+    """Of each one-sided test, before any correction."""
+    staged: bool = False
+    """Whether this is one of several looks at results that grow."""
 
 
 def holm_level(p_values: Collection[float], alpha: float) -> float:

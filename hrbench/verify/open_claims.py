@@ -1,0 +1,100 @@
+"""Why a claim is inconclusive, and about how much more would settle it."""
+
+import bisect
+import math
+from collections.abc import Sequence
+from dataclasses import replace
+from statistics import NormalDist
+
+import numpy as np
+
+from hrbench.claims.quantities import Cell
+from hrbench.verify.outcomes import Judge, Outcome
+from hrbench.verify.stats.bootstrap import FEWEST_PROBLEMS, Estimate
+from hrbench.verify.stats.copies import NEARLY_ALL
+
+POWER = 0.8
+"""The chance with which the advised amount settles a claim, if the gaps are what they now seem."""
+MULTIPLES = np.geomspace(1.1, 100, 32).tolist()
+
+
+def why_open(outcome: Outcome, cells: Sequence[Cell], judge: Judge, level_against: float) -> str:
+    """Of an inconclusive outcome, whose claim needs these runs."""
+    level, samples = judge.standard.level, judge.samples
+
+    def decided(other: Outcome) -> bool:
+        return other.verdict(level, level_against) != "inconclusive"
+
+    leaves = list(outcome.leaves(level, level_against))
+    if unusable := [leaf.estimates[0] for leaf, *_ in leaves if not math.isfinite(leaf.estimates[0].error)]:
+        if (fewest := min(samples.by_cell[cell].problems for cell in cells)) < FEWEST_PROBLEMS:
+            return (
+                f"A comparison needs at least {FEWEST_PROBLEMS} problems of each dataset, and one has "
+                f"{fewest}. It takes {FEWEST_PROBLEMS - fewest} more problems to test it at all."
+            )
+        if not all(math.isfinite(each.value) for each in unusable):
+            return "A baseline is zero, so a ratio has no value. No number of repeats would settle it."
+    if samples.failed(cells) and decided(outcome.supposing(lambda estimates: estimates[:1])):
+        return "The failed problems could turn it either way. Answering them would settle it, and no repeats."
+    if _cases_disagree(outcome, level, level_against):
+        return "It holds in some of its cases and fails in others, so no number of repeats would settle it."
+
+    def decided_with(multiple: float) -> bool:
+        return decided(outcome.supposing(lambda estimates: [_grown(each, multiple) for each in estimates]))
+
+    index = bisect.bisect_left(MULTIPLES, True, key=decided_with)
+    cause = "The noise is too large to tell on which side of its threshold a gap lies."
+    if any(leaf.p_against < level for leaf in outcome.deciding()):
+        cause = (
+            "A comparison that goes against it would contradict it alone, but not after the correction for "
+            "the number of comparisons and claims that are checked together."
+        )
+    elif all(leaf.p_for < level for leaf in outcome.deciding()):
+        cause = "Its best alternative would hold alone, but not after the correction for having several."
+    if index == len(MULTIPLES):
+        return (
+            f"{cause} No practical number of repeats or problems would settle it: a gap lies so near its "
+            f"threshold that {MULTIPLES[-1]:.0f} times as many answers would not do."
+        )
+    return f"{cause} {_remedy(MULTIPLES[index], cells, judge)}"
+
+
+def _cases_disagree(outcome: Outcome, level: float, level_against: float) -> bool:
+    while len(outcome.members) == 1:
+        outcome = outcome.members[0]
+    verdicts = {member.verdict(level, level_against) for member in outcome.members}
+    return outcome.join == "cases" and {"holds", "contradicted"} <= verdicts
+
+
+def _grown(estimate: Estimate, multiple: float) -> Estimate:
+    """With that many times the answers, and luck a little against it."""
+    error = estimate.error / math.sqrt(multiple)
+    gap = max(abs(estimate.value) - NormalDist().inv_cdf(POWER) * error, 0)
+    return replace(
+        estimate, value=math.copysign(gap, estimate.value), error=error, freedom=estimate.freedom * multiple
+    )
+
+
+def _remedy(multiple: float, cells: Sequence[Cell], judge: Judge) -> str:
+    samples = judge.samples
+    runs = [samples.by_cell[cell] for cell in cells]
+    if all(multiple * run.problems <= samples.size(cell) for cell, run in zip(cells, runs, strict=True)):
+        more = sum(
+            {cell[2]: math.ceil((multiple - 1) * samples.by_cell[cell].problems) for cell in cells}.values()
+        )
+        return f"If the gaps stay as they are, about {more:,} more problems would settle it."
+    times = f"about {multiple:.{int(multiple < 10)}f} times as many problems"
+    repeated = [float(run.copies.mean()) for run in runs if run.repeats > 1]
+    whole = min(run.repeats for run in runs)
+    if repeated and np.mean(repeated) >= NEARLY_ALL:
+        return f"It would take {times}. The repeats gave the same replies, so no number of them would do."
+    repeats = max(math.ceil((multiple - 1) * whole), 1)
+    advice = (
+        f"about {repeats:,} more repeat{'s' * (repeats > 1)} of {'every' if len(runs) > 1 else 'the'} run"
+    )
+    if judge.standard.scope == "benchmark":
+        return f"If the gaps stay as they are, {advice} would settle it."
+    return (
+        f"If the gaps stay as they are, it would take {times}, which is more than the datasets have. "
+        f"For these very problems (--scope benchmark), {advice} would settle it."
+    )

@@ -1,0 +1,167 @@
+"""Tests each comparison of a claim, and joins the tests as the claim joins its comparisons."""
+
+import math
+from collections import defaultdict
+from collections.abc import Callable, Iterator, Sequence
+from dataclasses import dataclass, replace
+from typing import Literal
+
+import numpy as np
+
+from hrbench.claims.predicates import Comparison, Group
+from hrbench.claims.quantities import Cell
+from hrbench.verify.stats.bootstrap import Bootstrap, Estimate
+from hrbench.verify.stats.samples import Samples
+from hrbench.verify.stats.significance import Standard
+from hrbench.verify.stats.variance import Variances
+
+Verdict = Literal["holds", "contradicted", "inconclusive", "missing"]
+
+
+@dataclass(frozen=True)
+class Outcome:
+    """What the results say of a comparison, or of a group of them."""
+
+    node: Comparison | Group
+    p_for: float
+    p_against: float
+    members: tuple["Outcome", ...] = ()
+    estimates: tuple[Estimate, ...] = ()
+    """Of how far a comparison clears its margin: as observed, then with failed problems at their extremes."""
+    exact: bool = False
+    """Whether it compares runs made of the same generations, so that its margin alone decides it."""
+
+    @property
+    def join(self) -> str | None:
+        return self.node.join if isinstance(self.node, Group) else None
+
+    def verdict(self, level: float, level_against: float) -> Verdict:
+        if self.p_against < level_against:
+            return "contradicted"
+        return "holds" if self.p_for < level else "inconclusive"
+
+    def member_levels(self, level: float, level_against: float) -> tuple[float, float]:
+        """What one member must reach to decide the group by itself, or with all the others."""
+        count = len(self.members)
+        return level / (count if self.join == "any" else 1), level_against / (
+            count if self.join == "all" else 1
+        )
+
+    def leaves(self, level: float, level_against: float) -> Iterator[tuple["Outcome", float, float]]:
+        """Each comparison, with its levels after the corrections within the claim."""
+        if not self.members:
+            yield self, level, level_against
+        for member in self.members:
+            yield from member.leaves(*self.member_levels(level, level_against))
+
+    def deciding(self) -> Iterator["Outcome"]:
+        """The comparisons that it rests on: all that are required, and the best of any alternatives."""
+        if not self.members:
+            yield self
+        elif self.join == "any":
+            yield from min(self.members, key=lambda member: (member.p_for, -member.p_against)).deciding()
+        else:
+            for member in self.members:
+                yield from member.deciding()
+
+    def supposing(self, change: Callable[[Sequence[Estimate]], Sequence[Estimate]]) -> "Outcome":
+        """What it would be if each comparison had other estimates."""
+        if isinstance(self.node, Group):
+            return joined(self.node, [member.supposing(change) for member in self.members])
+        return self if self.exact else tested(self.node, change(self.estimates))
+
+
+def tested(comparison: Comparison, estimates: Sequence[Estimate]) -> Outcome:
+    return Outcome(
+        comparison,
+        max(each.p_above_zero() for each in estimates),
+        max(Estimate(-each.value, each.error, each.freedom).p_above_zero() for each in estimates),
+        estimates=tuple(estimates),
+    )
+
+
+def joined(group: Group, members: Sequence[Outcome]) -> Outcome:
+    p_for, p_against = [each.p_for for each in members], [each.p_against for each in members]
+    # That every one is true needs no correction. That at least one is needs the first step of Holm's.
+    return Outcome(
+        group,
+        min(len(members) * min(p_for), 1.0) if group.join == "any" else max(p_for),
+        min(len(members) * min(p_against), 1.0) if group.join == "all" else max(p_against),
+        tuple(members),
+    )
+
+
+class Judge:
+    def __init__(self, bootstrap: Bootstrap, standard: Standard) -> None:
+        self.standard = standard
+        self.samples = bootstrap.samples
+        self.variances = Variances(bootstrap.samples)
+        self._bootstrap = bootstrap
+        self._same: dict[tuple[Cell, Cell, str], bool] = {}
+
+    def outcome(self, node: Comparison | Group) -> Outcome:
+        if isinstance(node, Group):
+            return joined(node, [self.outcome(member) for member in node.members])
+        possible = [self._bootstrap, *self._bootstrap.extremes(node.terms)]
+        estimates = [self._estimate(node, each) for each in possible]
+        if math.isfinite(estimates[0].error) and self._cancels(node):
+            first = Variances(_first_repeat(self.samples))
+            value = node.offset + sum(weight * first.value(quantity) for weight, quantity in node.terms)
+            true = value > (-1e-9 if node.inclusive else 1e-9)
+            return Outcome(node, float(not true), float(true), estimates=(Estimate(value, 0, 1),), exact=True)
+        return tested(node, estimates)
+
+    def _estimate(self, node: Comparison, bootstrap: Bootstrap) -> Estimate:
+        # The first looks of a staged claim see few answers, and need the allowances that `Variances` makes.
+        if self.standard.scope == "population" and not self.standard.staged:
+            return bootstrap.estimate(node.terms, node.offset)
+        variances = self.variances if bootstrap is self._bootstrap else Variances(bootstrap.samples)
+        return variances.estimate(node.terms, node.offset, self.standard.scope)
+
+    def _cancels(self, node: Comparison) -> bool:
+        """Whether its two sides differ by nothing but runs that are made of the same generations."""
+        keys = {
+            (cell, quantity.kind.measure)
+            for _, quantity in node.terms
+            for method in filter(None, [quantity.method, quantity.baseline])
+            for cell in self.samples.cells(quantity, method)
+        }
+        twins = {key: min(other for other in keys if self._is_twin(key, other)) for key in keys}
+        if any(list(twins.values()).count(twin) == 1 for twin in twins.values()):
+            return False
+        # Methods that agreed on the first problems may still part ways on those that a later look adds.
+        if self.standard.staged and any(
+            self.samples.size(cell) > self.samples.by_cell[cell].problems for cell, _ in keys
+        ):
+            return False
+        sides = [*node.left, *((-weight, quantity) for weight, quantity in node.right)]
+        merged: dict[tuple[Cell, str], float] = defaultdict(float)
+        for key, weight in Variances(_first_repeat(self.samples)).weights(sides).items():
+            merged[twins[key]] += weight
+        return all(abs(weight) < 1e-12 for weight in merged.values())
+
+    def _is_twin(self, first: tuple[Cell, str], second: tuple[Cell, str]) -> bool:
+        (one, measure), other = first, second[0]
+        if first == second or measure != second[1] or one[2] != other[2]:
+            return first == second
+        if (one, other, measure) not in self._same:
+            # Two methods can send the same request, and record different decisions.
+            self._same[one, other, measure] = self.samples.same_generations(one, other) and np.array_equal(
+                *(np.asarray(self.samples.values(cell, measure))[:, 0] for cell in (one, other))
+            )
+        return self._same[one, other, measure]
+
+
+def _first_repeat(samples: Samples) -> Samples:
+    """Runs of the same requests can have different numbers of repeats."""
+    return samples.holding(
+        {
+            cell: replace(
+                sample,
+                measures={name: values[:, :1] for name, values in sample.measures.items()},
+                failed=sample.failed[:, :1],
+                marks=sample.marks[:, :1],
+            )
+            for cell, sample in samples.by_cell.items()
+        }
+    )
