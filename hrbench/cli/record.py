@@ -30,7 +30,7 @@ def run(arguments: argparse.Namespace) -> Exit:
     if target is None:
         if plan.study.reference_folder is None:
             raise InputError(f"The study {plan.study.id} has no `reference` folder. Name one, or give --to.")
-        if plan.selection.selectors or plan.selection.set:
+        if plan.selection.selectors or plan.selection.set or plan.selection.switch:
             raise InputError(
                 "A selection or an override cannot replace the whole study's numbers. Give --to."
             )

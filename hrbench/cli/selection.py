@@ -14,15 +14,20 @@ OPTIONS = {
     "table": ("IDS", "only the runs of these tables"),
     "claim": ("IDS", "only the runs that these claims need"),
     "models": ("IDS", "only these models, separated by commas"),
-    "methods": ("IDS", "only these methods"),
+    "methods": (
+        "IDS",
+        "only these methods; file.py:function adds your own, and method[k=1|2] is a sweep",
+    ),
     "datasets": ("IDS", "only these datasets"),
     "basis": ("NAMES", "only runs of this basis: paper, inferred or calibration"),
+    "problems": ("IDS", "only these problems, by the ids that problems.csv gives them"),
     "limit": ("N", "only the first N problems of each dataset, in a seeded order"),
     "train_limit": ("N", "train on the first N problems only"),
     "engine": ("KIND", "vllm or transformers, in place of the study's"),
     "shards": ("N", "split each model's problems into N jobs (default: as many as the GPUs can serve)"),
     "judge": ("BOOL", "false grades without the study's LLM judge, and the report says so"),
     "token_ceiling": ("N", "send a hosted model nothing more once the store has spent N tokens on it"),
+    "switch": ("NAMES", "turn on these switches of the study, and write to a folder of their own"),
     "set": ("FIELD=VALUE", "override a field of the study, such as sampling.max_tokens=512; may be repeated"),
     "output": ("DIR", "the folder of all results (default: results)"),
     "store": ("DIR", "the store of generations and checkpoints (default: results/store)"),
@@ -32,7 +37,7 @@ OPTIONS = {
 def add_selection_arguments(parser: argparse.ArgumentParser) -> None:
     group = parser.add_argument_group("selection")
     for name, (metavar, text) in OPTIONS.items():
-        action = "append" if name in (*LISTS, "set") else "store"
+        action = "append" if name in (*LISTS, "switch", "set") else "store"
         group.add_argument(f"--{name.replace('_', '-')}", metavar=metavar, help=text, action=action)
 
 

@@ -11,12 +11,17 @@ from hrbench.strategies.spec import MethodSpec
 from hrbench.study.plan import make_plan
 from hrbench.study.recipe import Recipe
 from hrbench.study.selection import Selection
+from hrbench.study.study import Study
 
 
 def validate(path: Path) -> None:
     kind, name = read_fields(path)["kind"], str(path.resolve())
     if kind == "study":
-        Jobs(make_plan(Selection(study=name)))
+        study = Study(Selection(name))
+        if study.runs:
+            Jobs(make_plan(Selection(name)))
+        for switch in study.switches:
+            Study(Selection(name, switch=(switch,)), study.snapshot)
         return
     catalog = Catalog.around(path)
     manifest = catalog.load(kind, name, name)

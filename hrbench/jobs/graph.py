@@ -5,11 +5,13 @@ again, and takes from the store whatever the change did not touch.
 """
 
 import os
+import sys
 from collections import defaultdict
 from collections.abc import Iterable, Iterator, Sequence
 from dataclasses import dataclass
 from pathlib import Path
 from typing import Any
+from urllib.parse import quote
 
 from hrbench.base.digests import digest, file_digest
 from hrbench.base.paths import REPORT_LAYOUT
@@ -122,6 +124,7 @@ class Jobs:
     def _add(self, stage: str, label: str, content: object, needs: Iterable[Job] = (), **fields: Any) -> Job:
         needs = tuple(dict.fromkeys(needs))
         store = os.path.relpath(self.plan.store.root, self.plan.selection.output)
+        label = quote(label, safe="=,")
         name = f"{label}@{digest([content, store, [job.digest for job in needs]])[:12]}"
         place = f"{stage}/{name}" if stage in STAGES else name
         log = self.plan.folder / "logs" / f"{place if stage in STAGES else stage}.log"
@@ -197,7 +200,9 @@ class Jobs:
     def _add_rollouts(self, model: str, runs: Sequence[Run]) -> None:
         """One job for each set of weights and shard. A second role's job replays the first from the store."""
         legs = {run: self._legs(run) for run in runs}
-        shards = self._shards(model, self.plan.selection.limit)
+        plan = self.plan
+        most = max(len(plan.places(run, sys.maxsize)) for run in runs)
+        shards = self._shards(model, most)
         for shard in range(shards):
             previous: dict[Run, Job] = {}
             for place in range(max(map(len, legs.values()))):
@@ -217,7 +222,7 @@ class Jobs:
                         _label(".".join(dict.fromkeys(label)), shard, shards),
                         [
                             list(map(self.settings.run_digest, group)),
-                            self.plan.selection.limit,
+                            [[plan.limit(run), plan.named_places.get(run.dataset)] for run in group],
                             code_digest(*GENERATING),
                         ],
                         [

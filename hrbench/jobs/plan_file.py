@@ -4,12 +4,13 @@ Code cannot be kept so. It is in each job's name, so a job whose code has change
 """
 
 import json
-from dataclasses import asdict
+from dataclasses import asdict, replace
 from pathlib import Path
 
 from hrbench.base.files import read_text, write_json
 from hrbench.errors import InputError
 from hrbench.manifests.catalog import Snapshot
+from hrbench.study.method_names import base_of
 from hrbench.study.plan import Plan
 from hrbench.study.runs import Run
 from hrbench.study.selection import Selection
@@ -18,10 +19,15 @@ from hrbench.study.study import Study
 
 def write_plan(plan: Plan, path: Path) -> None:
     """Call it once the plan's `Jobs` are built, which reads the last of its manifests."""
+    # No other process could import a function that was given as an object.
+    functions = plan.selection.functions
+    methods = tuple(name for name in plan.selection.methods if base_of(name) not in functions)
     fields = {
-        "selection": plan.selection.config() | {"retry_failed": plan.selection.retry_failed},
+        "selection": replace(plan.selection, methods=methods).config()
+        | {"retry_failed": plan.selection.retry_failed},
         "gpus": plan.gpus,
-        "runs": list(map(asdict, plan.runs)),
+        "runs": [asdict(run) for run in plan.runs if base_of(run.method) not in functions],
+        "places": plan.named_places,
         "fingerprints": plan.fingerprints,
         "manifests": asdict(plan.study.snapshot),
     }
@@ -33,7 +39,7 @@ def read_plan(path: Path) -> Plan:
         fields = json.loads(read_text(path))
         selection = Selection.from_config(fields["selection"])
         snapshot, runs = Snapshot(**fields["manifests"]), tuple(Run(**run) for run in fields["runs"])
-        gpus, fingerprints = fields["gpus"], fields["fingerprints"]
+        gpus, fingerprints, places = fields["gpus"], fields["fingerprints"], fields.get("places", {})
     except (ValueError, KeyError, TypeError) as error:
         raise InputError(f"{path}: not a plan ({error!r}). Run the workflow again.") from None
-    return Plan(Study(selection.study, selection.set, snapshot), selection, runs, gpus, fingerprints)
+    return Plan(Study(selection, snapshot), selection, runs, gpus, fingerprints, places)

@@ -11,6 +11,7 @@ from hrbench.base.digests import file_digest
 from hrbench.base.files import MADE_AGAIN, read_json, sync_folder, write_json
 from hrbench.errors import InputError
 from hrbench.jobs.graph import Job, Jobs
+from hrbench.study.method_names import base_of
 
 
 class FailedProblem(TypedDict):
@@ -73,8 +74,12 @@ def damaged_file(job: Job) -> Path | None:
 
 def outdated(jobs: Jobs) -> list[Job]:
     """Those that are not done, have a damaged file, or need one that is outdated."""
-    found: dict[Job, None] = {}
-    retry = jobs.plan.selection.retry_failed
+    selection = jobs.plan.selection
+    # A function that was given as an object may read any variable of its notebook, so it is always replayed.
+    found = dict.fromkeys(
+        job for job in jobs if any(base_of(run.method) in selection.functions for run in job.runs)
+    )
+    retry = selection.retry_failed
     for job in jobs:
         if found.keys() & job.needs or not is_done(job, retry_failed=retry) or damaged_file(job):
             found[job] = None

@@ -92,10 +92,8 @@ class Remaining:
 
     def _left(self, run: Run, entries: Sequence[Entry]) -> int | None:
         size = entries[0].dataset_size if entries else self.plan.study.datasets[run.dataset].rows
-        limit = self.plan.selection.limit
-        if (count := min(size, limit) if size and limit else size or limit) is None:
-            return None
-        return len(set(range(count)) - covered(entries))
+        places = self.plan.places(run, size or self.plan.limit(run) or 0)
+        return len(set(places) - covered(entries)) if places else None
 
     def _cost(self, run: Run) -> tuple[float, float] | None:
         """The requests and tokens of the problems that are left."""

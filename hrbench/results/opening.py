@@ -72,9 +72,9 @@ def narrowed(whole: Results, planned: Description) -> Results:
         )
     stored = {(run.model, run.method, run.dataset, run.repeat): run for run in found.runs}
     runs = tuple(stored.get((run.model, run.method, run.dataset, run.repeat), run) for run in planned.runs)
-    selectors = {name: value for name, value in planned.selectors.items() if name != "limit"}
-    if limit := found.selectors.get("limit"):
-        selectors["limit"] = limit
+    parts = ("problems", "limit")
+    selectors = {name: value for name, value in planned.selectors.items() if name not in parts}
+    selectors |= {name: value for name, value in found.selectors.items() if name in parts}
     description = replace(
         planned,
         runs=runs,

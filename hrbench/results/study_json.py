@@ -55,7 +55,7 @@ class ModelInfo:
 class MethodInfo:
     name: str
     family: str
-    """`baseline`, `prompting`, `routing` or `speculation`."""
+    """`baseline`, `prompting`, `routing`, `speculation` or `other`."""
     regime: str
     """`training_free`, `sft`, `dpo` or `grpo`."""
     citation: str | None = None
@@ -64,6 +64,10 @@ class MethodInfo:
     """`original` or `approximation`, for external methods."""
     differs: str | None = None
     """What differs from the original, in one line."""
+    sweep: str | None = None
+    """The id of the method that this is one value of."""
+    swept: Mapping[str, Any] = field(default_factory=dict)
+    """The parameters that its id sets."""
 
 
 @dataclass(frozen=True)
@@ -92,7 +96,7 @@ class Description:
     command: tuple[str, ...]
     """The `hrbench` arguments that name the study and its overrides, without selectors."""
     selectors: Mapping[str, Any]
-    """Those in force of table, claim, models, methods, datasets, basis (lists) and limit (a number)."""
+    """Those in force of table, claim, models, methods, datasets, basis, problems (lists) and limit (a number)."""
     overrides: tuple[str, ...]
     """Settings changed on the command line, as `field=value`."""
     average_over: tuple[str, ...]

@@ -1,13 +1,12 @@
 """The `data` stage, and the seeded order in which later stages take its problems."""
 
-from hrbench.base.digests import digest
 from hrbench.base.problem import Problem, problems_digest, read_problems, write_problems
 from hrbench.errors import InputError
 from hrbench.jobs.fingerprints import content_digest
 from hrbench.jobs.graph import Job
 from hrbench.jobs.receipts import Receipt, write_receipt
 from hrbench.jobs.settings import Settings
-from hrbench.study.plan import Plan
+from hrbench.study.plan import Plan, seeded_order
 
 FILE_NAME = "problems.jsonl"
 
@@ -27,5 +26,4 @@ def prepare(plan: Plan, job: Job) -> None:
 
 def first_problems(plan: Plan, job: Job, limit: int | None = None) -> list[Problem]:
     """A larger limit begins with the problems of a smaller one."""
-    problems = read_problems(job.folder / FILE_NAME)
-    return sorted(problems, key=lambda problem: digest([plan.study.seed, problem.id]))[:limit]
+    return seeded_order(read_problems(job.folder / FILE_NAME), plan.study.seed)[:limit]

@@ -13,7 +13,7 @@ from pathlib import Path
 from types import ModuleType
 from typing import Any
 
-from hrbench.base.digests import file_digest
+from hrbench.base.digests import ABSENT, digest, file_digest
 
 SAME_BEHAVIOUR = {
     "5196a9963e4e794633633dfe1c2a1ac5458872b663928043a0aad68f3ae108ed": (
@@ -26,7 +26,16 @@ SAME_BEHAVIOUR = {
 def source_digest(module: ModuleType, strategy: Any) -> str:
     """A built-in strategy has its own file alone, so that an upgrade does not make all work look undone."""
     digests = map(file_digest, _own_files(module) or [Path(inspect.getfile(strategy))])
-    return " ".join(SAME_BEHAVIOUR.get(digest, digest) for digest in digests)
+    return " ".join(SAME_BEHAVIOUR.get(each, each) for each in digests)
+
+
+def object_digest(strategy: Any) -> str:
+    """A notebook's function has no file, and is known by its own text where Python has kept that."""
+    with suppress(OSError, TypeError, KeyError):
+        return source_digest(sys.modules[strategy.__module__], strategy)
+    with suppress(OSError, TypeError):
+        return digest(inspect.getsource(strategy))
+    return ABSENT
 
 
 @cache

@@ -7,6 +7,7 @@ from typing import Any, Self
 
 from hrbench.manifests.catalog import Manifest
 from hrbench.strategies.loading import Strategy, bind_parameters, load_strategy
+from hrbench.strategies.sources import object_digest
 
 BASE = "base"
 """In `roles`, the model's own weights."""
@@ -35,9 +36,10 @@ class MethodSpec:
     trained_from: str | None = field(default=None, compare=False)
 
     @classmethod
-    def from_manifest(cls, manifest: Manifest) -> Self:
+    def from_manifest(cls, manifest: Manifest, given: Strategy | None = None) -> Self:
+        """`given` is the function itself, where a Python caller has it."""
         fields = manifest.fields
-        strategy, source = load_strategy(manifest)
+        strategy, source = (given, object_digest(given)) if given else load_strategy(manifest)
         roles = fields.get("roles", {"model": BASE})
         parameters = bind_parameters(strategy, manifest, roles)
         for name in fields.get("ours", ()):

@@ -1,19 +1,23 @@
 """The runs that a selection picks from a study, checked against what their models and engine can do."""
 
 import json
-from collections.abc import Iterable
+from collections.abc import Iterable, Mapping, Sequence
 from contextlib import suppress
-from dataclasses import dataclass, field
+from dataclasses import dataclass, field, replace
 from pathlib import Path
 
+from hrbench.base.digests import digest
+from hrbench.base.problem import Problem
 from hrbench.claims.baselines import Baselines, read_names
 from hrbench.claims.reading import read_claims
 from hrbench.engines.devices import visible_gpus
 from hrbench.engines.spec import CAPABILITIES
 from hrbench.errors import InputError, nearest
 from hrbench.models.modes import Mode
+from hrbench.store.ledger import Entry
 from hrbench.store.root import Store
 from hrbench.strategies.routing import offered_modes
+from hrbench.study.method_names import base_of
 from hrbench.study.runs import Run, Scope, distinct
 from hrbench.study.selection import Selection
 from hrbench.study.study import Study
@@ -30,6 +34,8 @@ class Plan:
     """The cards that rollouts are spread over. It decides the jobs, and no request."""
     fingerprints: dict[str, str] = field(default_factory=dict)
     """Of the local files that its jobs were named by, as they were then."""
+    named_places: Mapping[str, Sequence[int]] = field(default_factory=dict)
+    """Where the problems that the selection names by id lie in each dataset's seeded order."""
 
     @property
     def folder(self) -> Path:
@@ -48,15 +54,39 @@ class Plan:
     def store(self) -> Store:
         return Store(self.selection.store_root)
 
-    def problem_count(self, dataset: str) -> int | None:
-        size, limit = self.study.datasets[dataset].rows, self.selection.limit
-        return min(size, limit) if size and limit else size
+    def enter(self, key: str, entry: Entry) -> None:
+        """A ledger entry stands for the start of the seeded order, and named problems lie anywhere in it."""
+        if not self.named_places:
+            self.store.ledger.add(key, entry)
+
+    def limit(self, run: Run) -> int | None:
+        draws = dict(self.selection.draws)
+        return draws[run.dataset][run.repeat] if draws else self.selection.limit
+
+    def places(self, run: Run, size: int) -> Sequence[int]:
+        """Where a run's problems lie in the seeded order of a dataset of this size."""
+        return self.named_places.get(run.dataset, range(size))[: self.limit(run)]
+
+    def problems(self, run: Run, ordered: Sequence[Problem]) -> list[Problem]:
+        return [ordered[place] for place in self.places(run, len(ordered))]
+
+    def problem_count(self, run: Run) -> int | None:
+        """Before its dataset is loaded."""
+        size = self.study.datasets[run.dataset].rows or 0
+        return len(self.places(run, size)) or None
+
+
+def seeded_order(problems: Iterable[Problem], seed: int) -> list[Problem]:
+    return sorted(problems, key=lambda problem: digest([seed, problem.id]))
 
 
 def make_plan(selection: Selection) -> Plan:
-    study = Study(selection.study, selection.set)
+    study = Study(selection)
     _check_folders(study, selection)
-    plan = Plan(study, selection, _select(study, selection), _gpus(selection.folder(study.id) / PLAN_FILE))
+    runs = _select(study, selection)
+    places = _named_places(study, runs, selection.problems) if selection.problems else {}
+    runs = tuple(run for run in runs if places.get(run.dataset) != [])
+    plan = Plan(study, selection, runs, _gpus(selection.folder(study.id) / PLAN_FILE), named_places=places)
     plan.store.check_format()
     if study.baselines:
         _baselines(study)
@@ -95,15 +125,21 @@ def _check_folders(study: Study, selection: Selection) -> None:
 
 def _select(study: Study, selection: Selection) -> tuple[Run, ...]:
     """Values of one selector add up, and different selectors narrow each other."""
-    for selector, axis in (
-        ("models", "model"),
-        ("methods", "method"),
-        ("datasets", "dataset"),
-        ("basis", "basis"),
-    ):
+    if not study.runs:
+        raise InputError(
+            f"the study {study.id} runs what the selectors name. Give it models, methods and datasets, as in "
+            "--models miniature --methods no_think,routing --datasets mini_math."
+        )
+    for selector, axis in (("models", "model"), ("datasets", "dataset"), ("basis", "basis")):
         _check_known(selector, getattr(selection, selector), distinct(study.runs, axis), study)
+    # The parameters of a sweep's value may be written in any order.
+    methods = tuple(
+        next((id for id, own in study.method_names.items() if own == name), name.id)
+        for name in selection.method_names
+    )
+    _check_known("methods", methods, [*study.method_names, *map(base_of, study.method_names)], study)
     _check_known("table", selection.table, study.tables, study)
-    scope = Scope(selection.models, selection.methods, selection.datasets)
+    scope = Scope(selection.models, methods, selection.datasets)
     runs = [
         run for run in study.runs if run in scope and (not selection.basis or run.basis in selection.basis)
     ]
@@ -112,9 +148,34 @@ def _select(study: Study, selection: Selection) -> tuple[Run, ...]:
     if selection.claim:
         needed = _needed_by_claims(study, selection.claim)
         runs = [run for run in runs if (run.model, run.method, run.dataset) in needed]
+    if draws := dict(selection.draws):
+        runs = [
+            replace(run, repeat=repeat)
+            for run in dict.fromkeys(replace(run, repeat=0) for run in runs)
+            for repeat, count in enumerate(draws.get(run.dataset, ()))
+            if count
+        ]
     if not runs:
         raise InputError(f"no run of the study {study.id} fits all of {' '.join(selection.arguments()[1:])}.")
     return tuple(runs)
+
+
+def _named_places(study: Study, runs: Sequence[Run], ids: Sequence[str]) -> dict[str, list[int]]:
+    # It brings pandas, and may download a dataset, so no other selector does this.
+    from hrbench.data.loading import load_problems
+
+    found = {
+        dataset: [problem.id for problem in seeded_order(load_problems(study.datasets[dataset]), study.seed)]
+        for dataset in distinct(runs, "dataset")
+    }
+    known = {id for each in found.values() for id in each}
+    for id in sorted(set(ids) - known):
+        guess = nearest(id, known).partition("Choices:")[0]
+        raise InputError(
+            f"problems: there is no problem '{id}' in {', '.join(found)}. {guess}"
+            "The ids are those in the column problem_id of problems.csv."
+        )
+    return {dataset: sorted(each.index(id) for id in ids if id in each) for dataset, each in found.items()}
 
 
 def _needed_by_claims(study: Study, ids: Iterable[str]) -> set[tuple[str, str, str]]:

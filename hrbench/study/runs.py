@@ -7,6 +7,7 @@ from math import prod
 from typing import Any, Self
 
 from hrbench.manifests.catalog import Manifest
+from hrbench.study.method_names import MethodName, base_of
 
 MAX_RUNS = 20_000
 
@@ -25,7 +26,7 @@ class Run:
 
 @dataclass(frozen=True)
 class Scope:
-    """Some of a study's runs. An empty axis means all."""
+    """Some of a study's runs. An empty axis means all, and a method stands for the values of its sweep too."""
 
     models: tuple[str, ...] = ()
     methods: tuple[str, ...] = ()
@@ -36,28 +37,57 @@ class Scope:
         return cls(*(tuple(fields.get(axis, ())) for axis in ("models", "methods", "datasets")))
 
     def __contains__(self, run: Run) -> bool:
-        axes = ((run.model, self.models), (run.method, self.methods), (run.dataset, self.datasets))
+        method = run.method if run.method in self.methods else base_of(run.method)
+        axes = ((run.model, self.models), (method, self.methods), (run.dataset, self.datasets))
         return all(not allowed or value in allowed for value, allowed in axes)
 
 
-def expand(study: Manifest) -> tuple[Run, ...]:
-    grids = {
-        name: (
-            grid["models"],
-            grid["methods"],
-            grid.get("datasets", study.fields["datasets"]),
-            grid.get("repeats", [0]),
+@dataclass(frozen=True)
+class Grid:
+    """Every combination of its axes is a run."""
+
+    models: tuple[str, ...]
+    methods: tuple[MethodName, ...]
+    datasets: tuple[str, ...]
+    repeats: tuple[int, ...] = (0,)
+    basis: str | None = None
+    run_as: str | None = None
+
+    @property
+    def axes(self) -> dict[str, tuple[str, ...]]:
+        methods = tuple(name.id for name in self.methods)
+        return {"models": self.models, "methods": methods, "datasets": self.datasets}
+
+
+def read_grids(study: Manifest) -> dict[str, Grid]:
+    return {
+        name: Grid(
+            tuple(grid["models"]),
+            tuple(
+                value
+                for text in grid["methods"]
+                for method in MethodName.parse(text)
+                for value in method.swept(grid.get("sweep", {}))
+            ),
+            tuple(grid.get("datasets", study.fields.get("datasets", ()))),
+            tuple(grid.get("repeats", [0])),
+            grid.get("basis"),
+            grid.get("run_as"),
         )
-        for name, grid in study.fields["runs"].items()
+        for name, grid in study.fields.get("runs", {}).items()
     }
-    if (count := sum(prod(map(len, axes)) for axes in grids.values())) > MAX_RUNS:
+
+
+def expand(study: Manifest, grids: Mapping[str, Grid]) -> tuple[Run, ...]:
+    count = sum(prod(map(len, grid.axes.values())) * len(grid.repeats) for grid in grids.values())
+    if count > MAX_RUNS:
         raise study.fault(
             "runs", message=f"expands to {count:,} runs, and a study holds at most {MAX_RUNS:,}."
         )
     declared: dict[Run, str] = {}
-    for name, axes in grids.items():
-        for model, method, dataset, repeat in product(*axes):
-            run = Run(model, method, dataset, int(repeat), study.fields["runs"][name].get("basis"))
+    for name, grid in grids.items():
+        for (model, method, dataset), repeat in product(product(*grid.axes.values()), grid.repeats):
+            run = Run(model, method, dataset, repeat, grid.basis)
             if declared.setdefault(run, name) != name:
                 raise study.fault(
                     "runs", name, message=f"{run} is also in the grid '{declared[run]}'. Declare it once."

@@ -2,15 +2,17 @@
 
 import re
 from collections.abc import Mapping
-from dataclasses import dataclass, fields
+from dataclasses import dataclass, field, fields
 from pathlib import Path
 from typing import Any, Self
 
 from hrbench.base.digests import digest
 from hrbench.errors import InputError, nearest
 from hrbench.manifests.merging import located
+from hrbench.strategies.loading import Strategy
+from hrbench.study.method_names import MethodName, split_names
 
-LISTS = ("table", "claim", "models", "methods", "datasets", "basis")
+LISTS = ("table", "claim", "models", "methods", "datasets", "basis", "problems")
 SHORTCUTS = {
     "engine": "engine.kind",
     "train_limit": "train_limit",
@@ -36,7 +38,9 @@ class Selection:
     methods: tuple[str, ...] = ()
     datasets: tuple[str, ...] = ()
     basis: tuple[str, ...] = ()
+    problems: tuple[str, ...] = ()
     limit: int | None = None
+    switch: tuple[str, ...] = ()
     set: tuple[str, ...] = ()
     """Overrides of the study's fields, each `field.field=value`."""
     output: Path = Path("results")
@@ -45,10 +49,14 @@ class Selection:
     """Whether the workflow checks the machine before it starts."""
     retry_failed: bool = False
     """Whether to send again the requests that were refused."""
+    draws: tuple[tuple[str, tuple[int, ...]], ...] = ()
+    """For `settle`: the problems of each dataset in each repeat, in the place of the study's repeats."""
+    functions: Mapping[str, Strategy] = field(default_factory=dict)
+    """Those of `methods` that a Python caller gave as objects. Only this process has them."""
 
     @classmethod
     def from_config(cls, config: Mapping[str, Any]) -> Self:
-        known = [*(field.name for field in fields(cls)), *SHORTCUTS]
+        known = [*(field.name for field in fields(cls) if field.name != "functions"), *SHORTCUTS]
         given: dict[str, Any] = {}
         shortcuts: dict[str, str] = {}
         overrides: list[str] = []
@@ -58,12 +66,11 @@ class Selection:
             if value in (None, "", []):
                 raise InputError(f"{key}: has no value. Give one, or leave it out.")
             items = [str(item) for item in value] if isinstance(value, list | tuple) else [str(value)]
-            if key in LISTS:
-                given[key] = tuple(
-                    sorted({name.strip() for item in items for name in item.split(",")} - {""})
-                )
-                if not given[key]:
+            if key in (*LISTS, "switch"):
+                names = [name for item in items for name in split_names(item)]
+                if not names:
                     raise InputError(f"{key}: '{value}' names nothing.")
+                given[key] = _methods(names) if key == "methods" else tuple(sorted(set(names)))
             elif key == "set":
                 if isinstance(value, Mapping):
                     raise InputError("set: write each override as field.field=value, without ': '.")
@@ -84,6 +91,10 @@ class Selection:
         return {name: value for name in (*LISTS, "limit") if (value := getattr(self, name))}
 
     @property
+    def method_names(self) -> list[MethodName]:
+        return [name for text in self.methods for name in MethodName.parse(text)]
+
+    @property
     def overrides(self) -> tuple[str, ...]:
         """Those that can change a result."""
         return tuple(item for item in self.set if not OPERATIONAL.match(item))
@@ -95,21 +106,27 @@ class Selection:
     def folder(self, study_id: str) -> Path:
         """A selection or override has a folder inside the whole study's, so neither replaces the other."""
         overrides = self.overrides
-        parts = [f"{name}-{_text(value, '+')}" for name, value in self.selectors.items()]
-        name = re.sub(r"[^\w+.-]", "_", ".".join(parts))
-        if overrides or len(name) > LONGEST_NAME:
-            name = f"{name[:LONGEST_NAME]}.set-{digest([self.selectors, overrides])[:8]}".lstrip(".")
-        return self.output / study_id / name
+        # A function has one folder, whether it is given by its file or as an object.
+        given = {"switch": self.switch, **self.selectors}
+        given |= {"methods": tuple(name.id for name in self.method_names)}
+        given = {name: value for name, value in given.items() if value}
+        whole = ".".join(f"{name}-{_text(value, '+')}" for name, value in given.items())
+        name = re.sub(r"[^\w+.-]", "_", whole)
+        if overrides or name != whole or len(name) > LONGEST_NAME:
+            name = f"{name[:LONGEST_NAME]}.set-{digest([given, overrides])[:8]}"
+        return self.output / study_id / (f"{name}.settled" if self.draws else name).lstrip(".")
 
     def config(self, *, selectors: bool = True) -> dict[str, list[str]]:
         """What `from_config` reads as this selection."""
-        config = {"study": [self.study], "set": list(self.set)}
+        config = {"study": [self.study], "switch": list(self.switch), "set": list(self.set)}
         if self.output != Selection.output:
             config["output"] = [str(self.output)]
         if self.store:
             config["store"] = [str(self.store)]
         if selectors:
             config |= {name: [_text(value, ",")] for name, value in self.selectors.items()}
+            draws = ",".join(f"{dataset}:{'+'.join(map(str, counts))}" for dataset, counts in self.draws)
+            config["draws"] = [draws] if draws else []
         return {name: values for name, values in config.items() if values}
 
     def arguments(self, *, selectors: bool = True) -> list[str]:
@@ -118,7 +135,14 @@ class Selection:
             f"--{name}={value}"
             for name, values in self.config(selectors=selectors).items()
             for value in values
+            if name != "draws"
         ]
+
+
+def _methods(texts: list[str]) -> tuple[str, ...]:
+    """The values of a sweep stay in the order in which they were given."""
+    names = sorted((name for text in texts for name in MethodName.parse(text)), key=lambda name: name.base)
+    return tuple(dict.fromkeys(map(str, names)))
 
 
 def _single(key: str, text: str) -> object:
@@ -131,6 +155,11 @@ def _single(key: str, text: str) -> object:
             if text.lower() not in ("true", "false"):
                 raise InputError(f"{key}: '{text}' is neither true nor false.")
             return text.lower() == "true"
+        case "draws":
+            if not re.fullmatch(r"(?:[^:,]++:[0-9]{1,9}(?:\+[0-9]{1,9})*+,)++", f"{text},"):
+                raise InputError(f"draws: '{text}' is not of the form aime2025:30+12,math500:120.")
+            pairs = (part.split(":") for part in text.split(","))
+            return tuple((dataset, tuple(map(int, counts.split("+")))) for dataset, counts in pairs)
         case "output" | "store":
             return located(text)
     return text

@@ -3,6 +3,7 @@
 from collections import Counter
 from collections.abc import Iterable, Mapping, Sequence
 from dataclasses import dataclass
+from functools import partial
 from itertools import product
 from pathlib import Path
 from typing import Any
@@ -21,9 +22,13 @@ from hrbench.models.prompts import Prompt
 from hrbench.models.spec import ModelSpec
 from hrbench.strategies.spec import MethodSpec
 from hrbench.study.judge_spec import JudgeSpec
+from hrbench.study.method_names import MethodName, base_of
 from hrbench.study.overrides import EVERY, command_line_layer, patches
 from hrbench.study.recipe import Recipe
-from hrbench.study.runs import Run, Scope, distinct, expand
+from hrbench.study.runs import Run, Scope, distinct, expand, read_grids
+from hrbench.study.selected_methods import SELECTED, function_manifest, selected_grid
+from hrbench.study.selection import Selection
+from hrbench.study.switches import switched
 
 AXES = {"models": "model", "methods": "method", "datasets": "dataset"}
 
@@ -49,21 +54,26 @@ class Estimate:
 
 
 class Study:
-    def __init__(self, name: str, settings: Sequence[str] = (), snapshot: Snapshot | None = None) -> None:
+    def __init__(self, selection: Selection, snapshot: Snapshot | None = None) -> None:
         self.snapshot = snapshot = snapshot or Snapshot()
-        path = Catalog([Path("manifests").resolve()], snapshot).find("study", name, "study")
-        changes = [command_line_layer(setting) for setting in settings]
-        self._manifest = manifest = Catalog.around(path, snapshot=snapshot).load(
-            "study", str(path), "study", changes
-        )
-        fields = manifest.fields
-        for folder in fields.get("folders", ()):
-            if not Path(folder).is_dir():
+        here = Path("manifests").resolve()
+        path = Catalog([here], snapshot).find("study", selection.study, "study")
+        changes = [command_line_layer(setting) for setting in selection.set]
+        manifest = Catalog.around(path, snapshot=snapshot).load("study", str(path), "study", changes)
+        files = [layer for layer in manifest.layers if layer not in changes]
+        layers = [*files, Layer("switch", {"switched_on": list(selection.switch)}), *changes]
+        if any(layer.fields.get("switched_on") for layer in layers):
+            manifest = checked("study", manifest.id, switched(manifest, layers))
+        self._manifest, fields = manifest, manifest.fields
+        folders = [Path(folder) for folder in fields.get("folders", ())]
+        for folder in folders:
+            if not folder.is_dir():
                 raise manifest.fault("folders", message=f"there is no folder {folder}.")
         # The folders of the studies that it extends are searched too, the nearest first.
-        files = [Path(layer.origin) for layer in reversed(manifest.layers) if layer not in changes]
         self._catalog = Catalog.around(
-            *files, first=[Path(folder) for folder in fields.get("folders", ())], snapshot=snapshot
+            *(Path(layer.origin) for layer in reversed(files)),
+            first=[*folders, *([here] if fields.get("runs_from_selectors") else [])],
+            snapshot=snapshot,
         )
         self._prompts: dict[str, Prompt] = {}
         self._fitted: dict[tuple[str, str], MethodSpec] = {}
@@ -71,8 +81,14 @@ class Study:
 
         self.id = manifest.id
         self.about: str = fields.get("description", "")
-        self.runs = expand(manifest)
-        self.average_over = tuple(fields["datasets"])
+        self.switches = tuple(fields.get("switches", ()))
+        self._functions = selection.functions
+        self._grids = read_grids(manifest)
+        if (added := selected_grid(manifest, self._grids, selection)).methods:
+            self._grids[SELECTED] = added
+        self.method_names = {name.id: name for grid in self._grids.values() for name in grid.methods}
+        self.runs = expand(manifest, self._grids)
+        self.average_over = tuple(fields.get("datasets", added.datasets))
         engine = fields.get("engine", {})
         self.engine = EngineSpec(**engine | {"arguments": tuple(engine.get("arguments", ()))})
         self.seed: int = fields.get("seed", 0)
@@ -99,7 +115,7 @@ class Study:
         self._models = self._load_axis("models")
         self._methods = self._load_axis("methods")
         self.models = {id: ModelSpec.from_manifest(found) for id, found in self._models.items()}
-        self.methods = {id: MethodSpec.from_manifest(found) for id, found in self._methods.items()}
+        self.methods = {id: self._method_spec(found) for id, found in self._methods.items()}
         self.datasets = {
             id: DatasetSpec.from_manifest(id, found.fields)
             for id, found in self._load_axis("datasets").items()
@@ -142,12 +158,11 @@ class Study:
         id = self._run_as.get((model, id), id)
         if (model, id) not in self._fitted:
             manifest, self._fitted[model, id] = self._methods[id], self.methods[id]
-            source = self.replaced["methods"].get(id, id)
+            source = self.replaced["methods"].get(base_of(id), base_of(id))
             if own := self._models[model].fields.get("parameters", {}).get(source):
                 layer = Layer(self._models[model].where("parameters", source), {"parameters": own})
-                self._fitted[model, id] = MethodSpec.from_manifest(
-                    checked("method", id, (*manifest.layers, layer))
-                )
+                layers = (*manifest.layers, layer, *self._swept(id))
+                self._fitted[model, id] = self._method_spec(checked("method", id, layers))
         return self._fitted[model, id]
 
     def prompts(self, model: str, method: str) -> dict[str, Prompt]:
@@ -200,16 +215,35 @@ class Study:
         self._loaded[f"{kind} {id}"] = found.fields
         return Manifest(id, found.fields, found.layers)
 
+    def _load_method(self, id: str, asker: str) -> Manifest:
+        name = self.method_names.get(id, MethodName(id))
+        if name.place or name.base in self._functions:
+            found = function_manifest(name, self._functions.get(name.base))
+        else:
+            found = self._load("method", name.base, asker)
+        if not name.parameters:
+            return found
+        title = Layer(asker, {"name": found.fields.get("name", name.base) + name.brackets})
+        return checked("method", id, (*found.layers, title, *self._swept(id)))
+
+    def _swept(self, id: str) -> list[Layer]:
+        parameters = self.method_names.get(id, MethodName(id)).parameters
+        return [Layer(f"method {id}", {"parameters": parameters})] if parameters else []
+
+    def _method_spec(self, manifest: Manifest) -> MethodSpec:
+        return MethodSpec.from_manifest(manifest, self._functions.get(base_of(manifest.id)))
+
     def _load_axis(self, axis: str) -> dict[str, Manifest]:
         askers: dict[str, str] = {}
         if axis == "datasets":
-            askers = dict.fromkeys(self.average_over, self._manifest.where("datasets"))
-        for name, grid in self._manifest.fields["runs"].items():
-            for id in grid.get(axis, ()):
-                askers.setdefault(id, self._manifest.where("runs", name, axis))
-            if axis == "methods" and "run_as" in grid:
-                askers.setdefault(grid["run_as"], self._manifest.where("runs", name, "run_as"))
-        found = {id: self._load(AXES[axis], id, asker) for id, asker in askers.items()}
+            askers = dict.fromkeys(self._manifest.fields.get(axis, ()), self._manifest.where(axis))
+        for name, grid in self._grids.items():
+            for id in grid.axes[axis]:
+                askers.setdefault(id, axis if name == SELECTED else self._manifest.where("runs", name, axis))
+            if axis == "methods" and grid.run_as:
+                askers.setdefault(grid.run_as, self._manifest.where("runs", name, "run_as"))
+        load = self._load_method if axis == "methods" else partial(self._load, AXES[axis])
+        found = {id: load(id, asker) for id, asker in askers.items()}
         # A name is inherited. Two that share one could not be told apart in a report or a reference table.
         uses = Counter(manifest.fields.get("name", id) for id, manifest in found.items())
         for id, manifest in found.items():
@@ -236,11 +270,11 @@ class Study:
 
     def _read_run_as(self) -> dict[tuple[str, str], str]:
         found: dict[tuple[str, str], str | None] = {}
-        for name, grid in self._manifest.fields["runs"].items():
-            other = grid.get("run_as")
-            if other and any(self.methods[id].recipes for id in (other, *grid["methods"])):
+        for name, grid in self._grids.items():
+            other, methods = grid.run_as, grid.axes["methods"]
+            if other and any(self.methods[id].recipes for id in (other, *methods)):
                 raise self._manifest.fault("runs", name, "run_as", message="is for untrained methods only.")
-            for pair in product(grid["models"], grid["methods"]):
+            for pair in product(grid.models, methods):
                 if found.setdefault(pair, other) != other:
                     raise self._manifest.fault(
                         "runs", name, message=f"another grid has {'/'.join(pair)} with another `run_as`."
@@ -269,7 +303,7 @@ class Study:
 
     def _check_methods(self, ids: Iterable[str], where: str) -> None:
         for id in set(ids) - set(self.methods):
-            self._catalog.find("method", id, where)
+            self._catalog.find("method", base_of(id), where)
 
     def _read_judge(self) -> JudgeSpec:
         manifest, fields = self._manifest, self._manifest.fields["judge"]
@@ -307,7 +341,7 @@ class Study:
             for name, item in fields.get(block, {}).items():
                 for axis, kind in AXES.items():
                     for id in set(item.get(axis, ())) - set(distinct(self.runs, kind)):
-                        self._catalog.find(kind, id, manifest.where(block, name, axis))
+                        self._catalog.find(kind, base_of(id), manifest.where(block, name, axis))
         self._check_methods(self.report.get("scale_methods", ()), manifest.where("report", "scale_methods"))
         for name, case in self.report.get("failure_cases", {}).items():
             where = manifest.where("report", "failure_cases", name)

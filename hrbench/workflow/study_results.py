@@ -31,8 +31,8 @@ def own_results(plan: Plan) -> Results:
     if (plan.folder / FILE_NAME).exists():
         return folder_results(plan, plan.folder)
     selection = plan.selection
-    # Without the selectors, but with the overrides, since those make other results.
-    whole = Selection(selection.study, set=selection.set, output=selection.output).folder(plan.study.id)
+    # Without the selectors, but with the switches and overrides, since those make other results.
+    whole = Selection.from_config(selection.config(selectors=False)).folder(plan.study.id)
     if (whole / FILE_NAME).exists():
         log.info("This selection was not run by itself, so it is verified from %s.", whole)
         return folder_results(plan, whole)

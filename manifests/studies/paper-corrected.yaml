@@ -4,11 +4,8 @@ description: >-
   HRBench's 527 runs, without the faults of the authors' released code. It is held to the paper's claims;
   its distance from the published numbers is shown and fails nothing.
 held_to_numbers: false
-sampling: {temperature: 0, repetition_penalty: 1}
-uncharged: null
-judge: {characters: null}
-overrides: null
-replace: null
+switched_on:
+  [decoding, cost, budget, deepseek_budget, graded_text, judge, options, code_tests, originals]
 departures:
   gpqa: null
   corrected:

@@ -105,7 +105,7 @@ estimate:
   tokens: 16400
   basis: the paper's mean for Full-Think on Qwen3.5-9B
 
-# From here on, the settings are those of the released code. paper-corrected.yaml undoes them.
+# From here on, the settings are those of the released code. Each of the switches below undoes one.
 sampling: {temperature: 0.01, repetition_penalty: 1.05}
 uncharged: [route]
 judge:
@@ -146,7 +146,40 @@ replace:
     deer: deer_released
     rasc: rasc_released
 
-# docs/departures.md explains these.
+# docs/departures.md explains these, and the departures after them.
+switches:
+  decoding:
+    sampling: {temperature: 0, repetition_penalty: 1}
+    overrides:
+      models: {deepseek-v3.1: {sampling: null}, kimi-k2.5: {sampling: null}}
+  cost: {uncharged: null}
+  budget:
+    overrides:
+      models: {qwen3.5-2b: {budget: null}, qwen3.5-9b: {budget: null}}
+  deepseek_budget:
+    overrides:
+      models: {deepseek-v3.1: {modes: null}}
+  graded_text:
+    overrides:
+      datasets:
+        math500: &final_answer {grading: {text: null}}
+        aime2025: *final_answer
+        gpqa: *final_answer
+        livecode: *final_answer
+        codeforces: *final_answer
+  judge:
+    judge: {characters: null}
+  options:
+    overrides:
+      datasets: {gpqa: {options: null}}
+  code_tests:
+    overrides:
+      datasets:
+        livecode: &by_line {call_tests: null, grading: {comparison: null, unfenced: null}}
+        codeforces: *by_line
+  originals:
+    replace: {methods: null}
+
 departures:
   prompts:
     text: The prompts are in our own words, and the rule-based graders are our own.

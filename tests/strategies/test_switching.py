@@ -6,10 +6,11 @@ from hrbench.api import Mode
 from hrbench.strategies.prompting import choose_depth
 from hrbench.strategies.routing import offered_modes, read_choice, route, write_choice
 from hrbench.strategies.speculation import on_entropy, on_phrases
+from hrbench.study.selection import Selection
 from hrbench.study.study import Study
 from tests.scripted import QUESTION, Says, scripted_model
 
-STUDY = Study("smollm3")
+STUDY = Study(Selection("smollm3"))
 PROMPTS = STUDY.prompts("smollm3-3b", "routing")
 MODES = PROMPTS["router_prompt"].reply
 EFFORTS = STUDY.prompt("smollm3-3b", "router_effort").reply

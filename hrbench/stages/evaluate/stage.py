@@ -9,7 +9,7 @@ from hrbench.base.files import replacing
 from hrbench.errors import RunError
 from hrbench.graders.grade import Grade, Output
 from hrbench.jobs.graph import Job
-from hrbench.jobs.receipts import read_receipt, write_receipt
+from hrbench.jobs.receipts import write_receipt
 from hrbench.jobs.settings import Settings
 from hrbench.results.answers import AnswerRow, answers_file, read_answer_file
 from hrbench.stages.data import first_problems
@@ -31,13 +31,15 @@ KEY_DIGITS = 12
 
 async def evaluate(plan: Plan, job: Job, workers: int) -> None:
     dataset = plan.study.datasets[job.dataset]
-    ordered = first_problems(plan, job.data(job.dataset), plan.selection.limit)
+    ordered = first_problems(plan, job.data(job.dataset))
+    selected = {run: plan.problems(run, ordered) for run in job.runs}
     problems = {problem.id: problem for problem in ordered}
     rollouts = job.needed("rollout")
-    failures = Failures(plan, job, {job.dataset: ordered})
+    failures = Failures(plan, job, selected)
     rows: dict[tuple[Run, str], dict[str, Any]] = {}
 
-    progress = Progress(f"{job.label}, grading", (len(job.runs) - len(failures.runs)) * len(problems))
+    total = sum(len(selected[run]) for run in job.runs if run not in failures.runs)
+    progress = Progress(f"{job.label}, grading", total)
     async with open_grader(plan.store, dataset, workers) as grader, open_judge(plan, job.dataset) as judge:
 
         async def grade(answer: AnswerRow) -> None:
@@ -61,15 +63,14 @@ async def evaluate(plan: Plan, job: Job, workers: int) -> None:
         with progress:
             await for_each(answers, grade, ANSWERS_AT_ONCE)
 
-    settings, size = Settings(plan), read_receipt(job.data(job.dataset)).facts["problems"]
+    settings = Settings(plan)
     with replacing(job.folder / ROWS_FILE) as partial, partial.open("w", encoding="utf-8") as file:
         for run in job.runs:
             if run not in failures.runs:
-                file.writelines(
-                    json.dumps(rows[run, id]) + "\n" for id in problems if not failures.skips(run, id)
-                )
-                entry = Entry(0, 1, len(problems), size, failed=failures.places_to_retry(run))
-                plan.store.ledger.add(settings.grading_digest(run), entry)
+                ids = [problem.id for problem in selected[run]]
+                file.writelines(json.dumps(rows[run, id]) + "\n" for id in ids if not failures.skips(run, id))
+                entry = Entry(0, 1, len(ids), len(ordered), failed=failures.places_to_retry(run))
+                plan.enter(settings.grading_digest(run), entry)
     log.info("%s: %s newly graded, and the rest found in the store", job.label, f"{grader.graded:,}")
     facts = {
         "graded": grader.graded,

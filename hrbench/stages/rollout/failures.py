@@ -15,8 +15,8 @@ log = logging.getLogger(__name__)
 
 
 class Failures:
-    def __init__(self, plan: Plan, job: Job, problems: Mapping[str, Sequence[Problem]]) -> None:
-        """`problems` are all the selected ones of each dataset, and not one shard's."""
+    def __init__(self, plan: Plan, job: Job, problems: Mapping[Run, Sequence[Problem]]) -> None:
+        """`problems` are all the selected ones of each run, and not one shard's."""
         self._percent = plan.study.max_failed_percent
         self._all = problems
         self._problems: dict[Run, dict[str, FailedProblem]] = {run: {} for run in job.runs}
@@ -45,14 +45,14 @@ class Failures:
     def places_to_retry(self, run: Run) -> list[int]:
         """In the dataset's seeded order."""
         failed = {id for id, failure in self._problems[run].items() if not failure["refused"]}
-        return [place for place, problem in enumerate(self._all[run.dataset]) if problem.id in failed]
+        return [place for place, problem in enumerate(self._all[run]) if problem.id in failed]
 
     def receipt(self, facts: Mapping[str, Any]) -> Receipt:
         problems = {str(run): failed for run, failed in self._problems.items() if failed}
         return Receipt({str(run): cause for run, cause in self.runs.items()}, facts, problems)
 
     def _check(self, run: Run) -> None:
-        failed, total = self._problems[run], len(self._all[run.dataset])
+        failed, total = self._problems[run], len(self._all[run])
         allowed = min(max(1, int(total * self._percent / 100)), total - 1) if self._percent else 0
         if len(failed) > allowed and run not in self.runs:
             id, last = list(failed.items())[-1]

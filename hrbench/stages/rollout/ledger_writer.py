@@ -15,7 +15,7 @@ from hrbench.study.runs import Run
 
 class LedgerWriter:
     def __init__(self, plan: Plan, job: Job, failures: Failures) -> None:
-        self._ledger = plan.store.ledger
+        self._plan = plan
         self._settings = Settings(plan)
         self._job = job
         self._failures = failures
@@ -37,4 +37,4 @@ class LedgerWriter:
             )
             # Entries of the release 44a5906 are carried over, since a move of the folder would lose them.
             for entry in (*self._settings.answered(run), own):
-                self._ledger.add(self._settings.run_digest(run), entry)
+                self._plan.enter(self._settings.run_digest(run), entry)

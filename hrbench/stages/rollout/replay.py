@@ -27,7 +27,7 @@ async def is_stored(jobs: Jobs, runs: Sequence[Run]) -> bool:
                     return False
                 method, prompts = study.method(model, run.method), study.prompts(model, run.method)
                 bindings = dict.fromkeys(method.roles, job_model.binding(study.sampling(run), run.repeat))
-                for problem in first_problems(plan, data, plan.selection.limit):
+                for problem in plan.problems(run, first_problems(plan, data)):
                     with suppress(Refusal):
                         await attempt(problem, method, prompts, bindings)
     except HRBenchError:

@@ -31,11 +31,9 @@ ANSWERS_PER_SLOT = 4
 
 async def roll_out(plan: Plan, job: Job) -> None:
     study = plan.study
-    selected = {
-        dataset: first_problems(plan, job.data(dataset), plan.selection.limit)
-        for dataset in distinct(job.runs, "dataset")
-    }
-    problems = {dataset: ordered[job.shard :: job.shards] for dataset, ordered in selected.items()}
+    ordered = {dataset: first_problems(plan, job.data(dataset)) for dataset in distinct(job.runs, "dataset")}
+    selected = {run: plan.problems(run, ordered[run.dataset]) for run in job.runs}
+    problems = {run: each[job.shard :: job.shards] for run, each in selected.items()}
     failures = Failures(plan, job, selected)
     checkpoints = _checkpoints(plan, job, failures)
     runs = [run for run in job.runs if run not in failures.runs]
@@ -48,11 +46,11 @@ async def roll_out(plan: Plan, job: Job) -> None:
         bindings = {run: _bindings(job_model, run, checkpoints, origins[run]) for run in runs}
         prompts = {method: study.prompts(job.model, method) for method in distinct(runs, "method")}
         with ExitStack() as stack:
-            total = sum(len(problems[run.dataset]) for run in runs)
+            total = sum(len(problems[run]) for run in runs)
             progress = stack.enter_context(Progress(job.label, total, job_model.engine.tally))
             files = {
                 dataset: stack.enter_context(create_answer_file(answers_file(job.folder, dataset)))
-                for dataset in problems
+                for dataset in ordered
             }
 
             async def answer(item: tuple[Run, Problem]) -> None:
@@ -72,10 +70,10 @@ async def roll_out(plan: Plan, job: Job) -> None:
                     left_to_next_job = isinstance(error, NotStored) and run not in job.answers
                     if not left_to_next_job:
                         failures.add(run, problem.id, error)
-                ledger_writer.add(run, calls, len(problems[run.dataset]))
+                ledger_writer.add(run, calls, len(problems[run]))
                 progress.advance()
 
-            work = ((run, problem) for run in runs for problem in problems[run.dataset])
+            work = ((run, problem) for run in runs for problem in problems[run])
             slots = (study.models[job.model].hosted or study.engine).concurrency
             await for_each(work, answer, ANSWERS_PER_SLOT * slots)
     facts = {

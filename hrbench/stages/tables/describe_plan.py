@@ -5,6 +5,7 @@ import os
 from hrbench.jobs.settings import Settings
 from hrbench.results.study_json import DatasetInfo, Description, MethodInfo, ModelInfo, RunInfo, TableInfo
 from hrbench.study.judge_spec import JudgeSpec
+from hrbench.study.method_names import base_of
 from hrbench.study.plan import Plan
 from hrbench.study.runs import Run, Scope, distinct
 from hrbench.study.study import Departure, Study
@@ -20,7 +21,7 @@ def describe(plan: Plan) -> Description:
         about=study.about,
         command=tuple(selection.arguments(selectors=False)),
         selectors=selection.selectors,
-        overrides=selection.overrides,
+        overrides=(*(f"switch={name}" for name in selection.switch), *selection.overrides),
         average_over=study.average_over,
         runs=tuple(_run_info(plan, run) for run in plan.runs),
         models={
@@ -68,7 +69,7 @@ def _run_info(plan: Plan, run: Run) -> RunInfo:
         run.dataset,
         run.repeat,
         run.basis,
-        plan.problem_count(run.dataset),
+        plan.problem_count(run),
         notes=tuple(departure.text for departure in departures),
         flag=" ".join(departure.text for departure in departures if departure.flag) or None,
     )
@@ -86,4 +87,6 @@ def _judge_departure(judge: JudgeSpec) -> str | None:
 def _method_info(study: Study, id: str) -> MethodInfo:
     method = study.methods[id]
     regime = study.recipes[method.recipes[-1]].algorithm if method.recipes else "training_free"
-    return MethodInfo(method.name, method.family, regime, method.citation, method.fidelity, method.differs)
+    swept = study.method_names[id].parameters if id in study.method_names else {}
+    about = (method.name, method.family, regime, method.citation, method.fidelity, method.differs)
+    return MethodInfo(*about, sweep=base_of(id) if swept else None, swept=swept)

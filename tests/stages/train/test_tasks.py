@@ -16,6 +16,7 @@ from hrbench.stages.train.tasks import TASKS
 from hrbench.store.grades import open_grader
 from hrbench.store.root import Store
 from hrbench.study.recipe import Optimiser, Rollouts
+from hrbench.study.selection import Selection
 from hrbench.study.study import Study
 from tests.scripted import END, VOCABULARY, Says, ScriptedEngine, scripted_binding
 
@@ -35,7 +36,7 @@ def with_task(project, shared_data):
     template = (shared_data / "templates" / "qwen3.5-9b.jinja").read_text()
 
     def run(method_id, script, work):
-        study = Study(str(project.study([method_id], model="qwen3.5-9b")))
+        study = Study(Selection(str(project.study([method_id], model="qwen3.5-9b"))))
         method = study.methods[method_id]
         inputs = SimpleNamespace(
             recipe=replace(study.recipes[method.recipes[0]], rollouts=Rollouts(samples=2)),

@@ -1,0 +1,66 @@
+"""What the selectors add to a study: methods that have no manifest, or all the runs of a study without any."""
+
+import inspect
+from collections.abc import Mapping
+from pathlib import Path
+
+from hrbench.errors import InputError
+from hrbench.manifests.catalog import SUFFIXES, Manifest, checked
+from hrbench.manifests.merging import Layer, anchor_paths
+from hrbench.strategies.loading import Strategy, load_strategy
+from hrbench.strategies.spec import BASE
+from hrbench.study.method_names import MethodName
+from hrbench.study.runs import Grid
+from hrbench.study.selection import Selection
+
+SELECTED = "the selectors"
+"""The name of their grid, which no study's own can have."""
+
+
+def selected_grid(study: Manifest, grids: Mapping[str, Grid], selection: Selection) -> Grid:
+    names = selection.method_names
+    own = [name for grid in grids.values() for name in grid.methods]
+    _check_distinct(names, own, selection)
+    if study.fields.get("runs_from_selectors"):
+        for id in (*selection.models, *selection.datasets, *(name.base for name in names)):
+            if "/" in id or id.lower().endswith(SUFFIXES):
+                raise InputError(
+                    f"'{id}' is a path. Put the manifest under ./manifests, in the folder of its kind, and "
+                    "give its name. A function is given as file.py:function."
+                )
+        datasets = selection.datasets or tuple(study.fields.get("datasets", ()))
+        return Grid(selection.models, tuple(name for name in names if name not in own), datasets)
+    added = [name for name in names if name not in own and (name.parameters or _is_function(name, selection))]
+    return Grid(
+        tuple(dict.fromkeys(model for grid in grids.values() for model in grid.models)),
+        tuple(added),
+        tuple(study.fields["datasets"]),
+        tuple(sorted(set.intersection(*(set(grid.repeats) for grid in grids.values())))) or (0,),
+    )
+
+
+def function_manifest(name: MethodName, given: Strategy | None) -> Manifest:
+    """The manifest that a function would need: its second argument is the model, and the rest have values."""
+    place = name.place or getattr(given, "__module__", None) or "python"
+    fields = {"kind": "method", "family": "other", "strategy": f"{place}:{name.base}"}
+    layer = Layer(f"methods: {name}", anchor_paths(fields, Path()))
+    strategy = given or load_strategy(checked("method", name.base, (layer,)))[0]
+    arguments = list(inspect.signature(strategy).parameters)
+    if len(arguments) < 2:
+        raise InputError(f"methods: {name.base} must take a question and a model, in that order.")
+    return checked("method", name.base, (layer, Layer(layer.origin, {"roles": {arguments[1]: BASE}})))
+
+
+def _is_function(name: MethodName, selection: Selection) -> bool:
+    return bool(name.place) or name.base in selection.functions
+
+
+def _check_distinct(names: list[MethodName], own: list[MethodName], selection: Selection) -> None:
+    places = {name.base: "" for name in own}
+    for name in names:
+        place = name.place or ("Python" if name.base in selection.functions else "")
+        if places.setdefault(name.base, place) != place:
+            raise InputError(
+                f"methods: two methods are called {name.base}, and a function's name is its id. "
+                "Rename the function."
+            )
