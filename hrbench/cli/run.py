@@ -1,19 +1,13 @@
 """Runs the workflow: in this process, or under Snakemake where that can run jobs side by side."""
 
 import argparse
-import json
 import os
-import sys
-from contextlib import closing
 from typing import NoReturn
 
-from hrbench.base.paths import SNAKEFILE
 from hrbench.cli.selection import add_retry_argument, add_selection_arguments, plan_from
 from hrbench.errors import Exit
-from hrbench.jobs.graph import Jobs
 from hrbench.study.selection import Selection
-from hrbench.workflow.in_process import could_overlap, run_in_process
-from hrbench.workflow.invocation import Invocation
+from hrbench.workflow.execute import all_cores, execute, snakemake_command
 
 
 def add_arguments(parser: argparse.ArgumentParser) -> None:
@@ -35,49 +29,28 @@ def add_arguments(parser: argparse.ArgumentParser) -> None:
 
 
 def run(arguments: argparse.Namespace) -> int:
-    jobs = Jobs(plan_from(arguments))
-    plan = jobs.plan
+    plan = plan_from(arguments)
     if arguments.unlock:
         _become_snakemake(arguments, plan.selection, "--unlock")
     if arguments.snakemake or os.environ.get("SNAKEMAKE_PROFILE"):
         _become_snakemake(arguments, plan.selection)
-    if could_overlap(jobs, arguments.cores):
-        # On one machine the results folder's lock is enough, and a kill does not leave that behind.
-        _become_snakemake(arguments, plan.selection, "--nolock")
-    with closing(Invocation(jobs)) as invocation:
-        invocation.open()
-        invocation.start(doctor=not arguments.no_doctor)
-        run_in_process(jobs, arguments.cores)
-        from hrbench.cli.conclude import conclude
+    execute(plan, cores=arguments.cores, doctor=not arguments.no_doctor)
+    from hrbench.cli.conclude import conclude
 
-        # As under Snakemake, whose status says only whether all went well.
-        return Exit.FAILED if conclude(plan.folder) else Exit.OK
+    # As under Snakemake, whose status says only whether all went well.
+    return Exit.FAILED if conclude(plan.folder) else Exit.OK
 
 
 def _cores(text: str) -> int:
     if text == "all":
-        return len(os.sched_getaffinity(0)) if sys.platform == "linux" else os.cpu_count() or 1
+        return all_cores()
     if not text.isdecimal() or int(text) == 0:
         raise argparse.ArgumentTypeError(f"'{text}' is neither `all` nor a whole number above 0")
     return int(text)
 
 
 def _become_snakemake(arguments: argparse.Namespace, selection: Selection, *flags: str) -> NoReturn:
-    # As lists, since Snakemake would read a bare value such as 1e3 as a number.
-    config = [
-        f"{name}={json.dumps(values, ensure_ascii=False)}" for name, values in selection.config().items()
-    ]
-    config += ["doctor=false"] if arguments.no_doctor else []
-    config += ["retry_failed=true"] if selection.retry_failed else []
-    command = [
-        sys.executable,
-        "-P",
-        "-m",
-        "snakemake",
-        *arguments.snakemake,
-        *flags,
-        f"--snakefile={SNAKEFILE}",
-        f"--cores={arguments.cores}",
-    ]
+    words = [*arguments.snakemake, *flags]
+    command = snakemake_command(selection, arguments.cores, words, doctor=not arguments.no_doctor)
     # Snakemake takes this process's place, and so gets its signals and gives its exit status.
-    os.execv(sys.executable, [*command, "--config", *config])
+    os.execv(command[0], command)

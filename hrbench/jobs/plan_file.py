@@ -22,9 +22,9 @@ def write_plan(plan: Plan, path: Path) -> None:
     # No other process could import a function that was given as an object.
     functions = plan.selection.functions
     methods = tuple(name for name in plan.selection.methods if base_of(name) not in functions)
+    config = replace(plan.selection, methods=methods).config()
     fields = {
-        "selection": replace(plan.selection, methods=methods).config()
-        | {"retry_failed": plan.selection.retry_failed},
+        "selection": config | {"retry_failed": plan.selection.retry_failed},
         "gpus": plan.gpus,
         "runs": [asdict(run) for run in plan.runs if base_of(run.method) not in functions],
         "places": plan.named_places,

@@ -47,6 +47,7 @@ class RunInfo:
 @dataclass(frozen=True)
 class ModelInfo:
     name: str
+    about: str = field(default="", kw_only=True)
     billion_parameters: float | None = None
     replaced_by: str | None = None
 
@@ -54,6 +55,7 @@ class ModelInfo:
 @dataclass(frozen=True)
 class MethodInfo:
     name: str
+    about: str = field(default="", kw_only=True)
     family: str
     """`baseline`, `prompting`, `routing`, `speculation` or `other`."""
     regime: str
@@ -73,6 +75,7 @@ class MethodInfo:
 @dataclass(frozen=True)
 class DatasetInfo:
     name: str
+    about: str = field(default="", kw_only=True)
     domain: str
     size: int | None
     """Its problems before any `limit`."""
@@ -96,7 +99,7 @@ class Description:
     command: tuple[str, ...]
     """The `hrbench` arguments that name the study and its overrides, without selectors."""
     selectors: Mapping[str, Any]
-    """Those in force of table, claim, models, methods, datasets, basis, problems (lists) and limit (a number)."""
+    """Those in force. Each is a list, but for `limit`, which is a number."""
     overrides: tuple[str, ...]
     """Settings changed on the command line, as `field=value`."""
     average_over: tuple[str, ...]

@@ -20,13 +20,17 @@ class Run:
     repeat: int = 0
     basis: str | None = field(default=None, compare=False)
 
+    @property
+    def key(self) -> tuple[str, str, str, int]:
+        return self.model, self.method, self.dataset, self.repeat
+
     def __str__(self) -> str:
         return f"{self.model}/{self.method}/{self.dataset}/{self.repeat}"
 
 
 @dataclass(frozen=True)
 class Scope:
-    """Some of a study's runs. An empty axis means all, and a method stands for the values of its sweep too."""
+    """Some of a study's runs. An empty axis means all, and a method stands for its sweep too."""
 
     models: tuple[str, ...] = ()
     methods: tuple[str, ...] = ()

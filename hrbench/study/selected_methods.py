@@ -1,4 +1,4 @@
-"""What the selectors add to a study: methods that have no manifest, or all the runs of a study without any."""
+"""What the selectors add to a study: methods that have no manifest, or all of the study's runs."""
 
 import inspect
 from collections.abc import Mapping

@@ -9,7 +9,7 @@ from hrbench.manifests.merging import Layer, patch
 
 
 def switched(study: Manifest, layers: Sequence[Layer]) -> tuple[Layer, ...]:
-    """A switch follows the layer that turns it on, so that a study which extends that one has the last word."""
+    """A switch follows the layer that turns it on, so that a later layer can still change it."""
     known, applied = study.fields.get("switches", {}), set()
     result: list[Layer] = []
     for layer in layers:
