@@ -47,6 +47,7 @@ class RunInfo:
 @dataclass(frozen=True)
 class ModelInfo:
     name: str
+    about: str = field(default="", kw_only=True)
     billion_parameters: float | None = None
     replaced_by: str | None = None
 
@@ -54,8 +55,9 @@ class ModelInfo:
 @dataclass(frozen=True)
 class MethodInfo:
     name: str
+    about: str = field(default="", kw_only=True)
     family: str
-    """`baseline`, `prompting`, `routing` or `speculation`."""
+    """`baseline`, `prompting`, `routing`, `speculation` or `other`."""
     regime: str
     """`training_free`, `sft`, `dpo` or `grpo`."""
     citation: str | None = None
@@ -64,11 +66,16 @@ class MethodInfo:
     """`original` or `approximation`, for external methods."""
     differs: str | None = None
     """What differs from the original, in one line."""
+    sweep: str | None = None
+    """The id of the method that this is one value of."""
+    swept: Mapping[str, Any] = field(default_factory=dict)
+    """The parameters that its id sets."""
 
 
 @dataclass(frozen=True)
 class DatasetInfo:
     name: str
+    about: str = field(default="", kw_only=True)
     domain: str
     size: int | None
     """Its problems before any `limit`."""
@@ -92,7 +99,7 @@ class Description:
     command: tuple[str, ...]
     """The `hrbench` arguments that name the study and its overrides, without selectors."""
     selectors: Mapping[str, Any]
-    """Those in force of table, claim, models, methods, datasets, basis (lists) and limit (a number)."""
+    """Those in force. Each is a list, but for `limit`, which is a number."""
     overrides: tuple[str, ...]
     """Settings changed on the command line, as `field=value`."""
     average_over: tuple[str, ...]

@@ -7,6 +7,7 @@ from typing import Any, Self
 
 from hrbench.manifests.catalog import Manifest
 from hrbench.strategies.loading import Strategy, bind_parameters, load_strategy
+from hrbench.strategies.sources import object_digest
 
 BASE = "base"
 """In `roles`, the model's own weights."""
@@ -28,6 +29,7 @@ class MethodSpec:
     sampling: Mapping[str, Any]
     needs: frozenset[str] = field(compare=False)
     name: str = field(compare=False)
+    about: str = field(default="", compare=False, kw_only=True)
     family: str = field(compare=False)
     citation: str | None = field(default=None, compare=False)
     fidelity: str | None = field(default=None, compare=False)
@@ -35,9 +37,10 @@ class MethodSpec:
     trained_from: str | None = field(default=None, compare=False)
 
     @classmethod
-    def from_manifest(cls, manifest: Manifest) -> Self:
+    def from_manifest(cls, manifest: Manifest, given: Strategy | None = None) -> Self:
+        """`given` is the function itself, where a Python caller has it."""
         fields = manifest.fields
-        strategy, source = load_strategy(manifest)
+        strategy, source = (given, object_digest(given)) if given else load_strategy(manifest)
         roles = fields.get("roles", {"model": BASE})
         parameters = bind_parameters(strategy, manifest, roles)
         for name in fields.get("ours", ()):
@@ -53,6 +56,7 @@ class MethodSpec:
             sampling=fields.get("sampling", {}),
             needs=frozenset(fields.get("needs", ())),
             name=fields.get("name", manifest.id),
+            about=fields.get("description", ""),
             family=fields["family"],
             citation=fields.get("citation"),
             fidelity=fields.get("fidelity"),

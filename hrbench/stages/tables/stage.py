@@ -1,6 +1,7 @@
 """The `tables` stage: joins the evaluation jobs' rows, and records how each run went."""
 
 import json
+import shutil
 from collections.abc import Iterator
 from dataclasses import replace
 from typing import Any
@@ -9,6 +10,8 @@ import orjson
 import pandas as pd
 
 from hrbench.base.csv_tables import write_sheet
+from hrbench.base.files import replacing
+from hrbench.base.problem import read_problems
 from hrbench.errors import InputError
 from hrbench.jobs.graph import Job, Jobs
 from hrbench.jobs.receipts import failures_of, read_receipt
@@ -22,10 +25,13 @@ from hrbench.results.problems import (
 )
 from hrbench.results.runs import summarise, write_runs_table
 from hrbench.results.study_json import Description, RunInfo, check_format, write_description
+from hrbench.results.transcripts import TRANSCRIPTS, run_file, write_asked
+from hrbench.stages.data import FILE_NAME as LOADED_PROBLEMS
 from hrbench.stages.evaluate.stage import ROWS_FILE
 from hrbench.stages.tables.describe_plan import describe
 from hrbench.stages.train.rewards import earned_nothing
 from hrbench.study.runs import Run
+from hrbench.study.study import Study
 
 FAILURE_COLUMNS = [*RUN, "problem_id", "cause", "refused"]
 UNREWARDED = "No rollout earned a reward in its GRPO training, so that stage taught it nothing."
@@ -43,10 +49,32 @@ def write_tables(jobs: Jobs) -> None:
     failed = pd.DataFrame(_failed_rows(jobs), columns=FAILURE_COLUMNS)
     write_problems_table(problems, plan.folder / PROBLEMS)
     write_sheet(failed, plan.folder / "failures.csv")
-    write_runs_table(summarise(problems, failed), plan.folder / "runs.csv")
+    write_runs_table(_with_sweeps(summarise(problems, failed), plan.study), plan.folder / "runs.csv")
+    _gather_transcripts(jobs, problems)
     # Of the table as it is read, so that saving it with other line ends or in another order is no edit.
     checksums = cell_checksums(read_problems_table(plan.folder / PROBLEMS))
     write_description(plan.folder, replace(_with_outcomes(describe(plan), jobs), checksums=checksums))
+
+
+def _with_sweeps(runs: pd.DataFrame, study: Study) -> pd.DataFrame:
+    """A column for each swept parameter. One that is named like a column of ours gets a prefix."""
+    values = [study.method_names[method].parameters for method in runs["method"]]
+    swept = pd.DataFrame(values, index=runs.index, dtype=object)
+    return runs.join(swept.rename(columns=lambda name: f"parameter_{name}" if name in runs else name))
+
+
+def _gather_transcripts(jobs: Jobs, problems: pd.DataFrame) -> None:
+    """Of the runs that have rows. Compressed files can be joined as they are, so no reply is read."""
+    folder, graded = jobs.plan.folder, set(problems[RUN].drop_duplicates().itertuples(False, None))
+    shutil.rmtree(folder / TRANSCRIPTS, ignore_errors=True)
+    for job in jobs.of("evaluate"):
+        asked = set(problems["problem_id"][problems["dataset"] == job.dataset])
+        loaded = read_problems(job.data(job.dataset).folder / LOADED_PROBLEMS)
+        write_asked(folder, job.dataset, (problem for problem in loaded if problem.id in asked))
+        for run in (run for run in job.runs if run.key in graded):
+            with replacing(run_file(folder, run.key)) as partial, partial.open("wb") as whole:
+                for rollout in (rollout for rollout in job.needed("rollout") if run in rollout.answers):
+                    whole.write(run_file(rollout.folder, run.key).read_bytes())
 
 
 def _failed_rows(jobs: Jobs) -> Iterator[list[object]]:
@@ -100,9 +128,7 @@ def _with_outcomes(description: Description, jobs: Jobs) -> Description:
     runs = tuple(
         replace(
             _flagged(info, UNREWARDED) if (run.model, run.method) in unrewarded else info,
-            problems=min(
-                data[run.dataset]["problems"], plan.selection.limit or data[run.dataset]["problems"]
-            ),
+            problems=len(plan.places(run, data[run.dataset]["problems"])),
             failure=failures.get(str(run)),
             failed_problems=tuple(sorted(graded[run.dataset].failed_problems.get(str(run), ()))),
             provenance=provenance(run),
