@@ -8,7 +8,7 @@ import threading
 from contextvars import ContextVar
 
 from hrbench.engines.devices import visible_gpus
-from hrbench.errors import HRBenchError, RunError, from_system
+from hrbench.errors import HRBenchError, from_system
 from hrbench.jobs.graph import Job, Jobs
 from hrbench.jobs.remaining import Remaining
 from hrbench.workflow.dispatch import import_stage, run_job
@@ -55,9 +55,6 @@ def run_in_process(jobs: Jobs, cores: int) -> None:
             _free_weights()
     for thread in waiting.values():
         thread.join()
-    if not jobs.report.receipt.exists():
-        logs = (str(job.log) for job in jobs if _failed(job))
-        raise RunError(f"a job failed, so there are no new tables or verdicts. See {', '.join(logs)}.")
 
 
 def _host(jobs: Jobs, job: Job) -> str | None:
@@ -66,10 +63,6 @@ def _host(jobs: Jobs, job: Job) -> str | None:
     judge = study.judge_of(job.dataset) if job.stage == "evaluate" else None
     model = judge.model if judge else study.models.get(job.model)
     return model.hosted.stored_as if model and model.hosted else None
-
-
-def _failed(job: Job) -> bool:
-    return not job.receipt.exists() and all(need.receipt.exists() for need in job.needs)
 
 
 def _run_logged(jobs: Jobs, job: Job, threads: int) -> None:
