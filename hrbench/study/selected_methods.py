@@ -7,7 +7,7 @@ from pathlib import Path
 from hrbench.errors import InputError
 from hrbench.manifests.catalog import SUFFIXES, Manifest, checked
 from hrbench.manifests.merging import Layer, anchor_paths
-from hrbench.strategies.loading import Strategy, load_strategy
+from hrbench.strategies.loading import Strategy, load_function
 from hrbench.strategies.spec import BASE
 from hrbench.study.method_names import MethodName
 from hrbench.study.runs import Grid
@@ -44,7 +44,7 @@ def function_manifest(name: MethodName, given: Strategy | None) -> Manifest:
     place = name.place or getattr(given, "__module__", None) or "python"
     fields = {"kind": "method", "family": "other", "strategy": f"{place}:{name.base}"}
     layer = Layer(f"methods: {name}", anchor_paths(fields, Path()))
-    strategy = given or load_strategy(checked("method", name.base, (layer,)))[0]
+    strategy = given or load_function(checked("method", name.base, (layer,)), "strategy", is_async=True)[0]
     arguments = list(inspect.signature(strategy).parameters)
     if len(arguments) < 2:
         raise InputError(f"methods: {name.base} must take a question and a model, in that order.")
