@@ -4,12 +4,12 @@ READY := .venv/.installed
 
 .PHONY: laptop test test-slow test-gpu test-wheel lint lock
 
+# What is left out is said last, where it is read.
 laptop: $(READY)
 	@problem=$$($(BIN)/python -c 'from hrbench.graders.code.sandbox import sandbox_problem as p; print(p() or "")') || exit; \
-	if [ -z "$$problem" ]; then only=; \
-	else echo "$$problem"; echo "Generated code cannot be run here, so only the math sets are."; only=datasets=mini_math,mini_hard; \
-	fi; \
-	$(BIN)/snakemake --cores all --quiet rules host --config study=laptop $$only
+	$(BIN)/hrbench run --study laptop $${problem:+--datasets mini_math,mini_hard}; status=$$?; \
+	[ -z "$$problem" ] || printf '%s\n' "The code problems (mini_code) were left out, since generated code cannot be run here." "$$problem"; \
+	exit $$status
 
 test: $(READY)
 	$(BIN)/pytest --numprocesses auto --maxprocesses 4 --dist loadfile

@@ -6,6 +6,8 @@ from pathlib import Path
 
 import pytest
 
+from tests.chat_server import ChatServer
+from tests.currency.quiz import Quiz, pupil
 from tests.project import Project
 from tests.scripted_vllm import ScriptedVllm
 
@@ -49,6 +51,12 @@ def project(tmp_path, monkeypatch):
     """An empty working folder, to write manifests and run commands in."""
     monkeypatch.chdir(tmp_path)
     return Project(tmp_path)
+
+
+@pytest.fixture
+def quiz(project, capsys):
+    with ChatServer(pupil) as server:
+        yield Quiz(project, server, capsys).write()
 
 
 @pytest.fixture

@@ -1,10 +1,38 @@
-"""Runs many coroutines with a bound on how many exist at once."""
+"""Runs coroutines: many with a bound on how many exist at once, and one to its end, in any thread."""
 
 import asyncio
-from collections.abc import Awaitable, Callable, Iterable
-from typing import TypeVar
+import threading
+from collections.abc import Awaitable, Callable, Coroutine, Iterable
+from contextlib import suppress
+from typing import Any, TypeVar
 
 T = TypeVar("T")
+
+_tasks: dict[threading.Thread, asyncio.Task[Any] | None] = {}
+
+
+def run_to_end(work: Coroutine[Any, Any, None]) -> None:
+    """As `asyncio.run` does, but so that `interrupt` can end it from another thread."""
+
+    async def tracked() -> None:
+        _tasks[threading.current_thread()] = asyncio.current_task()
+        try:
+            await work
+        finally:
+            del _tasks[threading.current_thread()]
+
+    asyncio.run(tracked())
+
+
+def interrupt(thread: threading.Thread) -> None:
+    """Only the main thread hears Ctrl-C. Another would go on spending tokens behind a notebook's back."""
+    cancelled = None
+    while thread.is_alive():
+        if (task := _tasks.get(thread)) and task is not cancelled:
+            with suppress(RuntimeError):  # Its loop has closed just now.
+                task.get_loop().call_soon_threadsafe(task.cancel)
+            cancelled = task
+        thread.join(0.05)
 
 
 async def for_each(items: Iterable[T], work: Callable[[T], Awaitable[None]], bound: int) -> None:

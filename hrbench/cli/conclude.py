@@ -1,11 +1,14 @@
 """Prints a results folder's runs and verdicts, and fails the workflow if they or a run failed."""
 
 import argparse
+import sys
+from dataclasses import replace
 from pathlib import Path
 
 from hrbench.errors import Exit
-from hrbench.verify.display.terminal import print_runs, print_verdicts
+from hrbench.verify.display.terminal import literal, open_console, print_runs, print_verdicts
 from hrbench.verify.display.verdict_text import read_verdict_text
+from hrbench.workflow.failed_runs import failed_runs
 
 
 def add_arguments(parser: argparse.ArgumentParser) -> None:
@@ -17,7 +20,15 @@ def run(arguments: argparse.Namespace) -> Exit:
 
 
 def conclude(folder: Path) -> Exit:
-    verdict_text = read_verdict_text(folder)
+    verdict_text, failures = read_verdict_text(folder), failed_runs(folder)
     print_runs(verdict_text.runs)
-    print_verdicts(verdict_text, brief=True)
+    if verdict_text.numbers or verdict_text.claims:
+        gaps = [line for line in verdict_text.gaps if " failed: " not in line]
+        print_verdicts(replace(verdict_text, gaps=gaps), brief=True)
+    else:
+        for warning in verdict_text.warnings:
+            open_console().print(literal(warning, "yellow"), soft_wrap=True)
+    print(f"The report: {folder / 'report.html'}", flush=True)
+    if failures:
+        print(f"hrbench: {literal(str(failures))}", file=sys.stderr)
     return verdict_text.status if verdict_text.applies else Exit.OK

@@ -12,7 +12,7 @@ from rich.table import Column, Table
 from hrbench.cli.selection import add_selection_arguments, plan_from
 from hrbench.errors import Exit
 from hrbench.jobs.graph import Jobs
-from hrbench.jobs.remaining import Load, Remaining
+from hrbench.jobs.remaining import Load, Remaining, SwitchCost
 from hrbench.study.plan import Plan
 from hrbench.study.runs import distinct
 
@@ -24,19 +24,21 @@ def add_arguments(parser: argparse.ArgumentParser) -> None:
 
 def run(arguments: argparse.Namespace) -> int:
     plan = plan_from(arguments)
-    loads = Remaining(Jobs(plan)).loads()
+    remaining = Remaining(Jobs(plan))
+    loads, switches = remaining.loads(), remaining.switch_costs()
     basis = list(_basis(plan, loads))
     if arguments.json:
         listing = {
             "runs": list(map(asdict, plan.runs)),
             "models": list(map(asdict, loads)),
             "estimate": basis,
+            "switches": list(map(asdict, switches)),
         }
         print(json.dumps(listing, indent=2))
     else:
         console = Console(markup=False, highlight=False)
         console.print(_table(plan), "", _load_table(loads), "")
-        for line in basis:
+        for line in [*basis, *map(_switch_line, switches)]:
             console.print(line, soft_wrap=True)
         console.print(
             f"{_some(len(plan.runs), 'run')} of the study {plan.study.id}, into {plan.folder}", soft_wrap=True
@@ -94,6 +96,16 @@ def _basis(plan: Plan, loads: Sequence[Load]) -> Iterator[str]:
                 f"{load.model} also has {_some(load.trainings, 'recipe')} to train, from about "
                 f"{_count(load.training_samples)} rollouts that are not counted above."
             )
+
+
+def _switch_line(cost: SwitchCost) -> str:
+    regraded = f" It grades {_some(cost.runs_regraded, 'run')} again." if cost.runs_regraded else ""
+    if not cost.runs_changed:
+        return f"The switch {cost.name} changes no request, so it costs no generation of its own.{regraded}"
+    return (
+        f"The switch {cost.name} may change the requests of {_some(cost.runs_changed, 'run')}. If it changes "
+        f"them all, that costs about {_count(cost.tokens)} tokens.{regraded}"
+    )
 
 
 def _empty_table(*headers: str) -> Table:

@@ -7,6 +7,7 @@ from hrbench.cli.selection import job_from
 from hrbench.errors import Exit
 from hrbench.report.writing import write_report
 from hrbench.workflow.dispatch import run_job
+from hrbench.workflow.events import forward_events
 
 
 def add_arguments(parser: argparse.ArgumentParser) -> None:
@@ -17,6 +18,7 @@ def add_arguments(parser: argparse.ArgumentParser) -> None:
 
 def run(arguments: argparse.Namespace) -> Exit:
     if arguments.plan:
+        forward_events()
         run_job(*job_from(arguments, "report"), 1)
     else:
         write_report(arguments.folder)

@@ -18,6 +18,9 @@ def add_arguments(parser: argparse.ArgumentParser) -> None:
     add_retry_argument(parser)
     parser.add_argument("--no-doctor", action="store_true", help="start without checking the machine")
     parser.add_argument(
+        "--verbose", action="store_true", help="print all that the jobs and Snakemake log, as it happens"
+    )
+    parser.add_argument(
         "--unlock", action="store_true", help="remove the lock that a killed Snakemake left, and run nothing"
     )
     parser.add_argument(
@@ -34,7 +37,7 @@ def run(arguments: argparse.Namespace) -> int:
         _become_snakemake(arguments, plan.selection, "--unlock")
     if arguments.snakemake or os.environ.get("SNAKEMAKE_PROFILE"):
         _become_snakemake(arguments, plan.selection)
-    execute(plan, cores=arguments.cores, doctor=not arguments.no_doctor)
+    execute(plan, cores=arguments.cores, doctor=not arguments.no_doctor, verbose=arguments.verbose)
     from hrbench.cli.conclude import conclude
 
     # As under Snakemake, whose status says only whether all went well.

@@ -7,11 +7,13 @@ from hrbench.cli.selection import add_job_arguments, job_from
 from hrbench.errors import Exit, InputError
 from hrbench.jobs.receipts import damaged_file
 from hrbench.workflow.dispatch import run_job
+from hrbench.workflow.events import forward_events
 
 add_arguments = add_job_arguments
 
 
 def run(arguments: argparse.Namespace) -> int:
+    forward_events()
     jobs, job = job_from(arguments, arguments.command)
     # A workflow has checked these files already.
     for need in [] if arguments.plan else job.needs:

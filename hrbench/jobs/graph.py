@@ -223,6 +223,8 @@ class Jobs:
                         [
                             list(map(self.settings.run_digest, group)),
                             [[plan.limit(run), plan.named_places.get(run.dataset)] for run in group],
+                            # An object may be older than its file, so it never does the file's job.
+                            list(plan.selection.functions),
                             code_digest(*GENERATING, "results/transcripts.py"),
                         ],
                         [

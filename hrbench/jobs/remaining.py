@@ -2,15 +2,17 @@
 
 from collections import defaultdict
 from collections.abc import Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from functools import cached_property
 
 from hrbench.jobs.graph import Job, Jobs, Training
 from hrbench.jobs.receipts import is_done
+from hrbench.jobs.settings import Settings
 from hrbench.models.modes import Mode
 from hrbench.store.ledger import Entry, covered
 from hrbench.strategies.routing import offered_modes
 from hrbench.study.runs import Run, distinct
+from hrbench.study.study import Study
 
 
 @dataclass(frozen=True)
@@ -32,6 +34,16 @@ class Load:
     trainings: int
     training_samples: int | None
     """About how many rollouts those trainings learn from. They are not among `requests`."""
+
+
+@dataclass(frozen=True)
+class SwitchCost:
+    name: str
+    runs_changed: int
+    """Those whose settings for generating differ. Any of their requests that stay the same are reused."""
+    tokens: int | None
+    """What is left to generate of those runs, if none of their requests stays the same."""
+    runs_regraded: int
 
 
 class Remaining:
@@ -65,6 +77,23 @@ class Remaining:
 
     def loads(self) -> list[Load]:
         return [self._load(model) for model in distinct(self.plan.runs, "model")]
+
+    def switch_costs(self) -> list[SwitchCost]:
+        """Of each switch that the selection turns on, against the same selection without that one."""
+        selection, own, costs = self.plan.selection, self.jobs.settings, []
+        for name in selection.switch:
+            others = tuple(each for each in selection.switch if each != name)
+            study = Study(replace(selection, switch=others), self.plan.study.snapshot)
+            before, known = Settings(replace(self.plan, study=study, fingerprints={})), set(study.runs)
+            changed = [run for run in self.plan.runs if run not in known or not own.asks_as(before, run)]
+            regraded = sum(
+                own.grading_digest(run) != before.grading_digest(run)
+                for run in {*self.plan.runs} - {*changed}
+            )
+            left = [self._cost(run) for run in changed if run in self.unanswered]
+            tokens = None if None in left else round(sum(cost[1] for cost in left if cost))
+            costs.append(SwitchCost(name, len(changed), tokens, regraded))
+        return costs
 
     def _pending(self, stage: str) -> list[Run]:
         """The runs of the jobs that the workflow will start. A finished results folder needs no store."""

@@ -49,7 +49,12 @@ class Settings:
     def answered(self, run: Run) -> list[Entry]:
         """What the store's ledger has of a run's answers."""
         ledger = self._plan.store.ledger
-        return ledger.entries(self.run_digest(run)) or ledger.entries(Released(self._plan).run_digest(run))
+        readings = (self, Released(self._plan), OtherTests(self._plan))
+        return next(filter(None, (ledger.entries(each.run_digest(run)) for each in readings)), [])
+
+    def asks_as(self, other: "Settings", run: Run) -> bool:
+        """Whether a run is sure to send the same requests under both."""
+        return other.run_digest(run) in (self.run_digest(run), OtherTests(self._plan).run_digest(run))
 
     def graded(self, run: Run) -> list[Entry]:
         ledger, released = self._plan.store.ledger, Released(self._plan)
@@ -132,6 +137,14 @@ class Settings:
         if name not in known:
             known[name] = content_digest(spec)
         return known[name]
+
+
+class OtherTests(Settings):
+    """With the other `call_tests`, which is in a run's digest although no model sees the tests."""
+
+    def dataset(self, dataset: str) -> object:
+        spec = self._study.datasets[dataset]
+        return self._with_files(replace(spec, call_tests="stdin" if spec.call_tests == "call" else "call"))
 
 
 class Released(Settings):

@@ -14,11 +14,11 @@ from typing import Any, get_type_hints
 from typeguard import CollectionCheckStrategy, TypeCheckError, check_type
 
 from hrbench.base.digests import digest
-from hrbench.errors import nearest
+from hrbench.errors import InputError, nearest
 from hrbench.manifests.catalog import Manifest
 from hrbench.models.modes import Mode
 from hrbench.strategies.answer import Answer
-from hrbench.strategies.sources import source_digest
+from hrbench.strategies.sources import FILE_MODULE, is_library, run_again_if_edited, source_digest
 
 Strategy = Callable[..., Awaitable[Answer]]
 
@@ -28,8 +28,11 @@ def load_function(manifest: Manifest, field: str, *, is_async: bool) -> tuple[Ca
     place, _, name = manifest.fields[field].rpartition(":")
     try:
         module = _import_file(Path(place)) if place.endswith(".py") else importlib.import_module(place)
+        run_again_if_edited(module)
+    except InputError:
+        raise
     except Exception as error:
-        where = place_of(error, place) or place
+        where = place_of(error) or place
         raise manifest.fault(
             field, message=f"cannot import {where}: {type(error).__name__}: {error}"
         ) from None
@@ -45,10 +48,15 @@ def load_function(manifest: Manifest, field: str, *, is_async: bool) -> tuple[Ca
     return functions[name], source_digest(module, functions[name])
 
 
-def place_of(error: BaseException, file: str) -> str | None:
-    """The last line of that file which the error passed through, as file:line."""
-    lines = [frame.lineno for frame in traceback.extract_tb(error.__traceback__) if frame.filename == file]
-    return f"{file}:{lines[-1]}" if lines else None
+def place_of(error: BaseException) -> str | None:
+    """The last line of the user's own code that the error passed through, as file:line."""
+    for frame in reversed(traceback.extract_tb(error.__traceback__)):
+        path = Path(frame.filename)
+        if not (frame.filename.startswith("<frozen") or is_library(path)):
+            # A results folder keeps this text, and must not name its user's home.
+            shown = path.relative_to(Path.cwd()) if path.is_relative_to(Path.cwd()) else path.name
+            return f"{shown}:{frame.lineno}"
+    return None
 
 
 def bind_parameters(
@@ -97,7 +105,7 @@ def bind_parameters(
 def _import_file(path: Path) -> ModuleType:
     # As a script can, it may import the modules beside it.
     sys.path.append(str(path.parent))
-    spec = importlib.util.spec_from_file_location(f"hrbench_strategy_{digest(path)[:12]}", path)
+    spec = importlib.util.spec_from_file_location(FILE_MODULE + digest(path)[:12], path)
     assert spec and spec.loader
     module = sys.modules[spec.name] = importlib.util.module_from_spec(spec)
     spec.loader.exec_module(module)

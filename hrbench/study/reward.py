@@ -5,6 +5,7 @@ import math
 import reprlib
 from collections.abc import Callable, Mapping
 from dataclasses import dataclass, field
+from pathlib import Path
 from typing import Any
 
 from hrbench.engines.request import Finish
@@ -39,7 +40,7 @@ class Reward:
 
     def _fault(self, what: str, outcome: Outcome, error: Exception | None = None) -> RunError:
         code = inspect.unwrap(self.function).__code__
-        where = (error and place_of(error, code.co_filename)) or f"{code.co_filename}:{code.co_firstlineno}"
+        where = (error and place_of(error)) or f"{Path(code.co_filename).name}:{code.co_firstlineno}"
         given = ", ".join(f"{name}={value!r}" for name, value in vars(outcome).items() if name != "reply")
         return RunError(f"{where}: the reward {code.co_name} {what}. It was given {given}.")
 

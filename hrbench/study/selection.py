@@ -10,7 +10,7 @@ from hrbench.base.digests import digest
 from hrbench.errors import InputError, nearest
 from hrbench.manifests.merging import located
 from hrbench.strategies.loading import Strategy
-from hrbench.study.method_names import MethodName, split_names
+from hrbench.study.method_names import MethodName, base_of, split_names
 
 LISTS = ("table", "claim", "models", "methods", "datasets", "basis", "problems")
 SHORTCUTS = {
@@ -107,12 +107,13 @@ class Selection:
         """A selection or override has a folder inside the whole study's, so neither replaces the other."""
         overrides = self.overrides
         # A function has one folder, whether it is given by its file or as an object.
-        given = {"switch": self.switch, **self.selectors}
-        given |= {"methods": tuple(name.id for name in self.method_names)}
+        methods = tuple(name.id for name in self.method_names)
+        given = {"switch": self.switch, **self.selectors, "methods": methods}
         given = {name: value for name, value in given.items() if value}
-        whole = ".".join(f"{name}-{_text(value, '+')}" for name, value in given.items())
+        shown = given | ({"methods": tuple(dict.fromkeys(map(base_of, methods)))} if methods else {})
+        whole = ".".join(f"{name}-{_text(value, '+')}" for name, value in shown.items())
         name = re.sub(r"[^\w+.-]", "_", whole)
-        if overrides or name != whole or len(name) > LONGEST_NAME:
+        if overrides or shown != given or name != whole or len(name) > LONGEST_NAME:
             name = f"{name[:LONGEST_NAME]}.set-{digest([given, overrides])[:8]}"
         return self.output / study_id / (f"{name}.settled" if self.draws else name).lstrip(".")
 

@@ -1,11 +1,15 @@
 """Does one job, for either executor."""
 
-import asyncio
 import importlib
+import logging
 from typing import Any
 
+from hrbench.base.concurrency import run_to_end
 from hrbench.jobs.graph import Job, Jobs
 from hrbench.jobs.receipts import Receipt, write_receipt
+from hrbench.workflow.events import running
+
+log = logging.getLogger(__name__)
 
 MODULES = {
     "data": "stages.data",
@@ -23,19 +27,33 @@ def import_stage(stage: str) -> Any:
     return importlib.import_module(f"hrbench.{MODULES[stage]}")
 
 
+def title(job: Job) -> str:
+    return f"{job.stage} {job.label}"
+
+
 def run_job(jobs: Jobs, job: Job, threads: int) -> None:
+    earlier = running.set(title(job))
+    log.debug("%s", job.label)
+    try:
+        _call_stage(jobs, job, threads)
+    finally:
+        log.debug("%s", job.label, extra={"ended": True})
+        running.reset(earlier)
+
+
+def _call_stage(jobs: Jobs, job: Job, threads: int) -> None:
     plan, stage = jobs.plan, import_stage(job.stage)
     match job.stage:
         case "data":
             stage.prepare(plan, job)
         case "sample":
-            asyncio.run(stage.sample(plan, job, threads))
+            run_to_end(stage.sample(plan, job, threads))
         case "train":
             stage.train(plan, job, threads)
         case "rollout":
-            asyncio.run(stage.roll_out(plan, job))
+            run_to_end(stage.roll_out(plan, job))
         case "evaluate":
-            asyncio.run(stage.evaluate(plan, job, threads))
+            run_to_end(stage.evaluate(plan, job, threads))
         case "tables":
             stage.write_tables(jobs)
             write_receipt(job, Receipt())

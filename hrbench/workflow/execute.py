@@ -2,39 +2,49 @@
 
 import json
 import os
-import subprocess
 import sys
 from collections.abc import Sequence
-from contextlib import closing
+from contextlib import ExitStack, closing, nullcontext
+from pathlib import Path
 
+from hrbench.base.child_process import start_child
 from hrbench.base.paths import SNAKEFILE
 from hrbench.errors import RunError
 from hrbench.jobs.graph import Job, Jobs
 from hrbench.study.plan import Plan
 from hrbench.study.selection import Selection
+from hrbench.workflow.display import showing_progress
+from hrbench.workflow.events import receiving_events
 from hrbench.workflow.in_process import could_overlap, run_in_process
 from hrbench.workflow.invocation import Invocation
+
+LOG_LINES_SHOWN = 20
 
 
 def all_cores() -> int:
     return len(os.sched_getaffinity(0)) if sys.platform == "linux" else os.cpu_count() or 1
 
 
-def execute(plan: Plan, *, cores: int | None = None, doctor: bool = True) -> None:
+def execute(plan: Plan, *, cores: int | None = None, doctor: bool = True, verbose: bool = False) -> None:
     """A run that fails is recorded in the results. A job that fails leaves none, and is an error."""
     jobs, cores = Jobs(plan), cores or all_cores()
     with closing(Invocation(jobs)) as invocation:
         invocation.open()
         invocation.start(doctor=doctor)
-        if plan.selection.functions or not could_overlap(jobs, cores):
-            run_in_process(jobs, cores)
-        else:
-            invocation.close()
-            # On one machine the results folder's lock is enough, and a kill does not leave that behind.
-            subprocess.run(snakemake_command(plan.selection, cores, ["report", "--nolock"], doctor=False))
+        left = [job for job in jobs if not job.receipt.exists()]
+        for job in left:
+            job.log.unlink(missing_ok=True)
+        with nullcontext() if verbose else showing_progress(len(left)):
+            if plan.selection.functions or not could_overlap(jobs, cores):
+                run_in_process(jobs, cores)
+            else:
+                invocation.close()
+                _run_snakemake(plan, cores, verbose=verbose)
     if not jobs.report.receipt.exists():
-        logs = (str(job.log) for job in jobs if _failed(job))
-        raise RunError(f"a job failed, so there are no new tables or verdicts. See {', '.join(logs)}.")
+        logs = [job.log for job in left if _failed(job) and job.log.exists()] or [_snakemake_log(plan)]
+        errors = "\n".join(dict.fromkeys(_error_in(log) for log in logs if log.exists()))
+        places = ", ".join(map(str, logs))
+        raise RunError(f"a job failed, so there are no new tables or verdicts. See {places}.\n{errors}")
 
 
 def snakemake_command(selection: Selection, cores: int, flags: Sequence[str], *, doctor: bool) -> list[str]:
@@ -46,6 +56,32 @@ def snakemake_command(selection: Selection, cores: int, flags: Sequence[str], *,
     config += ["retry_failed=true"] if selection.retry_failed else []
     options = [*flags, f"--snakefile={SNAKEFILE}", f"--cores={cores}", "--config", *config]
     return [sys.executable, "-P", "-m", "snakemake", *options]
+
+
+def _run_snakemake(plan: Plan, cores: int, *, verbose: bool) -> None:
+    # On one machine the results folder's lock is enough, and a kill does not leave that behind.
+    command = snakemake_command(plan.selection, cores, ["report", "--nolock"], doctor=False)
+    with ExitStack() as stack:
+        environment, output = {}, None
+        if not verbose:
+            environment = stack.enter_context(receiving_events())
+            _snakemake_log(plan).parent.mkdir(exist_ok=True)
+            output = stack.enter_context(_snakemake_log(plan).open("wb"))
+        process = start_child(command, environment, output)
+        # After Ctrl-C too, the jobs have ended and freed their GPUs when this returns.
+        stack.callback(process.communicate)
+        process.wait()
+
+
+def _snakemake_log(plan: Plan) -> Path:
+    return plan.folder / "logs" / "snakemake.log"
+
+
+def _error_in(log: Path) -> str:
+    """The message that a job ended with, or else the end of its log."""
+    text = log.read_text(encoding="utf-8", errors="replace").strip()
+    _, found, message = f"\n{text}".rpartition("\nhrbench: ")
+    return message if found else "\n".join(text.splitlines()[-LOG_LINES_SHOWN:])
 
 
 def _failed(job: Job) -> bool:

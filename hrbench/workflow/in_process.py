@@ -1,22 +1,22 @@
 """Runs a plan's jobs in this process, one after another. Jobs that only wait for a host run beside them."""
 
+import asyncio
 import gc
 import logging
 import os
 import sys
 import threading
-from contextvars import ContextVar
+import traceback
+from contextlib import suppress
 
+from hrbench.base.concurrency import interrupt
 from hrbench.engines.devices import visible_gpus
 from hrbench.errors import HRBenchError, from_system
 from hrbench.jobs.graph import Job, Jobs
 from hrbench.jobs.remaining import Remaining
-from hrbench.workflow.dispatch import import_stage, run_job
+from hrbench.workflow.dispatch import import_stage, run_job, title
+from hrbench.workflow.events import package_log, running
 from hrbench.workflow.resources import cores_here
-
-log = logging.getLogger(__name__)
-
-_running: ContextVar[Job] = ContextVar("running")
 
 
 def could_overlap(jobs: Jobs, cores: int) -> bool:
@@ -36,25 +36,29 @@ def run_in_process(jobs: Jobs, cores: int) -> None:
     for job in left:
         import_stage(job.stage)
     waiting: dict[Job, threading.Thread] = {}
-    # The order stays one of needs, since a hosted job needs only data.
-    for job in sorted(left, key=lambda job: (job.stage != "data", job.threads != 0)):
-        # The store's locks are a process's, so they would not keep two threads from sending one request.
-        for other, thread in waiting.items():
-            if other in job.needs or _host(jobs, other) == _host(jobs, job):
-                thread.join()
-        if not all(need.receipt.exists() for need in job.needs):
-            continue
-        if job.threads == 0:
-            waiting[job] = threading.Thread(target=_run_logged, args=[jobs, job, 1], daemon=True)
-            waiting[job].start()
-        else:
-            threads = min(cores, cores_here(job, cores, gpus))
-            # As Snakemake tells torch, and any server that the job starts.
-            os.environ["OMP_NUM_THREADS"] = str(threads)
-            _run_logged(jobs, job, threads)
-            _free_weights()
-    for thread in waiting.values():
-        thread.join()
+    try:
+        # The order stays one of needs, since a hosted job needs only data.
+        for job in sorted(left, key=lambda job: (job.stage != "data", job.threads != 0)):
+            # The store's locks are a process's, so they would not keep two threads from sending one request.
+            for other, thread in waiting.items():
+                if other in job.needs or _host(jobs, other) == _host(jobs, job):
+                    thread.join()
+            if not all(need.receipt.exists() for need in job.needs):
+                continue
+            if job.threads == 0:
+                waiting[job] = threading.Thread(target=_run_beside, args=[jobs, job], daemon=True)
+                waiting[job].start()
+            else:
+                threads = min(cores, cores_here(job, cores, gpus))
+                # As Snakemake tells torch, and any server that the job starts.
+                os.environ["OMP_NUM_THREADS"] = str(threads)
+                _run_logged(jobs, job, threads)
+                _free_weights(job)
+        for thread in waiting.values():
+            thread.join()
+    finally:
+        for thread in waiting.values():
+            interrupt(thread)
 
 
 def _host(jobs: Jobs, job: Job) -> str | None:
@@ -65,24 +69,29 @@ def _host(jobs: Jobs, job: Job) -> str | None:
     return model.hosted.stored_as if model and model.hosted else None
 
 
+def _run_beside(jobs: Jobs, job: Job) -> None:
+    with suppress(asyncio.CancelledError):
+        _run_logged(jobs, job, 1)
+
+
 def _run_logged(jobs: Jobs, job: Job, threads: int) -> None:
     job.log.parent.mkdir(parents=True, exist_ok=True)
     handler = logging.FileHandler(job.log, "w", encoding="utf-8")
-    handler.addFilter(lambda _: _running.get(None) is job)
-    _running.set(job)
-    logging.root.addHandler(handler)
+    handler.setLevel(logging.INFO)
+    handler.addFilter(lambda _: running.get() == title(job))
+    package_log.addHandler(handler)
     try:
         run_job(jobs, job, threads)
     except (HRBenchError, OSError) as error:
-        log.error("hrbench: %s", from_system(error) if isinstance(error, OSError) else error)
+        print(f"hrbench: {from_system(error) if isinstance(error, OSError) else error}", file=handler.stream)
     except Exception:
-        log.exception("the job %s %s failed", job.stage, job.label)
+        traceback.print_exc(file=handler.stream)
     finally:
-        logging.root.removeHandler(handler)
+        package_log.removeHandler(handler)
         handler.close()
 
 
-def _free_weights() -> None:
-    if torch := sys.modules.get("torch"):
+def _free_weights(job: Job) -> None:
+    if job.model and (torch := sys.modules.get("torch")):
         gc.collect()
         torch.cuda.empty_cache()

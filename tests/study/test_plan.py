@@ -19,7 +19,7 @@ from hrbench.manifests.merging import Layer
 from hrbench.results.names import Names
 from hrbench.stages.tables.describe_plan import describe
 from hrbench.study.plan import make_plan
-from hrbench.study.runs import Run, expand
+from hrbench.study.runs import Run, expand, read_grids
 from hrbench.study.selection import Selection
 
 
@@ -167,10 +167,10 @@ def test_grids_expand_to_each_combination_once_or_are_refused_for_overlapping(da
         )
     ]
     if len(dict(wanted)) == len(wanted):
-        assert [(run, run.basis) for run in expand(study)] == wanted
+        assert [(run, run.basis) for run in expand(study, read_grids(study))] == wanted
     else:
         with pytest.raises(InputError, match="is also in the grid"):
-            expand(study)
+            expand(study, read_grids(study))
 
 
 def changed_stages(change):

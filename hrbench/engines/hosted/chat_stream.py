@@ -6,6 +6,7 @@ from collections.abc import AsyncIterator, Iterator, Mapping
 from dataclasses import dataclass, field
 from typing import Any
 
+from hrbench.engines.arrivals import arrived
 from hrbench.engines.hosted.finishes import read_finish
 from hrbench.engines.hosted.usage import Usage
 from hrbench.engines.request import Finish, Generation
@@ -49,6 +50,7 @@ class ChatStream:
             # Split as bytes: a reply may hold characters that text counts as line ends.
             *lines, pending = (pending + chunk).split(b"\n")
             plain += b"".join(self._take_events(lines))
+            arrived(self.pieces - pieces)
             if self.pieces > pieces and not deadline.expired():
                 deadline.reschedule(asyncio.get_running_loop().time() + patience)
         plain += b"".join(self._take_events([pending]))

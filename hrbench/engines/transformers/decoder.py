@@ -4,6 +4,7 @@ from collections import deque
 from collections.abc import Iterator
 from typing import Any
 
+from hrbench.engines.arrivals import arrived
 from hrbench.engines.request import Generation
 from hrbench.engines.transformers.batch import Batch, can_join
 from hrbench.engines.transformers.sampler import Decoding
@@ -31,6 +32,7 @@ class Decoder:
             self._batch.step()
         self._admit()
         assert self._batch
+        arrived(len(self._batch.rows))
         results = [(row, self._result(row)) for row in self._batch.rows]
         finished = [(row, generation) for row, generation in results if generation]
         if len(finished) == len(results):

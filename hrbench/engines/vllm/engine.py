@@ -13,6 +13,7 @@ from typing import Any
 import aiohttp
 import orjson
 
+from hrbench.engines.arrivals import arrived
 from hrbench.engines.request import TOP_LOGPROBS, Generation, Request
 from hrbench.engines.retrying import PassingError, retrying
 from hrbench.engines.spec import Deployment, EngineSpec
@@ -107,6 +108,7 @@ class VllmEngine:
                 choice = event["choices"][0]
                 reason = choice.get("finish_reason")
                 ids.fromlist(choice["token_ids"])
+                arrived(len(choice["token_ids"]))
                 if request.scored and choice["token_ids"]:
                     # The chosen token is listed too when it is not among the top ones.
                     candidates = choice["logprobs"]["top_logprobs"]

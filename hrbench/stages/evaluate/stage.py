@@ -76,7 +76,8 @@ async def evaluate(plan: Plan, job: Job, workers: int) -> None:
                 file.writelines(json.dumps(rows[run, id]) + "\n" for id in ids if not failures.skips(run, id))
                 entry = Entry(0, 1, len(ids), len(ordered), failed=failures.places_to_retry(run))
                 plan.enter(settings.grading_digest(run), entry)
-    log.info("%s: %s newly graded, and the rest found in the store", job.label, f"{grader.graded:,}")
+    graded = f"{grader.graded:,} newly graded, and the rest found in the store"
+    log.info("%s: %s", job.label, graded, extra={"detail": True})
     facts = {
         "graded": grader.graded,
         "rollouts": [rollout.name for rollout in rollouts],

@@ -38,7 +38,7 @@ class Failures:
             # The fault is the host's or the method's, so no other problem would fare better.
             self._fail(run, f"problem {problem}: {doing}{error}")
         else:
-            log.warning("%s: problem %s failed: %s%s", run, problem, doing, error)
+            log.warning("%s: problem %s failed: %s%s", run, problem, doing, error, extra={"detail": True})
             self._problems[run][problem] = {"cause": f"{doing}{error}", "refused": isinstance(error, Refusal)}
             self._check(run)
 

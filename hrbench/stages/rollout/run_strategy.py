@@ -11,6 +11,7 @@ from hrbench.models.handle import Binding, Model
 from hrbench.models.prompts import Prompt, Question
 from hrbench.models.reply import Call, Reply
 from hrbench.strategies.answer import Answer
+from hrbench.strategies.loading import place_of
 from hrbench.strategies.spec import MethodSpec
 
 log = logging.getLogger(__name__)
@@ -41,7 +42,8 @@ async def attempt(
         raise
     except Exception as error:
         log.exception("the strategy of %s raised an error", method.id)
-        raise RunError(f"its strategy raised {type(error).__name__}: {error}") from error
+        where = f" (at {place})" if (place := place_of(error)) else ""
+        raise RunError(f"its strategy raised {type(error).__name__}: {error}{where}") from error
     if not (
         isinstance(answer, Answer) and isinstance(answer.reply, Reply) and isinstance(answer.decision, str)
     ):

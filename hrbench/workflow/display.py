@@ -1,0 +1,93 @@
+"""Shows a workflow's progress: one live display on a terminal or in a notebook, and plain lines elsewhere."""
+
+import logging
+import sys
+from collections.abc import Iterator
+from contextlib import contextmanager
+from functools import cache
+
+from rich.console import Console, Group, RenderableType
+from rich.live import Live
+from rich.progress_bar import ProgressBar
+from rich.table import Column, Table
+
+from hrbench.verify.display.terminal import literal
+from hrbench.workflow.events import package_log, running
+
+BAR_WIDTH = 12
+
+_shown: list[Live] = []
+
+
+class Display(logging.Handler):
+    """Errors are left to the end, where the command gives each of them once."""
+
+    def __init__(self, jobs: int) -> None:
+        super().__init__()
+        self.console = Console(stderr=True, highlight=False)
+        self.is_live = self.console.is_jupyter or self.console.is_interactive
+        self._jobs = jobs
+        self._ended = 0
+        self._latest: dict[str, tuple[str, float | None]] = {}
+        self._said: set[str] = set()
+
+    def emit(self, record: logging.LogRecord) -> None:
+        job, text = getattr(record, "job", running.get()), record.getMessage()
+        if hasattr(record, "ended"):
+            self._ended += 1
+            self._latest.pop(job, None)
+        elif record.levelno >= logging.ERROR:
+            self._say_once(f"{job}: a part has failed. The rest goes on, and the cause is given at the end.")
+        elif hasattr(record, "detail"):
+            pass
+        elif record.levelno >= logging.WARNING:
+            self._say_once(text)
+        elif self.is_live and job:
+            self._latest[job] = text, getattr(record, "share", None)
+        elif record.levelno >= logging.INFO:
+            self._say(text)
+
+    def __rich__(self) -> RenderableType:
+        table = Table.grid(Column(no_wrap=True), Column(width=BAR_WIDTH), Column(), padding=(0, 1))
+        for job, (text, share) in list(self._latest.items()):
+            table.add_row(job.split()[0], ProgressBar(1, share or 0, pulse=share is None), literal(text))
+        return Group(literal(f"Jobs done: {self._ended:,} of {self._jobs:,}", "bold"), table)
+
+    def _say_once(self, text: str) -> None:
+        if text not in self._said:
+            self._said.add(text)
+            self._say(text, "yellow")
+
+    def _say(self, text: str, style: str = "") -> None:
+        self.console.print(literal(text, style), soft_wrap=True)
+
+
+@contextmanager
+def showing_progress(jobs: int) -> Iterator[None]:
+    """While it lasts, the package's log goes here and to the jobs' files alone."""
+    display, level, propagates = Display(jobs), package_log.level, package_log.propagate
+    live = Live(display, console=display.console, transient=True)
+    package_log.addHandler(display)
+    package_log.setLevel(logging.DEBUG)
+    package_log.propagate = False
+    try:
+        if display.is_live:
+            _give_way_to_debuggers()
+            _shown.append(live)
+            live.start()
+        yield
+    finally:
+        _stop_showing()
+        package_log.removeHandler(display)
+        package_log.setLevel(level)
+        package_log.propagate = propagates
+
+
+def _stop_showing() -> None:
+    while _shown:
+        _shown.pop().stop()
+
+
+@cache
+def _give_way_to_debuggers() -> None:
+    sys.addaudithook(lambda event, _: _stop_showing() if event == "builtins.breakpoint" else None)

@@ -1,0 +1,25 @@
+"""The runs of a results folder that failed, as one error that gives each cause once."""
+
+import re
+from collections import defaultdict
+from pathlib import Path
+
+from hrbench.errors import RunError
+from hrbench.results.study_json import read_description
+
+RUNS_NAMED = 3
+
+
+def failed_runs(folder: Path) -> RunError | None:
+    by_cause = defaultdict(list)
+    for run in read_description(folder).runs:
+        if run.failure:
+            # Runs that meet one fault meet it on different problems.
+            by_cause[re.sub(r"^problem .*?: | \(more than [^()]*\)$", "", run.failure)].append(run)
+    lines = []
+    for runs in by_cause.values():
+        names = list(dict.fromkeys(" ".join(run.cell) for run in runs))
+        more = f" and {len(names) - RUNS_NAMED:,} more" if len(names) > RUNS_NAMED else ""
+        lines.append(f"{', '.join(names[:RUNS_NAMED])}{more} failed: {runs[0].failure}")
+    remedy = f"The logs are in {folder / 'logs'}. Mend the cause and run it again: finished work is kept."
+    return RunError("\n".join([*lines, remedy])) if lines else None

@@ -1,0 +1,75 @@
+"""What `hrbench run` prints, on a terminal and in a log."""
+
+import logging
+import os
+import pty
+import re
+import time
+
+import pytest
+
+from hrbench.engines.arrivals import arrived
+from hrbench.stages.rollout.progress import Progress
+from hrbench.store.generations import Tally
+from tests.currency.quiz import STRATEGY
+
+SCRATCH = ("run", "--study=scratch", "--models=pupil", "--datasets=quiz")
+
+
+def on_terminal(project, *words, replies=()):
+    """All that the command wrote. `replies` are pairs of what to wait for and what to type then."""
+    ours, theirs = pty.openpty()
+    process = project.start(*words, env={"TERM": "xterm"}, stdin=theirs, stdout=theirs, stderr=theirs)
+    os.close(theirs)
+    shown, replies = b"", list(replies)
+    with os.fdopen(ours, "r+b", buffering=0) as terminal, pytest.raises(OSError, match="Input/output"):
+        while True:
+            shown += terminal.read(4096)
+            if replies and replies[0][0] in shown:
+                terminal.write(replies.pop(0)[1])
+    assert process.wait() == 0, shown
+    return shown.decode()
+
+
+def test_four_methods_on_forty_problems_end_with_the_report_within_forty_lines(quiz):
+    quiz.write(40).study(["full_think", "no_think", "speculative_trigger", "chain_of_draft"])
+    done = quiz.project.hrbench("run", "--study=mine")
+    assert len((done.stderr + done.stdout).splitlines()) <= 40
+    assert "\x1b" not in done.stderr and "pupil: 160 of 160 done" in done.stderr
+    assert "100.0% at 20" in done.stdout and "reproduced" in done.stdout
+    assert done.stdout.endswith("The report: results/mine/report.html\n")
+
+
+def test_a_strategys_exception_is_given_once_and_last_with_its_file_and_line(quiz):
+    (quiz.project.folder / "helper.py").write_text("def share(n):\n    return 1 / n\n")
+    strategy = STRATEGY.replace("model):\n", "model, k=0):\n    import helper\n    helper.share(0)\n")
+    (quiz.project.folder / "mine.py").write_text(strategy)
+    words = (*SCRATCH, "--methods=no_think,mine.py:solve[k=1|2]")
+    done = quiz.project.hrbench(*words, status=1)
+    assert (done.stdout + done.stderr).count("ZeroDivisionError") == 1
+    assert "division by zero (at helper.py:2)" in done.stderr.splitlines()[-2]
+    assert "50.0% at 5" in done.stdout
+    assert "Traceback" in quiz.project.hrbench(*words, "--verbose", status=1).stderr
+
+
+def test_a_jobs_error_is_given_once_and_last(quiz):
+    (quiz.project.folder / "quiz.csv").write_text("id,question\n1,Why?")
+    said = quiz.project.hrbench("run", "--study=mine", "--no-doctor", status=1).stderr
+    assert said.count("quiz.csv") == 1 and "quiz.csv" in said.splitlines()[-1]
+
+
+def test_the_live_display_gives_way_to_a_breakpoint(quiz):
+    (quiz.project.folder / "mine.py").write_text(STRATEGY.replace("model):\n", "model):\n    breakpoint()\n"))
+    replies = [(b"(Pdb)", b"p question.domain * 2\nc\n")]
+    shown = on_terminal(quiz.project, *SCRATCH, "--methods=mine.py:solve", "--limit=1", replies=replies)
+    before, _, after = shown.partition("(Pdb)")
+    assert re.search(r"Jobs done: \d of 5", before) and "'choicechoice'" in after
+    assert "Jobs done" not in after and "report.html" in after
+
+
+def test_tokens_count_before_any_reply_is_finished(caplog):
+    with caplog.at_level(logging.INFO), Progress("slow", 4, Tally()) as progress:
+        assert "tokens/s" not in progress.line()
+        time.sleep(0.01)
+        arrived(500)
+        assert re.search(r"0 of 4 done; .* [1-9][\d,.]* tokens/s", progress.line())
