@@ -1,4 +1,22 @@
 """An independent reproducibility package for HRBench (arXiv 2605.28398).
 
-The public Python interface is `hrbench.api`. Every other module may change between releases.
+The public Python interface is the names below, and `hrbench.api`. Other modules may change between releases.
 """
+
+from typing import TYPE_CHECKING, Any
+
+from hrbench.errors import HRBenchError
+
+if TYPE_CHECKING:
+    from hrbench.library import Results, load, run
+
+__all__ = ["HRBenchError", "Results", "load", "run"]
+
+
+def __getattr__(name: str) -> Any:
+    """They bring pandas, which every job and strategy would otherwise pay for."""
+    if name not in __all__:
+        raise AttributeError(f"module 'hrbench' has no attribute '{name}'")
+    from hrbench import library
+
+    return getattr(library, name)

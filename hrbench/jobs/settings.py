@@ -106,7 +106,7 @@ class Settings:
         datasets = {
             id: self._fields(study.datasets[id]) | self.grading(id) for id in distinct(runs, "dataset")
         }
-        whole = {"seed": study.seed, "uncharged": sorted(study.uncharged)}
+        whole = {"seed": study.seed, "uncharged": sorted(study.uncharged), "max_failed_percent": study.max_failed_percent}
         return dict(as_json({"study": whole, "models": models, "methods": methods, "datasets": datasets}))
 
     def _recipes(self, run: Run) -> list[dict[str, Any]]:

@@ -1,6 +1,7 @@
 """`runs.csv`: one row for each run. Accuracy and shares are in percent, and tokens are means."""
 
 from collections import Counter
+from collections.abc import Mapping
 from pathlib import Path
 
 import pandas as pd
@@ -10,6 +11,7 @@ from hrbench.base.csv_tables import write_sheet
 from hrbench.graders.grade import Reason
 from hrbench.results.column_checks import conform
 from hrbench.results.problems import CELL, RUN
+from hrbench.results.study_json import MethodInfo
 
 SHARES = ("cut_off", "unanswered", "escalated", "routed_to_think", "routed_to_no_think")
 
@@ -50,7 +52,7 @@ def shares(problems: pd.DataFrame) -> pd.DataFrame:
     return pd.DataFrame({name: flag.astype(float) * 100 for name, flag in flags.items()})
 
 
-def summarise(problems: pd.DataFrame, failed: pd.DataFrame | None = None) -> pd.DataFrame:
+def summarise(problems: pd.DataFrame, failed: pd.DataFrame | None = None, methods: Mapping[str, MethodInfo] | None = None) -> pd.DataFrame:
     """One row for each run of a table that `check_problems` has passed, and of `failures.csv`."""
     values = pd.concat(
         [
@@ -71,7 +73,14 @@ def summarise(problems: pd.DataFrame, failed: pd.DataFrame | None = None) -> pd.
     if failed is not None:
         counts = Counter(failed[RUN].itertuples(index=False, name=None))
         summary["failed"] = [counts[run] for run in summary.index]
-    return summary.reset_index()
+    return _with_sweeps(summary.reset_index(), methods or {})
+
+
+def _with_sweeps(runs: pd.DataFrame, methods: Mapping[str, MethodInfo]) -> pd.DataFrame:
+    """A column for each swept parameter. One that is named like a column of ours gets a prefix."""
+    values = [methods[id].swept if id in methods else {} for id in runs["method"]]
+    swept = pd.DataFrame(values, index=runs.index, dtype=object)
+    return runs.join(swept.rename(columns=lambda name: f"parameter_{name}" if name in runs else name))
 
 
 def write_runs_table(runs: pd.DataFrame, path: Path) -> None:

@@ -127,8 +127,16 @@ class Description:
 
     def cap(self, cell: tuple[str, str, str]) -> float:
         """On the tokens of one reply of a run. It is 0 if it was not recorded."""
-        own = of_cell(self.settings, cell)["method"] if self.settings else None
-        return float(own["sampling"]["max_tokens"]) if own else 0
+        if not self.settings:
+            return 0
+        own = of_cell(self.settings, cell)
+        cap, model = own["method"]["sampling"]["max_tokens"], own["model"]
+        if not model["hosted"]:
+            return float(cap)
+        # What a manifest sends to a host takes the place of the study's cap, or comes on top of it.
+        sent = [model["hosted"]["fields"], *model["modes"].values()]
+        caps = [fields.get(name) or 0 for fields in sent for name in ("max_tokens", "max_completion_tokens")]
+        return float(max(cap, *caps) + max(fields.get(model["budget"]["argument"]) or 0 for fields in sent))
 
 
 def write_description(folder: Path, description: Description) -> None:

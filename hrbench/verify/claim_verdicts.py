@@ -14,6 +14,10 @@ from hrbench.verify.stats.significance import Standard, holm_level
 
 MOST_LISTED = 200
 """A claim with more comparisons lists only those that its verdict rests on, and says so."""
+OTHER_PROBLEMS = (
+    "These problems are neither the reference's nor a random part of them, so no number of repeats would "
+    "settle it. Run the reference's own datasets."
+)
 
 
 @dataclass(frozen=True)
@@ -86,7 +90,8 @@ def _verdict(claim: Claim, outcome: Outcome | None, level_against: float, judge:
         partial=samples.is_partial(claim.quantities()),
         failed=samples.failed(cells),
     )
-    notes += sorted(set(filter(None, map(samples.left_out, claim.quantities()))))
+    left_out = sorted(set(filter(None, map(samples.left_out, claim.quantities()))))
+    notes += left_out
     if verdict.failed:
         notes.append(failures_note(verdict.failed))
     if outcome is None:
@@ -109,13 +114,16 @@ def _verdict(claim: Claim, outcome: Outcome | None, level_against: float, judge:
             f"Of its alternatives only the best are listed, and {len(listed) - len(deciding):,} are not."
         )
         listed = {**deciding}
+    comparisons = [_measured(*leaves[node], judge, node in deciding) for node in listed]
+    verdict = replace(verdict, comparisons=comparisons, notes=tuple(notes))
+    # A stand-in for a dataset is said to be one, and is judged as it is.
+    if left_out and not any(samples.description.datasets[cell[2]].replaced_by for cell in cells):
+        return replace(verdict, reason=OTHER_PROBLEMS)
     found = outcome.verdict(*levels)
     return replace(
         verdict,
         verdict=found,
         parts=list(_parts(outcome, *levels)),
-        comparisons=[_measured(*leaves[node], judge, node in deciding) for node in listed],
-        notes=tuple(notes),
         reason=why_open(outcome, cells, judge, level_against) if found == "inconclusive" else "",
     )
 

@@ -24,6 +24,7 @@ from hrbench.study.selection import Selection
 log = logging.getLogger(__name__)
 
 CHANGES_SHOWN = 6
+PERHAPS = "the manifests, or only of the place or date of local files"
 
 
 def own_results(plan: Plan) -> Results:
@@ -41,13 +42,20 @@ def own_results(plan: Plan) -> Results:
     return replace(nothing_yet(describe(plan)), reference=plan.study.reference_folder)
 
 
-def folder_results(plan: Plan, folder: Path, *, binding: bool = True) -> Results:
-    """If the study is not `binding`, as for someone else's folder, other settings only get a warning."""
+def folder_results(plan: Plan, folder: Path, *, binding: bool = True, strict: bool = False) -> Results:
+    """If the study is not `binding`, as for someone else's folder, other settings only get a warning.
+
+    If `strict`, runs of which it cannot be told whether they are stale count as stale.
+    """
     whole, planned = open_folder(folder), describe(plan)
     found = whole.description
     results = replace(narrowed(whole, planned), reference=plan.study.reference_folder)
     warnings = [*results.warnings, *_unchecked(plan)]
     changes = dict(_changes(found, planned) if found.settings else _released_changes(found, plan))
+    if not strict and (unsure := [cell for cell, fields in changes.items() if fields == [PERHAPS]]):
+        runs = _listed([" ".join(cell) for cell in unsure])
+        warnings.append(f"These runs may be stale, after a change of {PERHAPS}: {runs}. Run the study again.")
+        changes |= {cell: [] for cell in unsure}
     if not (changes := {cell: fields for cell, fields in changes.items() if fields}):
         return replace(results, warnings=warnings)
     changed = _listed([field for fields in changes.values() for field in fields])
@@ -99,7 +107,7 @@ def _released_changes(found: Description, plan: Plan) -> Iterator[tuple[Cell, li
             if problems.get(run.dataset) not in (None, info.provenance["dataset"]):
                 yield info.cell, [f"the problems of {run.dataset}"]
             elif released.run_digest(run) != info.provenance["manifests"]:
-                yield info.cell, [] if local or study.methods[run.method].recipes else ["its manifests"]
+                yield info.cell, [PERHAPS if local or study.methods[run.method].recipes else "its manifests"]
 
 
 def _unchecked(plan: Plan) -> Iterator[str]:

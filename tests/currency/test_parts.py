@@ -7,6 +7,7 @@ from pathlib import Path
 import pytest
 
 from hrbench.base.paths import REFERENCE_RESULTS
+from hrbench.verify.reference.namesakes import OWN_COPY
 from tests.completions_server import CompletionsServer
 from tests.currency.quiz import RESULTS, verdicts
 
@@ -43,9 +44,23 @@ def test_a_study_that_keeps_a_part_of_the_references_problems_is_partial(quiz):
     assert document["numbers"][0]["notes"] == ["The study has 20 problems of quiz, and the reference 40."]
 
 
-def test_an_average_over_fewer_datasets_than_the_references_is_partial(quiz):
+def test_a_claim_is_not_decided_on_a_part_that_was_not_chosen_at_random(quiz):
+    """No-Think is right on all of these, and on half of the reference's."""
+    quiz.write(100).dataset(where={"id": list(range(0, 80, 2))})
+    quiz.reference("", *({"method": "no_think", "metric": "accuracy", side: 60} for side in ("below", "above")))
+    Path("expected/datasets.csv").write_text("dataset,problems\nquiz,100\n")
+    quiz.run()
+    assert verdicts(quiz.verify(), "claims") == ["inconclusive"] * 2
+
+
+@pytest.mark.parametrize(
+    ("theirs", "ours"), [("quiz exam", "quiz"), ("quiz exam", "quiz other"), ("quiz", "quiz other")]
+)
+def test_an_average_over_other_datasets_than_the_references_is_partial(quiz, theirs, ours):
+    quiz.dataset("other")
+    quiz.study(datasets=ours.split())
     quiz.reference("pupil,full_think,average,accuracy,100\n")
-    Path("expected/datasets.csv").write_text("dataset,problems\nquiz,20\nexam,30\n")
+    Path("expected/datasets.csv").write_text("dataset,problems\n" + "".join(f"{id},20\n" for id in theirs.split()))
     quiz.run()
     assert outcome(quiz.verify()) == [("inconclusive", True)]
 
@@ -78,7 +93,7 @@ def test_a_folder_is_verified_by_itself_and_says_how_it_was_made(quiz, tmp_path_
     assert (verdicts(document), verdicts(document, "claims"), document["warnings"]) == (
         ["reproduced"],
         ["holds"],
-        [],
+        [OWN_COPY],
     )
     text = Path("theirs/study.json").read_text()
     assert str(quiz.project.folder) not in text
@@ -104,6 +119,8 @@ def test_the_readers_reference_and_datasets_come_before_the_folders(
         )
         quiz.run()
     assert [each["published"] for each in quiz.read("verdicts.json")["numbers"]] == [7]
+    # On its author's machine the folder that the study names is there, and is no built-in one.
+    assert [each["published"] for each in quiz.verify(f"--results={RESULTS}")["numbers"]] == [7]
     sent_away(quiz, RESULTS, tmp_path_factory, monkeypatch)
     said = quiz.hrbench("verify", "--results=theirs")
     assert said.startswith(

@@ -34,7 +34,8 @@ def paid_for(folder):
 
 def test_a_run_on_its_store_generates_and_trains_nothing_grades_again_and_gives_the_same_tables(released):
     with ChatServer(scripted) as server:
-        log = run(released, server).stderr
+        run(released, server)
+    log = "".join(path.read_text() for path in (released.folder / RESULTS).glob("logs/*/*.log"))
     assert server.bodies == []
     assert log.count("the checkpoint is in the store") == 2
     assert ": 0 newly graded" not in log

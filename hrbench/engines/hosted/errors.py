@@ -43,6 +43,7 @@ REFUSING_CODES = {
     "data_inspection_failed",
     "content_filter",
     "content_policy_violation",
+    "invalid_prompt",
     "context_length_exceeded",
     "exceed_context_size_error",
 }
@@ -88,7 +89,7 @@ def host_error(
         return PassingError(message, wait)
     if code in HALTING_CODES:
         return HaltingError(f"{message} {HALTING_CODES[code]}")
-    if code in REFUSING_CODES or (not busy and REFUSING_WORDS.search(words)):
+    if code in REFUSING_CODES or status == 413 or (not busy and REFUSING_WORDS.search(words)):
         if _blames_cap(words, cap):
             return RunError(f"{message} No prompt fits beside a cap of {cap:,}. Lower sampling.max_tokens.")
         return Refusal(message)

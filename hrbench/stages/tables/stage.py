@@ -31,7 +31,6 @@ from hrbench.stages.evaluate.stage import ROWS_FILE
 from hrbench.stages.tables.describe_plan import describe
 from hrbench.stages.train.rewards import earned_nothing
 from hrbench.study.runs import Run
-from hrbench.study.study import Study
 
 FAILURE_COLUMNS = [*RUN, "problem_id", "cause", "refused"]
 UNREWARDED = "No rollout earned a reward in its GRPO training, so that stage taught it nothing."
@@ -49,18 +48,12 @@ def write_tables(jobs: Jobs) -> None:
     failed = pd.DataFrame(_failed_rows(jobs), columns=FAILURE_COLUMNS)
     write_problems_table(problems, plan.folder / PROBLEMS)
     write_sheet(failed, plan.folder / "failures.csv")
-    write_runs_table(_with_sweeps(summarise(problems, failed), plan.study), plan.folder / "runs.csv")
+    planned = describe(plan)
+    write_runs_table(summarise(problems, failed, planned.methods), plan.folder / "runs.csv")
     _gather_transcripts(jobs, problems)
     # Of the table as it is read, so that saving it with other line ends or in another order is no edit.
     checksums = cell_checksums(read_problems_table(plan.folder / PROBLEMS))
-    write_description(plan.folder, replace(_with_outcomes(describe(plan), jobs), checksums=checksums))
-
-
-def _with_sweeps(runs: pd.DataFrame, study: Study) -> pd.DataFrame:
-    """A column for each swept parameter. One that is named like a column of ours gets a prefix."""
-    values = [study.method_names[method].parameters for method in runs["method"]]
-    swept = pd.DataFrame(values, index=runs.index, dtype=object)
-    return runs.join(swept.rename(columns=lambda name: f"parameter_{name}" if name in runs else name))
+    write_description(plan.folder, replace(_with_outcomes(planned, jobs), checksums=checksums))
 
 
 def _gather_transcripts(jobs: Jobs, problems: pd.DataFrame) -> None:

@@ -17,6 +17,10 @@ from hrbench.verify.reference.folder import all_files
 COPY = "reference"
 PROBLEM_FIELDS = ("domain", "hub", "download", "columns", "where", "errata", "files")
 """What decides a dataset's problems. How they are laid out and graded is a study's own affair."""
+OWN_COPY = (
+    "The results are held to the numbers and claims that came with them, which whoever sent them could "
+    "choose. Name a reference of your own with --reference."
+)
 
 
 def keep_copy(reference: Path | None, folder: Path) -> None:
@@ -33,21 +37,26 @@ def choose_reference(results: Results) -> tuple[Path | None, list[str]]:
     if not (description.reference and folder):
         return results.reference, []
     copy, name = folder / COPY, Path(description.reference).name
-    places = [results.reference, _built_in(name), (folder / description.reference).resolve(), copy]
+    named = (folder / description.reference).resolve()
+    # A path leads to the reader's own files only outside the folder, which may be a stranger's.
+    is_readers = "/" in description.reference and not named.is_relative_to(folder.resolve())
+    places = [results.reference, named if is_readers else None, _built_in(name), copy, named]
     if not (chosen := next((place for place in places if place and place.is_dir()), None)):
         return None, [f"The reference {description.reference} is not here. Name it with --reference."]
-    warnings = []
+    warnings = [OWN_COPY] if chosen == copy else []
     if copy.is_dir() and (differing := _differing(chosen, copy)):
         own = f"the built-in reference {name}" if chosen == _built_in(name) else str(chosen)
         warnings.append(
             f"The results folder's copy of its reference differs from {own}, in {', '.join(differing)}. "
             f"The results are held to {own}."
         )
-    if (namesake := _built_in(description.study)) and _differing(chosen, namesake):
-        warnings.append(
-            f"The study is called {description.study}, but has another reference than the built-in one. "
-            f"Add --reference {description.study} to hold it to that."
-        )
+    for kind, called in (("study", description.study), ("reference folder", name)):
+        if (namesake := _built_in(called)) and _differing(chosen, namesake):
+            warnings.append(
+                f"The {kind} is called {called}, but its reference is not the built-in one of that name. "
+                f"Add --reference {called} to hold it to that."
+            )
+            break
     return chosen, warnings
 
 

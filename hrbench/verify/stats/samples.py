@@ -190,9 +190,12 @@ class Samples:
     def left_out(self, quantity: Quantity) -> str | None:
         """What the reference has and the study has not. Unlike a `limit`, that is no random choice."""
         description = self.description
-        if quantity.dataset == AVERAGE and set(description.average_over) < set(self.sizes):
-            lacking = ", ".join(id for id in self.sizes if id not in description.average_over)
-            return f"The study's average leaves out {lacking}, which the reference has."
+        if quantity.dataset == AVERAGE and description.average_over and self.sizes:
+            # A study may run a dataset beside those of its average, and its reference then lists that too.
+            if lacking := ", ".join(id for id in self.sizes if id not in description.datasets):
+                return f"The study's average leaves out {lacking}, which the reference has."
+            if others := ", ".join(id for id in description.average_over if id not in self.sizes):
+                return f"The study's average takes in {others}, which the reference has not."
         for _, _, id in self.cells(quantity):
             size = description.datasets[id].size if id in description.datasets else None
             if size and size < self.sizes.get(id, 0):

@@ -1,0 +1,192 @@
+"""`hrbench.run` and `hrbench.load`: the workflow and its results, from a script or a notebook."""
+
+import asyncio
+import inspect
+import logging
+import os
+import threading
+from collections.abc import Callable, Iterable, Mapping
+from concurrent.futures import Future
+from dataclasses import replace
+from functools import cached_property
+from pathlib import Path
+from typing import Any
+
+import pandas as pd
+
+from hrbench.base.concurrency import interrupt
+from hrbench.errors import InputError, from_system
+from hrbench.results import opening
+from hrbench.results.problems import RUN
+from hrbench.results.runs import summarise
+from hrbench.review.compare import compare
+from hrbench.review.comparison_text import print_comparison
+from hrbench.review.show import show
+from hrbench.study.method_names import MethodName, split_names
+from hrbench.study.plan import make_plan
+from hrbench.study.selection import Selection
+from hrbench.verify.display.export import to_json
+from hrbench.verify.display.sentences import text_of
+from hrbench.verify.display.terminal import print_verdicts
+from hrbench.verify.reference.folder import locate
+from hrbench.verify.stats.significance import Scope
+from hrbench.verify.verification import verify
+from hrbench.workflow.execute import execute
+from hrbench.workflow.failed_runs import failed_runs
+
+log = logging.getLogger(__name__)
+
+PathLike = str | os.PathLike[str]
+
+
+class Document(dict[str, Any]):
+    """What the command of the same name prints with `--json`."""
+
+    def _ipython_display_(self) -> None:
+        """It has been printed in words, so a notebook need not echo it."""
+
+
+class Results:
+    """Each method prints what its command prints, unless `quiet`, and returns that command's JSON."""
+
+    def __init__(self, path: Path) -> None:
+        self.folder = path
+        self._results = opening.open_results(path)
+
+    def __repr__(self) -> str:
+        return f"<Results: {len(self.runs):,} runs in {self.folder}>"
+
+    @cached_property
+    def problems(self) -> pd.DataFrame:
+        """One row for each answer, as in `problems.csv`."""
+        self._warn_of_edits()
+        return self._results.problems.copy()
+
+    @cached_property
+    def runs(self) -> pd.DataFrame:
+        """One row for each run, as in `runs.csv`."""
+        self._warn_of_edits()
+        description = self._results.description
+        failed = [[*run.cell, run.repeat] for run in description.runs for _ in run.failed_problems]
+        runs = summarise(self._results.problems, pd.DataFrame(failed, columns=RUN), description.methods)
+        return runs.round(6).infer_objects()
+
+    def verify(
+        self, *, reference: PathLike | None = None, scope: Scope | None = None, quiet: bool = False
+    ) -> Document:
+        verification = verify(self._results, [locate(str(reference))] if reference else None, scope)
+        if not quiet:
+            print_verdicts(text_of(verification))
+        return Document(to_json(verification, strict=False))
+
+    def compare(
+        self, second: "Results | PathLike | None" = None, *, quiet: bool = False, **options: Any
+    ) -> Document:
+        """It takes `baseline` and the selectors."""
+        if not isinstance(second, Results | None):
+            second = load(second)
+        comparison = compare(self._results, second._results if second else None, **options)
+        if not quiet:
+            print_comparison(comparison)
+        return Document(comparison.to_json())
+
+    def show(self, *, quiet: bool = False, **options: Any) -> Document:
+        """It takes `wrong`, `cut_off`, `decision`, `confidential` and the selectors."""
+        answers = list(show(self._results, **options))
+        for answer in [] if quiet else answers:
+            print(answer, end="\n\n")
+        return Document(answers=[answer.to_json() for answer in answers])
+
+    def _warn_of_edits(self) -> None:
+        if self._results.unusable:
+            log.warning("%s was edited or damaged. Its verify() says which runs.", self.folder)
+
+
+def load(path: PathLike) -> Results:
+    """Opens a results folder or a pack."""
+    return Results(Path(path).expanduser())
+
+
+def run(
+    study: PathLike = "paper",
+    *,
+    methods: Any = None,
+    sweep: Mapping[str, Iterable[Any]] | None = None,
+    cores: int | None = None,
+    **settings: Any,
+) -> Results:
+    """Does what `hrbench run` does, and takes its flags by name. A run that fails raises an error.
+
+    `methods` may hold strategy functions, and `sweep` gives the values of their parameters.
+    """
+    given = [methods] if isinstance(methods, str) or callable(methods) else list(methods or ())
+    functions = _functions(filter(callable, given))
+    texts = [text for item in given for text in split_names(item.__name__ if callable(item) else str(item))]
+    names = [name for text in texts for name in MethodName.parse(text)]
+    if sweep:
+        names = _swept(names, functions, sweep)
+    config = settings | {"study": study, "methods": None if methods is None else list(map(str, names))}
+    config = {name: value for name, value in config.items() if value is not None}
+    try:
+        plan = make_plan(replace(Selection.from_config(config), functions=functions))
+        _outside_event_loop(lambda: execute(plan, cores=cores, doctor=plan.selection.doctor))
+    except OSError as error:
+        raise from_system(error) from error
+    if error := failed_runs(plan.folder):
+        error.add_note(f"hrbench.load({str(plan.folder)!r}) gives the other runs.")
+        raise error
+    return load(plan.folder)
+
+
+def _functions(given: Iterable[Any]) -> dict[str, Any]:
+    functions: dict[str, Any] = {}
+    for function in given:
+        if not (inspect.iscoroutinefunction(function) and hasattr(function, "__name__")):
+            raise InputError(
+                f"methods: {function!r} is not a function defined with `async def`. "
+                "To set a strategy's parameters, use sweep={'name': [value]}."
+            )
+        if functions.setdefault(function.__name__, function) is not function:
+            raise InputError(f"methods: two functions are called {function.__name__}. Rename one.")
+    return functions
+
+
+def _swept(
+    names: list[MethodName], functions: Mapping[str, Any], sweep: Mapping[str, Iterable[Any]]
+) -> list[MethodName]:
+    """The user's own functions are swept if there are any, so that baselines can stand beside them."""
+    for parameter, values in sweep.items():
+        if isinstance(values, str) or not isinstance(values, Iterable):
+            raise InputError(f"sweep: {parameter}: {values!r} is not a list of values.")
+    # A series gives Python's numbers for numpy's.
+    lists = {name: [pd.Series([value]).tolist()[0] for value in values] for name, values in sweep.items()}
+    if not (names and all(lists.values())):
+        raise InputError("sweep: needs `methods`, and at least one value of each parameter.")
+    own = [name for name in names if name.place or name.base in functions] or names
+    return [value for name in names for value in (name.swept(lists) if name in own else [name])]
+
+
+def _outside_event_loop(work: Callable[[], None]) -> None:
+    """Each job has an event loop of its own, and a notebook's thread has one running already."""
+    try:
+        asyncio.get_running_loop()
+    except RuntimeError:
+        is_busy = False
+    else:
+        is_busy = True
+    if not is_busy:
+        return work()
+    outcome: Future[None] = Future()
+
+    def call() -> None:
+        try:
+            outcome.set_result(work())
+        except BaseException as error:
+            outcome.set_exception(error)
+
+    thread = threading.Thread(target=call)
+    thread.start()
+    try:
+        outcome.result()
+    finally:
+        interrupt(thread)
