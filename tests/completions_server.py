@@ -30,7 +30,7 @@ def events(text, body):
 
 
 class CompletionsServer(LoopbackServer):
-    """`script(prompt, body)` gives a reply's text, an HTTP status, or the list of events to send."""
+    """`script(prompt, body)` gives a reply's text, an HTTP status (or that and Retry-After), or events."""
 
     def __init__(self, script=seeded_reply, name=str(MINIATURE), port=0):
         super().__init__(Handler, script, port)
@@ -44,8 +44,10 @@ class Handler(LoopbackHandler):
     def do_POST(self):
         body = self.body()
         reply = self.server.script(TOKENIZER.decode(body["prompt"], skip_special_tokens=False), body)
-        if isinstance(reply, int):
-            self.send(reply, json.dumps({"error": {"message": "scripted fault"}}))
+        if isinstance(reply, int | tuple):
+            status, *waits = reply if isinstance(reply, tuple) else [reply]
+            headers = [("Retry-After", wait) for wait in waits]
+            self.send(status, json.dumps({"error": {"message": "scripted fault"}}), headers)
         else:
             sent = events(reply, body) if isinstance(reply, str) else reply
             self.send(200, "".join(f"data: {json.dumps(event)}\n\n" for event in sent) + "data: [DONE]\n\n")

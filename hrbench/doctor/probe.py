@@ -10,7 +10,7 @@ from hrbench.engines.hosted.engine import open_hosted
 from hrbench.engines.hosted.halt import Halt
 from hrbench.engines.hosted.mode_check import describe_misfit, fits_mode
 from hrbench.engines.hosted.spending import Spending
-from hrbench.engines.request import Engine, Request, Sampling
+from hrbench.engines.request import Request, Sampling
 from hrbench.errors import HaltingError, RunError
 from hrbench.models.chat import chat_for
 from hrbench.models.modes import Mode
@@ -60,35 +60,29 @@ def _probes(plan: Plan) -> list[Probe]:
 
 
 async def _send(probe: Probe) -> list[str | RunError]:
-    spec = probe.spec
+    findings: list[str | RunError] = []
+    for mode in probe.modes:
+        try:
+            findings.append(await _ask(probe, mode))
+        except HaltingError as error:
+            return [*findings, RunError(f"The probe failed: {error}")]
+        except RunError as error:
+            findings.append(RunError(f"The probe of {mode} failed: {error}"))
+    return findings
+
+
+async def _ask(probe: Probe, mode: str) -> str | RunError:
+    spec, sampling = probe.spec, replace(probe.sampling, max_tokens=MAX_TOKENS)
     assert spec.hosted
     host = replace(
         spec.hosted, attempts=1, check_modes=False, timeout=min(spec.hosted.timeout, LONGEST_TIMEOUT)
     )
-    findings: list[str | RunError] = []
-    try:
-        # A check of the machine leaves the store as it is.
-        with TemporaryDirectory() as folder:
-            spending = Spending(Path(folder), None)
-            async with open_hosted(host, (spec.markers.open, spec.markers.close), spending, Halt()) as engine:
-                for mode in probe.modes:
-                    findings.append(await _ask(engine, probe, mode))
-    except HaltingError as error:
-        findings.append(RunError(f"The probe failed: {error}"))
-    return findings
-
-
-async def _ask(engine: Engine, probe: Probe, mode: str) -> str | RunError:
-    spec, sampling = probe.spec, replace(probe.sampling, max_tokens=MAX_TOKENS)
-    assert spec.hosted
-    chat = chat_for(spec, MESSAGES, Mode(mode))
-    try:
-        generation = await engine.generate(Request(spec.hosted.source, (), sampling, chat=chat))
-    except HaltingError:
-        raise
-    except RunError as error:
-        return RunError(f"The probe of {mode} failed: {error}")
-    fits = fits_mode(chat, generation, (spec.markers.open, spec.markers.close))
+    chat, markers = chat_for(spec, MESSAGES, Mode(mode)), (spec.markers.open, spec.markers.close)
+    # The store stays as it is, and a new engine does not wait out a pause that the last mode was asked for.
+    with TemporaryDirectory() as folder:
+        async with open_hosted(host, markers, Spending(Path(folder), None), Halt()) as engine:
+            generation = await engine.generate(Request(host.source, (), sampling, chat=chat))
+    fits = fits_mode(chat, generation, markers)
     if fits is False and spec.hosted.check_modes:
         fault, remedy = describe_misfit(chat)
         return RunError(f"The key and the model work, but not the switch for {mode}: it {fault}. {remedy}")

@@ -2,8 +2,12 @@
 
 import asyncio
 import logging
+import math
 import random
-from collections.abc import Awaitable, Callable
+import time
+from collections.abc import Awaitable, Callable, Mapping
+from contextlib import suppress
+from email.utils import parsedate_to_datetime
 from typing import TypeVar
 
 from hrbench.errors import HaltingError, RunError
@@ -13,6 +17,7 @@ T = TypeVar("T")
 
 FIRST_WAIT = 0.5
 LONGEST_WAIT = 60
+QUIET_PAUSE = 2
 LONGEST_PAUSE = 900
 """A server that asks for more seconds has a quota for the hour or the day, and a job does not wait for it."""
 
@@ -25,20 +30,49 @@ class PassingError(RunError):
         self.wait = wait
 
 
-async def retrying(attempt: Callable[[], Awaitable[T]], attempts: int) -> T:
-    number = 1
-    while True:
-        try:
-            return await attempt()
-        except PassingError as error:
-            if (error.wait or 0) > LONGEST_PAUSE:
-                raise HaltingError(
-                    f"{error} It asks for a pause of {error.wait:.0f} s (Retry-After), and hrbench waits "
-                    f"{LONGEST_PAUSE} s at most. Run the same command again after that time."
-                ) from error
-            if number >= attempts:
-                raise RunError(f"{error} (attempt {number} of {attempts})") from error
-            log.debug("trying again after: %s", error)
-            backoff = min(FIRST_WAIT * 2 ** (number - 1), LONGEST_WAIT) * random.uniform(0.5, 1)
-            await asyncio.sleep(max(backoff, error.wait or 0))
-            number += 1
+class Retrier:
+    """All requests to one server share it: a limit is the account's, so a pause holds for each of them."""
+
+    def __init__(self, server: str, attempts: int) -> None:
+        self._server = server
+        self._attempts = attempts
+        self._not_before = 0.0
+
+    async def run(self, attempt: Callable[[], Awaitable[T]]) -> T:
+        number = 1
+        while True:
+            while (pause := self._not_before - time.monotonic()) > 0:
+                await asyncio.sleep(pause)
+            try:
+                return await attempt()
+            except PassingError as error:
+                self._pause(error)
+                if number >= self._attempts:
+                    raise RunError(f"{error} (attempt {number} of {self._attempts})") from error
+                log.debug("trying again after: %s", error)
+                await asyncio.sleep(
+                    min(FIRST_WAIT * 2 ** (number - 1), LONGEST_WAIT) * random.uniform(0.5, 1)
+                )
+                number += 1
+
+    def _pause(self, error: PassingError) -> None:
+        now, seconds = time.monotonic(), error.wait or 0
+        if seconds > LONGEST_PAUSE:
+            raise HaltingError(
+                f"{error} It asks for a pause of {seconds:.0f} s (Retry-After), and hrbench waits "
+                f"{LONGEST_PAUSE} s at most. Run the same command again after that time."
+            ) from error
+        # The requests in flight all bring the same news, which is announced once.
+        if now + seconds - max(self._not_before, now) > QUIET_PAUSE:
+            log.warning("%s asks for a pause of %.0f s (Retry-After). Waiting.", self._server, seconds)
+        self._not_before = max(self._not_before, now + seconds)
+
+
+def retry_after(headers: Mapping[str, str]) -> float | None:
+    """The header is a number of seconds or a date."""
+    value = headers.get("retry-after", "")
+    with suppress(ValueError):
+        return float(value) if math.isfinite(float(value)) else None
+    with suppress(ValueError):
+        return parsedate_to_datetime(value).timestamp() - time.time()
+    return None

@@ -16,12 +16,15 @@ CHINESE = {
     r"(?:最[终終后後]|正[确確])的?(?:答案|[结結]果)": "final answer",
     r"正[确確]的?(?:[选選][项項])?(?=[是为為:])": "correct option",
     r"答案|答(?=:)": "answer",
+    r"(?:不正[确確]|[错錯][误誤])的(?:[选選][项項]|[说說]法)?[是为為]": "the false one is",
     r"不正[确確]|[错錯][误誤]?|不[对對]|不符合": "is wrong",
-    r"正[确確]|符合[题題]意": "is correct.",
+    r"是正[确確]的(?![答选選])|正[确確]|符合[题題]意": "is correct.",
     r"不[能应應该該可会會]{0,2}[选選][择擇]?|[误誤][选選]": "not",
     r"不[是为為等能确確会會]|[并並]非|排除|[没沒]有?|[无無]法": "not",
+    r"(?<=[A-J])[选選]?[项項]": "",
     r"[选選][项項]": "option",
-    r"(?<=[A-J])[项項]": "",
+    r"(?:分析|看|[检檢]查|考[虑慮])(?=[选選][项項]|[A-J])": "consider",
+    r"是否": "whether",
     r"[选選][择擇]?(?:[选選][项項])?(?=[\s:*$(]{0,6}(?:[A-J](?![a-z])|\\))": "I choose",
     r"如果|假如|假[设設]|[倘]?若(?!干)|要是": "if",
     r"否[则則]": "otherwise",
@@ -37,7 +40,8 @@ CHINESE = {
     r"[负負](?=\d)": "negative",
     r"倍(?=根|\d)|乘以?": "times",
     r"根[号號]": "sqrt",
-    r"的(?:平方|立方)": "squared",
+    # Any of these makes another value of the number before it.
+    r"的(?:平方|立方|一半|\d{1,9}次方)": "squared",
     r"[万萬亿億]|[千百](?![米克])": "thousand",
 }
 GLOSSARY = re.compile("|".join(f"({words})" for words in CHINESE))
@@ -61,7 +65,9 @@ CIRCUMSTANCE = re.compile(
     re.IGNORECASE,
 )
 DISOWNED = re.compile(
-    r"(?:\b(?:if|whether|suppose|assume|assuming|unless)|(?:\bnot|n't) (?:true|think|sure|believe|mean))"
+    r"(?:\b(?:if|whether|suppose|assume|assuming|unless)|(?:\bnot|n't) (?:true|think|sure|believe|mean)"
+    r"|\b(?:(?:one|you|some|many|students|people) (?:might|may|could|would)|tempt(?:ed|ing) to)"
+    r" (?:think|say|guess|expect))"
     r"(?: that)?(?: the| my)?(?: correct| right| final)? +$"
     r"|\b(?:tempting|wrong|incorrect|naive|mistaken|common|earlier|previous) +$",
     re.IGNORECASE,

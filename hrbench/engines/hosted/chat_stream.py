@@ -28,6 +28,7 @@ class ChatStream:
     finish_reason: str | None = None
     usage: Usage = field(default_factory=Usage)
     model: str | None = None
+    done: bool = False
 
     @property
     def pieces(self) -> int:
@@ -49,6 +50,8 @@ class ChatStream:
             # Split as bytes: a reply may hold characters that text counts as line ends.
             *lines, pending = (pending + chunk).split(b"\n")
             plain += b"".join(self._take_events(lines))
+            if self.done:
+                return
             if self.pieces > pieces and not deadline.expired():
                 deadline.reschedule(asyncio.get_running_loop().time() + patience)
         plain += b"".join(self._take_events([pending]))
@@ -82,7 +85,9 @@ class ChatStream:
         """Gives back the lines that belong to no event."""
         for line in lines:
             if line.startswith(b"data:"):
-                if (data := line.removeprefix(b"data:").strip()) not in (b"", b"[DONE]"):
+                if (data := line.removeprefix(b"data:").strip()) == b"[DONE]":
+                    self.done = True
+                elif data:
                     self._take(json.loads(data))
             elif not line.startswith((b":", b"event:", b"id:", b"retry:")):
                 yield line

@@ -1,9 +1,7 @@
 """The `hosted` engine: any OpenAI-compatible chat API."""
 
 import asyncio
-import logging
 import os
-import time
 from collections.abc import AsyncIterator
 from contextlib import asynccontextmanager
 from typing import Any
@@ -11,19 +9,16 @@ from typing import Any
 import openai
 
 from hrbench.engines.hosted.chat_stream import ChatStream, ErrorEvent
-from hrbench.engines.hosted.errors import host_error, retry_after
+from hrbench.engines.hosted.errors import host_error
 from hrbench.engines.hosted.halt import Halt
 from hrbench.engines.hosted.host import Host
 from hrbench.engines.hosted.mode_check import ModeCheck
 from hrbench.engines.hosted.spending import Spending, most_tokens
 from hrbench.engines.request import Chat, Generation, Request
-from hrbench.engines.retrying import LONGEST_PAUSE, PassingError, retrying
+from hrbench.engines.retrying import PassingError, Retrier, retry_after
 from hrbench.errors import HaltingError, RunError
 
-log = logging.getLogger(__name__)
-
 SHOWN_CHARACTERS = 700
-QUIET_PAUSE = 2
 
 
 class HostedEngine:
@@ -38,7 +33,7 @@ class HostedEngine:
         self._spending = spending
         self._halt = halt
         self._slots = asyncio.Semaphore(host.concurrency)
-        self._not_before = 0.0
+        self._retrier = Retrier(self._name, host.attempts)
 
     async def generate(self, request: Request) -> Generation:
         assert request.chat
@@ -46,7 +41,7 @@ class HostedEngine:
         # A request keeps its slot while it waits, so a host that is struggling gets fewer.
         async with self._slots:
             try:
-                return await retrying(lambda: self._attempt(request, chat), self._host.attempts)
+                return await self._retrier.run(lambda: self._attempt(request, chat))
             except RunError as error:
                 text = self._fit_to_show(str(error))
                 if isinstance(error, HaltingError):
@@ -54,8 +49,6 @@ class HostedEngine:
                 raise type(error)(f"{self._name} {text}") from None
 
     async def _attempt(self, request: Request, chat: Chat) -> Generation:
-        while (pause := self._not_before - time.monotonic()) > 0:
-            await asyncio.sleep(pause)
         stream, body = ChatStream(), self._body(request, chat)
         # The manifest's own fields may take the place of the study's cap.
         caps = (body.get("max_completion_tokens"), body.get("max_tokens"), request.sampling.max_tokens)
@@ -83,10 +76,7 @@ class HostedEngine:
                 await stream.read(response.iter_bytes(), deadline, patience)
         except openai.APIStatusError as error:
             wait = retry_after(error.response.headers)
-            fault = host_error(error.status_code, error.body, passing, cap, wait)
-            if isinstance(fault, PassingError) and wait and wait <= LONGEST_PAUSE:
-                self._pause(wait)
-            raise fault from None
+            raise host_error(error.status_code, error.body, passing, cap, wait) from None
         except ErrorEvent as error:
             raise host_error(None, error.args[0], passing, cap) from None
         except TimeoutError:
@@ -97,13 +87,6 @@ class HostedEngine:
             # In mid-reply the client passes on its transport's own errors, and the bytes may be anything.
             cause = error.__cause__ or error
             raise PassingError(f"gave no usable reply: {type(cause).__name__}: {cause}") from None
-
-    def _pause(self, seconds: float) -> None:
-        """The limit is the account's, so the pause holds for every request, and is announced once."""
-        now = time.monotonic()
-        if now + seconds - max(self._not_before, now) > QUIET_PAUSE:
-            log.warning("%s asks for a pause of %.0f s (Retry-After). Waiting.", self._name, seconds)
-        self._not_before = max(self._not_before, now + seconds)
 
     def _fit_to_show(self, text: str) -> str:
         """Hosts quote the key that they refuse, and send whole pages. The remedy is at the end."""

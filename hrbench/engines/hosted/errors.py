@@ -1,11 +1,7 @@
 """Sorts a host's errors: try again, give this request up, or send nothing more."""
 
-import math
 import re
-import time
 from collections.abc import Collection, Mapping
-from contextlib import suppress
-from email.utils import parsedate_to_datetime
 from typing import Any
 
 from hrbench.engines.retrying import PassingError
@@ -52,6 +48,7 @@ SPENT_WORDS = re.compile("free allocated quota exceeded|credit balance is too lo
 NO_MODEL_WORDS = re.compile(
     r"\bmodel (?:\S{1,100} )?(?:does |has been |is |was )?"
     "(?:not exist|not found|decommissioned|deprecated|retired|withdrawn|no longer (?:available|supported))"
+    r"|\b(?:unknown|invalid|unsupported|no such) model\b(?! (?:param|arg|input|output|config))"
 )
 REFUSING_WORDS = re.compile(
     "input was flagged|content exists risk|inappropriate content|content management policy|our safety system"
@@ -104,13 +101,3 @@ def _blames_cap(words: str, cap: int) -> bool:
     if size := CONTEXT_SIZE.search(words):
         return cap >= int(size[1].replace(",", ""))
     return "max_tokens" in words and not re.search("input|prompt|message", words)
-
-
-def retry_after(headers: Mapping[str, str]) -> float | None:
-    """The header is a number of seconds or a date."""
-    value = headers.get("retry-after", "")
-    with suppress(ValueError):
-        return float(value) if math.isfinite(float(value)) else None
-    with suppress(ValueError):
-        return parsedate_to_datetime(value).timestamp() - time.time()
-    return None

@@ -18,10 +18,11 @@ SYNONYMS = {
         pause_turn""",
     "content_filter": """
         content_filter content_filtered refusal safety sensitive recitation language blocklist
-        prohibited_content spii error_toxic guardrail_intervened""",
+        prohibited_content spii error_toxic guardrail_intervened escalation other no_image image_other
+        image_safety image_recitation image_prohibited_content""",
     "error": """
         error abort aborted cancelled canceled timeout time_limit network_error insufficient_system_resource
-        malformed_response finish_reason_unspecified null""",
+        malformed_response missing_thought_signature finish_reason_unspecified null""",
 }
 MEANINGS = {word: meaning for meaning, words in SYNONYMS.items() for word in words.split()}
 

@@ -7,14 +7,15 @@ from contextlib import asynccontextmanager
 from pathlib import Path
 from typing import Any
 
-from hrbench.base.files import replacing
+from hrbench.base.files import read_json, replacing
 from hrbench.engines.request import Chat
 from hrbench.errors import HaltingError
 
 
 def spent(folder: Path) -> int:
     """Each job keeps its own total in a file of its own."""
-    return sum(int(path.read_bytes() or 0) for path in folder.glob("[!.]*.tokens"))
+    remedy = "Write in it the number of tokens that its job paid for, or delete it to forget them."
+    return sum(read_json(path, remedy, int) for path in folder.glob("[!.]*.tokens"))
 
 
 def most_tokens(chat: Chat, cap: int, longest_thinking: int) -> int:

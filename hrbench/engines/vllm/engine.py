@@ -14,11 +14,11 @@ import aiohttp
 import orjson
 
 from hrbench.engines.request import TOP_LOGPROBS, Generation, Request
-from hrbench.engines.retrying import PassingError, retrying
+from hrbench.engines.retrying import PassingError, Retrier, retry_after
 from hrbench.engines.spec import Deployment, EngineSpec
 from hrbench.engines.vllm.server import Server, serve
 from hrbench.engines.vocabulary import Vocabulary, normalised_entropy
-from hrbench.errors import Refusal, RunError
+from hrbench.errors import HaltingError, Refusal, RunError
 
 TOKENS_PER_EVENT = 256
 """Each event costs both sides time, and a few are enough to show that the server lives."""
@@ -48,6 +48,7 @@ class VllmEngine:
         self._vocabulary = vocabulary
         self._server = server
         self._slots = asyncio.Semaphore(spec.concurrency)
+        self._retrier = Retrier("The vLLM server", spec.attempts)
         self._last_heard = 0.0
         self._gone: str | None = None
 
@@ -55,10 +56,10 @@ class VllmEngine:
         # A request keeps its slot while it waits to try again, which eases an overloaded server.
         async with self._slots:
             try:
-                return await retrying(lambda: self._attempt(request), self._spec.attempts)
+                return await self._retrier.run(lambda: self._attempt(request))
             except RunError as error:
                 # Otherwise each of the job's runs would wait out its own attempts on a server that is gone.
-                if isinstance(error.__cause__, Silent | Unreachable):
+                if isinstance(error, HaltingError) or isinstance(error.__cause__, Silent | Unreachable):
                     self._gone = str(error)
                 raise
 
@@ -181,7 +182,7 @@ async def open_vllm(
                 headers={"Authorization": f"Bearer {key}"} if key else None,
             )
         )
-        served = await retrying(lambda: _served_models(session, url, spec.timeout), spec.attempts)
+        served = await Retrier(url, spec.attempts).run(lambda: _served_models(session, url, spec.timeout))
         # Another model's replies would be stored under this one's name.
         for wanted in (name, *deployment.adapters):
             if wanted not in served:
@@ -210,6 +211,5 @@ async def _check_status(response: aiohttp.ClientResponse) -> None:
         return
     message = f"the vLLM server answered {response.status}: {(await response.text(errors='replace'))[:500]}"
     if response.status in (408, 429) or response.status >= 500:
-        wait = response.headers.get("Retry-After", "")
-        raise PassingError(message, float(wait) if wait.isdecimal() else None)
+        raise PassingError(message, retry_after(response.headers))
     raise (Refusal if TOO_LONG.search(message) else RunError)(message)

@@ -20,16 +20,24 @@ STATEMENT = re.compile(
     r"|(?:going to )?go(?:ing)? (?:with|for))\b"
     r"|\bchange my answer to\b|<answer>"
     # Looser words state a choice only if a label ends their sentence.
-    r"|\b(?:(?:I think|I believe|actually|rather),? it(?: is|'s| must be| should be)|I meant|I'd say"
-    r"|correction:)(?= \(?\w\)?(?:[.!\n]|$))",
+    r"|\b(?:(?:\A|(?:I think|I believe|actually|rather|wait),? )it(?: is|'s| must be| should be)|I meant"
+    r"|I(?:'d| would) say|\Ago with|correction:)(?= \(?\w\)?(?:[.!\n]|$))",
     re.IGNORECASE,
 )
 PRAISED = re.compile(
     rf"(?:\b{NOUN} \(?(\w)\)?|\((\w)\)|(?-i:\b([A-Z])))(?: \([^()\n]{{1,60}}\))? (?:is|must be|would be) "
     r"(?:therefore |thus )?"
-    rf"(?:(?:the|my) (?:only )?(?:correct|right|best|final) {NOUN}|(?:the|my) answer"
+    rf"(?:(?:the|my) (?:only )?(?:correct|right|best|final) {NOUN}|(?:the|final) answer|my (?:answer|choice|pick)"
     r"|(?:correct|right)(?=[.!\n]|$|[,:;]| because| since))(?! (?:only|if|when|for)\b)",
     re.IGNORECASE,
+)
+# A question may ask which statement is false, or which compound does not react.
+DENIED = r"(?:\b(?:not|cannot|incorrect|false)|n't)\b"
+ODD_ONE_OUT = re.compile(
+    rf"\b[Tt]he(?: (?!I |we )[\w-]+){{0,8}} ?{DENIED}(?: [\w-]+){{0,8}} is:? "
+    rf"(?:{NOUN} |statement )?\(?([A-Z])\)?[.!]? ?$"
+    rf"|\b([A-Z])\)? is the(?: only)?(?: \w+ that(?: \w+)?)? ?{DENIED}(?! {NOUN})",
+    re.MULTILINE,
 )
 # Words that lead up to an option, and words that say of one that it is the one.
 LEADS = re.compile(
@@ -47,10 +55,10 @@ FITS = re.compile(
     r"|survives|wins|follows|is what|[\w ]* best|(?<=best )\w+|(?<=correctly )\w+|it is\b|(?:(?:is|seems"
     r"|looks) (?:the )?|the )(?:only |most )?"
     r"(?:correct|right|true|best|closest|consistent|one|option|choice|answer|left|accurate|valid"
-    r"|appropriate|(?<=most )plausible))\b"
+    r"|appropriate|(?<=most )(?:plausible|likely|probable|suitable|reasonable)))\b"
 )
 SPARES = re.compile(
-    r"\b(?:rules? out|eliminat|exclud)\w* (?:all|every)[\w ]* (?:except|but) $", re.IGNORECASE
+    r"\b(?:(?:rules? out|eliminat|exclud)\w* )?(?:all\b|every)[\w ]* (?:except|but) $", re.IGNORECASE
 )
 VISITS = re.compile(
     r"\b(?:let|look|consider|check|examine|next|now|start|test|try|turn|about|see|for)\b", re.IGNORECASE
@@ -168,6 +176,8 @@ def _statements(text: str) -> Iterator[_Claim]:
         if (label := match[1] or match[2] or match[3])
         and not re.search(r"\b(?:or|and|nor) $", text[max(0, match.start() - 5) : match.start()])
     ]
+    if len(odd := list(ODD_ONE_OUT.finditer(text, max(0, len(text) - REACH)))) == 1:
+        found.append((odd[0], _Weight.ASIDE, f"({odd[0][1] or odd[0][2]})"))
     for match, weight, words in found:
         if (held := stance(text, *match.span())) is not Stance.SUPPOSED or match[0] == BOXED:
             yield _Claim(match.start(), weight if held is Stance.ASSERTED else _Weight.ASIDE, words)

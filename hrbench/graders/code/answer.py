@@ -18,7 +18,9 @@ PYTHON = re.compile(r"(?:py|python|pypy)[\d]?", re.IGNORECASE)
 READS_INPUT = re.compile(r"\binput\b|\bstdin\b|\bopen\(0|\bos\.read\b|\bfileinput\b")
 WRITES_OUTPUT = re.compile(r"(?:print|write(?:lines)?)\s*+[(,]")
 FAKES_INPUT = re.compile(r"\bstdin = (?:\w+\.)?StringIO\((?!sys|input)|\bpatch(?:\.object)?\(|\bsubprocess\.")
+ELIDED = re.compile(r"^ *\.\.\.$|\(\.\.\.\)", re.MULTILINE)
 REVISES = re.compile(
+    r"(?P<tried>\b(?:test|try|check|run|use|call|verify) (?:the|this|my) )?"
     r"\b(?:final|corrected|fixed|revised|updated|new|better) (?:version|code|program|solution|answer)\b",
     re.IGNORECASE,
 )
@@ -56,11 +58,7 @@ def code_answer(
     program = None
     for block in candidates:
         code = _without_comments(block.code)
-        revises = (
-            program
-            and (REVISES.search(block.lead) or RETRACTION.search(block.lead))
-            and not FAKES_INPUT.search(code)
-        )
+        revises = program and _announces_revision(block.lead) and not FAKES_INPUT.search(code)
         if func_name:
             whole = solution.search(code)
         else:
@@ -71,12 +69,19 @@ def code_answer(
     return program or (solutions or [block for block in blocks if block.tag] or blocks)[-1].code
 
 
+def _announces_revision(lead: str) -> bool:
+    """Not so "To test the final program:", which speaks of the block before it."""
+    return bool(RETRACTION.search(lead)) or any(not found["tried"] for found in REVISES.finditer(lead))
+
+
 def _is_snippet(code: str, program: str, *, called: bool) -> bool:
     """Whether it quotes, tries out or builds on the program before it, and so could not take its place."""
     tree, earlier = _parsed(code), _parsed(program)
     if not tree or not earlier:
         return False
     if FAKES_INPUT.search(code) or " ".join(code.split()) in " ".join(_without_comments(program).split()):
+        return True
+    if ELIDED.search(code):
         return True
     used = {node.id for node in ast.walk(tree) if isinstance(node, ast.Name)}
     if used & (_defined(earlier) - _defined(tree) - set(dir(builtins))):

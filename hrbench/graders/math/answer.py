@@ -10,7 +10,7 @@ BETWEEN_BOXES = re.compile(
     r"(?:\n[ *]*(?:[-•]|\(?(?:\d|[a-z]|i+)[.)]|(?:Case|Solution|Root) \d:) ?|[\s$*,;&]|\\[][(),;\\ ]"
     r"|\\q?quad|\\text\{|\}|\.(?=\s*\n)"
     r"|\\?\b[A-Za-z]+(?:_\{?\w\}?)?\s*&?=|\b(?:and|or|also|maybe|perhaps|possibly|as well as)\b|\. Or\b"
-    r"|\bit (?:could|might|may) (?:also )?be\b)*+"
+    r"|\bit (?:could|might|may) (?:also )?be\b|\([^()\n]*\)(?=,? (?:and|or)\b))*+"
 )
 ALTERNATIVE = re.compile(r"(?:[\s$*,]|\\[])])*+(?:or|and (?:the other|another|the second))\b[^.\n]*")
 RESTATING = re.compile(
@@ -32,17 +32,25 @@ LEADS_TO_VALUE = re.compile(r"is|are|was|be|equals?|gets?|gives?|obtain|has|have
 
 SPAN = r"\$\$[^$]+\$\$|(?<!\\)\$(?:\\.|[^$\\\n])+\$(?!\d)|\\\((?:(?!\\[()]).)+\\\)|\\\[(?:(?!\\[][]).)+\\\]"
 TOKEN = re.compile(rf"(?:{SPAN}|\S)+|\n", re.DOTALL)
-MATHEMATICAL = re.compile(r"[\d\\$π√∞]|^[-+*/=<>^]+$|\b(?:pi|sqrt)\b|\w[*^]\w|\b(?:ln|exp|sin|cos|tan)\(")
+MATHEMATICAL = re.compile(
+    r"[\d\\$π√∞]|^[-+*/=<>^]+$|\b(?:pi|sqrt|cbrt)\b|\w[*^]\w|\b(?:ln|exp|sin|cos|tan)\("
+)
 OPERATORS = {
-    "times": "*",
-    "\xd7": "*",
-    "·": "*",
+    r"times|\xd7|·|(?<=\d )x(?= \d)": "*",
     "plus": "+",
-    "minus": "-",
-    "negative": "-",
-    "divided by": "/",
+    "minus|negative": "-",
+    # Not so in "600 over 3 weeks".
+    r"divided by|(?<=[\d)] )(?:over|out of)(?! \d+ [a-z])": "/",
+    "to the power of": "^",
+    r"(?:the )?square root of|(?<=\d )root": "sqrt",
+    "(?:the )?cube root of": "cbrt",
 }
-SPELLED = re.compile(rf"(?<!\S)(?:{'|'.join(OPERATORS)})(?= (?:[\d\\$(π√]|sqrt|pi\b))")
+OPERAND = r"(?= (?:[\d\\$(π√]|sqrt|cbrt|pi\b))"
+# Roots come first, since one may be the operand of a product.
+SPELLED = [(re.compile(rf"(?<!\S)(?:{words}){OPERAND}"), sign) for words, sign in reversed(OPERATORS.items())]
+# Beside these words a number is only a part of the answer.
+ALTERS_NEXT = re.compile(r"\b(?:than|half of|twice)$")
+ALTERS_LAST = re.compile(r"or (?:more|less|fewer|greater)\b|and an? (?:half|third|quarter)\b|choose \d")
 SCALES = re.compile(r"(?:squared|cubed|factorial|hundred|thousand|[mb]illion|trillion|dozen|thirds)\W*")
 SENTENCE_LENGTH = 600
 STATEMENTS = 100
@@ -121,7 +129,7 @@ def _stated(sentence: list[str]) -> str | None:
     if not (values := _values(sentence)):
         return _join(sentence) if len(sentence) <= 2 else None
     start, end = values[0]
-    return None if DOUBT.search(" ".join(sentence[:start])) else _join(sentence[start:end])
+    return None if DOUBT.search(" ".join(sentence[:start])) else _value(sentence, start, end)
 
 
 def _conclusion(text: str) -> str | None:
@@ -136,8 +144,13 @@ def _conclusion(text: str) -> str | None:
     for start, end in reversed(values):
         before = sentence[start - 1].strip(",:").lower() if start else ""
         if LEADS_TO_VALUE.fullmatch(before) or sentence[start].startswith("**") or len(values) == 1:
-            return _join(sentence[start:end])
+            return _value(sentence, start, end)
     return None
+
+
+def _value(sentence: list[str], start: int, end: int) -> str | None:
+    altered = ALTERS_NEXT.search(" ".join(sentence[:start])) or ALTERS_LAST.match(" ".join(sentence[end:]))
+    return None if altered else _join(sentence[start:end])
 
 
 def _is_supposed(sentence: str) -> bool:
@@ -147,7 +160,9 @@ def _is_supposed(sentence: str) -> bool:
 def _sentences(text: str) -> list[list[str]]:
     """Sentences as lists of words, in which a formula between delimiters is one word."""
     sentences: list[list[str]] = [[]]
-    for token in TOKEN.findall(SPELLED.sub(lambda word: OPERATORS[word[0]], POWER.sub("^", text))):
+    for words, sign in SPELLED:
+        text = words.sub(sign, text)
+    for token in TOKEN.findall(POWER.sub("^", text)):
         if token != "\n":
             sentences[-1].append(token)
         if token == "\n" or token.rstrip("*$").endswith((".", "?")):

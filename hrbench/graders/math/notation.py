@@ -77,14 +77,14 @@ UNIT = re.compile(
 )
 ALTERS_VALUE = re.compile(
     r"\b(?:or|not|more|less|fewer|least|most|(?:hundred|thousand|[mb]illion|trillion)s?|dozen|squared"
-    r"|cubed|wrong|incorrect|maybe|perhaps|possibly"
+    r"|cubed|wrong|incorrect|impossible|maybe|perhaps|possibly"
     r"|factorial|pi|halves|thirds|quarters|\w+[^n]ths|tenths|(?:sin|cos|tan|log|ln)[a-z]?)\b"
 )
-REPEATING = re.compile(r"(\d*)\.(\d{0,50})\\(?:overline|bar)\{(\d{1,50})\}")
+REPEATING = re.compile(r"(?<!\d)(\d*+)\.(\d{0,50})\\(?:overline|bar)\{(\d{1,50})\}")
 DROPPED = re.compile(r"\\[lc]?dots|\.\.\.|'")
 """Marks that math-verify removes, though they change the meaning."""
 THOUSANDS = re.compile(r"(?<![\d.,])\d{1,3}(?:,\d{3})+(?![\d,])")
-BASE = re.compile(r"\(?([\dA-F.]*\d[\dA-F.]*)\)?_\{?(\d+)\}?")
+BASE = re.compile(r"\(?([A-F.]*+\d[\dA-F.]*+)\)?_\{?(\d+)\}?")
 RATIONAL = re.compile(r"([-+]?)(?:(\d*\.?\d+)|\\frac\{(-?\d+)\}\{([1-9]\d*)\}|(\d+)/([1-9]\d*))")
 RATIONAL_LENGTH = 1000
 """Python refuses to convert longer runs of digits than a few thousand."""
@@ -112,7 +112,7 @@ def read_notation(answer: str) -> Notation:
     text = (rounded if is_name and rounded else exact or rounded).strip()
     text, unit = _split_unit(text)
     # Items of a list may each have a unit.
-    text = re.sub(r"[^,]+(?=,)", lambda item: _split_unit(item[0].rstrip())[0], text)
+    text = re.sub(r"(?<![^,])[^,]++(?=,)", lambda item: _split_unit(item[0].rstrip())[0], text)
     if not re.search(r"[][()]|\\\{", text):
         text = THOUSANDS.sub(lambda number: number[0].replace(",", ""), text)
     text = re.sub(r"(?<![\d.:])0+(?=\d)", "", text)

@@ -14,7 +14,7 @@ def as_latex(text: str) -> str:
     text = re.sub(r"(?<=[\w)}]) ?\*\* ?(?=[-\w(])", "^", text)
     text = re.sub(r"(?<![\\a-zA-Z])(sqrt|cbrt) *(\d+(?:\.\d+)?|pi\b|\\pi\b|[a-z]\b)", r"\1(\2)", text)
     text = re.sub(r"(?<![\\a-zA-Z])sqrt *(?=\{)", r"\\sqrt", text)
-    text = re.sub(r"\^ ?(-\d+)", r"^{\1}", text)
+    text = re.sub(r"\^ ?(-\d+)|\^ (\d+)", r"^{\1\2}", text)
     text = re.sub(r"(?<![\\a-zA-Z])log(2|10)(?=\()", r"log_{\1}", text)
     text = re.sub(r"(?<![\\a-zA-Z])(?:inf(?:inity|ty)?|Inf(?:inity)?|oo)\b", r"\\infty", text)
     closers: list[str] = []

@@ -5,7 +5,9 @@ from fractions import Fraction
 
 TEXT = re.compile(r"\\text\s*\{([^{}]*)\}")
 BRACKET = re.compile(r"\\begin|\\end|[][(){}]")
-RELATION = re.compile(r"=|\\equiv\b|\\in(?![a-z])|\bis\b|\bare\b|\bequals\b|(?<=[a-z]{3}) ?:")
+RELATION = re.compile(
+    r"=|\\equiv\b|\\in(?![a-z])|\b(?:is|are|was|were|equals|has|have|(?:need|take|cost)s)\b|(?<=[a-z]{3}) ?:"
+)
 BETWEEN_ITEMS = re.compile(r"(?:, ?)?\b(?:or|and(?! [a-z]{3})|(?<![a-z]{3} )and)\b|;|,(?!\d{3}(?!\d))")
 ROUNDED = re.compile(r"(-?\d*\.(\d+)) ?(\\[lc]?dots|\.\.\.?|\\?%)?")
 INEQUALITY = re.compile(r"[<>!]=|[<>]|\\(?:[lg]eq?(?:slant)?|neq?|[lg]t|not(?:in)?)(?![a-z])")
@@ -29,7 +31,7 @@ def is_value(answer: str) -> bool:
 def bare_value(answer: str) -> str | None:
     """`AB = 3 + 4 = 7 (in cm)` is 7. Items of a list are read one by one. None if it settles on no value."""
     words = _words(answer)
-    text = _without_circumstance(_without_gloss(words))
+    text = _without_circumstance(_without_gloss(re.sub(r" ?, (i\.e\..*|that is\b.*)", r" (\1)", words)))
     if text == words and not RELATION.search(_top_level(text)):
         return answer
     values = [_value(item) for item in _split(text, BETWEEN_ITEMS)]

@@ -109,3 +109,8 @@ def test_a_reply_may_take_longer_than_the_time_out_and_its_connection_need_not_c
     slow = Response("", then=chain(tokens, [says("2").text], repeat(": keep-alive\n\n", 3000)))
     (reply,), _ = ask([slow], timeout=2, attempts=1)
     assert reply.text == "4" * 150 + "2"
+
+
+def test_nothing_is_waited_for_after_the_end_of_a_stream(ask):
+    (reply,), _ = ask([Response(says("4").text, then=repeat(line(piece(content="late")), 5))])
+    assert reply.text == "4"

@@ -9,9 +9,9 @@ from email.utils import formatdate
 
 import pytest
 
-from hrbench.engines.hosted.errors import retry_after
 from hrbench.engines.hosted.spending import spent
 from hrbench.engines.request import Finish, Sampling
+from hrbench.engines.retrying import retry_after
 from hrbench.engines.spec import Deployment, EngineSpec
 from hrbench.engines.vllm.server import serve
 from hrbench.errors import HaltingError, RunError
@@ -140,6 +140,14 @@ def test_the_ceiling_holds_over_invocations_and_is_passed_by_one_reply_at_most(a
     assert "token_ceiling is 100" in str(results[-1])
     assert ask([GOOD], ceiling=100)[1].bodies == []
     assert len(ask([GOOD], ceiling=200)[1].bodies) == 1
+
+
+@pytest.mark.parametrize("content", [b"", b"12\0\0", b"\xff", b"[]"])
+def test_a_damaged_record_of_spending_is_named_and_nothing_is_sent(ask, tmp_path, content):
+    (tmp_path / "job.tokens").write_bytes(content)
+    (error,), server = ask([GOOD], ceiling=100)
+    assert str(error).startswith(f"{tmp_path / 'job.tokens'}: ")
+    assert server.bodies == []
 
 
 @pytest.mark.parametrize(

@@ -86,6 +86,7 @@ FINAL_FOR_THE_HOST = {
     ),
     "retired in mid-stream": ("kimi-k2.5", events({"error": {"code": "Endpoint.AccessDenied"}})),
     "retired in words": ("gpt-4o", worded(400, "The model `old-4.5` has been decommissioned.")),
+    "unknown in words": ("gpt-4o", worded(400, "Unknown model: old-4.5")),
     "OpenAI limit": ("gpt-4o", openai_style(429, "project_spend_limit_exceeded")),
     "OpenAI field": ("gpt-4o", openai_style(400, "unsupported_parameter")),
     "a pause of a day": ("gpt-4o", fault(429, "slow down", Retry_After="86400")),

@@ -6,6 +6,7 @@ import sys
 import threading
 import time
 from dataclasses import replace
+from email.utils import formatdate
 from pathlib import Path
 
 import pytest
@@ -86,6 +87,26 @@ def test_a_passing_fault_is_retried_and_a_lasting_one_is_an_error(fault):
         assert generate(url=server.url).text == "4"
     with in_turn(fault, fault, fault) as server, pytest.raises(RunError, match="attempt 3 of 3"):
         generate(url=server.url)
+
+
+def test_a_pause_that_the_server_asks_for_is_announced_and_kept(monkeypatch, caplog):
+    monkeypatch.setattr(retrying, "QUIET_PAUSE", 0.1)
+    times, replies = [], [(429, "0.6"), "4"]
+    with CompletionsServer(lambda *_: times.append(time.monotonic()) or replies.pop(0)) as server:
+        assert generate(url=server.url).text == "4"
+    assert times[1] - times[0] >= 0.6
+    assert "The vLLM server asks for a pause of 1 s" in caplog.text
+
+
+def test_a_server_that_asks_for_too_long_a_pause_is_sent_nothing_more():
+    async def main(spec):
+        async with open_vllm(spec, DEPLOYMENT, Vocabulary(TOKENIZER, frozenset({END})), Path()) as engine:
+            return await asyncio.gather(*map(engine.generate, [REQUEST] * 3), return_exceptions=True)
+
+    with in_turn((503, formatdate(time.time() + 86400, usegmt=True)), "4", "4") as server:
+        errors = asyncio.run(main(EngineSpec(url=server.url, concurrency=1)))
+    assert ["hrbench waits 900 s at most" in str(error) for error in errors] == [True] * 3
+    assert len(server.bodies) == 1
 
 
 def test_a_refused_request_is_not_sent_again():
