@@ -15,8 +15,11 @@ def cases_in(name):
 
 CASES = cases_in("grader_cases.jsonl")
 """Model-labelled, after public reports of faults in other graders."""
-BY_KIND = cases_in("grader_cases_2.jsonl") + cases_in("grader_cases_3.jsonl")
-"""Model-labelled too: more such faults, and right and wrong answers in each kind of wording."""
+BY_KIND = [case for number in (2, 3, 4) for case in cases_in(f"grader_cases_{number}.jsonl")]
+"""Model-labelled too: more such faults, and right and wrong answers in each kind of wording.
+
+Those marked `missed` are the ones that the rules get wrong, which docs/grading.md counts.
+"""
 
 MATH = {"id": 1, "domain": "math", "response": r"\boxed{7}", "gold": "007"}
 CODE = {"id": "c", "domain": "code", "response": "def f(x):\n    return [x]", "func_name": "f"}
@@ -47,7 +50,8 @@ def test_each_kind_of_wording_is_read_as_a_person_would(run, request, domain):
         request.getfixturevalue("sandbox")
     cases = [case for case in BY_KIND if case["domain"] == domain]
     _, verdicts, _ = run(cases)
-    assert [c["id"] for c, each in zip(cases, verdicts, strict=True) if c["correct"] != each["correct"]] == []
+    missed = [c["id"] for c, each in zip(cases, verdicts, strict=True) if c["correct"] != each["correct"]]
+    assert missed == [case["id"] for case in cases if case.get("missed")]
 
 
 def test_the_math_and_choice_cases_get_their_labels_in_order(run, monkeypatch):

@@ -69,6 +69,7 @@ def host_error(
     error = body.get("error", body) if isinstance(body, Mapping) else body
     fields = error if isinstance(error, Mapping) else {}
     message = f"answered {status}: {error}" if status else f"failed in mid-reply: {error}"
+    message = message.rstrip().removesuffix(".") + "."
     words = str(fields.get("message") or error)[:READ_CHARACTERS].casefold()
     if status is None and fields.get("code") in range(400, 600):
         status = fields["code"]

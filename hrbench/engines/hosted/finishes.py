@@ -4,7 +4,7 @@ from collections.abc import Mapping
 
 from hrbench.engines.request import Finish
 from hrbench.engines.retrying import PassingError
-from hrbench.errors import Refusal, RunError
+from hrbench.errors import HaltingError, Refusal
 
 SYNONYMS = {
     # No tools are offered, so a model that calls one has ended its turn with whatever it wrote before.
@@ -39,7 +39,8 @@ def read_finish(reason: str | None, own: Mapping[str, str]) -> Finish:
             raise Refusal(f"stopped the reply with its content filter (finish reason {reason}).")
         case "error":
             raise PassingError(f"broke its reply off (finish reason {reason})")
-    raise RunError(
+    # If this is the host's usual word, every later reply would be paid for and lost.
+    raise HaltingError(
         f"ended a reply with the unknown finish reason {reason!r}. Say what it means in the model's "
         f"manifest, as in hosted.finish_reasons: {{{reason!r}: stop}}. Choices: {', '.join(SYNONYMS)}."
     )

@@ -27,7 +27,8 @@ STATEMENT = re.compile(
 PRAISED = re.compile(
     rf"(?:\b{NOUN} \(?(\w)\)?|\((\w)\)|(?-i:\b([A-Z])))(?: \([^()\n]{{1,60}}\))? (?:is|must be|would be) "
     r"(?:therefore |thus )?"
-    rf"(?:(?:the|my) (?:only )?(?:correct|right|best|final) {NOUN}|(?:the|final) answer|my (?:answer|choice|pick)"
+    rf"(?:(?:the|my) (?:only )?(?:correct|right|best|final) {NOUN}|(?:the|final) answer"
+    r"|my (?:answer|choice|pick)"
     r"|(?:correct|right)(?=[.!\n]|$|[,:;]| because| since))(?! (?:only|if|when|for)\b)",
     re.IGNORECASE,
 )

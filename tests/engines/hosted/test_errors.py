@@ -72,9 +72,9 @@ WRONGLY_SET_UP = {
     "a cap out of range": ("kimi-k2.5", worded(400, "Range of max_tokens should be [1, 16]")),
     "a cap that fills the context": ("gpt-4o", worded(400, TOO_LONG.format(20))),
     "a cap past the context": ("gpt-4o", worded(400, "max_tokens exceeds the context window.")),
-    "an unknown finish reason": ("gpt-4o", says("4", finish="weary")),
 }
 FINAL_FOR_THE_HOST = {
+    "an unknown finish reason": ("gpt-4o", says("4", finish="weary")),
     "SiliconFlow no model": ("deepseek-v3.1", fault(400, {"code": 20012, "message": "Bad.", "data": None})),
     "SiliconFlow balance": ("deepseek-v3.1", fault(403, {"code": 30011, "message": "Pay.", "data": None})),
     "an unknown 403": ("deepseek-v3.1", fault(403, "Forbidden")),
