@@ -1,110 +1,164 @@
-"""`hrbench import`: turns the result folders of the paper's own runner into tables that can be verified."""
+"""`hrbench import`: turns other tools' logs into a results folder that can be verified."""
 
 import argparse
 import json
 import shlex
-from collections.abc import Iterator, Mapping
+from collections.abc import Iterator, Mapping, Sequence
 from pathlib import Path
 from statistics import fmean
 from typing import Any
 
 from rich import box
 from rich.table import Table
+from rich.text import Text
 
 from hrbench.claims.quantities import show
-from hrbench.errors import Exit, InputError
-from hrbench.results.importers.authors import ImportedRun, problems_table, read_runs
-from hrbench.results.problems import CELL, PROBLEMS, write_problems_table
-from hrbench.results.runs import summarise, write_runs_table
-from hrbench.results.study_json import FILE_NAME
+from hrbench.errors import Exit
+from hrbench.results.importers import authors
+from hrbench.results.importers.authors import Defaults
+from hrbench.results.importers.datasets import Datasets
+from hrbench.results.importers.evaluations import UNNAMED_METHOD, Evaluation, evaluations
+from hrbench.results.importers.finding import read_logs
+from hrbench.results.importers.folder import ImportFolder
+from hrbench.results.names import Names
+from hrbench.results.problems import CELL, PROBLEMS
 from hrbench.verify.display.terminal import literal, open_console
 from hrbench.verify.reference.folder import locate, read_sizes
 
 
 def add_arguments(parser: argparse.ArgumentParser) -> None:
-    parser.add_argument("folder", metavar="DIR", type=Path, help="searched for gpu*_of_*.jsonl, at any depth")
+    parser.add_argument(
+        "paths",
+        metavar="PATH",
+        nargs="+",
+        type=Path,
+        help="a log of lm-evaluation-harness or Inspect AI, or a folder that is searched at any depth for "
+        "such logs and for the results of the paper's own runner",
+    )
     parser.add_argument(
         "--output",
         type=Path,
         default=Path("results/imported"),
         metavar="DIR",
-        help="where problems.csv and runs.csv go (default: %(default)s)",
+        help="the results folder to add them to (default: %(default)s)",
     )
-    parser.add_argument("--model", help="the model of runs that have no summary and no model in their name")
+    parser.add_argument(
+        "--model",
+        type=_name,
+        help="the model of logs that name none; if they all name the same model, its new name",
+    )
+    parser.add_argument(
+        "--method", type=_name, help=f"the method of logs that name none (default: {UNNAMED_METHOD})"
+    )
+    parser.add_argument(
+        "--dataset", type=_name, help="the dataset, in place of the task's name; it joins several tasks"
+    )
+    parser.add_argument(
+        "--scorer",
+        help="the scorer, metric or filter to use (default: the first whose values are all right or wrong)",
+    )
     parser.add_argument(
         "--count-failures",
         action="store_true",
-        help="keep failed problems as wrong answers, as the runner does, instead of leaving them out",
+        help="count failed problems as wrong answers, as the paper's runner does",
     )
     parser.add_argument("--json", action="store_true", help="print JSON")
 
 
 def run(arguments: argparse.Namespace) -> Exit:
-    output: Path = arguments.output
-    if (output / FILE_NAME).exists():
-        raise InputError(f"{output}: holds a study's own results. Choose another --output.")
-    runs = read_runs(arguments.folder, arguments.model)
-    problems = problems_table(runs, count_failures=arguments.count_failures)
-    write_problems_table(problems, output / PROBLEMS)
-    write_runs_table(summarise(problems), output / "runs.csv")
-    sizes = read_sizes([locate("paper")])
-    reports = [_report(each, sizes, arguments.count_failures) for each in runs]
+    given, datasets = Defaults(arguments.model, arguments.method, arguments.dataset), Datasets()
+    folder = ImportFolder(arguments.output, datasets)
+    logs = read_logs(arguments.paths, given)
+    found = evaluations(
+        logs, given, datasets, scorer=arguments.scorer, count_failures=arguments.count_failures
+    )
+    sizes, names = read_sizes([locate("paper")]), Names()
+    reports = [_report(each, [*_warnings(each, sizes, names), *folder.add(each)]) for each in found]
+    folder.write()
     if arguments.json:
-        print(json.dumps({"runs": reports, "results": str(output / PROBLEMS)}, indent=2))
+        print(json.dumps({"runs": reports, "results": str(arguments.output / PROBLEMS)}, indent=2))
     else:
-        _print(reports, output / PROBLEMS)
-    if not arguments.count_failures and any(each.failures for each in runs):
+        _print(reports)
+        in_paper = all(names.find(kind, each[kind]) for each in reports for kind in names.published)
+        against = ["--study", "paper"] if in_paper else ["--reference", "NUMBERS.csv"]
+        command = shlex.join(["hrbench", "verify", *against, "--results", str(arguments.output)])
+        open_console().print(literal(f"Verify them with: {command}"), soft_wrap=True)
+    return _status(found)
+
+
+def _status(found: Sequence[Evaluation]) -> Exit:
+    incomplete = {each.logs[0].tool for each in found if each.faults}
+    # To stop Inspect is to fail the samples that it was working on, so there the stop is the news.
+    if any(each.failures for each in found) and incomplete <= {authors.TOOL}:
         return Exit.FAILED
-    return Exit.MISSING if any(each.faults for each in runs) else Exit.OK
+    return Exit.MISSING if incomplete else Exit.OK
 
 
-def _report(run: ImportedRun, sizes: Mapping[str, int], count_failures: bool) -> dict[str, Any]:
-    rows = run.counted(count_failures=count_failures)
-    return dict(zip(CELL, run.cell, strict=True)) | {
-        "folder": str(run.folder),
-        "problems": len(rows),
+def _name(text: str) -> str:
+    if not text.strip():
+        raise argparse.ArgumentTypeError("is empty. Give a name, or leave the flag out.")
+    return text.strip()
+
+
+def _report(evaluation: Evaluation, warnings: Sequence[str]) -> dict[str, Any]:
+    rows, first = evaluation.rows, evaluation.logs[0].path
+    tokens = [row["tokens"] for row in rows]
+    return dict(zip(CELL, evaluation.cell, strict=True)) | {
+        "tool": evaluation.logs[0].tool,
+        "folder": str(first if first.is_dir() else first.parent),
+        "logs": [str(log.path) for log in evaluation.logs],
+        "scorer": evaluation.choice.scorer or None,
+        "other_scorers": evaluation.choice.others,
+        "refused_scorers": evaluation.choice.refused,
+        "problems": len({answer.problem_id for answer in evaluation.answers if answer.row}),
+        "repeats": evaluation.epochs,
         "accuracy": 100 * fmean(row["correct"] for row in rows) if rows else None,
-        "tokens": fmean(row["tokens"] for row in rows) if rows else None,
-        "failures": run.failures,
-        "warnings": list(_warnings(run, sizes.get(run.cell[2]), count_failures)),
+        "tokens": fmean(tokens) if rows and None not in tokens else None,
+        "failures": evaluation.failed_ids,
+        "incomplete": bool(evaluation.faults),
+        "warnings": warnings,
     }
 
 
-def _warnings(run: ImportedRun, size: int | None, count_failures: bool) -> Iterator[str]:
-    if failures := run.failures:
-        accuracy, tokens = (fmean(row[name] for row in run.rows) for name in ("correct", "tokens"))
-        yield (
-            f"{len(failures)} of {len(run.rows)} problems failed (ids {', '.join(failures[:10])}"
-            f"{', ...' if len(failures) > 10 else ''}). The runner counts them as wrong with zero tokens, "
-            f"which gives {100 * accuracy:.1f}% and {tokens:,.0f} tokens. "
-            + (
-                "They are counted so here."
-                if count_failures
-                else "They are left out; --count-failures keeps them."
-            )
-        )
-    yield from (f"Incomplete: {fault}." for fault in run.faults)
-    if size is not None and len(run.rows) != size and not run.faults:
-        yield f"It has {len(run.rows)} problems, where the paper has {size}."
-    if run.rewritten:
-        yield f"{run.rewritten} problems were written more than once. The last line of each is used."
+def _warnings(evaluation: Evaluation, sizes: Mapping[str, int], names: Names) -> Iterator[str]:
+    yield from (f"Incomplete: {fault}." for fault in evaluation.faults)
+    yield from evaluation.notes
+    model, _, dataset = evaluation.cell
+    size, whose = (sizes[dataset], "paper") if dataset in sizes else (evaluation.total("size"), "dataset")
+    problems = len({answer.problem_id for answer in evaluation.answers})
+    if size not in (None, problems) and not evaluation.faults:
+        yield f"It has {problems:,} problems, where the {whose} has {size:,}."
+    if not names.find("model", model) and (ours := names.find("model", model.rpartition("/")[2])):
+        yield f"If {model} is the paper's model, import it with --model {ours}."
 
 
-def _print(reports: list[dict[str, Any]], results: Path) -> None:
+def _print(reports: Sequence[Mapping[str, Any]]) -> None:
     console = open_console()
-    table = Table("Model", "Method", "Dataset", box=box.SIMPLE_HEAD, pad_edge=False)
+    table = Table(box=box.SIMPLE_HEAD, pad_edge=False)
+    for name in CELL:
+        table.add_column(name.title(), overflow="fold")
     for heading in ("Problems", "Accuracy", "Tokens", "Failures"):
-        table.add_column(heading, justify="right")
+        table.add_column(heading, justify="right", no_wrap=True)
     for each in reports:
         figures = [
-            each["problems"],
-            *(show(each[name], name) for name in ("accuracy", "tokens")),
-            len(each["failures"]),
+            f"{each['problems']:,}" + (f" x {each['repeats']}" if each["repeats"] > 1 else ""),
+            *("unknown" if each[name] is None else show(each[name], name) for name in ("accuracy", "tokens")),
+            str(len(each["failures"])),
         ]
-        table.add_row(*(literal(each[name]) for name in CELL), *map(str, figures))
+        table.add_row(*(literal(each[name]) for name in CELL), *figures)
     console.print(table)
     for each in reports:
-        for warning in each["warnings"]:
-            console.print(literal(f"{each['folder']}: {warning}", "yellow"), soft_wrap=True)
-    command = shlex.join(["hrbench", "verify", "--study", "paper", "--results", str(results)])
-    console.print(literal(f"Verify them with: {command}"), soft_wrap=True)
+        lines = [*_scorer_lines(each), *(literal(warning, "yellow") for warning in each["warnings"])]
+        if lines:
+            console.print(literal(", ".join(each["logs"])), soft_wrap=True)
+        for line in lines:
+            console.print(" ", line, soft_wrap=True)
+
+
+def _scorer_lines(report: Mapping[str, Any]) -> Iterator[Text]:
+    if report["scorer"] and report["tool"] != authors.TOOL:
+        yield literal(f"Scored by {report['scorer']}.")
+    if others := report["other_scorers"]:
+        yield literal(f"--scorer can also choose {' or '.join(others)}.")
+    if refused := report["refused_scorers"]:
+        yield literal(f"Not usable, since not every score is right or wrong: {'; '.join(refused)}.")

@@ -19,7 +19,7 @@ COMMANDS = {
     "verify": "hold results against reference numbers and claims",
     "audit": "check the published numbers against each other",
     "grade": "grade responses given as JSON Lines",
-    "import": "read the result folders of the paper's own runner",
+    "import": "read logs of lm-evaluation-harness, Inspect AI or the paper's own runner",
     "record": "write a study's own results down as its reference numbers",
 }
 # The workflow calls these. They are not public, and `--help` leaves them out.

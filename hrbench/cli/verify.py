@@ -3,6 +3,7 @@
 import argparse
 import json
 from collections.abc import Sequence
+from contextlib import suppress
 from dataclasses import replace
 from pathlib import Path
 
@@ -10,7 +11,7 @@ from hrbench.cli.selection import add_selection_arguments, config_from, plan_fro
 from hrbench.errors import Exit, InputError
 from hrbench.results import opening
 from hrbench.results.problems import PROBLEMS, read_problems_table
-from hrbench.results.study_json import FILE_NAME, check_format
+from hrbench.results.study_json import FILE_NAME, Damaged, read_description
 from hrbench.verify.display.export import to_json, to_markdown
 from hrbench.verify.display.sentences import text_of
 from hrbench.verify.display.terminal import print_verdicts
@@ -58,7 +59,7 @@ def _open(arguments: argparse.Namespace, references: Sequence[Path] | None) -> o
     selecting = bool(config_from(arguments))
     if path is None:
         return own_results(plan_from(arguments))
-    if (path / FILE_NAME).is_file():
+    if (path / FILE_NAME).is_file() and not read_description(path).imported:
         if selecting:
             return folder_results(plan_from(arguments), path, binding=bool(arguments.study))
         return opening.open_folder(path)
@@ -72,7 +73,9 @@ def _open(arguments: argparse.Namespace, references: Sequence[Path] | None) -> o
     else:
         results = table_results(plan_from(arguments), table)
     if table.name == PROBLEMS and (table.parent / FILE_NAME).is_file():
-        check_format(table.parent)
+        with suppress(Damaged):
+            if (described := read_description(table.parent)).imported:
+                return opening.as_imported(results, described)
         return replace(results, warnings=[f"{table} {NAMED_ALONE}"])
     return results
 

@@ -3,7 +3,7 @@
 import logging
 import re
 import unicodedata
-from collections.abc import Sequence
+from collections.abc import Iterator, Sequence
 from decimal import Decimal
 from functools import reduce
 
@@ -32,9 +32,7 @@ _DATE = re.compile(rf"\d\d?-{_MONTH}|{_MONTH}-\d\d")
 
 def load_problems(spec: DatasetSpec) -> list[Problem]:
     """The problems in the order of their file."""
-    rows = [row for file in dataset_files(spec) for row in read_rows(file, _needed_columns(spec))]
-    # Positions are taken before the filter, so that a problem keeps its id in every selection.
-    kept = _selected(rows, spec)
+    kept = _read(spec)
     _check_count(spec, len(kept))
     _check_cells(spec, list(kept.values()))
     problems = [_problem(spec, row, position) for position, row in kept.items()]
@@ -44,6 +42,13 @@ def load_problems(spec: DatasetSpec) -> list[Problem]:
     return problems
 
 
+def load_questions(spec: DatasetSpec) -> Iterator[tuple[str, str]]:
+    """Each problem's id with its bare question, both as the file has it and with the errata applied."""
+    for position, row in _read(spec).items():
+        for text in dict.fromkeys([row.text(spec.columns.problem), _corrected(spec, row)]):
+            yield _id(spec, row, position), text
+
+
 def unpassable(problems: Sequence[Problem]) -> list[Problem]:
     """The problems that a fault in the data makes every answer fail. They stay in, as in the paper."""
     return [
@@ -51,6 +56,12 @@ def unpassable(problems: Sequence[Problem]) -> list[Problem]:
         for problem in problems
         if (any(map(is_cut_short, problem.tests)) if problem.domain == "code" else problem.gold is None)
     ]
+
+
+def _read(spec: DatasetSpec) -> dict[int, Row]:
+    rows = [row for file in dataset_files(spec) for row in read_rows(file, _needed_columns(spec))]
+    # Positions are taken before the filter, so that a problem keeps its id in every selection.
+    return _selected(rows, spec)
 
 
 def _text_columns(spec: DatasetSpec) -> list[str]:
@@ -152,10 +163,17 @@ def _check_gold(row: Row, column: str, gold: str) -> None:
         )
 
 
+def _id(spec: DatasetSpec, row: Row, position: int) -> str:
+    return row.text(spec.columns.id).strip() or str(position)
+
+
+def _corrected(spec: DatasetSpec, row: Row) -> str:
+    return reduce(lambda text, erratum: erratum.applied(text), spec.errata, row.text(spec.columns.problem))
+
+
 def _problem(spec: DatasetSpec, row: Row, position: int) -> Problem:
     columns = spec.columns
-    id = row.text(columns.id).strip() or str(position)
-    text = reduce(lambda text, erratum: erratum.applied(text), spec.errata, row.text(columns.problem)).strip()
+    id, text = _id(spec, row, position), _corrected(spec, row).strip()
     match spec.domain:
         case "math":
             gold = last_box(row.text(columns.solution)) if columns.solution else row.text(columns.answer)

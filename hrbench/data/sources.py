@@ -20,6 +20,23 @@ def dataset_files(spec: DatasetSpec) -> list[Path]:
     return [_retrieve(spec.id, spec.download)]
 
 
+def copy_at_hand(spec: DatasetSpec) -> Path | None:
+    """A `path` for the dataset, if it has one or an earlier download left one. It never uses the network."""
+    if spec.path:
+        return spec.path if spec.path.exists() else None
+    if spec.hub:
+        from huggingface_hub import try_to_load_from_cache
+
+        hub = spec.hub
+        found = try_to_load_from_cache(hub.repo, hub.files, revision=hub.commit, repo_type="dataset")
+        return Path(found) if isinstance(found, str) else None
+    import pooch
+
+    assert spec.download
+    path: Path = pooch.os_cache("hrbench") / pooch.utils.unique_file_name(spec.download.url)
+    return path if path.exists() else None
+
+
 def _local(spec: DatasetSpec, path: Path) -> list[Path]:
     if not path.exists():
         raise InputError(f"dataset {spec.id}: path: {path} does not exist.")

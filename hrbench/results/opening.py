@@ -38,7 +38,9 @@ class Results:
     folder: Path | None = None
     reference: Path | None = None
     """The study's own, if they were opened through a study on this machine."""
-    unusable: Mapping[Cell, tuple[Literal["edited", "stale"], str]] = field(default_factory=dict)
+    unusable: Mapping[Cell, tuple[Literal["edited", "stale", "incomplete"], str]] = field(
+        default_factory=dict
+    )
     """Runs whose rows no verdict may rest on, with the reason."""
     warnings: Sequence[str] = ()
 
@@ -48,6 +50,8 @@ def open_folder(folder: Path) -> Results:
     if not (folder / PROBLEMS).exists():
         return replace(nothing_yet(description), folder=folder)
     problems = read_problems_table(folder / PROBLEMS)
+    if description.imported:
+        return as_imported(Results(problems, description, folder), description)
     if description.checksums is None or description.settings is None:
         return Results(problems, description, folder, warnings=[UNRECORDED])
     found, written = cell_checksums(problems), description.checksums
@@ -127,6 +131,32 @@ def lone_results(
         reference=None,
     )
     return Results(problems, description)
+
+
+def as_imported(results: Results, imported: Description) -> Results:
+    """An imported table with what its rows cannot say: which problems failed, and which logs are partial."""
+    names = Names(results.description)
+    told = {
+        (
+            *(names.find(kind, name) or name for kind, name in zip(KINDS, run.cell, strict=True)),
+            run.repeat,
+        ): run
+        for run in imported.runs
+    }
+    runs = tuple(
+        replace(run, flag=own.flag, failed_problems=own.failed_problems, provenance=own.provenance)
+        if (own := told.get((*run.cell, run.repeat)))
+        else run
+        for run in results.description.runs
+    )
+    unusable = dict(results.unusable)
+    for (model, method, dataset, _), run in told.items():
+        if fault := run.provenance.get("incomplete"):
+            unusable[str(model), str(method), str(dataset)] = (
+                "incomplete",
+                f"was imported incomplete: {fault}",
+            )
+    return replace(results, description=replace(results.description, runs=runs), unusable=unusable)
 
 
 def _with_ids(problems: pd.DataFrame, names: Names) -> tuple[pd.DataFrame, dict[Kind, dict[str, str]]]:

@@ -17,6 +17,8 @@ CELL = ["model", "method", "dataset"]
 RUN = [*CELL, "repeat"]
 REQUIRED = [*CELL, "problem_id", "correct", "tokens"]
 LEADING = [*RUN, "problem_id", "correct", "tokens"]
+FAILURES = "failures.csv"
+FAILURE_COLUMNS = [*RUN, "problem_id", "cause", "refused"]
 LONGEST_CELL = 1000
 """For names, flags and counts. A problem's id may be its whole text."""
 

@@ -118,10 +118,17 @@ class Description:
     checksums: Mapping[str, str] | None = None
     """Of each run's rows in `problems.csv`. The release 44a5906 recorded neither these nor the settings."""
 
+    @property
+    def imported(self) -> bool:
+        """Whether `hrbench import` wrote the folder, which then belongs to no study."""
+        return not self.study
+
     def cap(self, cell: tuple[str, str, str]) -> float:
         """On the tokens of one reply of a run. It is 0 if it was not recorded."""
-        own = of_cell(self.settings, cell)["method"] if self.settings else None
-        return float(own["sampling"]["max_tokens"]) if own else 0
+        if self.settings:
+            return float(of_cell(self.settings, cell)["method"]["sampling"]["max_tokens"])
+        logged = (run.provenance.get("max_tokens") or 0 for run in self.runs if run.cell == cell)
+        return float(max(logged, default=0))
 
 
 def write_description(folder: Path, description: Description) -> None:

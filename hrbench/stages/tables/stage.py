@@ -13,8 +13,9 @@ from hrbench.errors import InputError
 from hrbench.jobs.graph import Job, Jobs
 from hrbench.jobs.receipts import failures_of, read_receipt
 from hrbench.results.problems import (
+    FAILURE_COLUMNS,
+    FAILURES,
     PROBLEMS,
-    RUN,
     cell_checksums,
     check_problems,
     read_problems_table,
@@ -27,7 +28,6 @@ from hrbench.stages.tables.describe_plan import describe
 from hrbench.stages.train.rewards import earned_nothing
 from hrbench.study.runs import Run
 
-FAILURE_COLUMNS = [*RUN, "problem_id", "cause", "refused"]
 UNREWARDED = "No rollout earned a reward in its GRPO training, so that stage taught it nothing."
 
 
@@ -42,7 +42,7 @@ def write_tables(jobs: Jobs) -> None:
     problems = check_problems(pd.DataFrame(_graded_rows(jobs)))
     failed = pd.DataFrame(_failed_rows(jobs), columns=FAILURE_COLUMNS)
     write_problems_table(problems, plan.folder / PROBLEMS)
-    write_sheet(failed, plan.folder / "failures.csv")
+    write_sheet(failed, plan.folder / FAILURES)
     write_runs_table(summarise(problems, failed), plan.folder / "runs.csv")
     # Of the table as it is read, so that saving it with other line ends or in another order is no edit.
     checksums = cell_checksums(read_problems_table(plan.folder / PROBLEMS))

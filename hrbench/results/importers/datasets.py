@@ -1,0 +1,115 @@
+"""Works out which of our datasets a log is of, what its problems are called here, and what may be written."""
+
+from collections.abc import Mapping
+from dataclasses import dataclass
+from functools import cache
+from pathlib import Path
+
+from hrbench.base.digests import digest
+from hrbench.data.spec import DatasetSpec
+from hrbench.manifests.catalog import Catalog
+from hrbench.results.importers import authors
+from hrbench.results.importers.log import Log
+from hrbench.results.importers.questions import questions_of
+from hrbench.results.names import Names, fold
+
+UNMATCHED = "unmatched/"
+
+
+@dataclass(frozen=True)
+class Placement:
+    dataset: str
+    ids: Mapping[str, str]
+    """For each of the log's own."""
+    confidential: bool
+    notes: tuple[str, ...]
+
+
+class Datasets:
+    """Those of ./manifests and the built-in ones."""
+
+    def __init__(self) -> None:
+        catalog = Catalog([Path("manifests").resolve()])
+        self.specs = {
+            id: DatasetSpec.from_manifest(id, catalog.load("dataset", id, id).fields)
+            for id in catalog.ids("dataset")
+        }
+        self._names = Names(others={"dataset": self.specs})
+        self._secret = [spec for spec in self.specs.values() if spec.confidential]
+        self._questions = cache(lambda id: questions_of(self.specs[id]))
+
+    def own_id(self, name: str) -> str | None:
+        id = name if name in self.specs else self._names.find("dataset", name)
+        return id if id in self.specs else None
+
+    def sounds_confidential(self, *names: str) -> bool:
+        """Other tools have many names for one dataset, such as gpqa_diamond_cot_zeroshot."""
+        marks = [fold(mark) for spec in self._secret for mark in (spec.id, spec.name)]
+        return any(
+            mark in fold(name) for mark in marks for name in (*names, *map(self.own_id, names)) if name
+        )
+
+    def place(self, log: Log, given: str | None, *, joined: bool) -> Placement:
+        """`given` is the user's name for the dataset, and `joined` says that other tasks share it."""
+        texts = {sample.id: sample.source_text for sample in log.samples}
+        named = self.own_id(given or log.dataset)
+        tried = [named] if named else [id for id in self._names.published["dataset"] if id in self.specs]
+        matches = {
+            id: self._match(id, texts) for id in dict.fromkeys([*tried, *(s.id for s in self._secret)])
+        }
+        best = max(tried, key=lambda id: len(matches[id]))
+        found = matches[best]
+        # A larger dataset may contain one of ours, as MATH does MATH-500.
+        larger = (log.size or 0) > 2 * (self.specs[best].rows or 0)
+        ours = named or (best if found and 2 * len(found) >= len(texts) and not larger else None)
+        confidential = (
+            self.sounds_confidential(given or "", log.dataset, log.source, log.path.name)
+            or any(matches[spec.id] for spec in self._secret)
+            or any(_has_columns(log, spec) for spec in self._secret)
+        )
+        # The authors' runner numbers a benchmark's problems by their place in its file, as we mostly do.
+        apart = ours and (found or log.tool != authors.TOOL)
+        prefix = (UNMATCHED if apart else "") + (f"{log.dataset}/" if joined else "")
+        # An id may be the question itself.
+        ids = {id: prefix + (digest(id)[:16] if confidential and len(id.split()) > 1 else id) for id in texts}
+        if ours:
+            notes = self._notes(ours, len(found), len(texts), apart=bool(apart))
+            # A task's name can mislead: the harness's `aime` has the contests up to 2024.
+            disproved = not given and not found and self._questions(ours)
+            name = log.dataset if disproved else named or given or ours
+            return Placement(name, ids | found, confidential, notes)
+        hint = f"{len(found):,} of its problems are in {best}. With --dataset {best} they get our ids."
+        lacking = [id for id in tried if id in fold(log.dataset + log.source) and not self._questions(id)]
+        notes = (hint,) if found else tuple(map(_no_copy, lacking))
+        return Placement(given or log.dataset, ids, confidential, notes)
+
+    def _match(self, dataset: str, texts: Mapping[str, str]) -> dict[str, str]:
+        """If two of the log's problems hold the same question, the first gets its id."""
+        theirs: dict[str, str] = {}
+        if questions := self._questions(dataset):
+            for id, text in texts.items():
+                if ours := questions.find(text):
+                    theirs.setdefault(ours, id)
+        return {id: ours for ours, id in theirs.items()}
+
+    def _notes(self, dataset: str, matched: int, total: int, *, apart: bool) -> tuple[str, ...]:
+        if matched == total or not apart:
+            return ()
+        if not self._questions(dataset):
+            return (_no_copy(dataset),)
+        return (
+            f"{total - matched:,} of its {total:,} problems match none of {dataset}, or repeat one. "
+            f"Their ids begin with {UNMATCHED}, so they pair with none of ours.",
+        )
+
+
+def _has_columns(log: Log, spec: DatasetSpec) -> bool:
+    return bool(spec.columns.distractors) and set(spec.columns.distractors) <= set(log.columns)
+
+
+def _no_copy(dataset: str) -> str:
+    return (
+        f"Its problems could not be matched to those of {dataset}, since this machine has no copy of that. "
+        f"They will not pair with ours. Name a copy as `path` in manifests/datasets/{dataset}.yaml, or run a "
+        "study on it, and import again."
+    )

@@ -1,0 +1,59 @@
+"""Finds the logs among files and folders, and tells by its content which tool wrote each."""
+
+import logging
+import re
+from collections.abc import Callable, Iterator, Sequence
+from pathlib import Path
+
+from hrbench.errors import InputError
+from hrbench.results.importers import authors, inspect_ai, lm_eval
+from hrbench.results.importers.log import Log
+
+logger = logging.getLogger(__name__)
+
+HEAD_BYTES = 4096
+WANTED = (
+    "Give Inspect AI's .eval or .json logs, the samples_*.jsonl files that lm-evaluation-harness writes with "
+    "--log_samples, or the results folder of the paper's runner."
+)
+
+_INSPECT = re.compile(rb'"eval"\s*:\s*\{.*"(task|run_id|eval_id)"', re.DOTALL)
+_LM_EVAL = re.compile(rb'\W*"doc_id"\s*:[^,]*,\s*"doc"')
+_LM_EVAL_RESULTS = re.compile(rb'\W*"results"\s*:\s*\{')
+
+
+def read_logs(paths: Sequence[Path], defaults: authors.Defaults) -> list[Log]:
+    """In the order of `paths`, and within a folder by name, which for both tools is by time."""
+    files: dict[Path, tuple[Path, Callable[[Path], Log]]] = {}
+    folders: dict[Path, Path] = {}
+    for path in paths:
+        if not path.exists():
+            raise InputError(f"{path}: no such file or folder. {WANTED}")
+        within = sorted(filter(Path.is_file, path.rglob("[!.]*"))) if path.is_dir() else [path]
+        runs = [file.parent for file in within if authors.SHARD.fullmatch(file.name)]
+        logs = [log for file in within for log in _logs_of(file, named=file == path)]
+        if not runs and not logs:
+            fault = "holds no file named like gpu0_of_1.jsonl, and no log" if path.is_dir() else "is no log"
+            raise InputError(f"{path}: {fault} with samples. {WANTED}")
+        folders |= {folder.resolve(): folder for folder in runs}
+        files |= {file.resolve(): (file, read) for file, read in logs}
+    return [
+        *(authors.read_log(folder, defaults) for folder in folders.values()),
+        *(read(file) for file, read in files.values()),
+    ]
+
+
+def _logs_of(path: Path, *, named: bool) -> Iterator[tuple[Path, Callable[[Path], Log]]]:
+    """A file that was `named` may have any suffix."""
+    if authors.SHARD.fullmatch(path.name) or not (named or path.suffix in (".eval", ".json", ".jsonl")):
+        return
+    with path.open("rb") as file:
+        head = file.read(HEAD_BYTES)
+    if _LM_EVAL_RESULTS.match(head):
+        if absent := lm_eval.tasks_without_samples(path):
+            logger.warning("%s: has no samples file for %s, which is left out.", path, ", ".join(absent))
+        yield from ((file, lm_eval.read_log) for file in lm_eval.samples_files(path))
+    elif lm_eval.SAMPLES.fullmatch(path.name) or _LM_EVAL.match(head):
+        yield path, lm_eval.read_log
+    elif path.suffix == ".eval" or _INSPECT.search(head):
+        yield path, inspect_ai.read_log

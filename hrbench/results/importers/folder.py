@@ -1,0 +1,155 @@
+"""Adds evaluations to a results folder, which may hold earlier imports."""
+
+import itertools
+from collections.abc import Iterator, Sequence
+from dataclasses import replace
+from pathlib import Path
+
+import pandas as pd
+
+from hrbench.base.csv_tables import read_sheet, write_sheet
+from hrbench.errors import InputError
+from hrbench.results.importers import authors
+from hrbench.results.importers.datasets import Datasets
+from hrbench.results.importers.evaluations import Evaluation, identity_of
+from hrbench.results.opening import lone_results
+from hrbench.results.problems import (
+    FAILURE_COLUMNS,
+    FAILURES,
+    PROBLEMS,
+    RUN,
+    check_problems,
+    read_problems_table,
+    write_problems_table,
+)
+from hrbench.results.runs import summarise, write_runs_table
+from hrbench.results.study_json import (
+    FILE_NAME,
+    DatasetInfo,
+    MethodInfo,
+    ModelInfo,
+    RunInfo,
+    read_description,
+    write_description,
+)
+
+WITHHELD = "withheld, since it may quote a confidential dataset"
+
+
+class ImportFolder:
+    """It is changed on disk only by `write`."""
+
+    def __init__(self, path: Path, datasets: Datasets) -> None:
+        self._path, self._known = path, datasets
+        described = read_description(path) if (path / FILE_NAME).exists() else None
+        if described and not described.imported:
+            raise InputError(f"{path}: holds a study's own results. Choose another --output.")
+        self._problems, self._failures = check_problems(pd.DataFrame()), pd.DataFrame(columns=FAILURE_COLUMNS)
+        if (path / PROBLEMS).exists():
+            self._problems = read_problems_table(path / PROBLEMS)
+        if described and (path / FAILURES).exists():
+            self._failures = read_sheet(path / FAILURES, FAILURE_COLUMNS).astype({"repeat": int})
+        self._datasets = dict(described.datasets) if described else {}
+        self._runs = {_key(run): run for run in described.runs} if described else {}
+        # The release 44a5906 wrote no study.json, and read only the authors' folders.
+        for key in self._problems[RUN].drop_duplicates().itertuples(index=False, name=None):
+            provenance = {"evaluation": identity_of([authors.TOOL])}
+            self._runs.setdefault(key, RunInfo(*key[:3], key[3], None, None, provenance=provenance))
+        self._added: dict[tuple[str, str, str, int], Evaluation] = {}
+
+    def add(self, evaluation: Evaluation) -> Iterator[str]:
+        """Gives what the user should know of its place among the other runs."""
+        cell = evaluation.cell
+        replaced = [
+            key
+            for key, run in self._runs.items()
+            if (run.cell, run.provenance.get("evaluation")) == (cell, evaluation.identity)
+            and key not in self._added
+        ]
+        if replaced:
+            yield "It takes the place of an earlier import."
+        self._runs = {key: run for key, run in self._runs.items() if key not in replaced}
+        taken = {run.repeat for run in self._runs.values() if run.cell == cell}
+        if taken and evaluation.logs[0].tool != authors.TOOL:
+            yield (
+                "Another log has the same model, method and dataset, so this one counts as a repeat of it. "
+                "If it was made in another way, import each into a new folder with a --method of its own."
+            )
+        free = (repeat for repeat in itertools.count() if repeat not in taken)
+        repeats = list(itertools.islice(free, evaluation.epochs))
+        hidden = self._describe_dataset(evaluation)
+        rows, failures = [], []
+        for answer in evaluation.answers:
+            key = (*cell, repeats[answer.sample.epoch], answer.problem_id)
+            if answer.row:
+                rows.append({**dict(zip([*RUN, "problem_id"], key, strict=True)), **answer.row})
+            else:
+                failures.append([*key, WITHHELD if hidden else answer.cause, False])
+        for epoch, repeat in enumerate(repeats):
+            self._runs[*cell, repeat] = _run_info(evaluation, epoch, repeat)
+            self._added[*cell, repeat] = evaluation
+        self._problems = _extended(self._problems, replaced, check_problems(pd.DataFrame(rows)))
+        self._failures = _extended(self._failures, replaced, pd.DataFrame(failures, columns=FAILURE_COLUMNS))
+
+    def write(self) -> None:
+        runs, problems = tuple(self._runs.values()), self._problems
+        datasets = {id: self._dataset(id) for id in dict.fromkeys(run.dataset for run in runs)}
+        if "extracted" in problems:
+            hidden = problems["dataset"].isin([id for id, info in datasets.items() if info.confidential])
+            # Anything longer than an option's letter could quote the problem.
+            problems.loc[hidden & (problems["extracted"].fillna("").str.len() > 1), "extracted"] = ""
+        description = replace(
+            lone_results(check_problems(pd.DataFrame()), {}, "Imported results").description,
+            runs=runs,
+            models={run.model: ModelInfo(run.model) for run in runs},
+            methods={run.method: MethodInfo(run.method, "", "") for run in runs},
+            datasets=datasets,
+        )
+        write_problems_table(problems, self._path / PROBLEMS)
+        write_sheet(self._failures, self._path / FAILURES)
+        write_runs_table(summarise(check_problems(problems), self._failures), self._path / "runs.csv")
+        write_description(self._path, description)
+
+    def _describe_dataset(self, evaluation: Evaluation) -> bool:
+        """Says whether it is confidential, which it stays once any of its logs was."""
+        info = self._dataset(id := evaluation.cell[2])
+        hidden = info.confidential or evaluation.confidential
+        self._datasets[id] = replace(info, size=info.size or evaluation.total("size"), confidential=hidden)
+        return hidden
+
+    def _dataset(self, id: str) -> DatasetInfo:
+        if id in self._datasets:
+            return self._datasets[id]
+        if spec := self._known.specs.get(id):
+            return DatasetInfo(spec.name, spec.domain, spec.rows, spec.confidential)
+        return DatasetInfo(id, "", None, self._known.sounds_confidential(id))
+
+
+def _key(run: RunInfo) -> tuple[str, str, str, int]:
+    return (*run.cell, run.repeat)
+
+
+def _run_info(evaluation: Evaluation, epoch: int, repeat: int) -> RunInfo:
+    first, problems, size = evaluation.logs[0], evaluation.total("problems"), evaluation.total("size")
+    limited = problems and size and problems < size
+    return RunInfo(
+        *evaluation.cell,
+        repeat,
+        basis=None,
+        problems=problems,
+        flag=f"Its log was limited to {problems:,} of {size:,} problems." if limited else None,
+        failed_problems=tuple(each.problem_id for each in evaluation.failures if each.sample.epoch == epoch),
+        provenance={
+            "evaluation": evaluation.identity,
+            "tool": first.tool,
+            "logs": [log.path.resolve().name for log in evaluation.logs],
+            "scorer": evaluation.choice.scorer,
+            "max_tokens": max(log.max_tokens or 0 for log in evaluation.logs) or None,
+            "incomplete": "; ".join(evaluation.faults) or None,
+        },
+    )
+
+
+def _extended(table: pd.DataFrame, replaced: Sequence[object], new: pd.DataFrame) -> pd.DataFrame:
+    kept = table[~pd.MultiIndex.from_frame(table[RUN]).isin(replaced)] if replaced else table
+    return pd.concat([part for part in (kept, new) if len(part)] or [new], ignore_index=True)

@@ -1,0 +1,153 @@
+"""Reads the logs of Inspect AI, and of other tools that write its format."""
+
+from collections.abc import Iterable, Iterator, Mapping
+from pathlib import Path
+from typing import Any
+
+from hrbench.results.importers.inspect_files import read_file
+from hrbench.results.importers.log import Log, Sample, Score, understanding
+
+TOOL = "Inspect AI"
+
+_LETTERS = {"C": 1, "I": 0, "N": 0, "P": 0.5}
+_CAPS = ("max_tokens", "model_length")
+_ENDINGS = {"started": "it never finished", "cancelled": "it was cancelled", "error": "an error stopped it"}
+
+
+def read_log(path: Path) -> Log:
+    faults: list[str] = []
+    with understanding(path, TOOL):
+        header, read = read_file(path, _sample, faults)
+        samples = list({(sample.id, sample.epoch): sample for sample in read}.values())
+        spec, status = header["eval"], header.get("status", "started")
+        dataset, config = spec.get("dataset") or {}, spec.get("config") or {}
+        epochs = max([config.get("epochs") or 1, *(sample.epoch + 1 for sample in samples)])
+        problems = _planned(header, epochs)
+        if status != "success":
+            faults.append(_ENDINGS.get(status, f"its status is {status}"))
+        if problems and len(samples) < problems * epochs and (samples or faults):
+            faults.append(f"it has {len(samples):,} of {problems * epochs:,} samples")
+        generation = {**(spec.get("model_generate_config") or {}), **header.get("plan", {}).get("config", {})}
+        return Log(
+            path,
+            TOOL,
+            # `inspect eval-retry` writes a new file under the same task id, with the finished samples in it.
+            identity=f"{spec.get('task_id') or path.name} {spec['model']}",
+            model=str(spec["model"]),
+            dataset=str(spec["task"]),
+            samples=samples,
+            source=f"{dataset.get('name')} {dataset.get('location')}",
+            problems=problems,
+            size=dataset.get("samples"),
+            epochs=epochs,
+            max_tokens=generation.get("max_tokens"),
+            reported=_reported(header),
+            faults=faults,
+        )
+
+
+def _planned(header: Mapping[str, Any], epochs: int) -> int | None:
+    """The number of problems that it set out to answer."""
+    dataset, config = (header["eval"].get(name) or {} for name in ("dataset", "config"))
+    if total := (header.get("results") or {}).get("total_samples"):
+        return int(total // epochs)
+    if not (size := len(dataset.get("sample_ids") or ()) or dataset.get("samples")):
+        return None
+    if size == dataset.get("samples") and (limit := config.get("limit")):
+        return len(range(size)[slice(*limit) if isinstance(limit, list) else slice(limit)])
+    return int(size)
+
+
+def _reported(header: Mapping[str, Any]) -> dict[str, float | None]:
+    reported: dict[str, float | None] = {}
+    for entry in (header.get("results") or {}).get("scores") or ():
+        scorer, key = entry.get("scorer", entry["name"]), entry["name"]
+        metrics = entry.get("metrics") or {}
+        mean = (metrics.get("accuracy") or metrics.get("mean") or {}).get("value")
+        reducers = (header["eval"].get("config") or {}).get("epochs_reducer") or ["mean"]
+        comparable = isinstance(mean, int | float) and (entry.get("reducer") or reducers[0]) == "mean"
+        name = scorer if key == scorer else f"{scorer}.{key}"
+        if reported.get(name) is None:
+            # The R package vitals reports percentages.
+            reported[name] = (mean / 100 if mean > 1 else mean) if comparable else None
+    return reported
+
+
+def _sample(header: Mapping[str, Any], sample: Mapping[str, Any]) -> Sample:
+    attachments = sample.get("attachments") or {}
+
+    def text(content: Any) -> str:
+        if isinstance(content, str):
+            return str(attachments.get(content.removeprefix("attachment://"), content))
+        return "\n".join(
+            f"<think>{text(part['reasoning'])}</think>"
+            if part.get("reasoning")
+            else text(part.get("text", ""))
+            for part in content or ()
+        ).strip()
+
+    asked = sample["input"]
+    if not isinstance(asked, str):
+        asked = next((message["content"] for message in reversed(asked) if message["role"] == "user"), "")
+    choice = next(iter((sample.get("output") or {}).get("choices") or ()), {})
+    stop, error, target = choice.get("stop_reason"), sample.get("error"), sample.get("target", "")
+    return Sample(
+        str(sample["id"]),
+        dict(_scores(sample.get("scores") or {})),
+        epoch=int(sample.get("epoch", 1)) - 1,
+        tokens=_tokens(sample, header["eval"]["model"]),
+        cut_off=None if stop in (None, "unknown") else stop in _CAPS,
+        error=str(error.get("message") or "an error") if error else None,
+        source_text=text(asked),
+        prompt=text(asked),
+        gold=" or ".join(map(str, target)) if isinstance(target, list) else str(target),
+        reply=text(choice.get("message", {}).get("content")),
+    )
+
+
+def _scores(scores: Mapping[str, Any]) -> Iterator[tuple[str, Score]]:
+    for scorer, score in scores.items():
+        whole = score.get("value")
+        values = (
+            {f"{scorer}.{key}": whole[key] for key in whole} if isinstance(whole, dict) else {scorer: whole}
+        )
+        for name, value in values.items():
+            number = _LETTERS.get(value, value) if isinstance(value, str) else value
+            yield name, Score(number, str(score.get("answer") or ""), unanswered=value == "N")
+
+
+def _tokens(sample: Mapping[str, Any], model: str) -> int | None:
+    """Not from `model_usage`, which has a grader's tokens too, nor from `output`, which is the last call."""
+    events = sample.get("events") or (sample.get("transcript") or {}).get("events") or ()
+    counts = [
+        _generated(event["output"].get("usage"))
+        for event in _before_scoring(events)
+        if event["event"] == "model" and event["model"] == model and event.get("role") != "grader"
+        # An attempt that failed or was interrupted is logged as a call without a reply.
+        if event["output"].get("usage") or not (event.get("error") or event.get("pending"))
+    ]
+    if not events and sum(message["role"] == "assistant" for message in sample.get("messages") or ()) == 1:
+        counts = [_generated((sample.get("output") or {}).get("usage"))]
+    return sum(filter(None, counts)) if counts and None not in counts else None
+
+
+def _before_scoring(events: Iterable[Mapping[str, Any]]) -> Iterator[Mapping[str, Any]]:
+    for event in events:
+        kind = event.get("type") or event.get("name")
+        if event["event"] in ("span_begin", "step") and kind in ("scorers", "scorer"):
+            return
+        yield event
+        # Older logs keep the calls of a tool or a subtask inside its event.
+        yield from _before_scoring(event.get("events") or ())
+
+
+def _generated(usage: Mapping[str, Any] | None) -> int | None:
+    """Some providers count reasoning within `output_tokens` and some beside it. The total tells which."""
+    if not usage or not any(usage.get(f"{name}_tokens") for name in ("input", "output", "total")):
+        return None
+    total, given, output, reasoning = (
+        int(usage.get(f"{name}_tokens") or 0) for name in ("total", "input", "output", "reasoning")
+    )
+    cached = sum(usage.get(f"input_tokens_cache_{name}") or 0 for name in ("read", "write"))
+    rest = total - given - output
+    return output + reasoning if rest not in (0, cached) and rest - reasoning in (0, cached) else output

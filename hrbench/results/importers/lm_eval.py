@@ -1,0 +1,124 @@
+"""Reads the samples files of lm-evaluation-harness, with the results file that has the same time stamp.
+
+It counts no tokens and records no stop reason, so both stay unknown.
+"""
+
+import json
+import re
+from collections import Counter, defaultdict
+from collections.abc import Iterator, Mapping, Sequence
+from pathlib import Path
+from typing import Any
+
+from hrbench.base.files import read_json
+from hrbench.results.importers.log import Log, Sample, Score, json_lines, understanding
+
+TOOL = "lm-evaluation-harness"
+NO_ANSWER = "[invalid]"
+
+_STAMP = r"(?P<stamp>\d{4}-\d\d-\d\dT[\d.-]+)"
+SAMPLES = re.compile(rf"samples_(?P<task>.+)_{_STAMP}\.jsonl")
+_RESULTS = re.compile(rf".*_{_STAMP}\.json")
+_NOT_METRICS = re.compile("doc(_id)?|target|arguments|(filtered_)?resps|.*_hash")
+_REMEDY = "Ask for another copy."
+
+
+def samples_files(results: Path) -> list[Path]:
+    named = _RESULTS.fullmatch(results.name)
+    return sorted(results.parent.glob(f"samples_*_{named['stamp']}.jsonl")) if named else []
+
+
+def tasks_without_samples(results: Path) -> list[str]:
+    found = {named["task"] for path in samples_files(results) if (named := SAMPLES.fullmatch(path.name))}
+    with understanding(results, TOOL):
+        return [task for task in read_json(results, _REMEDY).get("configs", ()) if task not in found]
+
+
+def read_log(path: Path) -> Log:
+    named = SAMPLES.fullmatch(path.name)
+    task = named["task"] if named else path.stem.removeprefix("samples_")
+    beside = sorted(path.parent.glob(f"*_{named['stamp']}.json")) if named else []
+    results = read_json(beside[0], _REMEDY) if beside else {}
+    with understanding(beside[0] if beside else path, TOOL):
+        reported = {
+            key: value if isinstance(value, int | float) else None
+            for key, value in results.get("results", {}).get(task, {}).items()
+            if "," in key and "_stderr," not in key
+        }
+        filters = list(dict.fromkeys(key.partition(",")[2] for key in reported))
+        config, counts = (results.get(name, {}).get(task, {}) for name in ("configs", "n-samples"))
+        faults: list[str] = []
+        rows = _rows(path, filters, faults)
+        samples = [_sample(id, by_filter) for id, by_filter in rows.items()]
+        first = [next(iter(by_filter.values())) for by_filter in rows.values()]
+        problems = counts.get("effective")
+        found = Counter(name for by_filter in rows.values() for name in by_filter)
+        for name in filters or found:
+            if found[name] < (expected := problems or len(rows)):
+                faults.append(f"the filter {name} has {found[name]:,} of {expected:,} problems")
+        return Log(
+            path,
+            TOOL,
+            identity=path.name,
+            model=str(results.get("model_name") or "") or None,
+            dataset=task,
+            samples=samples,
+            source=json.dumps([config.get(f"dataset_{name}") for name in ("path", "name", "kwargs")]),
+            columns=list(first[0]["doc"]) if first else (),
+            problems=problems,
+            size=counts.get("original"),
+            reported=reported,
+            faults=faults,
+            notes=list(_notes(first, has_results=bool(beside))),
+        )
+
+
+def _rows(path: Path, filters: Sequence[str], faults: list[str]) -> dict[str, dict[str, Any]]:
+    """By problem and by filter."""
+    rows: dict[str, dict[str, Any]] = defaultdict(dict)
+    for number, row in json_lines(path, faults, _REMEDY):
+        with understanding(f"{path}: line {number}", TOOL):
+            earlier = rows[str(row["doc_id"])]
+            # Before 0.4.7 a row did not name its filter, and the filters were written one after another.
+            place = len(earlier)
+            earlier[row.get("filter") or (filters[place] if filters[place:] else f"filter{place + 1}")] = row
+    return rows
+
+
+def _sample(id: str, by_filter: Mapping[str, Any]) -> Sample:
+    scores = {}
+    for name, row in by_filter.items():
+        answer = _generated(row["filtered_resps"])
+        for metric in row.get("metrics") or (key for key in row if not _NOT_METRICS.fullmatch(key)):
+            scores[f"{metric},{name}"] = Score(row.get(metric), answer or "", answer == NO_ANSWER)
+    return Sample(
+        id,
+        scores,
+        source_text="\n".join(_texts(row["doc"])),
+        prompt=next(_texts(row.get("arguments")), ""),
+        gold=str(row.get("target", "")),
+        reply=_generated(row["resps"][0]) or "",
+    )
+
+
+def _generated(replies: Sequence[Any]) -> str | None:
+    """None for multiple choice, which has pairs of a log-likelihood and a flag in place of text."""
+    return replies[0] if replies and isinstance(replies[0], str) else None
+
+
+def _texts(value: object) -> Iterator[str]:
+    if isinstance(value, str):
+        yield value
+    elif isinstance(value, dict | list):
+        for item in value.values() if isinstance(value, dict) else value:
+            yield from _texts(item)
+
+
+def _notes(rows: Sequence[Mapping[str, Any]], *, has_results: bool) -> Iterator[str]:
+    if not has_results:
+        yield "It has no results file beside it, so whether it is whole could not be checked."
+    if empty := sum(_generated(row["resps"][0]) == "" for row in rows):
+        yield (
+            f"{empty:,} of its replies are empty, and may be failures: the harness stores a blocked or null "
+            "reply in that way. They keep the grade that it gave them."
+        )

@@ -1,0 +1,97 @@
+"""What one of another tool's logs says, in the same form whichever tool wrote it."""
+
+import json
+from collections.abc import Iterator, Mapping, Sequence
+from contextlib import contextmanager
+from dataclasses import dataclass, field
+from pathlib import Path
+from typing import Any
+
+from hrbench.errors import InputError
+
+
+@dataclass(frozen=True)
+class Score:
+    value: object
+    """As the log has it. None or NaN if the sample was not scored."""
+    extracted: str = ""
+    unanswered: bool = False
+
+
+@dataclass(frozen=True)
+class Sample:
+    """One answer to one problem."""
+
+    id: str
+    scores: Mapping[str, Score]
+    """By scorer."""
+    epoch: int = 0
+    """Counted from 0."""
+    tokens: int | None = None
+    cut_off: bool | None = None
+    error: str | None = None
+    decision: str = ""
+    source_text: str = ""
+    """Text that holds the question, perhaps among other things."""
+    prompt: str = ""
+    gold: str = ""
+    reply: str = ""
+
+
+@dataclass(frozen=True)
+class Log:
+    """One model on one task."""
+
+    path: Path
+    tool: str
+    identity: str
+    """Logs that have the same are versions of one evaluation, and not repeats of it."""
+    model: str | None
+    dataset: str
+    samples: Sequence[Sample]
+    method: str | None = None
+    source: str = ""
+    """Where the tool took the problems from."""
+    columns: Sequence[str] = ()
+    """The names of the fields that the problems had there."""
+    problems: int | None = None
+    """How many it set out to answer in each epoch."""
+    size: int | None = None
+    """How many the dataset has."""
+    epochs: int = 1
+    max_tokens: int | None = None
+    reported: Mapping[str, float | None] = field(default_factory=dict)
+    """The scorers in the tool's order, each with the mean that the tool gave, if it gave one."""
+    faults: Sequence[str] = ()
+    """Why it is not whole, failed samples aside."""
+    notes: Sequence[str] = ()
+
+
+def writable(text: str) -> str:
+    """JSON can hold half of a surrogate pair, as when a reply was cut inside an emoji. UTF-8 cannot."""
+    return text.encode(errors="replace").decode()
+
+
+@contextmanager
+def understanding(place: object, tool: str) -> Iterator[None]:
+    """Around code that takes for granted what the tool always writes."""
+    try:
+        yield
+    except (AttributeError, LookupError, RecursionError, TypeError, ValueError) as error:
+        raise InputError(
+            f"{place}: is not as {tool} writes it ({type(error).__name__}: {error}). Ask for another copy."
+        ) from None
+
+
+def json_lines(path: Path, faults: list[str], remedy: str) -> Iterator[tuple[int, Any]]:
+    """Each value with its line number. A last line that was cut short is added to `faults`."""
+    with path.open("rb") as file:
+        for number, text in enumerate(file, start=1):
+            if not text.strip():
+                continue
+            try:
+                yield number, json.loads(text)
+            except (ValueError, RecursionError):
+                if text.endswith(b"\n"):
+                    raise InputError(f"{path}: line {number}: not JSON. {remedy}") from None
+                faults.append(f"{path.name} ends in the middle of a line")
