@@ -6,7 +6,8 @@ from dataclasses import dataclass, field
 from typing import Any, Self
 
 from hrbench.manifests.catalog import Manifest
-from hrbench.strategies.loading import Strategy, bind_parameters, load_strategy
+from hrbench.strategies.loading import Strategy, bind_parameters, load_function
+from hrbench.strategies.sources import object_digest
 
 BASE = "base"
 """In `roles`, the model's own weights."""
@@ -28,6 +29,7 @@ class MethodSpec:
     sampling: Mapping[str, Any]
     needs: frozenset[str] = field(compare=False)
     name: str = field(compare=False)
+    about: str = field(default="", compare=False, kw_only=True)
     family: str = field(compare=False)
     citation: str | None = field(default=None, compare=False)
     fidelity: str | None = field(default=None, compare=False)
@@ -35,11 +37,14 @@ class MethodSpec:
     trained_from: str | None = field(default=None, compare=False)
 
     @classmethod
-    def from_manifest(cls, manifest: Manifest) -> Self:
+    def from_manifest(cls, manifest: Manifest, given: Strategy | None = None) -> Self:
+        """`given` is the function itself, where a Python caller has it."""
         fields = manifest.fields
-        strategy, source = load_strategy(manifest)
+        strategy, source = (
+            (given, object_digest(given)) if given else load_function(manifest, "strategy", is_async=True)
+        )
         roles = fields.get("roles", {"model": BASE})
-        parameters = bind_parameters(strategy, manifest, roles)
+        parameters = bind_parameters(strategy, manifest, "strategy", roles)
         for name in fields.get("ours", ()):
             if name not in parameters:
                 raise manifest.fault("ours", message=f"'{name}' is not among the method's parameters.")
@@ -53,6 +58,7 @@ class MethodSpec:
             sampling=fields.get("sampling", {}),
             needs=frozenset(fields.get("needs", ())),
             name=fields.get("name", manifest.id),
+            about=fields.get("description", ""),
             family=fields["family"],
             citation=fields.get("citation"),
             fidelity=fields.get("fidelity"),

@@ -9,9 +9,9 @@ from hrbench.base.files import replacing
 from hrbench.errors import RunError
 from hrbench.graders.grade import Grade, Output
 from hrbench.jobs.graph import Job
-from hrbench.jobs.receipts import read_receipt, write_receipt
+from hrbench.jobs.receipts import write_receipt
 from hrbench.jobs.settings import Settings
-from hrbench.results.answers import AnswerRow, answers_file, read_answer_file
+from hrbench.results.transcripts import Transcript, read_transcripts
 from hrbench.stages.data import first_problems
 from hrbench.stages.evaluate.judge import open_judge
 from hrbench.stages.rollout.failures import Failures
@@ -31,17 +31,19 @@ KEY_DIGITS = 12
 
 async def evaluate(plan: Plan, job: Job, workers: int) -> None:
     dataset = plan.study.datasets[job.dataset]
-    ordered = first_problems(plan, job.data(job.dataset), plan.selection.limit)
+    ordered = first_problems(plan, job.data(job.dataset))
+    selected = {run: plan.problems(run, ordered) for run in job.runs}
     problems = {problem.id: problem for problem in ordered}
     rollouts = job.needed("rollout")
-    failures = Failures(plan, job, {job.dataset: ordered})
+    failures = Failures(plan, job, selected)
     rows: dict[tuple[Run, str], dict[str, Any]] = {}
 
-    progress = Progress(f"{job.label}, grading", (len(job.runs) - len(failures.runs)) * len(problems))
+    total = sum(len(selected[run]) for run in job.runs if run not in failures.runs)
+    progress = Progress(f"{job.label}, grading", total)
     async with open_grader(plan.store, dataset, workers) as grader, open_judge(plan, job.dataset) as judge:
 
-        async def grade(answer: AnswerRow) -> None:
-            run = Run(answer.model, answer.method, answer.dataset, answer.repeat)
+        async def grade(answer: Transcript) -> None:
+            run = Run(*answer.run)
             if failures.skips(run, answer.problem_id):
                 return
             problem, output = problems[answer.problem_id], Output(answer.answer, answer.text, answer.cut_off)
@@ -56,20 +58,24 @@ async def evaluate(plan: Plan, job: Job, workers: int) -> None:
                 rows[run, problem.id] = row | ({"correct_by_rules": by_rules.correct} if judge else {})
             progress.advance()
 
-        files = (answers_file(rollout.folder, job.dataset) for rollout in rollouts)
-        answers = (answer for file in files for answer in read_answer_file(file))
+        answers = (
+            answer
+            for rollout in rollouts
+            for run in job.runs
+            if run in rollout.answers
+            for answer in read_transcripts(rollout.folder, run.key)
+        )
         with progress:
             await for_each(answers, grade, ANSWERS_AT_ONCE)
 
-    settings, size = Settings(plan), read_receipt(job.data(job.dataset)).facts["problems"]
+    settings = Settings(plan)
     with replacing(job.folder / ROWS_FILE) as partial, partial.open("w", encoding="utf-8") as file:
         for run in job.runs:
             if run not in failures.runs:
-                file.writelines(
-                    json.dumps(rows[run, id]) + "\n" for id in problems if not failures.skips(run, id)
-                )
-                entry = Entry(0, 1, len(problems), size, failed=failures.places_to_retry(run))
-                plan.store.ledger.add(settings.grading_digest(run), entry)
+                ids = [problem.id for problem in selected[run]]
+                file.writelines(json.dumps(rows[run, id]) + "\n" for id in ids if not failures.skips(run, id))
+                entry = Entry(0, 1, len(ids), len(ordered), failed=failures.places_to_retry(run))
+                plan.enter(settings.grading_digest(run), entry)
     log.info("%s: %s newly graded, and the rest found in the store", job.label, f"{grader.graded:,}")
     facts = {
         "graded": grader.graded,
@@ -79,7 +85,7 @@ async def evaluate(plan: Plan, job: Job, workers: int) -> None:
     write_receipt(job, failures.receipt(facts))
 
 
-def _row(answer: AnswerRow, grade: Grade, uncharged: frozenset[str], *, hidden: bool) -> dict[str, Any]:
+def _row(answer: Transcript, grade: Grade, uncharged: frozenset[str], *, hidden: bool) -> dict[str, Any]:
     extracted = (grade.extracted or "")[:SHOWN_CHARACTERS]
     return {
         "model": answer.model,
@@ -94,6 +100,6 @@ def _row(answer: AnswerRow, grade: Grade, uncharged: frozenset[str], *, hidden: 
         "extracted": "" if hidden and len(extracted) > 1 else extracted,
         "decision": answer.decision,
         "cut_off": answer.cut_off,
-        "generations": " ".join(key[:KEY_DIGITS] for key in answer.generations),
+        "generations": " ".join(sorted(call.key[:KEY_DIGITS] for call in answer.calls)),
         **{f"tokens_{purpose}": tokens for purpose, tokens in answer.tokens.items()},
     }

@@ -16,6 +16,7 @@ from hrbench.stages.train.tasks import TASKS
 from hrbench.store.grades import open_grader
 from hrbench.store.root import Store
 from hrbench.study.recipe import Optimiser, Rollouts
+from hrbench.study.selection import Selection
 from hrbench.study.study import Study
 from tests.scripted import END, VOCABULARY, Says, ScriptedEngine, scripted_binding
 
@@ -35,7 +36,7 @@ def with_task(project, shared_data):
     template = (shared_data / "templates" / "qwen3.5-9b.jinja").read_text()
 
     def run(method_id, script, work):
-        study = Study(str(project.study([method_id], model="qwen3.5-9b")))
+        study = Study(Selection(str(project.study([method_id], model="qwen3.5-9b"))))
         method = study.methods[method_id]
         inputs = SimpleNamespace(
             recipe=replace(study.recipes[method.recipes[0]], rollouts=Rollouts(samples=2)),
@@ -154,6 +155,26 @@ def test_a_draft_earns_through_the_real_trigger(with_task):
     episodes, _ = with_task("spec_grpo", [THOUGHT], play(RIGHT, WRONG, Says(WRONG, [1, 1, 1])))
     assert [episode.reward for episode in episodes] == pytest.approx([1.45, 0, 1])
     assert text(episodes[2].completion) == WRONG + END
+
+
+def test_a_reward_of_ones_own_gets_the_outcome_of_the_whole_strategy(with_task, project):
+    (project.folder / "my.py").write_text(
+        "def mine(o, bonus):\n    mine.seen.append(o)\n    return bonus - o.tokens\nmine.seen = []"
+    )
+    project.manifest(
+        "training", "spec_grpo", extends="spec_grpo", reward="../../my.py:mine", parameters={"bonus": 0.5}
+    )
+
+    async def work(task):
+        episodes = await play(WRONG, Says(WRONG, [1, 1, 1]))(task)
+        return episodes, sorted(task.context.inputs.recipe.reward.function.seen[-2:], key=lambda o: o.tokens)
+
+    (episodes, seen), _ = with_task("spec_grpo", [THOUGHT], work)
+    assert [episode.reward for episode in episodes] == [-9.5, -109.5]
+    assert [(o.correct, o.tokens, o.full_think_tokens, o.decision, o.reply.text) for o in seen] == [
+        (False, 10, 100, "no_think", WRONG),
+        (True, 110, 100, "escalated", THOUGHT),
+    ]
 
 
 def test_the_policy_draws_by_the_optimisers_settings_alone_within_the_strategys_cap():
