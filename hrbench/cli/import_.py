@@ -127,7 +127,7 @@ def _warnings(evaluation: Evaluation, sizes: Mapping[str, int], names: Names) ->
     size, whose = (sizes[dataset], "paper") if dataset in sizes else (evaluation.total("size"), "dataset")
     problems = len({answer.problem_id for answer in evaluation.answers})
     if size not in (None, problems) and not evaluation.faults:
-        yield f"It has {problems:,} problems, where the {whose} has {size:,}."
+        yield f"The {whose} has {size:,} problems, and this run has {problems:,}."
     if not names.find("model", model) and (ours := names.find("model", model.rpartition("/")[2])):
         yield f"If {model} is the paper's model, import it with --model {ours}."
 

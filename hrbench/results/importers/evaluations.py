@@ -190,9 +190,9 @@ def _failure_notes(log: Log, answers: Sequence[Answer]) -> Iterator[str]:
     failed = [answer for answer in answers if answer.failed]
     if not failed:
         return
-    ids = [answer.problem_id for answer in failed]
+    ids = list(dict.fromkeys(answer.problem_id for answer in failed))
     listed = ", ".join(ids[:IDS_SHOWN]) + ", ..." * (len(ids) > IDS_SHOWN)
-    sentences = [f"{len(ids):,} of {len(answers):,} samples failed or were not scored (ids {listed})."]
+    sentences = [f"{len(failed):,} of {len(answers):,} samples failed or were not scored (ids {listed})."]
     if log.tool == authors.TOOL:
         right = sum(bool(is_correct(sample, authors.SCORER)) for sample in log.samples)
         tokens = fmean(sample.tokens or 0 for sample in log.samples)
@@ -211,8 +211,8 @@ def _notes(log: Log, answers: Sequence[Answer], scorer: str) -> Iterator[str]:
     scored = [sample for sample in log.samples if not _failed(sample, scorer)]
     if unknown := sum(answer.sample.tokens is None for answer in answers if answer.row):
         yield (
-            f"It has no token count for {unknown:,} of its samples, so its mean is unknown, and whatever "
-            "needs that will be `missing`."
+            f"Tokens are unknown, since {unknown:,} of {len(answers):,} samples have no count. "
+            "Verdicts that need them will be `missing`."
         )
     reported = log.reported.get(scorer)
     if reported is not None and scored and len(scored) == len(log.samples) and not log.faults:

@@ -1,17 +1,21 @@
 """Adds evaluations to a results folder, which may hold earlier imports."""
 
 import itertools
-from collections.abc import Iterator, Sequence
+from collections.abc import Iterator, Mapping, Sequence
 from dataclasses import replace
 from pathlib import Path
+from typing import cast
 
 import pandas as pd
 
 from hrbench.base.csv_tables import read_sheet, write_sheet
+from hrbench.base.problem import Domain, Problem
 from hrbench.errors import InputError
+from hrbench.graders.markers import split_response
 from hrbench.results.importers import authors
 from hrbench.results.importers.datasets import Datasets
-from hrbench.results.importers.evaluations import Evaluation, identity_of
+from hrbench.results.importers.evaluations import Answer, Evaluation, identity_of
+from hrbench.results.importers.log import writable
 from hrbench.results.opening import lone_results
 from hrbench.results.problems import (
     FAILURE_COLUMNS,
@@ -32,6 +36,15 @@ from hrbench.results.study_json import (
     read_description,
     write_description,
 )
+from hrbench.results.transcripts import (
+    RunKey,
+    Transcript,
+    TranscriptWriter,
+    problems_file,
+    read_asked,
+    run_file,
+    write_asked,
+)
 
 WITHHELD = "withheld, since it may quote a confidential dataset"
 
@@ -50,12 +63,13 @@ class ImportFolder:
         if described and (path / FAILURES).exists():
             self._failures = read_sheet(path / FAILURES, FAILURE_COLUMNS).astype({"repeat": int})
         self._datasets = dict(described.datasets) if described else {}
-        self._runs = {_key(run): run for run in described.runs} if described else {}
+        self._runs = {(*run.cell, run.repeat): run for run in described.runs} if described else {}
         # The release 44a5906 wrote no study.json, and read only the authors' folders.
         for key in self._problems[RUN].drop_duplicates().itertuples(index=False, name=None):
             provenance = {"evaluation": identity_of([authors.TOOL])}
             self._runs.setdefault(key, RunInfo(*key[:3], key[3], None, None, provenance=provenance))
-        self._added: dict[tuple[str, str, str, int], Evaluation] = {}
+        self._added: dict[RunKey, list[Answer]] = {}
+        self._replaced: list[RunKey] = []
 
     def add(self, evaluation: Evaluation) -> Iterator[str]:
         """Gives what the user should know of its place among the other runs."""
@@ -67,6 +81,7 @@ class ImportFolder:
             and key not in self._added
         ]
         if replaced:
+            self._replaced += replaced
             yield "It takes the place of an earlier import."
         self._runs = {key: run for key, run in self._runs.items() if key not in replaced}
         taken = {run.repeat for run in self._runs.values() if run.cell == cell}
@@ -77,25 +92,27 @@ class ImportFolder:
             )
         free = (repeat for repeat in itertools.count() if repeat not in taken)
         repeats = list(itertools.islice(free, evaluation.epochs))
-        hidden = self._describe_dataset(evaluation)
+        self._describe_dataset(evaluation)
         rows, failures = [], []
         for answer in evaluation.answers:
             key = (*cell, repeats[answer.sample.epoch], answer.problem_id)
             if answer.row:
                 rows.append({**dict(zip([*RUN, "problem_id"], key, strict=True)), **answer.row})
             else:
-                failures.append([*key, WITHHELD if hidden else answer.cause, False])
+                failures.append([*key, answer.cause, False])
         for epoch, repeat in enumerate(repeats):
             self._runs[*cell, repeat] = _run_info(evaluation, epoch, repeat)
-            self._added[*cell, repeat] = evaluation
+            self._added[*cell, repeat] = [each for each in evaluation.answers if each.sample.epoch == epoch]
         self._problems = _extended(self._problems, replaced, check_problems(pd.DataFrame(rows)))
         self._failures = _extended(self._failures, replaced, pd.DataFrame(failures, columns=FAILURE_COLUMNS))
 
     def write(self) -> None:
         runs, problems = tuple(self._runs.values()), self._problems
         datasets = {id: self._dataset(id) for id in dict.fromkeys(run.dataset for run in runs)}
+        confidential = [id for id, info in datasets.items() if info.confidential]
+        self._failures.loc[self._failures["dataset"].isin(confidential), "cause"] = WITHHELD
         if "extracted" in problems:
-            hidden = problems["dataset"].isin([id for id, info in datasets.items() if info.confidential])
+            hidden = problems["dataset"].isin(confidential)
             # Anything longer than an option's letter could quote the problem.
             problems.loc[hidden & (problems["extracted"].fillna("").str.len() > 1), "extracted"] = ""
         description = replace(
@@ -109,13 +126,19 @@ class ImportFolder:
         write_sheet(self._failures, self._path / FAILURES)
         write_runs_table(summarise(check_problems(problems), self._failures), self._path / "runs.csv")
         write_description(self._path, description)
+        for key in [*self._replaced, *(key for key in self._runs if key[2] in confidential)]:
+            run_file(self._path, key).unlink(missing_ok=True)
+        for id, info in datasets.items():
+            if info.confidential:
+                problems_file(self._path, id).unlink(missing_ok=True)
+            elif added := {key: answers for key, answers in self._added.items() if key[2] == id}:
+                _write_transcripts(self._path, id, info, added)
 
-    def _describe_dataset(self, evaluation: Evaluation) -> bool:
-        """Says whether it is confidential, which it stays once any of its logs was."""
+    def _describe_dataset(self, evaluation: Evaluation) -> None:
+        """It stays confidential once any of its logs was."""
         info = self._dataset(id := evaluation.cell[2])
         hidden = info.confidential or evaluation.confidential
         self._datasets[id] = replace(info, size=info.size or evaluation.total("size"), confidential=hidden)
-        return hidden
 
     def _dataset(self, id: str) -> DatasetInfo:
         if id in self._datasets:
@@ -125,8 +148,18 @@ class ImportFolder:
         return DatasetInfo(id, "", None, self._known.sounds_confidential(id))
 
 
-def _key(run: RunInfo) -> tuple[str, str, str, int]:
-    return (*run.cell, run.repeat)
+def _write_transcripts(
+    folder: Path, dataset: str, info: DatasetInfo, runs: Mapping[RunKey, list[Answer]]
+) -> None:
+    asked = {problem.id: problem for problem in read_asked(folder, dataset)}
+    with TranscriptWriter(folder, runs) as writer:
+        for key, answers in runs.items():
+            for id, sample in ((answer.problem_id, answer.sample) for answer in answers if answer.row):
+                prompt, gold, reply = map(writable, (sample.prompt, sample.gold, sample.reply))
+                asked.setdefault(id, Problem(id, prompt, cast(Domain, info.domain), gold))
+                answer = split_response(reply, cut_off=(cut_off := bool(sample.cut_off))).answer
+                writer.add(Transcript(*key, id, sample.decision, cut_off, reply, answer))
+    write_asked(folder, dataset, asked.values())
 
 
 def _run_info(evaluation: Evaluation, epoch: int, repeat: int) -> RunInfo:

@@ -119,10 +119,19 @@ def _scores(scores: Mapping[str, Any]) -> Iterator[tuple[str, Score]]:
 def _tokens(sample: Mapping[str, Any], model: str) -> int | None:
     """Not from `model_usage`, which has a grader's tokens too, nor from `output`, which is the last call."""
     events = sample.get("events") or (sample.get("transcript") or {}).get("events") or ()
+    solving = list(_before_scoring(events))
+    # A solver may have an attempt graded. Only the score then shows which call was the grader's.
+    verdicts = {
+        message.get("id")
+        for event in solving
+        for message in ((event.get("score") or {}).get("metadata") or {}).get("grading") or ()
+        if isinstance(message, dict)
+    } - {None}
     counts = [
         _generated(event["output"].get("usage"))
-        for event in _before_scoring(events)
+        for event in solving
         if event["event"] == "model" and event["model"] == model and event.get("role") != "grader"
+        if not any(choice["message"].get("id") in verdicts for choice in event["output"].get("choices") or ())
         # An attempt that failed or was interrupted is logged as a call without a reply.
         if event["output"].get("usage") or not (event.get("error") or event.get("pending"))
     ]

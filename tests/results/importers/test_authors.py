@@ -140,3 +140,33 @@ def test_a_shard_beyond_the_count_in_its_name_is_refused(tmp_path, capsys):
     (tmp_path / "gpu2_of_2.jsonl").write_text(line(0))
     assert main(["import", str(tmp_path), "--output", str(tmp_path / "ours")]) == 2
     assert "gpu2_of_2.jsonl: is no shard" in capsys.readouterr().err
+
+
+def test_no_spelling_of_a_confidential_dataset_lets_its_options_through(imported, tmp_path):
+    summary = json.dumps({"metadata": {"model": "m", "strategy": "no_think", "dataset": "GPQA_Diamond"}})
+    lines = [line(0, answer="a secret option"), line(1, answer="B")]
+    table = imported({"x/gpu0_of_1.jsonl": lines, "x/summary_gpu0_of_1.json": [summary]})[2]
+    assert list(table["extracted"]) == ["", "B"]
+    assert not list((tmp_path / "ours").rglob("*.zst"))
+
+
+def test_a_folder_of_the_release_is_added_to_and_a_run_that_is_imported_again_is_replaced(imported, tmp_path):
+    (tmp_path / "ours").mkdir()
+    (tmp_path / "ours" / "problems.csv").write_text(
+        "model,method,dataset,problem_id,correct,tokens,extracted\n"
+        "kimi-k2.5,no_think,gpqa,0,False,5,\nkimi-k2.5,routing,gpqa,0,True,9,a secret option\n"
+    )
+    table = imported({"kimi-k2.5_no_think_gpqa/gpu0_of_1.jsonl": [line(0)]})[2]
+    assert table[["method", "repeat", "tokens", "extracted"]].to_numpy().tolist() == [
+        ["routing", 0, 9, ""],
+        ["no_think", 0, 100, "7"],
+    ]
+
+
+def test_a_problem_gets_our_id_from_its_whole_prompt(imported, shared_data):
+    rows = map(json.loads, (shared_data / "benchmarks" / "math500.jsonl").read_text().splitlines())
+    row = next(row for row in rows if len(row["problem"]) > 500)
+    messages = [{"role": "user", "content": f"{row['problem']}\nBox the answer."}]
+    lines = [line(0, problem=row["problem"][:500], messages=messages)]
+    table = imported({"kimi-k2.5_no_think_math500/gpu0_of_1.jsonl": lines})[2]
+    assert list(table["problem_id"]) == [row["unique_id"]]

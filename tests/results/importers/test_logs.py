@@ -1,0 +1,378 @@
+"""`hrbench import` on logs of lm-evaluation-harness and Inspect AI. `logs/README.md` describes those here."""
+
+import csv
+import json
+import shutil
+import struct
+import zipfile
+import zlib
+from pathlib import Path
+
+import pytest
+import zstandard
+
+from hrbench.cli.main import main
+from hrbench.results.study_json import read_description
+from hrbench.results.transcripts import read_asked, read_transcripts
+from tests.verify.made_up import HEADER, hrbench_json
+
+LOGS = Path(__file__).parent / "logs"
+EPOCHS = LOGS / "inspect" / "epochs.eval"
+(SAMPLES,) = LOGS.glob("lm_eval/samples_*")
+(RESULTS,) = LOGS.glob("lm_eval/results_*")
+
+
+@pytest.fixture
+def imported(project, capsys, monkeypatch):
+    """Sees none of the datasets that this machine has downloaded."""
+    monkeypatch.setattr("huggingface_hub.constants.HF_HUB_CACHE", str(project.folder / "hub"))
+    monkeypatch.setenv("XDG_CACHE_HOME", str(project.folder / "cache"))
+
+    def imported(*words, status=0):
+        found, document = hrbench_json(capsys, "import", *words, "--output", "out")
+        assert found == status
+        return document["runs"]
+
+    return imported
+
+
+@pytest.fixture
+def refusal(project, capsys):
+    def refusal(*words):
+        assert main(["import", *map(str, words), "--output", "refused"]) == 2
+        assert not Path("refused").exists()
+        return capsys.readouterr().err
+
+    return refusal
+
+
+@pytest.fixture
+def verdicts(capsys):
+    def verdicts(*numbers, results="out"):
+        Path("numbers.csv").write_text(HEADER + "\n".join(numbers))
+        return hrbench_json(capsys, "verify", "--results", results, "--reference", "numbers.csv")[1][
+            "numbers"
+        ]
+
+    return verdicts
+
+
+def call(model="m", **usage):
+    return {"event": "model", "model": model, "output": {"usage": usage or None}}
+
+
+def sample(id, value="C", question="Why?", **fields):
+    events = [call(input_tokens=1, output_tokens=10, total_tokens=11)]
+    return {
+        "id": id,
+        "epoch": 1,
+        "input": question,
+        "scores": {"s": {"value": value}},
+        "events": events,
+    } | fields
+
+
+def inspect_log(samples, name="log", task="t", status="success", **spec):
+    spec = {"task": task, "task_id": name, "model": "m", "dataset": {"samples": len(samples)}} | spec
+    Path(f"{name}.json").write_text(
+        json.dumps({"version": 2, "status": status, "eval": spec, "samples": samples})
+    )
+    return f"{name}.json"
+
+
+def harness_log(docs, task="t", **fields):
+    rows = [
+        {"doc_id": id, "doc": doc, "resps": [["x"]], "filtered_resps": ["x"], "filter": "none", "acc": 1.0}
+        | {"metrics": ["acc"], **fields}
+        for id, doc in enumerate(docs)
+    ]
+    path = Path(f"samples_{task}_2025-01-01T00-00-00.jsonl")
+    path.write_text("".join(json.dumps(row, ensure_ascii=False) + "\n" for row in rows))
+    return path
+
+
+def ids(project):
+    return [row["problem_id"] for row in project.table("out/problems.csv")]
+
+
+def benchmark(shared_data, name):
+    return [json.loads(line) for line in (shared_data / "benchmarks" / name).read_text().split("\n") if line]
+
+
+def test_public_logs_give_their_known_values(shared_data, imported, refusal, project):
+    with (shared_data / "logs" / "expected.csv").open() as file:
+        expected = list(csv.DictReader(file))
+    assert expected
+    for place, row in enumerate(expected):
+        is_default = row["path"] != expected[place - 1]["path"]
+        words = [shared_data / "logs" / row["path"], *([] if is_default else ["--scorer", row["scorer"]])]
+        if "PARTIAL CREDIT" in row["note"]:
+            assert "partial credit of 0.5" in refusal(*words)
+            continue
+        status = 3 if "INCOMPLETE" in row["note"] else 1 if "SCRIPTED" in row["note"] else 0
+        (run,) = imported(*words, *([] if row["model"] else ["--model", "mine"]), status=status)
+        assert (run["model"], run["dataset"], run["scorer"]) == (
+            row["model"] or "mine",
+            row["task"],
+            row["scorer"],
+        )
+        assert (len(ids(project)), len(set(ids(project)))) == (int(row["rows"]), int(row["problems"]))
+        assert run["accuracy"] == pytest.approx(float(row["accuracy"]))
+        assert run["tokens"] == (
+            pytest.approx(float(row["mean_tokens"]), abs=0.01) if row["mean_tokens"] else None
+        )
+        assert "It reports" not in str(run["warnings"])
+        shutil.rmtree("out")
+
+
+def test_epochs_become_repeats_and_an_error_is_a_failure(imported, project):
+    imported(EPOCHS, "--model", "m", "--method", "No-Think", status=1)
+    runs = [
+        (run["method"], run["repeat"], run["accuracy"], run["tokens"], run["cut_off"], run["failed"])
+        for run in project.table("out/runs.csv")
+    ]
+    assert runs == [("no_think", repeat, "40.0", "34.0", "20.0", "1") for repeat in "01"]
+    assert [(row["repeat"], row["problem_id"]) for row in project.table("out/failures.csv")] == [
+        ("0", "4"),
+        ("1", "4"),
+    ]
+    assert "4" not in ids(project)
+    assert read_description(Path("out")).cap(("m", "no_think", "sums")) == 64
+
+
+@pytest.mark.parametrize("results", ["out", "out/problems.csv"])
+def test_a_verdict_must_stand_whatever_the_failed_samples_would_have_scored(imported, verdicts, results):
+    samples = [sample(id, "CI"[id % 2]) for id in range(10)]
+    imported(inspect_log(samples), "--dataset", "whole")
+    imported(inspect_log([*samples, sample(10, error={"message": "x"})]), "--dataset", "failing", status=1)
+    found = verdicts("m,imported,whole,accuracy,50.0", "m,imported,failing,accuracy,50.0", results=results)
+    assert [(each["observed"], each["verdict"]) for each in found] == [
+        (50, "reproduced"),
+        (50, "inconclusive"),
+    ]
+
+
+def test_without_token_counts_only_accuracy_is_verified(imported, verdicts):
+    (run,) = imported(RESULTS, "--scorer", "number")
+    assert (run["scorer"], run["other_scorers"]) == ("exact_match,number", ["exact_match,whole"])
+    accuracy, tokens = verdicts("adder,imported,sums,accuracy,50.0", "adder,imported,sums,tokens,35")
+    assert (accuracy["verdict"], tokens["verdict"]) == ("reproduced", "missing")
+    assert "tokens" in str(tokens["notes"])
+
+
+def test_a_models_own_grading_is_not_its_cost(imported):
+    (run,) = imported(LOGS / "inspect" / "graded.eval")
+    assert (run["problems"], run["tokens"], run["incomplete"]) == (5, 2 * 40, False)
+
+
+@pytest.mark.parametrize(
+    ("events", "tokens"),
+    [
+        ([call(input_tokens=5, output_tokens=30, reasoning_tokens=20, total_tokens=35)], 30),
+        ([call(input_tokens=5, output_tokens=30, reasoning_tokens=20, total_tokens=55)], 50),
+        ([call(output_tokens=30, reasoning_tokens=20, input_tokens_cache_read=20, total_tokens=50)], 30),
+        ([call(output_tokens=30, reasoning_tokens=20, input_tokens_cache_read=7, total_tokens=57)], 50),
+        ([call() | {"error": "busy"}, call(output_tokens=3), call("critic", output_tokens=9)], 3),
+        ([call(output_tokens=3), {"event": "tool", "events": [call(output_tokens=4)]}], 7),
+        ([call(output_tokens=3), call()], None),
+        ([call(input_tokens=0, output_tokens=0, total_tokens=0)], None),
+    ],
+)
+def test_tokens_are_all_that_the_evaluated_model_generated(imported, events, tokens):
+    assert imported(inspect_log([sample(1, events=events)]))[0]["tokens"] == tokens
+
+
+@pytest.mark.parametrize("name", ["cancelled.eval", "killed.eval"])
+def test_a_stopped_log_is_incomplete_and_decides_nothing(imported, verdicts, name):
+    (run,) = imported(LOGS / "inspect" / name, "--model", "m", status=3)
+    assert (run["problems"], run["accuracy"], run["incomplete"]) == (2, 100, True)
+    (number,) = verdicts("m,imported,sums,accuracy,100")
+    assert number["verdict"] == "missing"
+    assert "of 6 samples" in str(number["notes"])
+
+
+def test_a_copy_that_was_cut_short_keeps_its_whole_samples(imported):
+    (member,) = [
+        each for each in zipfile.ZipFile(EPOCHS).infolist() if each.filename == "samples/3_epoch_1.json"
+    ]
+    Path("cut.eval").write_bytes(EPOCHS.read_bytes()[: member.header_offset + 100])
+    whole = Path(inspect_log([sample(1), sample(2), sample(3)])).read_text()
+    Path("cut.json").write_text(whole[:-30])
+    shutil.copy(RESULTS, ".")
+    Path(SAMPLES.name).write_bytes(b"".join(SAMPLES.read_bytes().splitlines(keepends=True)[:3])[:-30])
+    runs = imported("cut.eval", "cut.json", SAMPLES.name, status=3)
+    assert [(run["problems"], run["incomplete"]) for run in runs] == [(2, True)] * 3
+
+
+def test_a_member_of_several_frames_is_read_whole_and_a_damaged_one_is_refused(imported, refusal):
+    def member(name, value):
+        data = json.dumps(value).encode()
+        packed = zstandard.compress(data[:20]) + zstandard.compress(data[20:])
+        sizes = struct.pack("<4xH4xLLLHH", 93, zlib.crc32(data), len(packed), len(data), len(name), 0)
+        return b"PK\3\4" + sizes + name + packed
+
+    start = member(b"_journal/start.json", {"eval": {"task": "t", "model": "m"}})
+    name = b"samples/1_epoch_1.json"
+    Path("log.eval").write_bytes(start + member(name, sample(1, "I")) + member(name, sample(1, "C")))
+    assert imported("log.eval", status=3)[0]["accuracy"] == 100
+    Path("log.eval").write_bytes(Path("log.eval").read_bytes()[:-5] + b"wrong")
+    assert "samples/1_epoch_1.json in it is damaged" in refusal("log.eval")
+
+
+def test_every_form_of_right_and_wrong_is_read_and_no_score_is_a_failure(imported):
+    values = ["C", True, 1, "yes", "1.0", "I", "N", False, 0.0, "No", float("nan"), None]
+    (run,) = imported(inspect_log([sample(id, value) for id, value in enumerate(values)]), status=1)
+    assert (run["problems"], run["accuracy"], run["failures"]) == (10, 50, ["10", "11"])
+
+
+@pytest.mark.parametrize("value", ["P", 0.999, 2, "maybe", [1], float("inf")])
+def test_any_other_score_is_passed_over_or_refused_and_never_rounded(imported, refusal, value):
+    log = inspect_log([sample(1, scores={"first": {"value": value}, "checks": {"value": {"ok": False}}})])
+    (run,) = imported(log)
+    assert (run["scorer"], run["refused_scorers"], run["accuracy"]) == ("checks.ok", ["first"], 0)
+    assert "Choose another with --scorer: checks.ok" in refusal(log, "--scorer", "first")
+    assert "Did you mean 'first'?" in refusal(log, "--scorer", "frist")
+
+
+def test_rows_of_an_old_harness_take_their_filters_from_the_results(imported):
+    rows = map(json.loads, SAMPLES.read_text().splitlines())
+    old = ({key: row[key] for key in row if key not in ("filter", "metrics")} for row in rows)
+    Path(SAMPLES.name).write_text("".join(json.dumps(row) + "\r\n" for row in old), encoding="utf-8-sig")
+    Path(RESULTS.name.replace("results", "mine")).write_text(RESULTS.read_text().replace(": 0.5,", ": 0.9,"))
+    (run,) = imported(".", "--scorer", "exact_match,number")
+    assert (run["model"], run["problems"], run["accuracy"]) == ("adder", 6, 50)
+    assert "It reports 90.00%, but its samples give 50.00%" in str(run["warnings"])
+
+
+def test_an_empty_reply_is_pointed_out(imported):
+    (run,) = imported(harness_log([{"q": "a\u2028b"}], resps=[[""]]), "--model", "m")
+    assert "1 of its replies are empty, and may be failures" in str(run["warnings"])
+
+
+def test_a_model_is_named_only_where_that_mixes_none_up(imported, refusal):
+    nameless, named, other = (
+        harness_log([{}]),
+        inspect_log([sample(1)]),
+        inspect_log([sample(1)], "b", model="n"),
+    )
+    assert "Give one with --model" in refusal(nameless)
+    assert "several models (m, n)" in refusal(named, other, "--model", "x")
+    assert [run["model"] for run in imported(nameless, named, "--model", "x")] == ["x", "m"]
+
+
+def test_tasks_that_are_given_one_dataset_are_joined(imported, project):
+    (run,) = imported(harness_log([{}], "a"), harness_log([{}], "b", acc=0), "--model", "m", "--dataset", "d")
+    assert (run["dataset"], run["accuracy"], ids(project)) == ("d", 50, ["a/0", "b/0"])
+
+
+def test_a_further_log_is_a_repeat_and_a_retried_one_replaces_its_first_attempt(imported, project):
+    stopped = inspect_log([sample(1, error={"message": "x"})], "stopped", status="error", task_id="a")
+    retried = inspect_log([sample(1, "I")], "retried", task_id="a")
+    imported(stopped, status=3)
+    imported(inspect_log([sample(1)], "b"))
+    imported(retried, stopped)
+    runs = sorted((run["repeat"], run["accuracy"]) for run in project.table("out/runs.csv"))
+    assert (runs, project.table("out/failures.csv")) == ([("0", "0.0"), ("1", "100.0")], [])
+    assert not any(run.provenance["incomplete"] for run in read_description(Path("out")).runs)
+
+
+def test_an_imported_run_has_transcripts(imported):
+    imported(EPOCHS, "--model", "m", status=1)
+    second = next(
+        each for each in read_transcripts(Path("out"), ("m", "imported", "sums", 1)) if each.problem_id == "2"
+    )
+    assert ("Adding." in second.text, second.answer) == (True, "The answer is 4")
+    assert ("What is 2 + 2?", "4") in [(each.text, each.gold) for each in read_asked(Path("out"), "sums")]
+
+
+@pytest.mark.parametrize(
+    ("file", "dataset", "id"),
+    [("math500.jsonl", "math500", "unique_id"), ("aime2025_hub.jsonl", "aime2025", "id")],
+)
+def test_public_benchmarks_are_recognised_without_a_copy(shared_data, imported, project, file, dataset, id):
+    rows = benchmark(shared_data, file)[::-1]
+    prompts = [f"Example: {rows[0]['problem']}\n\nSolve:\r\n{row['problem']}\nBox it." for row in rows]
+    (run,) = imported(inspect_log([sample(n, question=text) for n, text in enumerate(prompts)]))
+    assert (run["dataset"], ids(project)) == (dataset, [row[id] for row in rows])
+
+
+def test_other_problems_of_the_same_kind_are_not_taken_for_ours(shared_data, imported, project):
+    others = benchmark(shared_data, "math_train_sample.jsonl")
+    imported(harness_log(others), "--model", "m", "--dataset", "math500")
+    assert ids(project) == [f"unmatched/{n}" for n in range(len(others))]
+
+
+def test_a_changed_problem_pairs_with_none_of_ours(shared_data, imported, project):
+    first, second = benchmark(shared_data, "aime2025.jsonl")[:2]
+    (run,) = imported(harness_log([second, {"q": first["problem"].replace("17", "18")}]), "--model", "m")
+    assert ids(project) == ["1", "unmatched/1"]
+    assert "1 of its 2 problems match none of aime2025" in str(run["warnings"])
+
+
+SECRETS = ["Which secret gas is the lightest?", "Which secret metal is liquid?"]
+
+
+def gpqa_rows():
+    wrong = {f"Incorrect Answer {n}": f"secret {n}" for n in (1, 2, 3)}
+    return [{"Question": question, "Correct Answer": "secret option", **wrong} for question in SECRETS]
+
+
+def write_gpqa(path):
+    path.parent.mkdir(parents=True, exist_ok=True)
+    path.write_text("\n".join(map(",".join, [gpqa_rows()[0], *(row.values() for row in gpqa_rows())])))
+
+
+def test_a_gated_benchmark_is_matched_once_this_machine_has_a_copy(imported, project):
+    from hrbench.manifests.repositories import pinned_commit
+
+    log = inspect_log([sample("rec", question=f"{SECRETS[1]}\nA) x")], task="gpqa_diamond")
+    (run,) = imported(log, "--dataset", "gpqa")
+    assert (ids(project), "has no copy" in str(run["warnings"])) == (["unmatched/rec"], True)
+    snapshot = Path("hub/datasets--Idavidrein--gpqa/snapshots", pinned_commit("Idavidrein/gpqa"))
+    write_gpqa(snapshot / "gpqa_diamond.csv")
+    assert (imported(log)[0]["dataset"], ids(project)) == ("gpqa", ["1"])
+
+
+def test_a_code_problem_is_matched_without_the_line_that_the_authors_put_before_it(imported, project):
+    statements = ["Print the sum of two numbers.", "Print the product of two numbers."]
+    rows = [{"problem": f"Write code.\n\n{text}", "test_cases": []} for text in statements]
+    Path("copy.json").write_text(json.dumps(rows))
+    project.manifest("dataset", "livecode", extends="livecode", path="../../copy.json")
+    (run,) = imported(harness_log([{"question_content": statements[1]}]), "--model", "m")
+    assert (run["dataset"], ids(project)) == ("livecode", ["1"])
+
+
+@pytest.mark.parametrize("sign", ["task", "source", "flag", "text", "columns"])
+def test_no_text_of_a_confidential_dataset_is_written(imported, project, sign):
+    scores = {"s": {"value": "C", "answer": "secret option"}}
+    samples = [
+        sample(SECRETS[0], question=SECRETS[0], target="secret option", scores=scores),
+        sample(2, error={"message": f"too long: {SECRETS[1]}"}),
+    ]
+    spec = {"task": {"task": "inspect_evals/gpqa_diamond"}, "source": {"dataset": {"location": "a/GPQA.csv"}}}
+    words = [inspect_log(samples, **spec.get(sign, {})), *["--dataset", "GPQA-Diamond"] * (sign == "flag")]
+    if sign == "text":
+        write_gpqa(Path("copy.csv"))
+        project.manifest("dataset", "gpqa", extends="gpqa", path="../../copy.csv")
+    if sign == "columns":
+        words = [harness_log(gpqa_rows(), filtered_resps=["secret option"]), "--model", "m"]
+    imported(*words, status=int(sign != "columns"))
+    written = [path for path in Path("out").rglob("*") if path.is_file()]
+    assert sorted(path.name for path in written) == ["failures.csv", "problems.csv", "runs.csv", "study.json"]
+    assert not any("secret" in path.read_text() for path in written)
+
+
+@pytest.mark.parametrize(
+    ("name", "text", "message"),
+    [
+        ("notes.json", '{"a": 1}', "is no log with samples"),
+        ("log.eval", "", "is not as Inspect AI writes it"),
+        ("log.json", '{"eval": {"task": "t", "model": "m"}, "status": "success"}', "has no scored samples"),
+        (SAMPLES.name, '{"doc_id": 0\n{}\n', "line 1: not JSON"),
+        (SAMPLES.name, "[]\n", "line 1: is not as lm-evaluation-harness writes it"),
+        (RESULTS.name, '{"results": {}}', "--log_samples"),
+    ],
+)
+def test_what_is_no_usable_log_is_refused_with_the_remedy(refusal, name, text, message):
+    Path(name).write_text(text)
+    assert message in refusal(name)
