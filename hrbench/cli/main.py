@@ -17,6 +17,8 @@ COMMANDS = {
     "doctor": "say what this machine lacks for the selected runs",
     "validate": "check manifests against their schemas and each other",
     "verify": "hold results against reference numbers and claims",
+    "show": "print answers as transcripts, with their prompts and grades",
+    "compare": "set methods against a baseline, or one set of results against another",
     "audit": "check the published numbers against each other",
     "grade": "grade responses given as JSON Lines",
     "import": "read the result folders of the paper's own runner",

@@ -1,6 +1,7 @@
 """The flags that pick a study and its runs, which most commands share."""
 
 import argparse
+from collections.abc import Iterable
 from pathlib import Path
 
 from hrbench.errors import InputError, nearest
@@ -34,9 +35,13 @@ OPTIONS = {
 }
 
 
-def add_selection_arguments(parser: argparse.ArgumentParser) -> None:
+def add_selection_arguments(parser: argparse.ArgumentParser, names: Iterable[str] | None = None) -> None:
+    """A command that reads finished results gives the `names` of those that it can filter by."""
     group = parser.add_argument_group("selection")
-    for name, (metavar, text) in OPTIONS.items():
+    for name in names or OPTIONS:
+        metavar, text = OPTIONS[name]
+        # What follows a semicolon is about starting runs.
+        text = text.partition(";")[0] if names else text
         action = "append" if name in (*LISTS, "switch", "set") else "store"
         group.add_argument(f"--{name.replace('_', '-')}", metavar=metavar, help=text, action=action)
 

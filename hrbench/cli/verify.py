@@ -7,7 +7,7 @@ from dataclasses import replace
 from pathlib import Path
 
 from hrbench.cli.selection import add_selection_arguments, config_from, plan_from
-from hrbench.errors import Exit, InputError
+from hrbench.errors import Exit
 from hrbench.results import opening
 from hrbench.results.problems import PROBLEMS, read_problems_table
 from hrbench.results.study_json import FILE_NAME, check_format
@@ -27,7 +27,7 @@ def add_arguments(parser: argparse.ArgumentParser) -> None:
         "--results",
         type=Path,
         metavar="PATH",
-        help="a per-problem table or a results folder, in place of the study's own results",
+        help="a per-problem table, a results folder or a pack, in place of the study's own results",
     )
     parser.add_argument(
         "--reference",
@@ -61,17 +61,18 @@ def run(arguments: argparse.Namespace) -> Exit:
 
 
 def _open(arguments: argparse.Namespace, references: Sequence[Path] | None) -> opening.Results:
-    path: Path | None = arguments.results
-    selecting = bool(config_from(arguments))
-    if path is None:
+    if arguments.results is None:
         return own_results(plan_from(arguments))
+    return opening.open_results(arguments.results, lambda path: _read(path, arguments, references))
+
+
+def _read(path: Path, arguments: argparse.Namespace, references: Sequence[Path] | None) -> opening.Results:
+    selecting = bool(config_from(arguments))
     if (path / FILE_NAME).is_file():
         if selecting:
             return folder_results(plan_from(arguments), path, binding=bool(arguments.study))
         return opening.open_folder(path)
-    table = path / PROBLEMS if path.is_dir() else path
-    if path.is_dir() and not table.exists():
-        raise NoResults(f"{path}: holds no results. It should have a {PROBLEMS}.")
+    table = opening.table_in(path)
     if references and not selecting:
         results = opening.lone_results(
             read_problems_table(table), read_sizes(references), str(table), references
@@ -82,7 +83,3 @@ def _open(arguments: argparse.Namespace, references: Sequence[Path] | None) -> o
         check_format(table.parent)
         return replace(results, warnings=[f"{table} {NAMED_ALONE}"])
     return results
-
-
-class NoResults(InputError):
-    status = Exit.MISSING

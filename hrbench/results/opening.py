@@ -1,17 +1,20 @@
-"""Opens the results to be verified: a results folder, a part of one, or a table from anywhere."""
+"""Opens results: a results folder, a part of one, a pack, or a table from anywhere."""
 
-from collections.abc import Mapping, Sequence
+from collections.abc import Callable, Mapping, Sequence
 from dataclasses import dataclass, field, replace
 from pathlib import Path
 from typing import Literal
 
 import pandas as pd
 
+from hrbench.base.files import MADE_AGAIN
 from hrbench.claims.quantities import Cell
-from hrbench.errors import InputError
+from hrbench.errors import LONGEST_LINE, Exit, InputError, shortened
 from hrbench.results.names import KINDS, Kind, Names
+from hrbench.results.pack_file import Pack, is_pack, read_pack
 from hrbench.results.problems import CELL, PROBLEMS, RUN, cell_checksums, check_problems, read_problems_table
 from hrbench.results.study_json import (
+    FILE_NAME,
     DatasetInfo,
     Description,
     MethodInfo,
@@ -19,11 +22,13 @@ from hrbench.results.study_json import (
     RunInfo,
     read_description,
 )
+from hrbench.results.transcripts import in_pack, run_file
 
 EDITED = (
     "has rows in problems.csv that are not what the workflow wrote. The file was edited or damaged: "
     "run the workflow again, which makes it anew"
 )
+REPACKED = "rests on a file that was changed after it was packed. Ask for another copy"
 UNRECORDED = (
     "study.json has no settings or checksums, as the release 44a5906 wrote it, so an edit to the results "
     "or to the study can go unseen. Running the study again adds them, and generates nothing that is stored."
@@ -41,6 +46,52 @@ class Results:
     unusable: Mapping[Cell, tuple[Literal["edited", "stale"], str]] = field(default_factory=dict)
     """Runs whose rows no verdict may rest on, with the reason."""
     warnings: Sequence[str] = ()
+    pack: Pack | None = None
+    """If they came in one. `folder` is then where it was unpacked."""
+
+
+class NoResults(InputError):
+    status = Exit.MISSING
+
+
+def open_results(path: Path, read: Callable[[Path], Results] | None = None) -> Results:
+    """A results folder, a pack or a table. `read` opens a folder or a table in a way of the caller's."""
+    read = read or _open_alone
+    if not is_pack(path):
+        return read(path)
+    pack = read_pack(path)
+    try:
+        results = replace(read(pack.folder), folder=pack.folder, pack=pack)
+    except InputError as error:
+        message = str(error).replace(str(pack.folder), str(path)).replace(MADE_AGAIN, "Ask for another copy.")
+        raise type(error)(message) from None
+    if not pack.changed:
+        return results
+    runs = results.description.runs
+    own = {str(in_pack(run_file(Path(), (*run.cell, run.repeat)))): run.cell for run in runs}
+    cells = {own[name] for name in pack.changed} if own.keys() >= {*pack.changed} else own.values()
+    names = shortened(", ".join(pack.changed), LONGEST_LINE)
+    return replace(
+        results,
+        unusable={**results.unusable, **dict.fromkeys(cells, ("edited", REPACKED))},
+        warnings=[
+            f"{path} was changed after it was packed. These fail their checksums: {names}.",
+            *results.warnings,
+        ],
+    )
+
+
+def table_in(path: Path) -> Path:
+    if path.is_dir() and not (path / PROBLEMS).exists():
+        raise NoResults(f"{path}: holds no results. It should have a {PROBLEMS}.")
+    return path / PROBLEMS if path.is_dir() else path
+
+
+def _open_alone(path: Path) -> Results:
+    if (path / FILE_NAME).is_file():
+        return open_folder(path)
+    results = lone_results(read_problems_table(table_in(path)), {}, str(path))
+    return replace(results, folder=path if path.is_dir() else None)
 
 
 def open_folder(folder: Path) -> Results:

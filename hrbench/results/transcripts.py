@@ -7,7 +7,7 @@ import io
 import re
 from collections import defaultdict
 from collections.abc import Callable, Iterable, Iterator, Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from pathlib import Path
 from typing import Any, Self, TypeVar
 
@@ -65,6 +65,11 @@ class Transcript:
             replies.append(so_far + call.text)
             yield call.prompt + so_far
 
+    def without_text(self) -> Self:
+        """All that may be told of an answer to a confidential problem."""
+        calls = [replace(call, prompt="", text="", reasoning=None, inserted="") for call in self.calls]
+        return replace(self, text="", answer="", calls=calls)
+
     def line(self) -> bytes:
         """Most replies are the text of their last call, which is then written once."""
         repeated = self.calls and self.calls[-1].text == self.text
@@ -86,6 +91,11 @@ def run_file(folder: Path, run: RunKey) -> Path:
 
 def problems_file(folder: Path, dataset: str) -> Path:
     return folder / TRANSCRIPTS / _name(dataset) / "problems.jsonl.zst"
+
+
+def in_pack(file: Path) -> Path:
+    """A pack compresses its files itself, so that any tool can read them."""
+    return file.with_suffix("")
 
 
 def _name(id: str) -> str:
@@ -165,7 +175,7 @@ def _released_answers(folder: Path, dataset: str) -> Iterator[Transcript]:
 
 
 def _read(path: Path, build: Callable[[dict[str, Any]], T]) -> Iterator[T]:
-    if not path.exists():
+    if not (path.exists() or (path := in_pack(path)).exists()):
         return
     try:
         with path.open("rb") as file:

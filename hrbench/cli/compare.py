@@ -1,0 +1,44 @@
+"""`hrbench compare`: sets methods against a baseline, or one set of results against another."""
+
+import argparse
+import json
+from pathlib import Path
+
+from hrbench.cli.selection import add_selection_arguments
+from hrbench.errors import Exit
+from hrbench.results.opening import open_results
+from hrbench.review.compare import compare
+from hrbench.review.comparison_text import print_comparison
+from hrbench.review.filters import SELECTORS
+
+
+def add_arguments(parser: argparse.ArgumentParser) -> None:
+    parser.add_argument("results", metavar="RESULTS", type=Path, help="a results folder, a pack or a table")
+    parser.add_argument(
+        "second",
+        metavar="SECOND",
+        type=Path,
+        nargs="?",
+        help="other results, each run of which is set against the same run in the first",
+    )
+    parser.add_argument(
+        "--baseline",
+        metavar="METHOD",
+        help="the method of the first results that the others are set against "
+        "(default: full_think, or the same method if there are two results)",
+    )
+    parser.add_argument("--json", action="store_true", help="print JSON")
+    add_selection_arguments(parser, SELECTORS)
+
+
+def run(arguments: argparse.Namespace) -> Exit:
+    comparison = compare(
+        open_results(arguments.results),
+        arguments.second and open_results(arguments.second),
+        **{name: getattr(arguments, name) for name in ("baseline", *SELECTORS)},
+    )
+    if arguments.json:
+        print(json.dumps(comparison.to_json(), indent=2))
+    else:
+        print_comparison(comparison)
+    return Exit.OK

@@ -1,0 +1,55 @@
+"""`hrbench show`: prints answers as transcripts."""
+
+import argparse
+import json
+import logging
+from pathlib import Path
+
+from hrbench.cli.selection import add_selection_arguments
+from hrbench.errors import Exit
+from hrbench.results.opening import open_results
+from hrbench.review.filters import SELECTORS
+from hrbench.review.show import show
+from hrbench.verify.display.terminal import literal
+
+log = logging.getLogger(__name__)
+
+
+def add_arguments(parser: argparse.ArgumentParser) -> None:
+    parser.add_argument("results", metavar="RESULTS", type=Path, help="a results folder or a pack")
+    parser.add_argument("--wrong", action="store_true", help="only wrong answers")
+    parser.add_argument("--cut-off", action="store_true", help="only answers that reached the token cap")
+    parser.add_argument(
+        "--decision",
+        action="append",
+        metavar="NAMES",
+        help="only answers for which the method took one of these branches, such as no_think or escalated",
+    )
+    parser.add_argument(
+        "--confidential",
+        action="store_true",
+        help="also print the text of confidential datasets, such as GPQA",
+    )
+    parser.add_argument("--json", action="store_true", help="print JSON")
+    add_selection_arguments(parser, SELECTORS)
+
+
+def run(arguments: argparse.Namespace) -> Exit:
+    results = open_results(arguments.results)
+    options = (*SELECTORS, "wrong", "cut_off", "decision", "confidential")
+    answers = show(results, **{name: getattr(arguments, name) for name in options})
+    for warning in results.warnings if results.pack else ():
+        log.warning("%s", literal(warning).plain)
+    if results.unusable:
+        log.warning("These results were edited or damaged. `hrbench verify --regrade` says where.")
+    # One answer at a time, since the replies of a study may not fit in memory.
+    count = 0
+    print('{"answers": [' * arguments.json, end="")
+    for count, answer in enumerate(answers, 1):
+        if arguments.json:
+            print("," * (count > 1), json.dumps(answer.to_json()), sep="\n", end="")
+        else:
+            print(answer, end="\n\n")
+    print("\n]}\n" * arguments.json, end="", flush=True)
+    log.info("%s of %s answers.", f"{count:,}", f"{len(results.problems):,}")
+    return Exit.OK if len(results.problems) else Exit.MISSING

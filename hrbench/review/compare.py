@@ -1,0 +1,203 @@
+"""Compares the methods of one set of results with a baseline, or two sets of results with each other."""
+
+import json
+from collections import defaultdict
+from collections.abc import Collection, Iterator, Mapping, Sequence
+from dataclasses import asdict, dataclass, field, replace
+from typing import Any
+
+import pandas as pd
+
+from hrbench.claims.quantities import AVERAGE, Cell
+from hrbench.errors import InputError, nearest
+from hrbench.results.names import Names
+from hrbench.results.opening import NoResults, Results
+from hrbench.results.problems import CELL
+from hrbench.results.settings import Difference, cell_differences
+from hrbench.review.changes import Flip, NumberChange, verdict_changes
+from hrbench.review.filters import ids_of, selected_rows
+from hrbench.review.pairs import Gap, Outcomes, Pairs, on_shared, outcomes_by_cell, pass_at_k
+from hrbench.review.routers import Coin, Router, coin, oracle
+
+NOT_SWITCHING = ("baseline", "prompting")
+"""The families whose methods do not choose between the modes."""
+RUNS_NAMED = 3
+
+
+@dataclass(frozen=True)
+class Row:
+    model: str
+    method: str
+    dataset: str
+    baseline: str
+    gap: Gap
+    pass_at_k: Mapping[int, float] = field(default_factory=dict)
+    baseline_pass_at_k: Mapping[int, float] = field(default_factory=dict)
+    coin: Coin | None = None
+
+    def to_json(self) -> dict[str, Any]:
+        fields = asdict(self)
+        return {name: fields.pop(name) for name in (*CELL, "baseline")} | fields.pop("gap") | fields
+
+
+@dataclass(frozen=True)
+class Comparison:
+    rows: Sequence[Row]
+    averages: Sequence[Row]
+    """Of each method that is compared on several datasets."""
+    warnings: Sequence[str]
+    oracles: Mapping[tuple[str, str], Router] = field(default_factory=dict)
+    """By model and dataset."""
+    settings: Sequence[Difference] = ()
+    numbers: Sequence[NumberChange] = ()
+    claims: Sequence[Flip] = ()
+    of_two: bool = False
+
+    def to_json(self) -> dict[str, Any]:
+        return {
+            "comparisons": [row.to_json() for row in self.rows],
+            "averages": [row.to_json() for row in self.averages],
+            "oracles": [
+                {"model": model, "dataset": dataset, **asdict(router)}
+                for (model, dataset), router in self.oracles.items()
+            ],
+            **{name: list(map(asdict, getattr(self, name))) for name in ("settings", "numbers", "claims")},
+            "warnings": list(self.warnings),
+        }
+
+
+def compare(
+    first: Results, second: Results | None = None, *, baseline: str | None = None, **selectors: Any
+) -> Comparison:
+    """Each selected run of `second`, or of `first` if it is alone, against its counterpart in `first`.
+
+    That is the run of the `baseline`. By default it is the same run, or Full-Think if `first` is alone.
+    """
+    rows = selected_rows(second or first, selectors)
+    own, others = outcomes_by_cell(rows), outcomes_by_cell(first.problems)
+    baselines = Names(first.description).baselines
+    if baseline is not None:
+        named = ids_of(first, "method", baseline, "baseline")
+        if baseline not in named and len(named) > 1:
+            raise InputError(f"baseline: '{baseline}' is a sweep. Name one of {', '.join(named)}.")
+        baseline = baseline if baseline in named else named[0]
+    elif second is None:
+        baseline = baselines.default
+
+    def run_of(cell: Cell, method: str) -> Cell:
+        """A model with efforts has other runs in the place of the two modes."""
+        model, _, dataset = cell
+        stand_in = (model, baselines.stand_ins.get(method, method), dataset)
+        return (
+            stand_in
+            if (model, method, dataset) not in others and stand_in in others
+            else (model, method, dataset)
+        )
+
+    against = {cell: run_of(cell, baseline) if baseline else cell for cell in own}
+    against = {cell: other for cell, other in against.items() if second or other != cell}
+    sides = {cell: on_shared(others[other], own[cell]) for cell, other in against.items() if other in others}
+    if not (sides := {cell: pair for cell, pair in sides.items() if len(pair[0])}):
+        raise NoResults(_nothing_to_compare(first, second, baseline))
+    uneven = [
+        cell
+        for cell, (shared, _) in sides.items()
+        if len(shared) < len(own[cell])
+        or (len(shared) < len(others[against[cell]]) and not any(map(selectors.get, ("limit", "problems"))))
+    ]
+    warnings = [
+        *_about(
+            "Not compared, since the other side has no such run or none of its problems",
+            against.keys() - sides,
+        ),
+        *_about("Compared only on the problems that have a result on both sides", uneven),
+        *_faults(first, "first " if second else ""),
+        *(_faults(second, "second ") if second else ()),
+    ]
+    each, averages = _rows(sides, against)
+    if second:
+        numbers, claims = verdict_changes(first, second, sides) if baseline is None else ([], [])
+        if baseline is None and not any(selectors.values()):
+            warnings += _about("Only in the first results", others.keys() - own)
+        if not (first.description.settings and second.description.settings):
+            warnings.append("The settings are not compared, since both results do not record them.")
+        settings = _settings(first, second, [cell for cell in sides if against[cell] == cell])
+        return Comparison(each, averages, warnings, {}, settings, numbers, claims, of_two=True)
+
+    oracles, positions = {}, rows.groupby(CELL).indices
+    for place, row in enumerate(each):
+        cell = (row.model, row.method, row.dataset)
+        modes = [run_of(cell, method) for method in (baselines.think, baselines.no_think)]
+        if not all(mode in others for mode in modes):
+            continue
+        think, no_think, _ = on_shared(*map(others.__getitem__, modes), own[cell])
+        if len(think):
+            oracles.setdefault((row.model, row.dataset), oracle(think, no_think))
+        info = first.description.methods.get(row.method)
+        if cell not in modes and not (info and info.family in NOT_SWITCHING):
+            each[place] = replace(
+                row, coin=coin(first, rows.iloc[positions[cell]], own[cell], think, no_think)
+            )
+    return Comparison(each, averages, warnings, oracles)
+
+
+def _rows(sides: Mapping[Cell, list[Outcomes]], against: Mapping[Cell, Cell]) -> tuple[list[Row], list[Row]]:
+    by_method: dict[tuple[str, str, str], dict[str, list[Outcomes]]] = defaultdict(dict)
+    for cell, pair in sides.items():
+        by_method[*cell[:2], against[cell][1]][cell[2]] = pair
+    rows, averages = [], []
+    for (model, method, baseline), datasets in by_method.items():
+        pairs = Pairs(datasets)
+        rows += [
+            Row(model, method, dataset, baseline, pairs.gap(dataset), pass_at_k(ours), pass_at_k(theirs))
+            for dataset, (theirs, ours) in datasets.items()
+        ]
+        if len(datasets) > 1:
+            averages.append(Row(model, method, AVERAGE, baseline, pairs.gap()))
+    return rows, averages
+
+
+def _settings(first: Results, second: Results, cells: Collection[Cell]) -> list[Difference]:
+    ones, others = first.description.settings, second.description.settings
+    planned = {run.cell for run in first.description.runs} & {run.cell for run in second.description.runs}
+    found = [
+        difference
+        for cell in cells
+        if ones and others and cell in planned
+        for difference in cell_differences(ones, others, cell)
+    ]
+    return list({json.dumps(asdict(each)): each for each in found}.values())
+
+
+def _faults(results: Results, which: str) -> Iterator[str]:
+    runs = results.description.runs
+    if results.pack:
+        yield from results.warnings
+    yield from _about(
+        f"The {which}results were edited or damaged, and are taken as they are", results.unusable
+    )
+    yield from _about(f"Failed in the {which}results", {run.cell for run in runs if run.failure})
+    yield from _about(
+        f"Some problems failed in the {which}results, and are left out",
+        {run.cell for run in runs if run.failed_problems},
+    )
+    yield from dict.fromkeys(run.flag for run in runs if run.flag)
+
+
+def _about(text: str, cells: Collection[Cell]) -> Iterator[str]:
+    if cells:
+        more = f", and {len(cells) - RUNS_NAMED:,} more" if len(cells) > RUNS_NAMED else ""
+        yield f"{text}: {', '.join(map(' '.join, sorted(cells)[:RUNS_NAMED]))}{more}."
+
+
+def _nothing_to_compare(first: Results, second: Results | None, baseline: str | None) -> str:
+    methods = pd.unique(first.problems["method"])
+    if second:
+        return (
+            "The two results have no run with the same model, method, dataset and problems. To set other "
+            f"methods against one of the first results, name it with --baseline. {nearest('', methods)}"
+        )
+    return (
+        f"No selected run has a run of {baseline} on the same model and problems to be compared with. "
+        f"Run that too, or name another method with --baseline. {nearest('', methods)}"
+    )

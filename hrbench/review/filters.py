@@ -1,0 +1,107 @@
+"""The usual selectors, applied to results and not to a study."""
+
+from collections.abc import Iterable, Mapping, Sequence
+from typing import Any
+
+import pandas as pd
+
+from hrbench.base.problem import Problem
+from hrbench.errors import InputError, nearest
+from hrbench.results.names import KINDS, Kind, Names, fold
+from hrbench.results.opening import Results
+from hrbench.results.problems import CELL, RUN
+from hrbench.study.method_names import base_of, split_names
+from hrbench.study.plan import seeded_order
+from hrbench.verify.verification import verify
+
+SELECTORS = ("table", "claim", "models", "methods", "datasets", "basis", "problems", "limit")
+
+
+def selected_rows(results: Results, selectors: Mapping[str, Any]) -> pd.DataFrame:
+    """Each selector is a list, or names between commas. One that is None selects everything."""
+    rows = results.problems
+    keep = pd.Series(True, rows.index)
+    for selector, value in selectors.items():
+        if selector not in SELECTORS:
+            raise InputError(f"'{selector}' is not a selector. {nearest(selector, SELECTORS)}")
+        if value is not None:
+            keep &= _first(results, value) if selector == "limit" else _named(results, selector, value)
+    return rows[keep]
+
+
+def names_in(selector: str, value: object) -> list[str]:
+    items = value if isinstance(value, Iterable) and not isinstance(value, str) else [value]
+    # A strategy that was run from Python is known by its function's name.
+    texts = [getattr(item, "__name__", None) or str(item) for item in items]
+    if not (names := [name for text in texts for name in split_names(text)]):
+        raise InputError(f"{selector}: '{value}' names nothing.")
+    return names
+
+
+def ids_of(results: Results, kind: Kind, name: str, selector: str) -> list[str]:
+    """It may be an id, the name that is shown for one, or a method that was swept."""
+    description = results.description
+    ids = list(dict.fromkeys(getattr(run, kind) for run in description.runs))
+    known = Names(description).find(kind, name)
+    found = [id for id in ids if name in (id, base_of(id))] or [
+        id for id in ids if id == known or fold(id) == fold(name)
+    ]
+    if not found:
+        raise InputError(f"{selector}: these results have no {kind} '{name}'. {nearest(name, ids)}")
+    return found
+
+
+def _named(results: Results, selector: str, value: object) -> pd.Series:
+    rows, description, names = results.problems, results.description, names_in(selector, value)
+    match selector:
+        case "problems":
+            if unknown := set(names) - set(rows["problem_id"]):
+                raise InputError(
+                    f"problems: these results have no problem '{min(unknown)}'. "
+                    "The ids are in problems.csv, and those that failed are in failures.csv."
+                )
+            return rows["problem_id"].isin(names)
+        case "basis":
+            _check(selector, names, [run.basis for run in description.runs if run.basis])
+            return _among(rows, RUN, [(*r.cell, r.repeat) for r in description.runs if r.basis in names])
+        case "table":
+            _check(selector, names, description.tables)
+            tables = [description.tables[name] for name in names]
+            cells = [
+                run.cell
+                for run in description.runs
+                for table in tables
+                if run.model in table.models and run.method in table.methods and run.dataset in table.datasets
+            ]
+            return _among(rows, CELL, cells)
+        case "claim":
+            verification = verify(results)
+            claims = {each.claim.id: each.claim for each in verification.claims}
+            _check(selector, names, claims)
+            quantities = [quantity for name in names for quantity in claims[name].quantities()]
+            return _among(rows, CELL, verification.bootstrap.samples.needs(quantities))
+    kind = next(kind for kind in KINDS if selector == f"{kind}s")
+    return rows[kind].isin([id for name in names for id in ids_of(results, kind, name, selector)])
+
+
+def _first(results: Results, limit: object) -> pd.Series:
+    """The problems that a run with this limit would have had."""
+    if not (str(limit).isdecimal() and int(str(limit))):
+        raise InputError(f"limit: '{limit}' is not a whole number of problems above 0.")
+    rows, settings = results.problems, results.description.settings
+    seed = settings["study"].get("seed", 0) if settings else 0
+    ordered = seeded_order((Problem(id, "", "math") for id in rows["problem_id"].unique()), seed)
+    places = rows["problem_id"].map({problem.id: place for place, problem in enumerate(ordered)})
+    return places.groupby(rows["dataset"]).rank(method="dense") <= int(str(limit))
+
+
+def _check(selector: str, names: Sequence[str], choices: Iterable[str]) -> None:
+    if unknown := set(names) - (known := set(choices)):
+        raise InputError(
+            f"{selector}: these results have no '{min(unknown)}'. {nearest(min(unknown), known)}"
+        )
+
+
+def _among(rows: pd.DataFrame, columns: list[str], keys: Sequence[object]) -> pd.Series:
+    wanted = set(keys)
+    return pd.Series([key in wanted for key in rows[columns].itertuples(False, None)], rows.index, bool)
