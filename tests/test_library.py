@@ -65,7 +65,9 @@ def test_a_function_that_reads_a_changed_variable_is_never_stale(quiz):
 def test_a_file_that_is_edited_between_two_calls_is_read_again(quiz, monkeypatch):
     monkeypatch.setattr(sys, "path", sys.path[:])
     folder = quiz.project.folder
-    (folder / "mine.py").write_text("from chosen_mode import NAME\n" + STRATEGY.replace("NO_THINK", "parse(NAME)"))
+    (folder / "mine.py").write_text(
+        "from chosen_mode import NAME\n" + STRATEGY.replace("NO_THINK", "parse(NAME)")
+    )
     for name, accuracy in (("no_think", 50), ("think", 100)):
         (folder / "chosen_mode.py").write_text(f"NAME = '{name}'")
         assert accuracies(run("scratch", methods="mine.py:solve", **SCRATCH)) == {"solve": accuracy}
@@ -77,7 +79,9 @@ def test_two_strategies_with_helpers_of_one_name_are_refused(quiz):
         (folder / "helpers.py").write_text("")
         (folder / "s.py").write_text("import helpers\n" + STRATEGY.replace("solve", name))
     words = ("plan", "--study=mine", "--methods=a/s.py:a,b/s.py:b")
-    assert "b/helpers.py: Python has one module called helpers" in quiz.project.hrbench(*words, status=2).stderr
+    assert (
+        "b/helpers.py: Python has one module called helpers" in quiz.project.hrbench(*words, status=2).stderr
+    )
 
 
 @pytest.mark.parametrize(

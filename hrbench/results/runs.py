@@ -52,7 +52,11 @@ def shares(problems: pd.DataFrame) -> pd.DataFrame:
     return pd.DataFrame({name: flag.astype(float) * 100 for name, flag in flags.items()})
 
 
-def summarise(problems: pd.DataFrame, failed: pd.DataFrame | None = None, methods: Mapping[str, MethodInfo] | None = None) -> pd.DataFrame:
+def summarise(
+    problems: pd.DataFrame,
+    failed: pd.DataFrame | None = None,
+    methods: Mapping[str, MethodInfo] | None = None,
+) -> pd.DataFrame:
     """One row for each run of a table that `check_problems` has passed, and of `failures.csv`."""
     values = pd.concat(
         [

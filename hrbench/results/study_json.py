@@ -125,10 +125,16 @@ class Description:
     checksums: Mapping[str, str] | None = None
     """Of each run's rows in `problems.csv`. The release 44a5906 recorded neither these nor the settings."""
 
+    @property
+    def imported(self) -> bool:
+        """Whether `hrbench import` wrote the folder, which then belongs to no study."""
+        return not self.study
+
     def cap(self, cell: tuple[str, str, str]) -> float:
         """On the tokens of one reply of a run. It is 0 if it was not recorded."""
         if not self.settings:
-            return 0
+            logged = (run.provenance.get("max_tokens") or 0 for run in self.runs if run.cell == cell)
+            return float(max(logged, default=0))
         own = of_cell(self.settings, cell)
         cap, model = own["method"]["sampling"]["max_tokens"], own["model"]
         if not model["hosted"]:

@@ -47,7 +47,9 @@ def test_a_study_that_keeps_a_part_of_the_references_problems_is_partial(quiz):
 def test_a_claim_is_not_decided_on_a_part_that_was_not_chosen_at_random(quiz):
     """No-Think is right on all of these, and on half of the reference's."""
     quiz.write(100).dataset(where={"id": list(range(0, 80, 2))})
-    quiz.reference("", *({"method": "no_think", "metric": "accuracy", side: 60} for side in ("below", "above")))
+    quiz.reference(
+        "", *({"method": "no_think", "metric": "accuracy", side: 60} for side in ("below", "above"))
+    )
     Path("expected/datasets.csv").write_text("dataset,problems\nquiz,100\n")
     quiz.run()
     assert verdicts(quiz.verify(), "claims") == ["inconclusive"] * 2
@@ -60,7 +62,9 @@ def test_an_average_over_other_datasets_than_the_references_is_partial(quiz, the
     quiz.dataset("other")
     quiz.study(datasets=ours.split())
     quiz.reference("pupil,full_think,average,accuracy,100\n")
-    Path("expected/datasets.csv").write_text("dataset,problems\n" + "".join(f"{id},20\n" for id in theirs.split()))
+    Path("expected/datasets.csv").write_text(
+        "dataset,problems\n" + "".join(f"{id},20\n" for id in theirs.split())
+    )
     quiz.run()
     assert outcome(quiz.verify()) == [("inconclusive", True)]
 

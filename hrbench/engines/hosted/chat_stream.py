@@ -29,6 +29,7 @@ class ChatStream:
     finish_reason: str | None = None
     usage: Usage = field(default_factory=Usage)
     model: str | None = None
+    done: bool = False
 
     @property
     def pieces(self) -> int:
@@ -51,6 +52,8 @@ class ChatStream:
             *lines, pending = (pending + chunk).split(b"\n")
             plain += b"".join(self._take_events(lines))
             arrived(self.pieces - pieces)
+            if self.done:
+                return
             if self.pieces > pieces and not deadline.expired():
                 deadline.reschedule(asyncio.get_running_loop().time() + patience)
         plain += b"".join(self._take_events([pending]))
@@ -84,7 +87,9 @@ class ChatStream:
         """Gives back the lines that belong to no event."""
         for line in lines:
             if line.startswith(b"data:"):
-                if (data := line.removeprefix(b"data:").strip()) not in (b"", b"[DONE]"):
+                if (data := line.removeprefix(b"data:").strip()) == b"[DONE]":
+                    self.done = True
+                elif data:
                     self._take(json.loads(data))
             elif not line.startswith((b":", b"event:", b"id:", b"retry:")):
                 yield line
