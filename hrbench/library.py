@@ -6,7 +6,8 @@ import logging
 import os
 import threading
 from collections.abc import Callable, Iterable, Mapping
-from concurrent.futures import Future
+from concurrent.futures import ThreadPoolExecutor
+from contextlib import suppress
 from dataclasses import replace
 from functools import cached_property
 from pathlib import Path
@@ -132,9 +133,9 @@ def run(
         _outside_event_loop(lambda: execute(plan, cores=cores, doctor=plan.selection.doctor))
     except OSError as error:
         raise from_system(error) from error
-    if error := failed_runs(plan.folder):
-        error.add_note(f"hrbench.load({str(plan.folder)!r}) gives the other runs.")
-        raise error
+    if failure := failed_runs(plan.folder):
+        failure.add_note(f"hrbench.load({str(plan.folder)!r}) gives the other runs.")
+        raise failure
     return load(plan.folder)
 
 
@@ -168,25 +169,16 @@ def _swept(
 
 def _outside_event_loop(work: Callable[[], None]) -> None:
     """Each job has an event loop of its own, and a notebook's thread has one running already."""
-    try:
-        asyncio.get_running_loop()
-    except RuntimeError:
-        is_busy = False
-    else:
-        is_busy = True
-    if not is_busy:
+    is_running = False
+    with suppress(RuntimeError):
+        is_running = asyncio.get_running_loop().is_running()
+    if not is_running:
         return work()
-    outcome: Future[None] = Future()
-
-    def call() -> None:
+    with ThreadPoolExecutor(1) as pool:
+        thread, outcome = pool.submit(threading.current_thread).result(), pool.submit(work)
+        pool.shutdown(wait=False)
         try:
-            outcome.set_result(work())
-        except BaseException as error:
-            outcome.set_exception(error)
-
-    thread = threading.Thread(target=call)
-    thread.start()
-    try:
-        outcome.result()
-    finally:
-        interrupt(thread)
+            outcome.result()
+        except KeyboardInterrupt:
+            interrupt(thread)
+            raise

@@ -122,13 +122,13 @@ def test_nothing_goes_on_after_an_interruption_in_a_notebook(quiz):
         with pytest.raises(KeyboardInterrupt):
             run("mine")
 
-    quiz.write(2000).server.script = slowly
+    quiz.write(500).server.script = slowly
     threading.Thread(target=press_ctrl_c).start()
     loop = asyncio.new_event_loop()
     loop.run_until_complete(cell())
     loop.close()
     assert not [thread for thread in threading.enumerate() if "_run_beside" in thread.name]
-    assert len(quiz.server.bodies) < 4000
+    assert len(quiz.server.bodies) < 1000
 
 
 def test_importing_the_package_and_its_api_loads_no_heavy_library():

@@ -8,30 +8,32 @@ from typing import Any, TypeVar
 
 T = TypeVar("T")
 
-_tasks: dict[threading.Thread, asyncio.Task[Any] | None] = {}
+_tasks: set[asyncio.Task[Any] | None] = set()
 
 
 def run_to_end(work: Coroutine[Any, Any, None]) -> None:
     """As `asyncio.run` does, but so that `interrupt` can end it from another thread."""
 
     async def tracked() -> None:
-        _tasks[threading.current_thread()] = asyncio.current_task()
+        _tasks.add(task := asyncio.current_task())
         try:
             await work
         finally:
-            del _tasks[threading.current_thread()]
+            _tasks.discard(task)
 
     asyncio.run(tracked())
 
 
 def interrupt(thread: threading.Thread) -> None:
-    """Only the main thread hears Ctrl-C. Another would go on spending tokens behind a notebook's back."""
-    cancelled = None
+    """Cancels all that runs to its end, until the thread has ended.
+
+    Only the main thread hears Ctrl-C. The others would go on spending tokens behind a notebook's back.
+    """
     while thread.is_alive():
-        if (task := _tasks.get(thread)) and task is not cancelled:
+        for task in filter(None, _tasks.copy()):
+            _tasks.discard(task)
             with suppress(RuntimeError):  # Its loop has closed just now.
                 task.get_loop().call_soon_threadsafe(task.cancel)
-            cancelled = task
         thread.join(0.05)
 
 
