@@ -173,8 +173,11 @@ def _faults(results: Results, which: str) -> Iterator[str]:
     runs = results.description.runs
     if results.pack:
         yield from results.warnings
+    incomplete = {cell for cell, (kind, _) in results.unusable.items() if kind == "incomplete"}
+    yield from _about(f"Incomplete in the {which}results, so its problems are no random choice", incomplete)
     yield from _about(
-        f"The {which}results were edited or damaged, and are taken as they are", results.unusable
+        f"The {which}results were edited or damaged, and are taken as they are",
+        results.unusable.keys() - incomplete,
     )
     yield from _about(f"Failed in the {which}results", {run.cell for run in runs if run.failure})
     yield from _about(

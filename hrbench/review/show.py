@@ -23,7 +23,7 @@ log = logging.getLogger(__name__)
 
 WITHHELD = "The dataset is confidential. Add --confidential to print its text, and do not publish that."
 NOT_KEPT = "These results do not have its text."
-NO_CALLS = "Its calls were not recorded. Running the study again adds them, and generates nothing new."
+NO_CALLS = "Its calls were not recorded. For a study of your own, running it again adds them at no cost."
 ENDINGS: Mapping[str | None, str] = {"length": "stopped at its cap", "stop": "stopped at a stop string"}
 
 
