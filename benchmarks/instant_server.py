@@ -113,4 +113,4 @@ def instant_server(model: Path, tokens: int = 0) -> Iterator[str]:
 
 if __name__ == "__main__":
     app = application(Tokenizer.from_file(sys.argv[1]), int(sys.argv[3]))
-    web.run_app(app, host="127.0.0.1", port=int(sys.argv[2]), print=None, remaining=1024)
+    web.run_app(app, host="127.0.0.1", port=int(sys.argv[2]), print=None, backlog=1024)
