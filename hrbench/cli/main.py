@@ -1,6 +1,7 @@
 """Parses the command line and turns errors into messages and exit statuses."""
 
 import argparse
+import gc
 import importlib
 import logging
 import signal
@@ -30,6 +31,10 @@ MODULES = {"import": "import_", **dict.fromkeys(JOBS, "stage")}
 
 def main(argv: Sequence[str] | None = None) -> int:
     words = list(sys.argv[1:] if argv is None else argv)
+    # At its default of 700, the collector walks every reply's tokens many times over, and finds no cycle.
+    # A trainer keeps the default, since a cycle there can hold a card's memory.
+    if words[:1] != ["fit"]:
+        gc.set_threshold(20_000)
     arguments = _parser(words[0] if words else None).parse_args(words)
     logging.basicConfig(format="%(message)s")
     logging.getLogger("hrbench").setLevel(logging.INFO)

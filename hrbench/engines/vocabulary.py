@@ -1,8 +1,10 @@
 """Text to token ids and back, the same for every local engine."""
 
 from collections.abc import Sequence
+from contextlib import suppress
 from dataclasses import dataclass
 from functools import cached_property
+from operator import itemgetter
 
 from tokenizers import Tokenizer
 from tokenizers.decoders import ByteLevel
@@ -11,8 +13,9 @@ from hrbench.engines.request import Finish, Generation
 
 _PRINTABLE = [*range(33, 127), *range(161, 173), *range(174, 256)]
 _OTHERS = [byte for byte in range(256) if byte not in _PRINTABLE]
-BYTES = {chr(byte): byte for byte in _PRINTABLE} | {chr(256 + i): byte for i, byte in enumerate(_OTHERS)}
-"""The byte that each character of a byte-level token stands for, as in GPT-2."""
+BYTES = {byte: byte for byte in _PRINTABLE} | dict(enumerate(_OTHERS, 256))
+"""The byte that each code point of a byte-level token stands for, as in GPT-2."""
+_ALPHABET = frozenset(map(chr, BYTES))
 
 
 @dataclass(frozen=True)
@@ -27,13 +30,17 @@ class Vocabulary:
     def decode(self, ids: Sequence[int]) -> str:
         ended = bool(ids) and ids[-1] in self.end_ids
         ids = ids[:-1] if ended else ids
-        if self._bytes is None:
-            return str(self.tokenizer.decode(ids, skip_special_tokens=False))
-        return b"".join(map(self._bytes.__getitem__, ids)).decode(errors="replace")
+        if ids and self._bytes:
+            # A model can draw an id beyond its tokenizer's vocabulary.
+            with suppress(IndexError):
+                return "".join(itemgetter(*ids)(self._bytes)).encode("latin-1").decode(errors="replace")
+        return str(self.tokenizer.decode(ids, skip_special_tokens=False))
 
     @cached_property
-    def _bytes(self) -> "_TokenBytes | None":
-        return _TokenBytes(self.tokenizer) if isinstance(self.tokenizer.decoder, ByteLevel) else None
+    def _bytes(self) -> list[str]:
+        """A byte-level token always stands for the same bytes, and looking them up beats decoding."""
+        size = self.tokenizer.get_vocab_size() if isinstance(self.tokenizer.decoder, ByteLevel) else 0
+        return [_bytes_of(self.tokenizer.id_to_token(id) or "") for id in range(size)]
 
     def generation(
         self,
@@ -47,18 +54,10 @@ class Vocabulary:
         return Generation(self.decode(ids), len(ids), finish, ids, _rounded(entropies), _rounded(logprobs))
 
 
-class _TokenBytes(dict[int, bytes]):
-    """A byte-level token always stands for the same bytes, and looking them up beats decoding threefold."""
-
-    def __init__(self, tokenizer: Tokenizer) -> None:
-        self._tokenizer = tokenizer
-
-    def __missing__(self, id: int) -> bytes:
-        token = self._tokenizer.id_to_token(id) or ""
-        # An added token, such as DeepSeek's, may be spelled in other characters, and stands for itself.
-        is_bytes = all(character in BYTES for character in token)
-        self[id] = bytes(BYTES[character] for character in token) if is_bytes else token.encode()
-        return self[id]
+def _bytes_of(token: str) -> str:
+    """As Latin-1 text, which Python joins faster than bytes."""
+    # An added token, such as DeepSeek's, may be spelled in other characters, and stands for itself.
+    return token.translate(BYTES) if _ALPHABET.issuperset(token) else token.encode().decode("latin-1")
 
 
 def normalised_entropy(top_logprobs: Sequence[Sequence[float]]) -> list[float]:

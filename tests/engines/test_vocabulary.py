@@ -24,4 +24,6 @@ TOKENIZER = byte_level()
 )
 def test_any_byte_level_tokens_decode_as_their_tokenizer_decodes_them(ids):
     """Half characters and ids beyond the vocabulary too, both of which models draw."""
-    assert Vocabulary(TOKENIZER, frozenset()).decode(ids) == TOKENIZER.decode(ids, skip_special_tokens=False)
+    vocabulary = Vocabulary(TOKENIZER, frozenset())
+    for some in (ids, [id for id in ids if id < TOKENIZER.get_vocab_size()]):
+        assert vocabulary.decode(some) == TOKENIZER.decode(some, skip_special_tokens=False)
