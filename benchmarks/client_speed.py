@@ -5,16 +5,22 @@ python benchmarks/client_speed.py PEERS
 
 import argparse
 from pathlib import Path
+from statistics import median
 from tempfile import TemporaryDirectory
 
 from contenders import Workload, smollm2
 from instant_server import instant_server
+
+OURS, PEER = "hrbench, stored", "lm-eval, with its cache"
 
 
 def main() -> None:
     parser = argparse.ArgumentParser(description=__doc__)
     parser.add_argument("peers", type=Path, help="a folder for the peers' environments")
     parser.add_argument("--rounds", type=int, default=5, help="the round of median time is printed")
+    parser.add_argument(
+        "--no-inspect", action="store_true", help="leave out Inspect AI, which takes a minute"
+    )
     arguments = parser.parse_args()
     with TemporaryDirectory() as name:
         folder = Path(name)
@@ -25,14 +31,20 @@ def main() -> None:
             contenders = {
                 "bare client, nothing stored": work.bare,
                 "lm-eval, nothing stored": lambda: work.lm_eval(arguments.peers),
-                "lm-eval, with its cache": lambda: work.lm_eval(arguments.peers, cache=True),
-                "hrbench, stored": work.hrbench,
+                PEER: lambda: work.lm_eval(arguments.peers, cache=True),
+                OURS: work.hrbench,
             }
             rounds = [{name: run() for name, run in contenders.items()} for _ in range(arguments.rounds)]
             for name in contenders:
                 times = sorted((each[name] for each in rounds), key=lambda measured: measured.seconds)
                 print(f"{name:<30}{times[len(times) // 2]}", flush=True)
-            print(f"{'Inspect AI, logged (once)':<30}{work.inspect(arguments.peers)}")
+            for clock in ("seconds", "cpu_seconds"):
+                ratios = [getattr(each[OURS], clock) / getattr(each[PEER], clock) for each in rounds]
+                spread = f"{median(ratios):.2f} ({min(ratios):.2f} to {max(ratios):.2f})"
+                print(f"hrbench / lm-eval with its cache, in {clock}: {spread}", flush=True)
+            print(f"{'hrbench run, graded (once)':<30}{work.whole_run()}", flush=True)
+            if not arguments.no_inspect:
+                print(f"{'Inspect AI, logged (once)':<30}{work.inspect(arguments.peers)}")
 
 
 if __name__ == "__main__":

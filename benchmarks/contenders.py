@@ -136,6 +136,12 @@ class Workload:
             sys.exit(str(failures))
         return measured
 
+    def whole_run(self) -> Measured:
+        """From an empty store to the report, which is more than any peer is asked for."""
+        shutil.rmtree(self.folder / "whole", ignore_errors=True)
+        study = f"--study={self.plan.selection.study}"
+        return measure([sys.executable, "-m", "hrbench", "run", study, "--output=whole"], self.folder)
+
     def bare(self, bodies: Path | None = None, concurrency: int = CONCURRENCY) -> Measured:
         command = [sys.executable, CLIENTS / "bare.py", self.url, bodies or self._bodies(), concurrency]
         return measure(command, self.folder)
