@@ -3,14 +3,15 @@
 import argparse
 import json
 from collections.abc import Sequence
+from contextlib import suppress
 from dataclasses import replace
 from pathlib import Path
 
 from hrbench.cli.selection import add_selection_arguments, config_from, plan_from
-from hrbench.errors import Exit, InputError
+from hrbench.errors import Exit
 from hrbench.results import opening
 from hrbench.results.problems import PROBLEMS, read_problems_table
-from hrbench.results.study_json import FILE_NAME, check_format
+from hrbench.results.study_json import FILE_NAME, Damaged, read_description
 from hrbench.verify.display.export import to_json, to_markdown
 from hrbench.verify.display.sentences import text_of
 from hrbench.verify.display.terminal import print_verdicts
@@ -27,7 +28,7 @@ def add_arguments(parser: argparse.ArgumentParser) -> None:
         "--results",
         type=Path,
         metavar="PATH",
-        help="a per-problem table or a results folder, in place of the study's own results",
+        help="a per-problem table, a results folder or a pack, in place of the study's own results",
     )
     parser.add_argument(
         "--reference",
@@ -61,17 +62,18 @@ def run(arguments: argparse.Namespace) -> Exit:
 
 
 def _open(arguments: argparse.Namespace, references: Sequence[Path] | None) -> opening.Results:
-    path: Path | None = arguments.results
-    selecting = bool(config_from(arguments))
-    if path is None:
+    if arguments.results is None:
         return own_results(plan_from(arguments))
-    if (path / FILE_NAME).is_file():
+    return opening.open_results(arguments.results, lambda path: _read(path, arguments, references))
+
+
+def _read(path: Path, arguments: argparse.Namespace, references: Sequence[Path] | None) -> opening.Results:
+    selecting = bool(config_from(arguments))
+    if (path / FILE_NAME).is_file() and not read_description(path).imported:
         if selecting:
             return folder_results(plan_from(arguments), path, binding=bool(arguments.study))
         return opening.open_folder(path)
-    table = path / PROBLEMS if path.is_dir() else path
-    if path.is_dir() and not table.exists():
-        raise NoResults(f"{path}: holds no results. It should have a {PROBLEMS}.")
+    table = opening.table_in(path)
     if references and not selecting:
         results = opening.lone_results(
             read_problems_table(table), read_sizes(references), str(table), references
@@ -79,10 +81,8 @@ def _open(arguments: argparse.Namespace, references: Sequence[Path] | None) -> o
     else:
         results = table_results(plan_from(arguments), table)
     if table.name == PROBLEMS and (table.parent / FILE_NAME).is_file():
-        check_format(table.parent)
+        with suppress(Damaged):
+            if (described := read_description(table.parent)).imported:
+                return opening.as_imported(results, described)
         return replace(results, warnings=[f"{table} {NAMED_ALONE}"])
     return results
-
-
-class NoResults(InputError):
-    status = Exit.MISSING
