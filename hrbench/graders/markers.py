@@ -41,7 +41,7 @@ def split_reply(
 
     `opened` says whether the prompt opened the reasoning, and is None if that is not known.
     """
-    outside, closing = _patterns(opens, closes)
+    anywhere, outside, closing = _patterns(opens, closes)
     reasoning: list[str] = []
     answer: list[str] = []
     position, thinking = 0, bool(opened)
@@ -51,7 +51,8 @@ def split_reply(
     while True:
         if thinking:
             marker = closing.search(text, position)
-        else:
+        elif marker := anywhere.search(text, position):
+            # Telling a quoted marker from a real one is slow, and most answers have neither.
             marker = next((found for found in outside.finditer(text, position) if not found["quoted"]), None)
         part = text[position : marker.start() if marker else None]
         stray = bool(not thinking and marker and marker["close"])
@@ -90,13 +91,14 @@ def without_special_tokens(text: str) -> str:
 
 
 @cache
-def _patterns(opens: str, closes: str) -> tuple[re.Pattern[str], re.Pattern[str]]:
-    """What to look for outside the reasoning, where a marker may be only quoted, and inside it."""
+def _patterns(opens: str, closes: str) -> tuple[re.Pattern[str], ...]:
+    """Any marker, what to look for outside the reasoning, where one may be only quoted, and inside it."""
     marker = f"(?:{opens}|{closes})"
     in_program = rf"```[^\n`]*+\n(?:[^`\n]++|(?!```|\n{marker})[`\n])*+```(?!\w)"
     in_quotes = rf"(?<![^\s(\[=,])r?(?P<quote>['\"`]){marker}[^\n]{{0,80}}?(?P=quote)"
     in_sentence = rf"\b(?:[Tt]he|an?|tag) {marker} (?=[a-z])"
     return (
+        re.compile(marker),
         re.compile(rf"(?P<quoted>{in_program}|{in_quotes}|{in_sentence})|(?P<close>{closes})|{opens}"),
         re.compile(closes),
     )

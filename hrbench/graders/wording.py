@@ -11,6 +11,11 @@ CHARACTERS = str.maketrans(
     | dict.fromkeys("\u2010\u2011\u2012\u2212", "-")
     | {"\u3002": ". ", "\uff0c": ", ", "\u3001": ", ", "\u2019": "'", "\u3010": " ", "\u3011": ": "}
 )
+# These two start with their rare characters, so that a search skips the rest of a long text.
+UNUSUAL = re.compile(f"[{''.join(map(chr, CHARACTERS))}]")
+DIGIT_GAP = re.compile(
+    r"[\xa0\u2007\u2009\u200a\u202f](?:(?<=\d.)(?=\d{3}(?!\d))|(?<=\.\d{3}[\u2009\u202f])(?=\d))"
+)
 # The words that carry an answer, deny it or doubt it. Of two that start alike, the longer comes first.
 CHINESE = {
     r"(?:最[终終后後]|正[确確])的?(?:答案|[结結]果)": "final answer",
@@ -44,7 +49,8 @@ CHINESE = {
     r"的(?:平方|立方|一半|\d{1,9}次方)": "squared",
     r"[万萬亿億]|[千百](?![米克])": "thousand",
 }
-GLOSSARY = re.compile("|".join(f"({words})" for words in CHINESE))
+# Each starts with a Han character. Saying so once spares the rest of a text from trying them all.
+GLOSSARY = re.compile(f"(?={HAN})(?:" + "|".join(f"({words})" for words in CHINESE) + ")")
 ENGLISH = list(CHINESE.values())
 
 REACH = 300
@@ -92,9 +98,7 @@ def plain_prose(text: str) -> str:
     """With ordinary spaces and punctuation, and with English for the Chinese words that state an answer."""
     if text.isascii():
         return text.replace("\r", "")
-    text = re.sub(
-        r"(?<=\d)[\xa0\u2007\u2009\u200a\u202f](?=\d{3}(?!\d))|(?<=\.\d{3})[\u2009\u202f](?=\d)", "", text
-    ).translate(CHARACTERS)
+    text = UNUSUAL.sub(lambda found: found[0].translate(CHARACTERS), DIGIT_GAP.sub("", text))
     if not re.search(HAN, text):
         return text
     text = re.sub(r"(?<!\d)(\d++)分之(\d+)", r"\2/\1", text)

@@ -87,10 +87,11 @@ def math_answer(text: str, *, cut_off: bool = False) -> str | None:
 def _standing_boxes(text: str) -> list[Box]:
     """Without the closing ones that answer another question, as in "otherwise it would be ..."."""
     boxes = [box for box in find_boxes(text) if box.content != ""][-STATEMENTS:]
-    stated = STATEMENT.search(text)
     while boxes and stance(text, boxes[-1].start, boxes[-1].start) is Stance.SUPPOSED:
-        if len(boxes) == 1 and not (stated and stance(text, *stated.span()) is Stance.ASSERTED):
-            break
+        if len(boxes) == 1:
+            stated = STATEMENT.search(text)
+            if not (stated and stance(text, *stated.span()) is Stance.ASSERTED):
+                break
         boxes.pop()
     return boxes
 
