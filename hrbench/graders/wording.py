@@ -11,17 +11,25 @@ CHARACTERS = str.maketrans(
     | dict.fromkeys("\u2010\u2011\u2012\u2212", "-")
     | {"\u3002": ". ", "\uff0c": ", ", "\u3001": ", ", "\u2019": "'", "\u3010": " ", "\u3011": ": "}
 )
+# These two start with their rare characters, so that a search skips the rest of a long text.
+UNUSUAL = re.compile(f"[{''.join(map(chr, CHARACTERS))}]")
+DIGIT_GAP = re.compile(
+    r"[\xa0\u2007\u2009\u200a\u202f](?:(?<=\d.)(?=\d{3}(?!\d))|(?<=\.\d{3}[\u2009\u202f])(?=\d))"
+)
 # The words that carry an answer, deny it or doubt it. Of two that start alike, the longer comes first.
 CHINESE = {
     r"(?:最[终終后後]|正[确確])的?(?:答案|[结結]果)": "final answer",
     r"正[确確]的?(?:[选選][项項])?(?=[是为為:])": "correct option",
     r"答案|答(?=:)": "answer",
+    r"(?:不正[确確]|[错錯][误誤])的(?:[选選][项項]|[说說]法)?[是为為]": "the false one is",
     r"不正[确確]|[错錯][误誤]?|不[对對]|不符合": "is wrong",
-    r"正[确確]|符合[题題]意": "is correct.",
+    r"是正[确確]的(?![答选選])|正[确確]|符合[题題]意": "is correct.",
     r"不[能应應该該可会會]{0,2}[选選][择擇]?|[误誤][选選]": "not",
     r"不[是为為等能确確会會]|[并並]非|排除|[没沒]有?|[无無]法": "not",
+    r"(?<=[A-J])[选選]?[项項]": "",
     r"[选選][项項]": "option",
-    r"(?<=[A-J])[项項]": "",
+    r"(?:分析|看|[检檢]查|考[虑慮])(?=[选選][项項]|[A-J])": "consider",
+    r"是否": "whether",
     r"[选選][择擇]?(?:[选選][项項])?(?=[\s:*$(]{0,6}(?:[A-J](?![a-z])|\\))": "I choose",
     r"如果|假如|假[设設]|[倘]?若(?!干)|要是": "if",
     r"否[则則]": "otherwise",
@@ -37,10 +45,12 @@ CHINESE = {
     r"[负負](?=\d)": "negative",
     r"倍(?=根|\d)|乘以?": "times",
     r"根[号號]": "sqrt",
-    r"的(?:平方|立方)": "squared",
+    # Any of these makes another value of the number before it.
+    r"的(?:平方|立方|一半|\d{1,9}次方)": "squared",
     r"[万萬亿億]|[千百](?![米克])": "thousand",
 }
-GLOSSARY = re.compile("|".join(f"({words})" for words in CHINESE))
+# Each starts with a Han character. Saying so once spares the rest of a text from trying them all.
+GLOSSARY = re.compile(f"(?={HAN})(?:" + "|".join(f"({words})" for words in CHINESE) + ")")
 ENGLISH = list(CHINESE.values())
 
 REACH = 300
@@ -61,7 +71,9 @@ CIRCUMSTANCE = re.compile(
     re.IGNORECASE,
 )
 DISOWNED = re.compile(
-    r"(?:\b(?:if|whether|suppose|assume|assuming|unless)|(?:\bnot|n't) (?:true|think|sure|believe|mean))"
+    r"(?:\b(?:if|whether|suppose|assume|assuming|unless)|(?:\bnot|n't) (?:true|think|sure|believe|mean)"
+    r"|\b(?:(?:one|you|some|many|students|people) (?:might|may|could|would)|tempt(?:ed|ing) to)"
+    r" (?:think|say|guess|expect))"
     r"(?: that)?(?: the| my)?(?: correct| right| final)? +$"
     r"|\b(?:tempting|wrong|incorrect|naive|mistaken|common|earlier|previous) +$",
     re.IGNORECASE,
@@ -86,9 +98,7 @@ def plain_prose(text: str) -> str:
     """With ordinary spaces and punctuation, and with English for the Chinese words that state an answer."""
     if text.isascii():
         return text.replace("\r", "")
-    text = re.sub(
-        r"(?<=\d)[\xa0\u2007\u2009\u200a\u202f](?=\d{3}(?!\d))|(?<=\.\d{3})[\u2009\u202f](?=\d)", "", text
-    ).translate(CHARACTERS)
+    text = UNUSUAL.sub(lambda found: found[0].translate(CHARACTERS), DIGIT_GAP.sub("", text))
     if not re.search(HAN, text):
         return text
     text = re.sub(r"(?<!\d)(\d++)分之(\d+)", r"\2/\1", text)
