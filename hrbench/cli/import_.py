@@ -20,7 +20,7 @@ from hrbench.results.importers.datasets import Datasets
 from hrbench.results.importers.evaluations import UNNAMED_METHOD, Evaluation, evaluations
 from hrbench.results.importers.finding import read_logs
 from hrbench.results.importers.folder import ImportFolder
-from hrbench.results.names import Names
+from hrbench.results.names import KINDS, Names
 from hrbench.results.problems import CELL, PROBLEMS
 from hrbench.verify.display.terminal import literal, open_console
 from hrbench.verify.reference.folder import locate, read_sizes
@@ -79,10 +79,8 @@ def run(arguments: argparse.Namespace) -> Exit:
         print(json.dumps({"runs": reports, "results": str(arguments.output / PROBLEMS)}, indent=2))
     else:
         _print(reports)
-        in_paper = all(names.find(kind, each[kind]) for each in reports for kind in names.published)
-        against = ["--study", "paper"] if in_paper else ["--reference", "NUMBERS.csv"]
-        command = shlex.join(["hrbench", "verify", *against, "--results", str(arguments.output)])
-        open_console().print(literal(f"Verify them with: {command}"), soft_wrap=True)
+        command = ["hrbench", "verify", "--results", str(arguments.output), *_against(reports, names)]
+        open_console().print(literal(f"Verify them with: {shlex.join(command)}"), soft_wrap=True)
     return _status(found)
 
 
@@ -92,6 +90,13 @@ def _status(found: Sequence[Evaluation]) -> Exit:
     if any(each.failures for each in found) and incomplete <= {authors.TOOL}:
         return Exit.FAILED
     return Exit.MISSING if incomplete else Exit.OK
+
+
+def _against(reports: Sequence[Mapping[str, Any]], names: Names) -> list[str]:
+    ids = {kind: dict.fromkeys(names.find(kind, each[kind]) or "" for each in reports) for kind in KINDS}
+    if any("" in found for found in ids.values()):
+        return ["--reference", "NUMBERS.csv"]
+    return [f"--{kind}s={','.join(found)}" for kind, found in ids.items()]
 
 
 def _name(text: str) -> str:

@@ -40,7 +40,7 @@ def run(arguments: argparse.Namespace) -> Exit:
     answers = show(results, **{name: getattr(arguments, name) for name in options})
     for warning in results.warnings if results.pack else ():
         log.warning("%s", literal(warning).plain)
-    if results.unusable:
+    if any(kind == "edited" for kind, _ in results.unusable.values()):
         log.warning("These results were edited or damaged. `hrbench verify --regrade` says where.")
     # One answer at a time, since the replies of a study may not fit in memory.
     count = 0

@@ -44,11 +44,11 @@ def read_logs(paths: Sequence[Path], defaults: authors.Defaults) -> list[Log]:
 
 
 def _logs_of(path: Path, *, named: bool) -> Iterator[tuple[Path, Callable[[Path], Log]]]:
-    """A file that was `named` may have any suffix."""
+    """A file that was `named` may have any suffix, and its fields in any order."""
     if authors.SHARD.fullmatch(path.name) or not (named or path.suffix in (".eval", ".json", ".jsonl")):
         return
     with path.open("rb") as file:
-        head = file.read(HEAD_BYTES)
+        head = file.read(-1 if named and path.suffix == ".json" else HEAD_BYTES)
     if _LM_EVAL_RESULTS.match(head):
         if absent := lm_eval.tasks_without_samples(path):
             logger.warning("%s: has no samples file for %s, which is left out.", path, ", ".join(absent))

@@ -65,9 +65,10 @@ class ImportFolder:
         self._datasets = dict(described.datasets) if described else {}
         self._runs = {(*run.cell, run.repeat): run for run in described.runs} if described else {}
         # The release 44a5906 wrote no study.json, and read only the authors' folders.
-        for key in self._problems[RUN].drop_duplicates().itertuples(index=False, name=None):
+        for model, method, dataset, repeat in self._problems[RUN].drop_duplicates().to_numpy().tolist():
             provenance = {"evaluation": identity_of([authors.TOOL])}
-            self._runs.setdefault(key, RunInfo(*key[:3], key[3], None, None, provenance=provenance))
+            run = RunInfo(model, method, dataset, repeat, None, None, provenance=provenance)
+            self._runs.setdefault((*run.cell, repeat), run)
         self._added: dict[RunKey, list[Answer]] = {}
         self._replaced: list[RunKey] = []
 
@@ -183,6 +184,6 @@ def _run_info(evaluation: Evaluation, epoch: int, repeat: int) -> RunInfo:
     )
 
 
-def _extended(table: pd.DataFrame, replaced: Sequence[object], new: pd.DataFrame) -> pd.DataFrame:
+def _extended(table: pd.DataFrame, replaced: Sequence[RunKey], new: pd.DataFrame) -> pd.DataFrame:
     kept = table[~pd.MultiIndex.from_frame(table[RUN]).isin(replaced)] if replaced else table
     return pd.concat([part for part in (kept, new) if len(part)] or [new], ignore_index=True)

@@ -5,7 +5,7 @@ from pathlib import Path
 from typing import Any
 
 from hrbench.results.importers.inspect_files import read_file
-from hrbench.results.importers.log import Log, Sample, Score, understanding
+from hrbench.results.importers.log import Log, Sample, Score, understanding, writable
 
 TOOL = "Inspect AI"
 
@@ -92,7 +92,7 @@ def _sample(header: Mapping[str, Any], sample: Mapping[str, Any]) -> Sample:
     choice = next(iter((sample.get("output") or {}).get("choices") or ()), {})
     stop, error, target = choice.get("stop_reason"), sample.get("error"), sample.get("target", "")
     return Sample(
-        str(sample["id"]),
+        writable(str(sample["id"])),
         dict(_scores(sample.get("scores") or {})),
         epoch=int(sample.get("epoch", 1)) - 1,
         tokens=_tokens(sample, header["eval"]["model"]),

@@ -75,7 +75,7 @@ def _read_member(path: Path, file: IO[bytes], member: zipfile.ZipInfo) -> Any:
             data = zlib.decompressobj(-zlib.MAX_WBITS).decompress(data, member.file_size + 1)
         if zlib.crc32(data) == member.CRC:
             return json.loads(data)
-    except (struct.error, zlib.error, zstandard.ZstdError):
+    except (OSError, struct.error, zlib.error, zstandard.ZstdError):
         pass
     raise InputError(f"{path}: {member.filename} in it is damaged. Ask for another copy.")
 

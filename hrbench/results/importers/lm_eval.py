@@ -7,6 +7,7 @@ import json
 import re
 from collections import Counter, defaultdict
 from collections.abc import Iterator, Mapping, Sequence
+from contextlib import suppress
 from pathlib import Path
 from typing import Any
 
@@ -95,10 +96,17 @@ def _sample(id: str, by_filter: Mapping[str, Any]) -> Sample:
         id,
         scores,
         source_text="\n".join(_texts(row["doc"])),
-        prompt=next(_texts(row.get("arguments")), ""),
+        prompt=_last_message(next(_texts(row.get("arguments")), "")),
         gold=str(row.get("target", "")),
         reply=_generated(row["resps"][0]) or "",
     )
+
+
+def _last_message(prompt: str) -> str:
+    """For a chat API, the prompt is a list of messages in JSON."""
+    with suppress(ValueError, LookupError, TypeError):
+        return str(json.loads(prompt)[-1]["content"])
+    return prompt
 
 
 def _generated(replies: Sequence[Any]) -> str | None:

@@ -66,6 +66,11 @@ class Log:
     """Why it is not whole, failed samples aside."""
     notes: Sequence[str] = ()
 
+    def __post_init__(self) -> None:
+        counts = [self.problems, self.size, self.max_tokens, *(sample.epoch for sample in self.samples)]
+        if not all(count is None or (isinstance(count, int) and count >= 0) for count in counts):
+            raise ValueError("a count or an epoch is not a whole number")
+
 
 def writable(text: str) -> str:
     """JSON can hold half of a surrogate pair, as when a reply was cut inside an emoji. UTF-8 cannot."""

@@ -282,7 +282,11 @@ def test_an_imported_run_has_transcripts(imported):
         each for each in read_transcripts(Path("out"), ("m", "imported", "sums", 1)) if each.problem_id == "2"
     )
     assert ("Adding." in second.text, second.answer) == (True, "The answer is 4")
-    assert ("What is 2 + 2?", "4") in [(each.text, each.gold) for each in read_asked(Path("out"), "sums")]
+    imported(SAMPLES, "--dataset", "chat")
+    for dataset in ("sums", "chat"):
+        assert ("What is 2 + 2?", "4") in [
+            (each.text, each.gold) for each in read_asked(Path("out"), dataset)
+        ]
 
 
 @pytest.mark.parametrize(
@@ -294,6 +298,14 @@ def test_public_benchmarks_are_recognised_without_a_copy(shared_data, imported, 
     prompts = [f"Example: {rows[0]['problem']}\n\nSolve:\r\n{row['problem']}\nBox it." for row in rows]
     (run,) = imported(inspect_log([sample(n, question=text) for n, text in enumerate(prompts)]))
     assert (run["dataset"], ids(project)) == (dataset, [row[id] for row in rows])
+
+
+def test_logs_of_two_tools_pair_by_question_and_not_by_their_own_ids(shared_data, imported, capsys):
+    first, second = (row["problem"] for row in benchmark(shared_data, "math500.jsonl")[:2])
+    imported(inspect_log([sample(0, "C", first), sample(1, "I", second)]), "--method", "full_think")
+    imported(harness_log([{"problem": second}]), "--model", "m", "--method", "no_think")
+    (row,) = hrbench_json(capsys, "compare", "out")[1]["comparisons"]
+    assert (row["dataset"], row["won"], row["lost"], row["token_ratio"]) == ("math500", 1, 0, None)
 
 
 def test_other_problems_of_the_same_kind_are_not_taken_for_ours(shared_data, imported, project):
@@ -369,6 +381,11 @@ def test_no_text_of_a_confidential_dataset_is_written(imported, project, sign):
         ("log.eval", "", "is not as Inspect AI writes it"),
         ("log.json", '{"eval": {"task": "t", "model": "m"}, "status": "success"}', "has no scored samples"),
         (SAMPLES.name, '{"doc_id": 0\n{}\n', "line 1: not JSON"),
+        (
+            "log.json",
+            '{"eval": {"task": "t", "model": "m", "dataset": {"samples": -1}}}',
+            "not a whole number",
+        ),
         (SAMPLES.name, "[]\n", "line 1: is not as lm-evaluation-harness writes it"),
         (RESULTS.name, '{"results": {}}', "--log_samples"),
     ],
