@@ -1,5 +1,6 @@
 """The manual's commands and links. A command runs if it can run here, and is parsed and planned if not."""
 
+import json
 import re
 import shlex
 import subprocess
@@ -19,6 +20,7 @@ from hrbench.cli.selection import OPTIONS, config_from
 from hrbench.errors import Exit
 from hrbench.study.plan import make_plan
 from hrbench.study.selection import Selection
+from tools import reference
 
 ROOT = Path(__file__).resolve().parents[1]
 PAGES = [ROOT / "README.md", *sorted(ROOT.glob("docs/*.md")), ROOT / "reference_results" / "README.md"]
@@ -249,3 +251,25 @@ def test_links_between_pages_lead_somewhere(page):
 def test_the_readme_leads_to_every_page():
     linked = {urlsplit(token.attrGet("href") or "").path for token in tokens(ROOT / "README.md")}
     assert {f"docs/{page.name}" for page in ROOT.glob("docs/*.md")} <= linked
+
+
+def test_the_reference_is_that_of_todays_commands_and_schemas():
+    assert reference.PAGE.read_text(encoding="utf-8") == reference.reference(), (
+        "Run: python -m tools.reference"
+    )
+
+
+def test_the_reference_has_every_flag_and_field_with_a_meaning(capsys):
+    page = reference.reference()
+    names = {name for cell in re.findall(r"^\| `(.*?)`", page, re.M) for name in re.findall(r"[\w-]+", cell)}
+    for command in cli.COMMANDS:
+        with pytest.raises(SystemExit):
+            cli.main([command, "--help"])
+        assert set(re.findall(r"^  (--[\w-]+)", capsys.readouterr().out, re.M)) <= names
+    fields = set()
+    for schema in ROOT.glob("manifests/schemas/*.json"):
+        json.loads(
+            schema.read_bytes(), object_hook=lambda node: fields.update(node.get("properties", ())) or node
+        )
+    assert "finish_reasons" in fields and fields <= names
+    assert re.findall(r".*\|  \|$", page, re.M) == []

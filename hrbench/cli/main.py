@@ -12,19 +12,26 @@ from importlib.metadata import version
 from hrbench.errors import Exit, HRBenchError, from_system
 from hrbench.workflow.stop_jobs import end_with_workflow
 
-COMMANDS = {
-    "run": "run the workflow, in any folder",
-    "plan": "list the selected runs and what they need",
-    "doctor": "say what this machine lacks for the selected runs",
-    "validate": "check manifests against their schemas and each other",
-    "verify": "hold results against reference numbers and claims",
-    "show": "print answers as transcripts, with their prompts and grades",
-    "compare": "set methods against a baseline, or one set of results against another",
-    "audit": "check the published numbers against each other",
-    "grade": "grade responses given as JSON Lines",
-    "import": "read logs of lm-evaluation-harness, Inspect AI or the paper's own runner",
-    "record": "write a study's own results down as its reference numbers",
+GROUPS = {
+    "to check a claim or someone's results": {
+        "verify": "hold results against reference numbers and claims",
+        "audit": "check the published numbers against each other",
+        "import": "read logs of lm-evaluation-harness, Inspect AI or the paper's own runner",
+    },
+    "to run a study": {
+        "plan": "list the selected runs and what they need",
+        "doctor": "say what this machine lacks for the selected runs",
+        "run": "generate, train, grade and verify the selected runs",
+    },
+    "to develop a method": {
+        "show": "print answers as transcripts, with their prompts and grades",
+        "compare": "set methods against a baseline, or one set of results against another",
+        "validate": "check manifests against their schemas and each other",
+        "grade": "grade responses given as JSON Lines",
+        "record": "write a study's own results down as its reference numbers",
+    },
 }
+COMMANDS = {name: summary for group in GROUPS.values() for name, summary in group.items()}
 # The workflow calls these. They are not public, and `--help` leaves them out.
 JOBS = ("data", "sample", "train", "rollout", "evaluate", "tables")
 STAGES = (*JOBS, "fit", "report", "conclude")
@@ -57,13 +64,22 @@ def main(argv: Sequence[str] | None = None) -> int:
 
 
 def _parser(chosen: str | None) -> argparse.ArgumentParser:
+    groups = [
+        "\n".join([f"{title}:", *(f"  {name:<12}{summary}" for name, summary in group.items())])
+        for title, group in GROUPS.items()
+    ]
     parser = argparse.ArgumentParser(
-        prog="hrbench", description="Reproduce and check HRBench (arXiv 2605.28398)."
+        prog="hrbench",
+        description="Reproduce and check HRBench (arXiv 2605.28398).",
+        epilog="\n\n".join(groups),
+        formatter_class=argparse.RawDescriptionHelpFormatter,
     )
     parser.add_argument("--version", action="version", version=f"hrbench {version('hrbench')}")
-    commands = parser.add_subparsers(required=True, metavar="COMMAND")
+    commands = parser.add_subparsers(
+        required=True, metavar="COMMAND", help="one of those below; each has its own --help"
+    )
     for name, summary in COMMANDS.items():
-        commands.add_parser(name, help=summary, description=summary)
+        commands.add_parser(name, description=summary)
     if chosen in STAGES:
         commands.add_parser(chosen)
     # Only the chosen command is imported, so that none pays for another's libraries.

@@ -125,6 +125,8 @@ class Generation:
     reasoning_tokens: int | None = None
     served_by: str | None = None
     """The model that a host says has answered."""
+    finish_reason: str | None = None
+    """A host's own word for the end, which its manifest may come to read in another way."""
     machine: str | None = None
     """The store's name for the machine that first asked for it. The release 44a5906 kept none."""
 

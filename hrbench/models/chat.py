@@ -4,6 +4,7 @@ from collections.abc import Mapping, Sequence
 from dataclasses import dataclass, replace
 from typing import Any
 
+from hrbench.engines.hosted.finishes import read_finish
 from hrbench.engines.request import Chat, Engine, Finish, Generation, Request, Sampling, Source
 from hrbench.errors import RunError
 from hrbench.graders.markers import Split
@@ -58,6 +59,9 @@ class ChatModel(Model):
         sampling = binding.sampling_with(max_tokens, temperature)
         request = Request(binding.source, (), sampling, (), binding.repeat, sample, chat=chat)
         generation = await binding.engine.generate(request)
+        if generation.finish_reason and self._spec.hosted:
+            finish = read_finish(generation.finish_reason, self._spec.hosted.finish_reasons or {})
+            generation = replace(generation, finish=finish)
         self._calls.append(
             Call(
                 purpose,

@@ -156,3 +156,23 @@ def test_a_problem_that_the_judge_refuses_fails_alone(quiz, project):
     quiz.run()
     assert failures(quiz) == [("no_think", "7", "True")]
     assert quiz.run("--methods=no_think") == []
+
+
+@pytest.mark.parametrize(
+    "reply", [fault(413, {"error": "Too large."}), fault(400, {"error": {"code": "invalid_prompt"}})]
+)
+def test_a_fault_of_one_prompt_is_a_refusal(quiz, reply):
+    quiz.server.script = failing([7], reply)
+    quiz.run()
+    assert failures(quiz) == [("full_think", "7", "True")]
+    assert quiz.run() == []
+
+
+def test_a_corrected_finish_reason_applies_to_stored_replies(quiz, project):
+    quiz.server.script = lambda body: says("The answer is B.", finish="odd")
+    quiz.study(["no_think"], reference=None)
+    for meaning, cut_off, requests in (("length", "True", 20), ("stop", "False", 0)):
+        hosted = quiz.server.hosted(finish_reasons={"odd": meaning})
+        project.manifest("model", "pupil", hosted=hosted, modes=MODES)
+        assert len(quiz.run()) == requests
+        assert {row["cut_off"] for row in project.table(RESULTS / "problems.csv")} == {cut_off}

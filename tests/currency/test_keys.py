@@ -27,7 +27,7 @@ CANNOT_CHANGE_A_REPLY = {
     **dict.fromkeys(["EngineSpec.attempts", "EngineSpec.timeout", "EngineSpec.startup_timeout"], WAITING),
     **dict.fromkeys(["Host.concurrency", "Host.attempts", "Host.timeout", "Host.passing_errors"], WAITING),
     "Host.accepts": "It only says which settings a plan may have.",
-    "Host.finish_reasons": "It only says how the host's own words for an end are read.",
+    "Host.finish_reasons": "It is applied to a reply each time that is read from the store.",
     "Host.longest_thinking": "It only reserves tokens under a ceiling.",
     "Host.key": "It says who pays.",
     "Host.check_modes": "It only checks that a mode took effect.",

@@ -41,7 +41,7 @@ def test_a_study_that_keeps_a_part_of_the_references_problems_is_partial(quiz):
     assert quiz.run() == []
     document = quiz.verify()
     assert outcome(document) == [("inconclusive", True)] * 4
-    assert document["numbers"][0]["notes"] == ["The study has 20 problems of quiz, and the reference 40."]
+    assert document["numbers"][0]["notes"][0] == "The study has 20 problems of quiz, and the reference 40."
 
 
 def test_a_claim_is_not_decided_on_a_part_that_was_not_chosen_at_random(quiz):

@@ -67,9 +67,9 @@ class ChatStream:
         # A server with no reasoning parser leaves the reasoning in the text, perhaps with no opening tag.
         opened = thinks and not (reasoning or usage.reasoning)
         if usage.generated == cap and _last_answer(text, markers, opened=opened) in ("", reasoning.strip()):
-            finish = Finish.LENGTH
+            finish, word = Finish.LENGTH, None
         else:
-            finish = read_finish(self.finish_reason, finish_reasons)
+            finish, word = read_finish(self.finish_reason, finish_reasons), self.finish_reason
         if finish is Finish.END and not self.pieces:
             raise PassingError("gave an empty reply")
         if usage.generated <= 0:
@@ -81,6 +81,7 @@ class ChatStream:
             reasoning=reasoning or None,
             reasoning_tokens=usage.reasoning or None,
             served_by=self.model,
+            finish_reason=None if word in ("stop", "length") else word,
         )
 
     def _take_events(self, lines: list[bytes]) -> Iterator[bytes]:

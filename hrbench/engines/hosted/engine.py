@@ -58,7 +58,7 @@ class HostedEngine:
             self._halt.check()
             await self._read(body, cap, stream)
             generation = stream.generation(
-                cap, self._markers, self._host.finish_reasons, thinks=bool(chat.thinks)
+                cap, self._markers, self._host.finish_reasons or {}, thinks=bool(chat.thinks)
             )
             if self._host.check_modes:
                 self._modes.check(chat, generation)

@@ -28,7 +28,7 @@ class Host:
     attempts: int = field(default=10, compare=False)
     timeout: float = field(default=600, compare=False)
     passing_errors: tuple[str, ...] = field(default=(), compare=False)
-    finish_reasons: Mapping[str, str] = field(default_factory=dict, compare=False)
+    finish_reasons: Mapping[str, str] | None = field(default=None, metadata=OPTIONAL)
     longest_thinking: int = field(default=131_072, compare=False)
     """What `token_ceiling` reserves for thinking that a request does not bound."""
     check_modes: bool = field(default=True, compare=False)
