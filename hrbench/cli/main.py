@@ -20,6 +20,7 @@ COMMANDS = {
     "verify": "hold results against reference numbers and claims",
     "show": "print answers as transcripts, with their prompts and grades",
     "compare": "set methods against a baseline, or one set of results against another",
+    "pack": "write a results folder as one file, for a reviewer to check",
     "audit": "check the published numbers against each other",
     "grade": "grade responses given as JSON Lines",
     "import": "read logs of lm-evaluation-harness, Inspect AI or the paper's own runner",

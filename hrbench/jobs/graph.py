@@ -93,7 +93,7 @@ class Jobs:
             "tables",
             [self._study.digest, plan.selection.arguments(), code_digest("stages/tables", "results")],
             self.of(),
-            ["problems.csv", "runs.csv", "failures.csv", "study.json", "transcripts"],
+            ["problems.csv", "runs.csv", "failures.csv", "study.json", "transcripts", "strategies"],
         )
         self.report = self._add_summary(
             "report",

@@ -9,14 +9,15 @@ from collections import defaultdict
 from collections.abc import Callable, Iterable, Iterator, Sequence
 from dataclasses import dataclass, replace
 from pathlib import Path
-from typing import Any, Self, TypeVar
+from types import UnionType
+from typing import Any, Self, TypeVar, get_args
 
 import orjson
 import zstandard
 
 from hrbench.base.digests import digest
 from hrbench.base.files import MADE_AGAIN, naming, read_json
-from hrbench.base.problem import Problem, problem_from
+from hrbench.base.problem import Domain, Problem, problem_from
 from hrbench.errors import InputError
 from hrbench.models.reply import Call as Call
 
@@ -80,7 +81,11 @@ class Transcript:
     def from_record(cls, record: dict[str, Any]) -> Self:
         calls = [Call(**call) for call in record["calls"]]
         text = calls[-1].text if record["text"] is None else record["text"]
-        return cls(**record | {"calls": calls, "text": text})
+        transcript = cls(**record | {"calls": calls, "text": text})
+        for place, call in enumerate(calls):
+            if _typed(call).continues is not None and call.continues not in range(place):
+                raise ValueError("a call continues one that does not come before it")
+        return _typed(transcript)
 
 
 def run_file(folder: Path, run: RunKey) -> Path:
@@ -157,10 +162,10 @@ def read_transcripts(folder: Path, run: RunKey) -> Iterator[Transcript]:
 def read_asked(folder: Path, dataset: str) -> Iterator[Problem]:
     """The problems with their gold answers, options and tests. Nothing if the folder does not have them."""
     if (folder / TRANSCRIPTS).exists():
-        yield from _read(problems_file(folder, dataset), problem_from)
+        yield from _read(problems_file(folder, dataset), _problem)
     else:
         for path in folder.glob(f"work/data/{_name(dataset)}@*/problems.jsonl"):
-            yield from _read(path, problem_from)
+            yield from _read(path, _problem)
 
 
 def _released_answers(folder: Path, dataset: str) -> Iterator[Transcript]:
@@ -172,6 +177,21 @@ def _released_answers(folder: Path, dataset: str) -> Iterator[Transcript]:
     for listing in folder.glob(f"work/evaluate/{_name(dataset)}@*/receipt.json"):
         for job in read_json(listing, MADE_AGAIN)["facts"]["rollouts"]:
             yield from _read(folder / "work" / "rollout" / job / f"{dataset}.jsonl.zst", without_calls)
+
+
+def _problem(record: dict[str, Any]) -> Problem:
+    problem = _typed(problem_from(record))
+    if problem.domain not in get_args(Domain) or not all(isinstance(each, str) for each in problem.options):
+        raise ValueError(f"problem {problem.id}: its domain or its options")
+    return replace(problem, tests=tuple(map(_typed, problem.tests)))
+
+
+def _typed(record: T) -> T:
+    """The file may be a stranger's. Only the fields of plain types are checked here."""
+    for name, kind in type(record).__annotations__.items():
+        if isinstance(kind, type | UnionType) and not isinstance(getattr(record, name), kind):
+            raise TypeError(f"{name} is not of type {getattr(kind, '__name__', kind)}")
+    return record
 
 
 def _read(path: Path, build: Callable[[dict[str, Any]], T]) -> Iterator[T]:

@@ -38,6 +38,17 @@ def object_digest(strategy: Any) -> str:
     return ABSENT
 
 
+def source_texts(strategy: Any) -> dict[str, bytes]:
+    """For people to read. A file's name has the start of the digest that `study.json` gives for it."""
+    with suppress(OSError, TypeError, KeyError):
+        files = _own_files(sys.modules[strategy.__module__]) or [Path(inspect.getfile(strategy))]
+        return {f"{file.stem}.{file_digest(file)[:8]}.py": file.read_bytes() for file in files}
+    with suppress(OSError, TypeError):
+        text = inspect.getsource(strategy)
+        return {f"{strategy.__name__}.{digest(text)[:8]}.py": text.encode()}
+    return {}
+
+
 @cache
 def _own_files(module: ModuleType) -> list[Path]:
     """By reading the import statements, so that those inside functions count before they have run."""

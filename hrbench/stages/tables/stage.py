@@ -32,6 +32,7 @@ from hrbench.stages.data import FILE_NAME as LOADED_PROBLEMS
 from hrbench.stages.evaluate.stage import ROWS_FILE
 from hrbench.stages.tables.describe_plan import describe
 from hrbench.stages.train.rewards import earned_nothing
+from hrbench.strategies.sources import source_texts
 from hrbench.study.runs import Run
 from hrbench.study.study import Study
 
@@ -52,6 +53,7 @@ def write_tables(jobs: Jobs) -> None:
     write_sheet(failed, plan.folder / FAILURES)
     write_runs_table(_with_sweeps(summarise(problems, failed), plan.study), plan.folder / "runs.csv")
     _gather_transcripts(jobs, problems)
+    _keep_strategies(jobs)
     # Of the table as it is read, so that saving it with other line ends or in another order is no edit.
     checksums = cell_checksums(read_problems_table(plan.folder / PROBLEMS))
     write_description(plan.folder, replace(_with_outcomes(describe(plan), jobs), checksums=checksums))
@@ -76,6 +78,16 @@ def _gather_transcripts(jobs: Jobs, problems: pd.DataFrame) -> None:
             with replacing(run_file(folder, run.key)) as partial, partial.open("wb") as whole:
                 for rollout in (rollout for rollout in job.needed("rollout") if run in rollout.answers):
                     whole.write(run_file(rollout.folder, run.key).read_bytes())
+
+
+def _keep_strategies(jobs: Jobs) -> None:
+    plan, folder = jobs.plan, jobs.plan.folder / "strategies"
+    for old in folder.glob("*.????????.py"):
+        old.unlink()
+    for strategy in {plan.study.method(run.model, run.method).strategy for run in plan.runs}:
+        for name, text in source_texts(strategy).items():
+            with replacing(folder / name) as partial:
+                partial.write_bytes(text)
 
 
 def _failed_rows(jobs: Jobs) -> Iterator[list[object]]:

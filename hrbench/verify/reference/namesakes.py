@@ -33,12 +33,19 @@ def choose_reference(results: Results) -> tuple[Path | None, list[str]]:
     if not (description.reference and folder):
         return results.reference, []
     copy, name = folder / COPY, Path(description.reference).name
-    places = [results.reference, _built_in(name), (folder / description.reference).resolve(), copy]
+    # A pack's path would lead to the reader's files, and its study may have renamed a built-in reference.
+    given = _built_in(description.study) if results.pack else (folder / description.reference).resolve()
+    places = [results.reference, _built_in(name), given, copy]
     if not (chosen := next((place for place in places if place and place.is_dir()), None)):
         return None, [f"The reference {description.reference} is not here. Name it with --reference."]
     warnings = []
+    if results.pack and chosen == copy:
+        warnings.append(
+            "The results are held to the pack's own reference, since this machine has none of that name. "
+            "Check its numbers against the paper, or name yours with --reference."
+        )
     if copy.is_dir() and (differing := _differing(chosen, copy)):
-        own = f"the built-in reference {name}" if chosen == _built_in(name) else str(chosen)
+        own = f"the built-in reference {chosen.name}" if chosen == _built_in(chosen.name) else str(chosen)
         warnings.append(
             f"The results folder's copy of its reference differs from {own}, in {', '.join(differing)}. "
             f"The results are held to {own}."

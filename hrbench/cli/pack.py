@@ -1,0 +1,31 @@
+"""`hrbench pack`: writes a results folder as one file, for a reviewer to check."""
+
+import argparse
+import logging
+import shlex
+from pathlib import Path
+
+from hrbench.errors import Exit
+from hrbench.review.pack import pack
+
+log = logging.getLogger(__name__)
+
+
+def add_arguments(parser: argparse.ArgumentParser) -> None:
+    parser.add_argument("results", metavar="RESULTS", type=Path, help="a results folder")
+    parser.add_argument(
+        "--output",
+        type=Path,
+        default=Path("results.zip"),
+        metavar="FILE.zip",
+        help="the file to write, or to replace (default: %(default)s)",
+    )
+
+
+def run(arguments: argparse.Namespace) -> Exit:
+    output: Path = arguments.output
+    for warning in pack(arguments.results, output):
+        log.warning("warning: %s", warning)
+    command = shlex.join(["hrbench", "verify", "--results", str(output), "--regrade"])
+    print(f"Wrote {output} ({output.stat().st_size / 1e6:,.1f} MB). A reviewer checks it with: {command}")
+    return Exit.OK

@@ -1,0 +1,79 @@
+"""The problems and the grading of someone else's results, as far as the reader should trust them."""
+
+from collections.abc import Mapping
+from dataclasses import astuple, dataclass, replace
+from pathlib import Path
+from typing import Any
+
+from hrbench.base.problem import Problem, problems_digest
+from hrbench.data.loading import load_problems
+from hrbench.data.sources import copy_at_hand
+from hrbench.data.spec import DatasetSpec, OptionLayout
+from hrbench.errors import InputError
+from hrbench.graders.spec import GradingSpec, Limits
+from hrbench.manifests.catalog import Catalog
+from hrbench.results.opening import Results
+from hrbench.results.study_json import FILE_NAME
+from hrbench.results.transcripts import read_asked
+
+HIGHEST_LIMITS = Limits(seconds=60, memory_mb=8192, output_mb=64, processes=64)
+"""What a stranger's settings can grant a program."""
+
+
+@dataclass(frozen=True)
+class Grounds:
+    """What one dataset's answers are graded again by."""
+
+    theirs: Mapping[str, Problem]
+    own: Mapping[str, Problem]
+    """From the reader's copy. Empty if there is none."""
+    grading: GradingSpec
+    version: int | None
+    """Of the grader that made the results, if they say."""
+    judged: bool
+    notes: list[str]
+
+
+def grounds_of(results: Results, id: str, specs: Mapping[str, DatasetSpec]) -> Grounds:
+    """`specs` come before the datasets of ./manifests and the built-in ones."""
+    description, notes = results.description, []
+    runs = [run for run in description.runs if run.dataset == id]
+    settings = (description.settings or {}).get("datasets", {}).get(id, {})
+    try:
+        grading = _grading(settings.get("grading", {}))
+        layout = {"options": OptionLayout(**settings["options"]), "call_tests": settings["call_tests"]} if settings else {}
+        version = int(settings["grader_version"]) if settings else None
+    except (TypeError, ValueError, LookupError, AttributeError) as error:
+        raise InputError(f"{FILE_NAME}: settings.datasets.{id}: damaged ({error!r}). Ask for another copy.") from None
+    if grading.tolerance > GradingSpec.tolerance:
+        notes.append(f"The study lets a program's decimals on {id} be off by {grading.tolerance:g}.")
+    theirs = {problem.id: problem for problem in (read_asked(results.folder, id) if results.folder else ())}
+    own: list[Problem] = []
+    info = description.datasets.get(id)
+    # Without settings, only a dataset that has no layout to choose is known to be asked as it was.
+    if (spec := specs.get(id) or _known((info and info.replaced_by) or id)) and (settings or spec.domain == "math"):
+        try:
+            own = load_problems(replace(spec, path=path, **layout)) if (path := copy_at_hand(spec)) else []
+        except InputError as error:
+            notes.append(f"Your copy of {id} cannot be used: {error}")
+    if own and not theirs and {run.provenance.get("dataset") for run in runs} - {None, problems_digest(own)}:
+        notes.append(f"Your copy of {id} is not the one that the results were made with.")
+    judged = bool(settings.get("judge") if settings else any(run.provenance.get("judge") for run in runs))
+    return Grounds(theirs, {problem.id: problem for problem in own}, grading, version, judged, notes)
+
+
+def _grading(fields: Mapping[str, Any]) -> GradingSpec:
+    """Programs run in the sandbox, whatever the results ask for."""
+    spec = GradingSpec.from_manifest(fields)
+    limits = Limits(*map(min, astuple(spec.limits), astuple(HIGHEST_LIMITS)))
+    if not min(astuple(limits)) > 0:
+        raise ValueError("a limit is not above 0")
+    return replace(spec, sandbox=True, limits=limits, tolerance=float(spec.tolerance))
+
+
+def _known(id: str) -> DatasetSpec | None:
+    """An id is never taken for a path, since a stranger chose it."""
+    catalog = Catalog([Path("manifests").resolve()])
+    if id not in catalog.ids("dataset"):
+        return None
+    return DatasetSpec.from_manifest(id, catalog.load("dataset", id, id).fields)

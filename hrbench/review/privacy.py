@@ -1,0 +1,89 @@
+"""Takes out of a pack's files what tells of their author's machine: paths, and keys."""
+
+import os
+import re
+from collections.abc import Collection
+from pathlib import Path, PurePosixPath
+from typing import Any
+
+from hrbench.study.selection import OPERATIONAL
+
+REMOVED = "removed"
+WITHHELD = "withheld, since it may quote a confidential dataset"
+SHORTEST_KEY = 12
+
+_START = r"""(?<![^\s"'`=(\[,;>])(?!/dev/|/usr/)(?:file://)?"""
+PATH = re.compile(_START + r"(?:\.\.|~\w*|/[\w.@+~-]++)(?:/[\w.@+~-]++)++")
+"""One part alone is no path: `/no_think` is how some models are told not to think."""
+PATH_VALUE = re.compile(_START + r"""(?:\.\.|~\w*|/[^/,\]}"']++)/[^,\]}"']*+""")
+"""In an argument, where a path goes on to the end of its value and so may hold spaces."""
+KEY = re.compile(
+    r"""(?P<before>(?i:api[-_]?key|password|bearer|[?&]key|[?&]token)["'\\]*+[\s=:,]++["'\\]*+)"""
+    r"(?=[\w.-]*\d)[\w.-]{8,}|\b(?:sk-|hf_)[A-Za-z0-9][\w-]{24,}|(?<=://)[^/\s@\"']++(?=@)"
+)
+
+
+class Scrubber:
+    def __init__(self, folder: Path) -> None:
+        places = {Path.home(), Path.cwd(), folder.resolve(), *folder.resolve().parents}
+        # The pattern would stop at a space.
+        self._spaced = sorted((str(place) for place in places if " " in str(place)), key=len, reverse=True)
+        self._keys = [
+            value.strip()
+            for name, value in os.environ.items()
+            if name.endswith(("KEY", "TOKEN", "SECRET", "PASSWORD")) and len(value.strip()) >= SHORTEST_KEY
+        ]
+
+    def reply(self, text: str) -> str:
+        """What was graded stays as it is, unless it holds a key of this environment."""
+        for key in self._keys:
+            text = text.replace(key, REMOVED)
+        return text
+
+    def text(self, text: str) -> str:
+        for place in self._spaced:
+            text = text.replace(place, f"/home/{REMOVED}")
+        text = PATH.sub(_last_part, self.reply(text))
+        return KEY.sub(lambda key: (key["before"] or "") + REMOVED, text)
+
+    def description(self, fields: dict[str, Any], confidential: Collection[str]) -> dict[str, Any]:
+        """The fields of `study.json`, without the arguments that only say where the work was done."""
+        command = [
+            word
+            for word in fields["command"]
+            if not word.startswith(("--output=", "--store=")) and not OPERATIONAL.match(word.removeprefix("--set="))
+        ]
+        selectors = {
+            name: _arguments(value) if name == "methods" else value for name, value in fields["selectors"].items()
+        }
+        changed: dict[str, Any] = self._strings(
+            fields | {"command": _arguments(command), "overrides": _arguments(fields["overrides"]), "selectors": selectors}
+        )
+        for run in changed["runs"]:
+            if run["dataset"] in confidential and run["failure"]:
+                run["failure"] = WITHHELD
+        for id in confidential:
+            changed["datasets"][id]["confidential"] = True
+            settings = (changed.get("settings") or {}).get("datasets", {}).get(id, {})
+            if settings.get("errata"):
+                settings["errata"] = WITHHELD
+        return changed
+
+    def _strings(self, value: Any, name: str = "") -> Any:
+        if isinstance(value, dict):
+            return {key: self._strings(item, key) for key, item in value.items()}
+        if isinstance(value, list):
+            return [self._strings(item, name) for item in value]
+        if isinstance(value, str) and re.fullmatch(r"(?i)(x-)?api[-_]?key|password|authorization", name):
+            return REMOVED
+        # Problems are joined by their ids, which therefore stay.
+        return self.text(value) if isinstance(value, str) and name not in ("problems", "failed_problems") else value
+
+
+def _arguments(words: list[str]) -> list[str]:
+    return [PATH_VALUE.sub(_last_part, word) for word in words]
+
+
+def _last_part(found: re.Match[str]) -> str:
+    path = PurePosixPath(found[0])
+    return REMOVED if path.parent.name in ("home", "Users") or path.name == Path.home().name else path.name
