@@ -11,7 +11,7 @@ from contextlib import suppress
 from dataclasses import replace
 from functools import cached_property
 from pathlib import Path
-from typing import Any
+from typing import Any, TypeVar
 
 import pandas as pd
 
@@ -22,6 +22,7 @@ from hrbench.results.problems import RUN
 from hrbench.results.runs import summarise
 from hrbench.review.compare import compare
 from hrbench.review.comparison_text import print_comparison
+from hrbench.review.regrade import regrade as grade_again
 from hrbench.review.show import show
 from hrbench.study.method_names import MethodName, split_names
 from hrbench.study.plan import make_plan
@@ -32,11 +33,12 @@ from hrbench.verify.display.terminal import print_verdicts
 from hrbench.verify.reference.folder import locate
 from hrbench.verify.stats.significance import Scope
 from hrbench.verify.verification import verify
-from hrbench.workflow.execute import execute
+from hrbench.workflow.execute import all_cores, execute
 from hrbench.workflow.failed_runs import failed_runs
 
 log = logging.getLogger(__name__)
 
+T = TypeVar("T")
 PathLike = str | os.PathLike[str]
 
 
@@ -73,12 +75,24 @@ class Results:
         return runs.round(6).infer_objects()
 
     def verify(
-        self, *, reference: PathLike | None = None, scope: Scope | None = None, quiet: bool = False
+        self,
+        *,
+        reference: PathLike | None = None,
+        scope: Scope | None = None,
+        regrade: bool = False,
+        quiet: bool = False,
     ) -> Document:
-        verification = verify(self._results, [locate(str(reference))] if reference else None, scope)
+        results, regrading = self._results, None
+        if regrade:
+            regrading = _outside_event_loop(lambda: grade_again(self._results, workers=all_cores()))
+            results = regrading.applied_to(results)
+        verification = verify(results, [locate(str(reference))] if reference else None, scope)
         if not quiet:
             print_verdicts(text_of(verification))
-        return Document(to_json(verification, strict=False))
+            if regrading:
+                regrading.print()
+        document = to_json(verification, strict=False)
+        return Document(regrading.added_to(document) if regrading else document)
 
     def compare(
         self, second: "Results | PathLike | None" = None, *, quiet: bool = False, **options: Any
@@ -167,7 +181,7 @@ def _swept(
     return [value for name in names for value in (name.swept(lists) if name in own else [name])]
 
 
-def _outside_event_loop(work: Callable[[], None]) -> None:
+def _outside_event_loop(work: Callable[[], T]) -> T:
     """Each job has an event loop of its own, and a notebook's thread has one running already."""
     is_running = False
     with suppress(RuntimeError):
@@ -178,7 +192,7 @@ def _outside_event_loop(work: Callable[[], None]) -> None:
         thread, outcome = pool.submit(threading.current_thread).result(), pool.submit(work)
         pool.shutdown(wait=False)
         try:
-            outcome.result()
+            return outcome.result()
         except KeyboardInterrupt:
             interrupt(thread)
             raise

@@ -12,6 +12,7 @@ from hrbench.errors import Exit
 from hrbench.results import opening
 from hrbench.results.problems import PROBLEMS, read_problems_table
 from hrbench.results.study_json import FILE_NAME, Damaged, read_description
+from hrbench.review.regrading import Regrading
 from hrbench.verify.display.export import to_json, to_markdown
 from hrbench.verify.display.sentences import text_of
 from hrbench.verify.display.terminal import print_verdicts
@@ -21,6 +22,10 @@ from hrbench.verify.verification import verify
 from hrbench.workflow.study_results import folder_results, own_results, table_results
 
 NAMED_ALONE = "was named alone, so it is taken as it is. Name its folder to have it checked for edits."
+UNDESCRIBED = (
+    f"These results have no {FILE_NAME}, so they are taken as they are. It cannot be checked whether they are "
+    "stale, or were made with this study's settings at all."
+)
 
 
 def add_arguments(parser: argparse.ArgumentParser) -> None:
@@ -42,7 +47,16 @@ def add_arguments(parser: argparse.ArgumentParser) -> None:
         help="whether claims are about problems like these (population, the default) or about these very "
         "problems (benchmark); a folder that `settle` made has its own default",
     )
-    parser.add_argument("--strict", action="store_true", help="also fail on an inconclusive verdict")
+    parser.add_argument(
+        "--regrade",
+        action="store_true",
+        help="first grade every reply again, recount its tokens, and list the rows that disagree",
+    )
+    parser.add_argument(
+        "--strict",
+        action="store_true",
+        help="also fail on an inconclusive verdict, and on any row that --regrade cannot confirm",
+    )
     form = parser.add_mutually_exclusive_group()
     form.add_argument("--json", action="store_true", help="print JSON")
     form.add_argument("--markdown", action="store_true", help="print Markdown, to paste into a review")
@@ -51,14 +65,28 @@ def add_arguments(parser: argparse.ArgumentParser) -> None:
 
 def run(arguments: argparse.Namespace) -> Exit:
     references = [locate(name) for name in arguments.reference] if arguments.reference else None
-    verification = verify(_open(arguments, references), references, arguments.scope)
+    results, strict = _open(arguments, references), arguments.strict
+    regrading = _regrade(results, arguments) if arguments.regrade else None
+    verification = verify(regrading.applied_to(results) if regrading else results, references, arguments.scope)
     if arguments.json:
-        print(json.dumps(to_json(verification, strict=arguments.strict), indent=2))
+        document = to_json(verification, strict=strict)
+        print(json.dumps(regrading.added_to(document, strict=strict) if regrading else document, indent=2))
     elif arguments.markdown:
-        print(to_markdown(verification, strict=arguments.strict), end="")
+        print(to_markdown(verification, strict=strict) + (regrading.to_markdown() if regrading else ""), end="")
     else:
-        print_verdicts(text_of(verification, strict=arguments.strict))
-    return verification.status(strict=arguments.strict)
+        print_verdicts(text_of(verification, strict=strict))
+        if regrading:
+            regrading.print()
+    status = verification.status(strict=strict)
+    return regrading.status(status, strict=strict) if regrading else status
+
+
+def _regrade(results: opening.Results, arguments: argparse.Namespace) -> Regrading:
+    from hrbench.review.regrade import regrade
+    from hrbench.workflow.execute import all_cores
+
+    by_study = arguments.results is None or config_from(arguments)
+    return regrade(results, plan_from(arguments).study.datasets if by_study else None, all_cores())
 
 
 def _open(arguments: argparse.Namespace, references: Sequence[Path] | None) -> opening.Results:
@@ -83,6 +111,6 @@ def _read(path: Path, arguments: argparse.Namespace, references: Sequence[Path] 
     if table.name == PROBLEMS and (table.parent / FILE_NAME).is_file():
         with suppress(Damaged):
             if (described := read_description(table.parent)).imported:
-                return opening.as_imported(results, described)
+                return replace(opening.as_imported(results, described), folder=table.parent)
         return replace(results, warnings=[f"{table} {NAMED_ALONE}"])
-    return results
+    return replace(results, warnings=[UNDESCRIBED]) if path.is_dir() and results.description.study else results

@@ -50,8 +50,9 @@ def grounds_of(results: Results, id: str, specs: Mapping[str, DatasetSpec]) -> G
     theirs = {problem.id: problem for problem in (read_asked(results.folder, id) if results.folder else ())}
     own: list[Problem] = []
     info = description.datasets.get(id)
-    # Without settings, only a dataset that has no layout to choose is known to be asked as it was.
-    if (spec := specs.get(id) or _known((info and info.replaced_by) or id)) and (settings or spec.domain == "math"):
+    spec = specs.get(id) or _known((info and info.replaced_by) or id)
+    # Without settings, neither the order of the options nor the form of the tests is known to have been ours.
+    if spec and (settings or spec.domain == "math" or (description.imported and spec.domain == "code")):
         try:
             own = load_problems(replace(spec, path=path, **layout)) if (path := copy_at_hand(spec)) else []
         except InputError as error:

@@ -2,6 +2,7 @@
 
 import json
 import os
+import re
 import shutil
 import tempfile
 from collections.abc import Iterator
@@ -15,7 +16,7 @@ from hrbench.base.files import MADE_AGAIN, read_json, write_json
 from hrbench.errors import InputError
 from hrbench.results.opening import Results, open_results
 from hrbench.results.pack_file import is_pack, write_pack
-from hrbench.results.problems import PROBLEMS, RUN
+from hrbench.results.problems import CELL, FAILURES, LEADING, PROBLEMS, RUN
 from hrbench.results.stopping import STOPPING
 from hrbench.results.study_json import FILE_NAME
 from hrbench.results.transcripts import in_pack, problems_file, read_asked, read_transcripts, run_file
@@ -24,12 +25,13 @@ from hrbench.review.show import confidential_datasets
 from hrbench.verify.reference.folder import all_files
 from hrbench.verify.reference.namesakes import COPY, choose_reference
 
-FAILURES = "failures.csv"
 REPORT = ("report.html", "verdicts.md", "verdicts.json")
 SCRUBBED = ("runs.csv", STOPPING, *REPORT, "tables/[!.]*", "strategies/[!.]*.py")
 FIGURES = "figures/[!.]*"
 WORDS_IN_AN_ID = 4
-"""With more, a problem's id may be its question."""
+"""With more, a problem's id may be its question, and a decision may be a reply."""
+NO_TEXT = re.compile("|".join([*LEADING, "reason|decision|cut_off|generations|correct_by_rules|tokens_.*|refused"]))
+"""The columns that cannot quote a problem."""
 
 
 def pack(folder: Path, output: Path) -> list[str]:
@@ -49,16 +51,17 @@ def pack(folder: Path, output: Path) -> list[str]:
 
 
 def _edits(results: Results, folder: Path) -> Iterator[str]:
-    edited = [f"the rows of {' '.join(cell)} in {PROBLEMS}" for cell in sorted(results.unusable)]
+    cells = sorted(cell for cell, (kind, _) in results.unusable.items() if kind == "edited")
+    edited = [f"the rows of {' '.join(cell)} in {PROBLEMS}" for cell in cells]
     for receipt in folder.glob("work/tables@*/receipt.json"):
-        for name, digest in read_json(receipt, MADE_AGAIN)["files"].items():
+        for name, digest in read_json(receipt, MADE_AGAIN).get("files", {}).items():
             path = Path(os.path.normpath(receipt.parent / name))
             if path.name != PROBLEMS and not (path.is_file() and file_digest(path) == digest):
                 edited.append(os.path.relpath(path, folder))
     if edited:
         yield (
-            f"These were edited after the workflow wrote them, and are packed as they are: {', '.join(edited)}. "
-            "Running the workflow again restores them."
+            "These were edited after the workflow wrote them, and are packed as they are: "
+            f"{', '.join(edited)}. Running the workflow again restores them."
         )
 
 
@@ -67,9 +70,11 @@ class _Packer:
         self._results, self._source, self._target = results, source, target
         self._confidential = confidential_datasets(results)
         self._scrubber = Scrubber(source)
+        self._homely = 0
 
     def gather(self) -> Iterator[str]:
         source, target = self._source, self._target
+        self._check_names()
         yield from self._transcripts()
         self._tables()
         reference = source / COPY if (source / COPY).is_dir() else choose_reference(self._results)[0]
@@ -79,7 +84,7 @@ class _Packer:
         if Path(STOPPING) in files:
             self._scrub(source / STOPPING, target / STOPPING)
         if self._description() and (source / REPORT[0]).exists():
-            # The report quotes study.json in several escapes, so it is written again from what is left of that.
+            # The report quotes study.json in several escapes, so it is written again from what is left.
             from hrbench.report.writing import write_report
 
             write_report(target)
@@ -90,16 +95,29 @@ class _Packer:
             (target / "figures").mkdir(exist_ok=True)
             shutil.copyfile(file, target / "figures" / file.name)
 
+    def _check_names(self) -> None:
+        """Tables and checksums go by these, so they cannot be changed here."""
+        rows, table = self._results.problems, self._source / PROBLEMS
+        for kind in CELL:
+            for name in rows[kind].unique():
+                if self._scrubber.text(name) != name:
+                    raise InputError(
+                        f"{table}: the {kind} {name} is named by a path or a key, which a pack may not hold. "
+                        f"Give it another id, as with `hrbench import --{kind} NAME`."
+                    )
+        hidden = rows[rows["dataset"].isin(self._confidential)]
+        for column, remedy in (("problem_id", "its manifest another `columns.id`"), ("decision", "those short names")):
+            if any(len(text.split()) > WORDS_IN_AN_ID for text in hidden.get(column, ())):
+                raise InputError(
+                    f"{table}: {column}: it may quote a confidential dataset, since it has more than "
+                    f"{WORDS_IN_AN_ID} words. Give {remedy}, and run the study again."
+                )
+
     def _transcripts(self) -> Iterator[str]:
         """In the order of the problems' ids, since a run's own order is that in which its answers ended."""
         rows, source, lacking = self._results.problems, self._source, 0
         for dataset, own in rows.groupby("dataset"):
             ids, hidden = set(own["problem_id"]), dataset in self._confidential
-            if hidden and any(len(id.split()) > WORDS_IN_AN_ID for id in ids):
-                raise InputError(
-                    f"{source / PROBLEMS}: the ids of the confidential dataset {dataset} look like its questions. "
-                    "Give its manifest another `columns.id`, or none, and run the study again."
-                )
             if hidden:
                 yield f"{dataset} is confidential, so its questions and replies are left out."
             else:
@@ -111,28 +129,35 @@ class _Packer:
                 lines = ((each.without_text() if hidden else each).line() for each in found)
                 self._write(run_file(self._target, run), lines)
                 lacking += not (found and found[0].calls)
+        if self._homely:
+            yield f"{self._homely:,} questions or replies name your home folder, and are packed as they were graded."
         if lacking:
             remedy = " Running the study again adds them." if self._results.description.study else ""
-            yield f"{lacking:,} runs have no transcripts of their calls, so --regrade can check less.{remedy}"
+            yield f"The calls of {lacking:,} of the runs are not recorded, so --regrade can check less.{remedy}"
 
     def _write(self, path: Path, lines: Iterator[bytes]) -> None:
         path.parent.mkdir(parents=True, exist_ok=True)
         with in_pack(path).open("w", encoding="utf-8") as file:
-            file.writelines(self._scrubber.reply(line.decode()) for line in lines)
+            for line in map(bytes.decode, lines):
+                self._homely += self._scrubber.names_home(line)
+                file.write(self._scrubber.reply(line))
 
     def _tables(self) -> None:
-        # Anything longer than an option's letter could quote the problem.
-        for name, column, longest, stand_in in ((PROBLEMS, "extracted", 1, ""), (FAILURES, "cause", 0, WITHHELD)):
+        for name, scrub in ((PROBLEMS, self._scrubber.reply), (FAILURES, self._scrubber.text)):
             if not (path := self._source / name).exists():
                 continue
             table = read_sheet(path, ["dataset"])
-            cells = table.get(column, table["dataset"].str[:0])
-            hidden = table["dataset"].isin(self._confidential) & (cells.str.len() > longest)
-            scrub = self._scrubber.reply if name == PROBLEMS else self._scrubber.text
-            if (kept := cells.map(scrub).mask(hidden, stand_in)).equals(cells):
+            # A table from elsewhere may spell a dataset's name in its own way.
+            datasets = self._results.problems["dataset"] if name == PROBLEMS else table["dataset"]
+            hidden, kept = datasets.isin(self._confidential), table.copy()
+            for column in (column for column in table if not NO_TEXT.fullmatch(str(column))):
+                # Anything longer than an option's letter could quote the problem.
+                quotes = hidden & (table[column].str.len() > 1)
+                kept[column] = table[column].map(scrub).mask(quotes, WITHHELD if column == "cause" else "")
+            if kept.equals(table):
                 shutil.copyfile(path, self._target / name)
             else:
-                write_sheet(table.assign(**{column: kept}), self._target / name)
+                write_sheet(kept, self._target / name)
 
     def _description(self) -> bool:
         """Says whether anything was taken out of it."""

@@ -25,6 +25,7 @@ KEY = re.compile(
 
 class Scrubber:
     def __init__(self, folder: Path) -> None:
+        self._home = f"{Path.home()}/"
         places = {Path.home(), Path.cwd(), folder.resolve(), *folder.resolve().parents}
         # The pattern would stop at a space.
         self._spaced = sorted((str(place) for place in places if " " in str(place)), key=len, reverse=True)
@@ -33,6 +34,9 @@ class Scrubber:
             for name, value in os.environ.items()
             if name.endswith(("KEY", "TOKEN", "SECRET", "PASSWORD")) and len(value.strip()) >= SHORTEST_KEY
         ]
+
+    def names_home(self, text: str) -> bool:
+        return self._home in text
 
     def reply(self, text: str) -> str:
         """What was graded stays as it is, unless it holds a key of this environment."""

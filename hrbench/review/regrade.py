@@ -3,10 +3,9 @@
 import asyncio
 import logging
 from collections import Counter
-from collections.abc import Iterator, Mapping, Sequence
-from dataclasses import asdict, dataclass, replace
-from enum import StrEnum
-from typing import Any, cast
+from collections.abc import Iterator, Mapping
+from dataclasses import replace
+from typing import Any, NamedTuple, cast
 
 import pandas as pd
 
@@ -18,104 +17,40 @@ from hrbench.errors import HRBenchError
 from hrbench.graders.grade import Grade, Output, Reason
 from hrbench.graders.grader import Grader
 from hrbench.graders.spec import GRADER_VERSION
-from hrbench.results.opening import Results
+from hrbench.results.opening import Results, open_folder
 from hrbench.results.problems import RUN
 from hrbench.results.runs import summarise
+from hrbench.results.study_json import FILE_NAME, read_description
 from hrbench.results.transcripts import RunKey, Transcript, read_transcripts
 from hrbench.review.own_data import Grounds, grounds_of
+from hrbench.review.regrading import HARMLESS, Cause, Disagreement, Regrading
 from hrbench.review.show import confidential_datasets
 
 log = logging.getLogger(__name__)
 
 ANSWERS_AT_ONCE = 128
+ROUNDING = 0.05
 CANNOT_PROVE = (
-    "Grading again cannot prove which model wrote the replies, nor that a call cost the tokens that it states. "
-    "Only a rerun can show that."
+    "Grading again cannot prove which model wrote the replies, nor that a call cost the tokens that it "
+    "states. Only a rerun can show that."
 )
-DISAGREES = "has rows that its own transcripts, or your copy of its dataset, do not bear out"
 
 Row = Mapping[Any, Any]
 
 
-class Cause(StrEnum):
-    EDIT = "edit"
-    DATASET = "dataset"
-    EDIT_OR_GRADER = "edit or grader"
-    GRADER = "grader"
-    TIMING = "timing"
-
-
-EXPLANATIONS = {
-    Cause.EDIT: "Edited: no version of the workflow writes this",
-    Cause.DATASET: "The problem is not as your copy of the dataset has it",
-    Cause.EDIT_OR_GRADER: "Graded by another version of the grader, in a run that also fails its checksum",
-    Cause.GRADER: "Graded by another version of the grader, as the results say; no sign of an edit",
-    Cause.TIMING: "A time limit was reached on one machine and not on the other",
-}
-HARMLESS = (Cause.GRADER, Cause.TIMING)
-
-
-@dataclass(frozen=True)
-class Disagreement:
-    model: str
-    method: str
-    dataset: str
-    repeat: int
-    problem_id: str | None
-    """None for a run's row in `runs.csv`."""
+class Fault(NamedTuple):
     field: str
     recorded: Any
     found: Any
-    cause: Cause
-
-    def __str__(self) -> str:
-        run = f"{self.model} {self.method} {self.dataset}" + f" repeat {self.repeat}" * bool(self.repeat)
-        place = "runs.csv" if self.problem_id is None else f"problem {self.problem_id}"
-        return f"{run}, {place}: {self.field}: recorded {self.recorded}, found {self.found}"
-
-
-@dataclass(frozen=True)
-class Regrading:
-    rows: int
-    graded: int
-    recounted: int
-    disagreements: Sequence[Disagreement]
-    unchecked: Mapping[str, int]
-    """What could not be checked and why, with the number of rows."""
-    notes: Sequence[str]
-
-    def fails(self, *, strict: bool = False) -> bool:
-        harmful = any(each.cause not in HARMLESS for each in self.disagreements)
-        return harmful or (strict and bool(self.disagreements or self.unchecked))
-
-    def applied_to(self, results: Results) -> Results:
-        """No verdict rests on a run that was found out."""
-        cells = {(e.model, e.method, e.dataset) for e in self.disagreements if e.cause not in HARMLESS}
-        return replace(results, unusable={**dict.fromkeys(cells, ("edited", DISAGREES)), **results.unusable})
-
-    def to_json(self) -> dict[str, Any]:
-        return asdict(self) | {"unchecked": [{"reason": why, "rows": n} for why, n in self.unchecked.items()]}
-
-    @property
-    def headline(self) -> str:
-        rows = {(e.model, e.method, e.dataset, e.repeat, e.problem_id) for e in self.disagreements}
-        outcome = f"{len(rows):,} {'row disagrees' if len(rows) == 1 else 'rows disagree'}" if rows else "No row disagrees"
-        return (
-            f"Of {self.rows:,} answers, {self.graded:,} were graded again and {self.recounted:,} had their "
-            f"tokens recounted. {outcome}."
-        )
-
-    def sections(self) -> Iterator[tuple[str, list[str]]]:
-        for cause, explanation in EXPLANATIONS.items():
-            if lines := [str(each) for each in self.disagreements if each.cause is cause]:
-                yield explanation, lines
-        if self.unchecked:
-            yield "Not checked", [f"{rows:,} {'answer' if rows == 1 else 'answers'}: {why}" for why, rows in self.unchecked.items()]
-        yield "Bear in mind", list(self.notes)
+    cause: Cause = Cause.EDIT
 
 
 def regrade(results: Results, specs: Mapping[str, DatasetSpec] | None = None, workers: int = 1) -> Regrading:
     """`specs` are the reader's own datasets, where those are not in ./manifests or built in."""
+    folder = results.folder
+    if folder and (folder / FILE_NAME).exists() and read_description(folder).imported:
+        # Under a study, they have that study's names and settings, which their transcripts do not.
+        results = replace(open_folder(folder), pack=results.pack, unusable=results.unusable)
     return asyncio.run(_Regrader(results).run(specs or {}, workers))
 
 
@@ -131,18 +66,19 @@ class _Regrader:
 
     async def run(self, specs: Mapping[str, DatasetSpec], workers: int) -> Regrading:
         table, notes = self._results.problems, []
-        rows = table[[key in self._planned for key in table[RUN].itertuples(False, None)]] if len(table) else table
+        rows = table.loc[[key in self._planned for key in table[RUN].itertuples(False, None)]]
         for dataset, own in rows.groupby("dataset", sort=False):
             log.info("%s: grading %s answers again", dataset, f"{len(own):,}")
-            grounds = grounds_of(self._results, str(dataset), specs)
+            grounds, before = grounds_of(self._results, str(dataset), specs), self._graded
             async with Grader(workers) as grader:
                 for key, run in own.groupby(RUN, sort=False):
                     await self._run(cast(RunKey, (*key[:3], int(str(key[3])))), run, grounds, grader)
-            notes += [*grounds.notes, *self._grader_note(str(dataset), grounds, own)]
+            notes += grounds.notes
+            notes += self._grader_note(str(dataset), grounds) if self._graded > before else ()
         self._check_summary(rows)
         if self._uncharged:
-            notes.append(f"The study leaves these calls out of its tokens: {', '.join(map(str, self._uncharged))}.")
-        found = sorted(self._found, key=lambda e: (e.model, e.method, e.dataset, e.repeat, e.problem_id or "", e.field))
+            notes.append(f"The study counts no tokens for these calls: {', '.join(map(str, self._uncharged))}.")
+        found = sorted(self._found, key=lambda each: (each.place, each.field))
         unchecked = dict(sorted(self._unchecked.items()))
         return Regrading(len(rows), self._graded, self._recounted, found, unchecked, [*notes, CANNOT_PROVE])
 
@@ -150,128 +86,144 @@ class _Regrader:
         folder = self._results.folder
         transcripts = {each.problem_id: each for each in (read_transcripts(folder, run) if folder else ())}
         if not transcripts:
-            self._unchecked["the grade and the tokens, since the results hold no replies of their run"] += len(rows)
+            self._skip("the grade and the tokens, since the results hold no replies of their run", len(rows))
             return
         for id in transcripts.keys() - {*rows["problem_id"], *self._planned[run].failed_problems}:
-            self._found.append(Disagreement(*run, id, "row", "none", "a reply without one", Cause.EDIT))
+            self._found.append(Disagreement(*run, id, *Fault("row", "none", "a reply without one")))
 
         async def check(row: Row) -> None:
-            id = row["problem_id"]
-            if transcript := transcripts.get(id):
-                faults = [*self._recount(row, transcript), *await self._grade(row, transcript, grounds, grader)]
-            else:
-                faults = [("reply", "a row", "no reply for it", Cause.EDIT)]
-            self._found += [Disagreement(*run, id, *fault) for fault in faults]
+            faults = [Fault("reply", "a row", "no reply for it")]
+            if answer := transcripts.get(row["problem_id"]):
+                faults = [*self._recount(row, answer), *await self._regrade(row, answer, grounds, grader)]
+            self._found += [Disagreement(*run, row["problem_id"], *fault) for fault in faults]
 
         await for_each(rows.to_dict("records"), check, ANSWERS_AT_ONCE)
 
-    def _recount(self, row: Row, transcript: Transcript) -> Iterator[tuple[str, Any, Any, Cause]]:
-        found: dict[str, Any] = {"decision": transcript.decision.strip(), "cut_off": transcript.cut_off}
-        if transcript.calls:
-            self._recounted += 1
-            tokens = transcript.tokens
-            found["tokens"] = sum(count for purpose, count in tokens.items() if purpose not in self._uncharged)
-            found |= {f"tokens_{purpose}": count for purpose, count in tokens.items()}
-        else:
-            self._unchecked["the tokens, since their calls were not recorded"] += 1
+    def _recount(self, row: Row, transcript: Transcript) -> Iterator[Fault]:
+        if not transcript.calls:
+            self._skip("the tokens, since their calls were not recorded")
+            return
+        self._recounted += 1
+        tokens = transcript.tokens
+        found = {
+            "decision": transcript.decision.strip(),
+            "cut_off": transcript.cut_off,
+            "tokens": sum(count for purpose, count in tokens.items() if purpose not in self._uncharged),
+            **{f"tokens_{purpose}": count for purpose, count in tokens.items()},
+        }
         for name, value in found.items():
             if name in row and (recorded := _plain(row[name])) != value:
-                yield name, recorded, value, Cause.EDIT
+                yield Fault(name, recorded, value)
         answer, text = transcript.answer, transcript.text
+        # An answer is in parts where the model thought again in the middle of it.
         if answer not in text and not all(line in text for line in answer.split("\n")):
-            yield "reply", "an answer to grade", "a reply that does not have it", Cause.EDIT
+            yield Fault("reply", "an answer to grade", "a reply that does not have it")
 
-    async def _grade(
-        self, row: Row, transcript: Transcript, grounds: Grounds, grader: Grader
-    ) -> list[tuple[str, Any, Any, Cause]]:
-        dataset, id = row["dataset"], row["problem_id"]
-        own, theirs = grounds.own.get(id), grounds.theirs.get(id)
-        faults = list(_problem_faults(theirs, own, has_copy=bool(grounds.own)))
-        if row.get("reason") and row["correct"] != (row["reason"] == Reason.CORRECT):
-            faults.append(("reason", f"correct {row['correct']}", f"the reason '{row['reason']}'", Cause.EDIT))
-        if not (problem := own or theirs):
-            self._unchecked[f"the grade, since neither the results nor this machine have the problems of {dataset}"] += 1
-            return faults
-        if not (grade := await self._by_rules(row, transcript, problem, grounds, grader)):
-            return faults
-        self._graded += 1
-        if not grounds.own:
-            self._unchecked[f"the gold answer, which is the results' own, since this machine has no copy of {dataset}"] += 1
-        by_rules = str(row.get("correct_by_rules")).casefold() == "true"
-        if grounds.judged and problem.domain != "code" and row["correct"] and not (by_rules or grade.correct):
-            self._unchecked["a judge's verdict, which made right an answer that the rules do not accept"] += 1
-        elif row["correct"] != grade.correct:
-            if Reason.TIME_OUT in (grade.reason, row.get("reason")) and not faults and not self._edited(row):
-                cause = Cause.TIMING
-            elif faults or grounds.version == GRADER_VERSION[problem.domain]:
-                cause = faults[-1][3] if faults else Cause.EDIT
-            else:
-                cause = Cause.EDIT_OR_GRADER if self._edited(row) else Cause.GRADER
-            # The grade says it better than its reason does.
-            faults = [*(f for f in faults if f[0] != "reason"), ("correct", row["correct"], grade.correct, cause)]
-        return faults
+    async def _regrade(self, row: Row, transcript: Transcript, grounds: Grounds, grader: Grader) -> list[Fault]:
+        dataset, correct, reason = row["dataset"], row["correct"], row.get("reason")
+        own, theirs = grounds.own.get(row["problem_id"]), grounds.theirs.get(row["problem_id"])
+        # Another tool's log has its own prompt and notation in the place of the question and the gold answer.
+        is_ours = not self._results.description.imported
+        faults = list(_problem_faults(theirs, own)) if grounds.own and is_ours else []
+        unfit = reason and correct != (reason == Reason.CORRECT)
+        contradiction = [Fault("reason", f"correct {correct}", f"the reason '{reason}'")] if unfit else []
+        if not (problem := own or theirs) or not _can_be_graded(problem):
+            self._skip(f"the grade, since neither the results nor this machine say how {dataset} is graded")
+        elif grade := await self._by_rules(row, transcript, problem, grounds, grader):
+            self._graded += 1
+            if not own:
+                self._skip(f"the gold answer, which is the results' own, for want of your copy of {dataset}")
+            if grounds.judged and correct and not grade.correct and _may_be_judged(row, problem, grade):
+                self._skip("a judge's verdict, which made right an answer that the rules do not accept")
+            elif correct != grade.correct:
+                known = [*faults, *contradiction]
+                cause = known[0].cause if known else self._cause(row, problem, grade, grounds)
+                return [*faults, Fault("correct", correct, grade.correct, cause)]
+        return [*faults, *contradiction]
 
     async def _by_rules(
         self, row: Row, transcript: Transcript, problem: Problem, grounds: Grounds, grader: Grader
     ) -> Grade | None:
-        output = Output(transcript.answer, transcript.text, transcript.cut_off)
         if (dataset := row["dataset"]) in self._withheld:
-            extracted = row.get("extracted") or ""
-            self._unchecked[f"the reply, since a pack holds no text of the confidential dataset {dataset}"] += 1
-            if problem.domain == "choice":
-                return Grade(extracted == problem.gold, extracted, "")
-            if problem.domain == "code" or not extracted:
-                return None
-            output = Output(boxed := f"\\boxed{{{extracted}}}", boxed, cut_off=False)
+            self._skip(f"the reply, since a pack holds no text of the confidential dataset {dataset}")
+            letter = row.get("extracted")
+            return Grade(letter == problem.gold, letter, "") if problem.domain == "choice" else None
+        output = Output(transcript.answer, transcript.text, transcript.cut_off)
         try:
             return await grader.grade(problem, output, grounds.grading)
         except HRBenchError as error:
             # Such as a program on a machine without a sandbox.
-            self._unchecked[f"the grade: {error}"] += 1
+            self._skip(f"the grade: {error}")
             return None
 
-    def _edited(self, row: Row) -> bool:
-        found = self._results.unusable.get((row["model"], row["method"], row["dataset"]))
-        return found is not None and found[0] == "edited"
+    def _cause(self, row: Row, problem: Problem, grade: Grade, grounds: Grounds) -> Cause:
+        """Of a grade that differs, in a row and on a problem that are sound in themselves."""
+        results = self._results
+        edited = results.unusable.get((row["model"], row["method"], row["dataset"]), ("", ""))[0] == "edited"
+        if problem.domain != "choice" and Reason.TIME_OUT in (grade.reason, row.get("reason")) and not edited:
+            return Cause.TIMING
+        # Our graders of every version agree on a choice once they have read the same letter.
+        same_letter = problem.domain == "choice" and (row.get("extracted") or None) == (grade.extracted or None)
+        if grounds.version == GRADER_VERSION[problem.domain] or (same_letter and results.description.study):
+            return Cause.EDIT
+        return Cause.EDIT_OR_GRADER if edited else Cause.GRADER
 
-    def _grader_note(self, dataset: str, grounds: Grounds, rows: pd.DataFrame) -> Iterator[str]:
-        domain = next((problem.domain for problem in (grounds.own or grounds.theirs).values()), None)
-        if domain and grounds.version != (ours := GRADER_VERSION[domain]):
-            version, age = grounds.version, "newer" if (grounds.version or 0) < ours else "older"
-            theirs = "an unrecorded version" if version is None else f"version {version}"
-            changes = [e.found for e in self._found if (e.dataset, e.field, e.cause) == (dataset, "correct", Cause.GRADER)]
-            yield (
-                f"{dataset} was graded by {theirs} of the grader. Yours is {age} (version {ours}), and makes "
-                f"{sum(changes):,} of its {len(rows):,} answers right and {len(changes) - sum(changes):,} wrong. "
-                "The verdicts rest on the recorded grades."
-            )
+    def _skip(self, what: str, rows: int = 1) -> None:
+        self._unchecked[what] += rows
+
+    def _grader_note(self, dataset: str, grounds: Grounds) -> Iterator[str]:
+        domain = next(problem.domain for problem in (grounds.own or grounds.theirs).values())
+        if (version := grounds.version) == (ours := GRADER_VERSION.get(domain)) or not ours:
+            return
+        if self._results.description.imported:
+            graders = "another tool. Your grader"
+        elif version is None:
+            graders = "a grader whose version and settings were not recorded. Yours, with its defaults,"
+        else:
+            graders = f"version {version} of the grader. Your {'newer' if version < ours else 'older'} version {ours}"
+        changes = [e.found for e in self._found if (e.dataset, e.cause) == (dataset, Cause.GRADER)]
+        yield (
+            f"{dataset} was graded by {graders} turns {sum(changes):,} of its answers right and "
+            f"{len(changes) - sum(changes):,} wrong. The verdicts rest on the recorded grades."
+        )
 
     def _check_summary(self, rows: pd.DataFrame) -> None:
         """Verdicts do not read `runs.csv`, but people do."""
-        folder, seen = self._results.folder, {(e.model, e.method, e.dataset, e.repeat) for e in self._found}
+        folder = self._results.folder
         if not (folder and len(rows) and (folder / "runs.csv").exists()):
             return
+        seen = {(e.model, e.method, e.dataset, e.repeat) for e in self._found if e.cause not in HARMLESS}
         stated = read_sheet(folder / "runs.csv", [*RUN, "accuracy", "tokens"]).to_dict("records")
         by_run = {tuple(row[name] for name in RUN): row for row in stated}
         for row in summarise(rows).to_dict("records"):
             run = cast(RunKey, tuple(row[name] for name in RUN))
             for name in ("accuracy", "tokens") if run not in seen else ():
                 recorded = by_run.get(tuple(map(str, run)), {}).get(name, "")
-                if abs(pd.to_numeric(recorded, errors="coerce") - row[name]) > 0.05:
-                    self._found.append(Disagreement(*run, None, name, recorded, round(row[name], 6), Cause.EDIT))
+                if abs(pd.to_numeric(recorded, errors="coerce") - row[name]) > ROUNDING:
+                    self._found.append(Disagreement(*run, None, *Fault(name, recorded, round(row[name], 6))))
 
 
-def _problem_faults(
-    theirs: Problem | None, own: Problem | None, *, has_copy: bool
-) -> Iterator[tuple[str, Any, Any, Cause]]:
+def _can_be_graded(problem: Problem) -> bool:
+    """An imported problem may have no domain, no tests, or an option's text for its letter."""
+    needs = {"math": problem.gold is not None, "choice": len(problem.gold or "") == 1, "code": problem.tests}
+    return bool(needs.get(problem.domain))
+
+
+def _may_be_judged(row: Row, problem: Problem, grade: Grade) -> bool:
+    """The judge is asked about a math answer that was extracted, and about any choice."""
+    asked = problem.domain == "choice" or (problem.domain == "math" and (grade.extracted or row.get("extracted")))
+    return bool(asked) and str(row.get("correct_by_rules")).casefold() != "true"
+
+
+def _problem_faults(theirs: Problem | None, own: Problem | None) -> Iterator[Fault]:
     """No text is quoted but a gold answer, since the reader's copy may be confidential."""
-    if has_copy and not own:
-        yield "problem", "this id", "none such in your copy", Cause.DATASET
-    if theirs and own and theirs != own:
+    if not own:
+        yield Fault("problem", "this id", "none such in your copy", Cause.DATASET)
+    elif theirs and theirs != own:
         if theirs.gold != own.gold:
-            yield "gold", theirs.gold, own.gold, Cause.DATASET
+            yield Fault("gold", theirs.gold, own.gold, Cause.DATASET)
         if replace(theirs, gold=own.gold) != own:
-            yield "problem", "a question with its options or tests", "another in your copy", Cause.DATASET
+            yield Fault("problem", "one question, options or tests", "others in your copy", Cause.DATASET)
 
 
 def _plain(value: Any) -> Any:

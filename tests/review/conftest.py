@@ -61,7 +61,9 @@ def author(tmp_path_factory):
 
 
 @pytest.fixture
-def reader(author, project, capsys):
-    """Runs commands in an empty folder, which has the results as `theirs`."""
+def reader(author, project, capsys, monkeypatch):
+    """Runs commands in an empty folder, which has the results as `theirs`, and no downloaded dataset."""
+    monkeypatch.setattr("huggingface_hub.constants.HF_HUB_CACHE", str(project.folder / "hub"))
+    monkeypatch.setenv("XDG_CACHE_HOME", str(project.folder / "cache"))
     shutil.copytree(author / "results/mine", "theirs", ignore=shutil.ignore_patterns("work"))
     return Quiz(project, None, capsys)

@@ -45,7 +45,7 @@ def to_markdown(verification: Verification, *, strict: bool = False) -> str:
         f"# Verification of {_escape(description.study or description.about)}",
         *map(_escape, verification.caveats),
         f"**{sentences.headline(verification, strict=strict)}**",
-        _bullets([*verification.warnings[len(verification.caveats) :], *sentences.summary(verification)]),
+        bullets([*verification.warnings[len(verification.caveats) :], *sentences.summary(verification)]),
     ]
     if claims := [sentences.claim_row(each, verification) for each in verification.claims]:
         rows = [
@@ -82,7 +82,7 @@ def to_markdown(verification: Verification, *, strict: bool = False) -> str:
             _table(header, [[getattr(row, name) for name in fields] for row in numbers]),
         ]
     if gaps := sentences.gap_lines(verification):
-        blocks += ["## Runs that cannot be used", _bullets(gaps)]
+        blocks += ["## Runs that cannot be used", bullets(gaps)]
     return "\n\n".join(blocks) + "\n"
 
 
@@ -147,7 +147,7 @@ def _escape(text: str) -> str:
     return re.sub(r"[\\`*\[\]<>|&~$]|(?<![^\W_])_|_(?![^\W_])", r"\\\g<0>", plain)
 
 
-def _bullets(lines: Iterable[str]) -> str:
+def bullets(lines: Iterable[str]) -> str:
     return "\n".join(f"- {_escape(line)}" for line in lines)
 
 

@@ -1,0 +1,117 @@
+"""What grading some results again has found, and how that is told."""
+
+from collections.abc import Iterator, Mapping, Sequence
+from dataclasses import asdict, dataclass, replace
+from enum import StrEnum
+from typing import Any, cast
+
+from hrbench.claims.quantities import Cell
+from hrbench.errors import Exit
+from hrbench.results.names import KINDS, Names
+from hrbench.results.opening import Results
+from hrbench.verify.display.export import bullets
+from hrbench.verify.display.terminal import literal, open_console
+
+DISAGREES = "has rows that its own transcripts, or your copy of its dataset, do not bear out"
+
+
+class Cause(StrEnum):
+    EDIT = "edit"
+    DATASET = "dataset"
+    EDIT_OR_GRADER = "edit or grader"
+    GRADER = "grader"
+    TIMING = "timing"
+
+
+EXPLANATIONS = {
+    Cause.EDIT: "Edited or damaged",
+    Cause.DATASET: "The problem is not as your copy of the dataset has it",
+    Cause.EDIT_OR_GRADER: "Graded by another grader than yours, in a run that also fails its checksum",
+    Cause.GRADER: "Graded by another grader than yours, as the results say, with no other sign of an edit",
+    Cause.TIMING: "A time limit was reached on one machine and not on the other",
+}
+HARMLESS = (Cause.GRADER, Cause.TIMING)
+
+
+@dataclass(frozen=True)
+class Disagreement:
+    model: str
+    method: str
+    dataset: str
+    repeat: int
+    problem_id: str | None
+    """None for a run's row in `runs.csv`."""
+    field: str
+    recorded: Any
+    found: Any
+    cause: Cause
+
+    @property
+    def place(self) -> str:
+        run = f"{self.model} {self.method} {self.dataset}" + f" repeat {self.repeat}" * bool(self.repeat)
+        return f"{run}, {'runs.csv' if self.problem_id is None else f'problem {self.problem_id}'}"
+
+    def __str__(self) -> str:
+        return " ".join(f"{self.place}: {self.field}: recorded {self.recorded}, found {self.found}".split())
+
+
+@dataclass(frozen=True)
+class Regrading:
+    rows: int
+    graded: int
+    recounted: int
+    disagreements: Sequence[Disagreement]
+    unchecked: Mapping[str, int]
+    """What could not be checked and why, with the number of rows."""
+    notes: Sequence[str]
+
+    def status(self, of_verdicts: Exit, *, strict: bool = False) -> Exit:
+        harmful = any(each.cause not in HARMLESS for each in self.disagreements)
+        return Exit.FAILED if harmful or (strict and (self.disagreements or self.unchecked)) else of_verdicts
+
+    def applied_to(self, results: Results) -> Results:
+        """No verdict rests on a run that was found out. An imported one may be spelt otherwise there."""
+        names = Names(results.description)
+        cells = {
+            cast(Cell, tuple(names.find(kind, name := getattr(each, kind)) or name for kind in KINDS))
+            for each in self.disagreements
+            if each.cause not in HARMLESS
+        }
+        return replace(results, unusable={**dict.fromkeys(cells, ("edited", DISAGREES)), **results.unusable})
+
+    def added_to(self, document: dict[str, Any], *, strict: bool = False) -> dict[str, Any]:
+        """`document` is the JSON of the verdicts."""
+        unchecked = [{"reason": why, "rows": rows} for why, rows in self.unchecked.items()]
+        return document | {
+            "status": int(self.status(Exit(document["status"]), strict=strict)),
+            "regrade": asdict(self) | {"unchecked": unchecked, "summary": self.headline},
+        }
+
+    def to_markdown(self) -> str:
+        sections = (f"### {title}\n\n{bullets(lines)}" for title, lines in self._sections())
+        return "\n\n".join(["\n## Grading again", f"**{self.headline}**", *sections]) + "\n"
+
+    def print(self) -> None:
+        console = open_console()
+        console.print()
+        for title, lines in self._sections():
+            console.print(literal(f"{title}:", "bold"), soft_wrap=True)
+            console.print(literal("\n".join(f"  {' '.join(line.split())}" for line in lines)), soft_wrap=True)
+        console.print(literal(self.headline, "bold red" if self.status(Exit.OK) else "bold"), soft_wrap=True)
+
+    @property
+    def headline(self) -> str:
+        rows = len({each.place for each in self.disagreements})
+        outcome = {0: "No row disagrees", 1: "1 row disagrees"}.get(rows, f"{rows:,} rows disagree")
+        return (
+            f"Of {self.rows:,} answers, {self.graded:,} were graded again and {self.recounted:,} had their "
+            f"tokens recounted. {outcome}{', but not all could be checked' * (not rows and bool(self.unchecked))}."
+        )
+
+    def _sections(self) -> Iterator[tuple[str, list[str]]]:
+        for cause, explanation in EXPLANATIONS.items():
+            if lines := [str(each) for each in self.disagreements if each.cause is cause]:
+                yield explanation, lines
+        if self.unchecked:
+            yield "Not checked", [f"{n:,} answer{'s' * (n > 1)}: {why}" for why, n in self.unchecked.items()]
+        yield "Bear in mind", list(self.notes)

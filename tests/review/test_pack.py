@@ -1,0 +1,217 @@
+import json
+import os
+import shutil
+import stat
+import subprocess
+import sys
+import zipfile
+from pathlib import Path
+
+import pytest
+
+import hrbench
+from hrbench.results import pack_file
+from hrbench.results.stopping import Look, Stopping, write_stopping
+from tests.chat_server import fault
+from tests.currency.quiz import STRATEGY, number_of, pupil, verdicts
+from tests.released.fixture import FOLDER
+from tests.review import conftest
+from tests.review.conftest import SECRET
+from tests.review.editing import edit_description, edit_row, members, rezip
+
+LOGS = Path(__file__).parents[1] / "results/importers/logs"
+
+
+def everything(path="results.zip"):
+    return b"\n".join(name.encode() + content for name, content in members(path).items()).decode(errors="replace")
+
+
+def printed(reader, *words, status=0):
+    reader.hrbench(*words, "--json", status=status)
+    return json.loads(reader.out)
+
+
+def test_every_reader_gets_from_a_pack_what_it_gets_from_the_folder(reader):
+    reader.hrbench("pack", "theirs", "--output=results.zip")
+    assert {"report.html", "runs.csv", "reference/numbers.csv", "tables/few.tex"} <= members().keys()
+    for words in (["verify", "--results"], ["show"], ["compare"]):
+        assert printed(reader, *words, "results.zip") == printed(reader, *words, "theirs")
+    both = printed(reader, "compare", "theirs", "results.zip")
+    assert (both["settings"], [row["accuracy_gap"] for row in both["comparisons"]]) == ([], [0] * 4)
+    results = hrbench.load("results.zip")
+    assert results.runs.equals(hrbench.load("theirs").runs)
+    assert results.verify(regrade=True, quiet=True)["regrade"]["graded"] == 60
+
+
+def test_the_same_results_give_the_same_bytes_wherever_they_lie(reader, author):
+    for path in Path("theirs").rglob("*"):
+        os.utime(path, (10**9, 10**9))
+    reader.hrbench("pack", "theirs", "--output=one.zip")
+    reader.project.hrbench("pack", author / "results/mine", "--output=other.zip", env={"PYTHONHASHSEED": "7"})
+    assert Path("one.zip").read_bytes() == Path("other.zip").read_bytes()
+
+
+def test_a_pack_has_no_path_key_or_confidential_text(reader, author, monkeypatch, caplog):
+    monkeypatch.setenv("VENDOR_API_KEY", key := "correct-horse-battery")
+    edit_description(lambda fields: fields["overrides"].append("datasets.quiz.path=/home/alice/my data/q.csv"))
+    Path("theirs/strategies/own.00000000.py").write_text(f'KEY = "{key}"\nDATA = "/home/alice/q.csv"')
+    edit_row("1", dataset="secret", extracted=SECRET, remark=SECRET)
+    assert str(author) in Path("theirs/study.json").read_text()
+    reader.hrbench("pack", "theirs")
+    assert [text for text in (key, "alice", str(Path.cwd()), SECRET, "cobalt") if text in everything()] == []
+    assert "Which is metal number 3?" in everything() and "secret is confidential" in caplog.text
+    assert SECRET not in reader.hrbench("show", "results.zip", "--confidential")
+    assert verdicts(reader.verify("--results=results.zip")) == ["reproduced"] * 2
+
+
+@pytest.mark.parametrize("column", ["problem_id", "decision"])
+def test_a_name_that_may_be_confidential_text_is_refused(reader, column):
+    edit_row("1", dataset="secret", **{column: f"{SECRET} number 1?"})
+    assert f"{column}: it may quote a confidential dataset" in reader.hrbench("pack", "theirs", status=2)
+    assert not Path("results.zip").exists()
+
+
+def test_a_table_from_elsewhere_loses_the_text_of_a_dataset_that_we_know_to_be_confidential(reader):
+    Path("plain").mkdir()
+    rows = f"model,method,dataset,problem_id,correct,tokens,reply\nm,x,GPQA,1,1,5,{SECRET}\nm,x,d,1,1,5,Open"
+    Path("plain/problems.csv").write_text(rows)
+    reader.hrbench("pack", "plain")
+    assert SECRET not in everything() and "Open" in everything()
+
+
+def test_an_edited_folder_is_packed_as_it_is_with_a_warning(quiz, caplog):
+    quiz.run()
+    quiz.hrbench("pack", "results/mine")
+    assert "edited" not in caplog.text
+    edit_row("1", folder="results/mine", correct=True)
+    Path("results/mine/runs.csv").write_text("better")
+    quiz.hrbench("pack", "results/mine")
+    assert "packed as they are: the rows of pupil no_think quiz in problems.csv, runs.csv." in caplog.text
+    assert members()["problems.csv"] == Path("results/mine/problems.csv").read_bytes()
+    assert verdicts(quiz.verify("--results=results.zip", status=3)) == ["reproduced", "missing"]
+
+
+@pytest.mark.parametrize(
+    ("name", "expected"),
+    [
+        ("transcripts/quiz/pupil@no_think@0.jsonl", ["reproduced", "missing"]),
+        ("report.html", ["missing", "missing"]),
+    ],
+)
+def test_a_file_that_changed_after_packing_is_named_and_no_verdict_rests_on_it(reader, name, expected):
+    reader.hrbench("pack", "theirs")
+    rezip(members() | {name: members()[name].replace(b"quiz", b"quip")})
+    document = reader.verify("--results=results.zip", status=3)
+    assert verdicts(document) == expected
+    assert f"These fail their checksums: {name}." in " ".join(document["warnings"])
+
+
+def link(name):
+    member = zipfile.ZipInfo(name)
+    member.external_attr = (stat.S_IFLNK | 0o777) << 16
+    return member
+
+
+@pytest.mark.parametrize(
+    ("files", "said"),
+    [
+        ({"../out.txt": "x"}, "leaves its folder"),
+        ({"tables/../../out.txt": "x"}, "leaves its folder"),
+        ({"/out.txt": "x"}, "leaves its folder"),
+        ({link("runs.csv"): "problems.csv"}, "is a link"),
+        ({"transcripts/quiz/problems.jsonl.zst": "x"}, "hides its size"),
+        ({"zeros": bytes(2**21)}, "unpacks to 2 MiB, and the limit for its size is 1 MiB"),
+        ({"pack.json": '{"format": 2}'}, "Upgrade hrbench"),
+        ({"pack.json": "[]"}, "damaged"),
+        ({}, "results.zip: holds no results"),
+    ],
+)
+def test_a_pack_that_is_unsafe_or_unreadable_is_refused(reader, monkeypatch, files, said):
+    monkeypatch.setattr(pack_file, "ANY_GROWTH_BYTES", 2**20)
+    rezip({"pack.json": '{"format": 1, "sha256": {}}'} | files)
+    status = 2 if files else 3
+    assert said in reader.hrbench("verify", "--results=results.zip", status=status)
+
+
+def test_bad_arguments_and_a_broken_download_are_named(reader):
+    assert "ends in .zip" in reader.hrbench("pack", "theirs", "--output=results.tar", status=2)
+    assert "not a folder" in reader.hrbench("pack", "absent", status=2)
+    assert "holds no results" in reader.hrbench("pack", "theirs/tables", status=3)
+    reader.hrbench("pack", "theirs")
+    Path("results.zip").write_bytes(Path("results.zip").read_bytes()[:5000])
+    assert "results.zip: damaged" in reader.hrbench("show", "results.zip", status=2)
+
+
+@pytest.mark.parametrize("fields", [{"reference": "paper"}, {"study": "paper", "reference": "renamed"}])
+def test_a_packs_own_numbers_do_not_pass_for_the_papers(reader, fields):
+    edit_description(lambda described: described.update(fields))
+    reader.hrbench("pack", "theirs")
+    document = reader.verify("--results=results.zip", status=3)
+    assert "reproduced" not in verdicts(document)
+    assert "The results are held to the built-in reference paper." in document["warnings"][0]
+
+
+def test_strategies_are_there_to_read_and_reviewing_imports_neither_them_nor_torch(reader):
+    (source,) = Path("theirs/strategies").glob("doubting.*.py")
+    assert source.read_text() == conftest.STRATEGY
+    source.write_text("raise SystemExit('imported')")
+    script = """
+import sys
+from hrbench.cli.main import main
+for words in ("pack theirs", "verify --regrade --results results.zip", "show results.zip", "compare results.zip"):
+    assert main(words.split()) == 0
+assert not {"torch", "transformers"} & sys.modules.keys()
+"""
+    subprocess.run([sys.executable, "-c", script], check=True, stdout=subprocess.DEVNULL)
+    assert members()[f"strategies/{source.name}"] == source.read_bytes()
+
+
+def test_a_sweep_of_ones_own_function_with_a_failed_problem(quiz):
+    refusal = fault(400, {"error": {"code": "content_filter", "message": "See /home/alice/policy.txt"}})
+    quiz.server.script = lambda body: refusal if number_of(body) == 7 else pupil(body)
+    Path("own.py").write_text(STRATEGY.replace("model):", "model, *, k=0):"))
+    methods = f"--methods=no_think,{Path('own.py').resolve()}:solve[k=1|2]"
+    quiz.hrbench("run", "--study=scratch", "--models=pupil", "--datasets=quiz", methods)
+    (table,) = Path("results").rglob("problems.csv")
+    quiz.hrbench("pack", table.parent)
+    assert str(Path.cwd()) not in everything() and "alice" not in everything()
+    assert members()["failures.csv"].count(b",7,") == 3
+    regrading = quiz.verify("--results=results.zip", "--regrade", status=3)["regrade"]
+    assert (regrading["graded"], regrading["disagreements"], regrading["unchecked"]) == (57, [], [])
+    assert len(printed(quiz, "show", "results.zip", "--methods=solve[k=2]")["answers"]) == 19
+    rows = printed(quiz, "compare", "results.zip", "--baseline=no_think")["comparisons"]
+    assert [row["method"] for row in rows] == ["solve[k=1]", "solve[k=2]"]
+
+
+def test_a_settled_claim_is_judged_at_the_level_of_its_look(reader):
+    write_stopping(Path("theirs"), Stopping("T0", "benchmark", "3x", [Look({"quiz": (20, 1)}, 0.004)]))
+    reader.hrbench("pack", "theirs")
+    document = reader.verify("--results=results.zip")
+    assert (document["scope"], document["level"], document["numbers"]) == ("benchmark", 0.004, [])
+
+
+def test_a_folder_of_the_release_is_packed_with_its_replies(reader):
+    shutil.copytree(FOLDER / "results/served/limit-2", "old")
+    reader.hrbench("pack", "old")
+    assert printed(reader, "show", "results.zip") == printed(reader, "show", "old")
+    regrading = reader.verify("--results=results.zip", "--regrade", "--reference=laptop", status=3)["regrade"]
+    assert regrading["graded"] >= 22 and (regrading["recounted"], regrading["disagreements"]) == (0, [])
+    assert "version and settings were not recorded" in regrading["notes"][0]
+
+
+def test_imported_logs_are_packed_unless_their_model_is_a_path(reader):
+    log = LOGS / "inspect/epochs.eval"
+    reader.hrbench("import", log, "--output=path", "--model=/home/alice/checkpoint")
+    assert "hrbench import --model NAME" in reader.hrbench("pack", "path", status=2)
+    reader.hrbench("import", log, "--output=out")
+    reader.hrbench("pack", "out")
+    answers = printed(reader, "show", "results.zip")["answers"]
+    assert len(answers) == 10 and all(answer["reply"] and answer["gold"] for answer in answers)
+
+
+def test_a_folder_without_its_description_cannot_be_checked_against_a_study(quiz):
+    quiz.run()
+    shutil.copytree("results/mine", "theirs")
+    assert quiz.verify("--study=mine", "--results=theirs")["warnings"] == []
+    Path("theirs/study.json").unlink()
+    assert "whether they are stale" in quiz.verify("--study=mine", "--results=theirs")["warnings"][0]

@@ -1,0 +1,159 @@
+import json
+import shutil
+from pathlib import Path
+
+import pytest
+
+from hrbench.graders.code.sandbox import sandbox_problem
+from hrbench.graders.spec import GRADER_VERSION
+from tests.chat_server import ChatServer, says
+from tests.currency.quiz import verdicts
+from tests.review.editing import cover_up, edit_description, edit_problem, edit_row, members, rezip
+from tests.review.test_pack import LOGS
+
+RIGHT = {"correct": True, "reason": "correct", "extracted": "B"}
+
+
+def regraded(reader, *words, folder="theirs", status=0):
+    if folder:
+        reader.hrbench("pack", folder)
+    document = reader.verify("--results=results.zip", "--regrade", *words, status=status)
+    assert document["status"] == status
+    return document
+
+
+def found(document):
+    fields = ("problem_id", "field", "recorded", "found", "cause")
+    return [tuple(map(each.get, fields)) for each in document["regrade"]["disagreements"]]
+
+
+def unchecked(document, words):
+    return sum(each["rows"] for each in document["regrade"]["unchecked"] if words in each["reason"])
+
+
+@pytest.fixture
+def own_copies(reader, author):
+    shutil.copytree(author / "manifests/datasets", "manifests/datasets")
+    for name in ("quiz.csv", "secret.csv"):
+        shutil.copy(author / name, name)
+
+
+def test_honest_results_pass_and_it_says_what_it_could_not_check(reader):
+    document = regraded(reader)
+    assert [document["regrade"][name] for name in ("rows", "graded", "recounted")] == [64, 60, 64]
+    assert (found(document), unchecked(document, "the gold answer"), unchecked(document, "secret")) == ([], 60, 4)
+    for form in ([], ["--markdown"]):
+        text = reader.hrbench("verify", "--results=results.zip", "--regrade", *form)
+        assert "cannot prove which model wrote" in text and "but not all could be checked" in text
+    regraded(reader, "--strict", status=1)
+
+
+@pytest.mark.parametrize(
+    ("cells", "expected"),
+    [
+        (RIGHT, ("correct", True, False)),
+        ({"tokens": 4}, ("tokens", 4, 5)),
+        ({"decision": "think"}, ("decision", "think", "no_think")),
+        ({}, ("row", "none", "a reply without one")),
+    ],
+)
+def test_an_edited_row_is_found_although_its_checksum_was_made_to_fit(reader, cells, expected):
+    edit_row("1", **cells)
+    cover_up()
+    document = regraded(reader, status=1)
+    assert found(document) == [("1", *expected, "edit")]
+    assert verdicts(document) == ["reproduced", "missing"]
+    text = reader.hrbench("verify", "--results=theirs", "--regrade", status=1)
+    assert "pupil no_think quiz, problem 1: {}: recorded {}, found {}".format(*expected) in text
+
+
+def test_a_reply_edited_after_packing_is_found_by_its_problem(reader):
+    reader.hrbench("pack", "theirs")
+    lines = members()[name := "transcripts/quiz/pupil@no_think@0.jsonl"]
+    rezip(members() | {name: lines.replace(b"answer is A", b"answer is B", 2)})
+    assert found(regraded(reader, folder=None, status=1)) == [("1", "correct", False, True, "edit")]
+
+
+def test_an_edited_summary_is_found(reader):
+    Path("theirs/runs.csv").write_text(Path("theirs/runs.csv").read_text().replace("quiz,0,20,50.0", "quiz,0,20,60"))
+    assert found(regraded(reader, status=1)) == [(None, "accuracy", "60", 50, "edit")]
+
+
+def test_an_older_grader_is_told_from_an_edit(reader):
+    edit_description(lambda fields: fields["settings"]["datasets"]["quiz"].update(grader_version=1))
+    edit_row("2", correct=False, reason="no answer", extracted="")
+    assert found(regraded(reader, status=1))[0] == ("2", "correct", False, True, "edit or grader")
+    cover_up()
+    document = regraded(reader, "--reference=laptop", status=3)
+    assert found(document) == [("2", "correct", False, True, "grader")]
+    note = f"Your newer version {GRADER_VERSION['choice']} turns 1 of its answers right and 0 wrong."
+    assert note in document["regrade"]["notes"][0]
+    # No grader reads A, and finds it equal to B.
+    edit_row("1", correct=True, reason="correct")
+    cover_up()
+    assert found(regraded(reader, status=1))[0] == ("1", "correct", True, False, "edit")
+
+
+def test_the_readers_gold_answer_comes_before_the_packs(reader, own_copies):
+    edit_problem("1", gold="A")
+    edit_row("1", correct=True, reason="correct")
+    cover_up()
+    document = regraded(reader, status=1)
+    assert found(document)[-2:] == [("1", "correct", True, False, "dataset"), ("1", "gold", "A", "B", "dataset")]
+    assert unchecked(document, "the gold answer") == 0
+
+
+def test_a_confidential_dataset_is_checked_by_its_letters_against_the_readers_copy(reader, own_copies):
+    edit_row("1", dataset="secret", correct=True, reason="correct")
+    cover_up()
+    document = regraded(reader, status=1)
+    assert found(document) == [("1", "correct", True, False, "edit")]
+    assert (document["regrade"]["graded"], unchecked(document, "the reply, since a pack holds no text")) == (64, 4)
+
+
+def test_a_judges_verdicts_and_uncharged_calls_are_no_disagreement(quiz):
+    with ChatServer([says('{"correct": true}')]) as judge:
+        hosted = {"gpt-4o": {"hosted": {"url": judge.url, "key": None, "attempts": 1}}}
+        quiz.study(judge={"model": "gpt-4o", "datasets": ["quiz"]}, overrides={"models": hosted}, uncharged=["solve"])
+        quiz.reference("pupil,no_think,quiz,accuracy,100\n")
+        quiz.run()
+    document = regraded(quiz, folder="results/mine")
+    assert (found(document), unchecked(document, "a judge's verdict")) == ([], 10)
+    assert "counts no tokens for these calls: solve" in document["regrade"]["notes"][0]
+    assert quiz.verify("--study=mine", "--methods=no_think", "--regrade")["regrade"]["graded"] == 20
+
+
+def test_programs_run_in_the_sandbox_or_not_at_all_whatever_the_results_ask(quiz, monkeypatch):
+    mark = Path("ran").resolve()
+    program = f"import contextlib\nwith contextlib.suppress(OSError):\n    open('{mark}', 'w').close()\nprint(1)"
+    quiz.server.script = [says(f"```python\n{program}\n```")]
+    Path("code.jsonl").write_text(json.dumps({"problem": "Print 1.", "tests": [{"input": "", "output": "1"}]}))
+    quiz.project.manifest("dataset", "code", domain="code", path="../../code.jsonl", grading={"sandbox": False})
+    quiz.study(["no_think"], datasets=["code"])
+    quiz.reference("pupil,no_think,code,accuracy,100\n")
+    quiz.run()
+    mark.unlink()
+    document = regraded(quiz, folder="results/mine")
+    assert (document["regrade"]["graded"], found(document)) == (0 if sandbox_problem() else 1, [])
+    monkeypatch.setenv("PATH", "")
+    assert unchecked(regraded(quiz, folder=None), "needs bubblewrap") == 1
+    assert not mark.exists()
+
+
+def test_imported_logs_are_graded_by_our_grader_where_their_domain_is_known(reader):
+    log = LOGS / "inspect/epochs.eval"
+    reader.hrbench("import", log, "--output=unknown", "--dataset=sums")
+    assert unchecked(regraded(reader, folder="unknown", status=3), "how sums is graded") == 10
+    reader.hrbench("import", log, "--output=out", "--dataset=math500", "--method=x")
+    document = regraded(reader, folder="out", status=3)
+    assert document["regrade"]["graded"] == 10 and "another tool" in document["regrade"]["notes"][0]
+    edit_row("unmatched/3", "x", "math500", "out", correct=True)
+    assert ("unmatched/3", "correct", True, False, "edit") in found(regraded(reader, folder="out", status=1))
+
+
+def test_a_damaged_transcript_is_named(reader):
+    reader.hrbench("pack", "theirs")
+    lines = members()[name := "transcripts/quiz/pupil@no_think@0.jsonl"]
+    rezip(members() | {name: lines.replace(b'"tokens":5', b'"tokens":"5"')})
+    said = reader.hrbench("verify", "--results=results.zip", "--regrade", status=2)
+    assert "pupil@no_think@0.jsonl: damaged (tokens is not of type int)" in said
