@@ -1,0 +1,204 @@
+"""Accuracy against tokens: for each model, a plot and a table of the mean and of each dataset."""
+
+import itertools
+import math
+from collections import defaultdict
+from collections.abc import Iterator, Mapping, Sequence
+from dataclasses import dataclass, replace
+from typing import Any
+
+from hrbench.claims.quantities import Quantity
+from hrbench.report.drawing.chart import Axis, Chart, Key
+from hrbench.report.drawing.labels import place_labels
+from hrbench.report.drawing.shapes import DASHED, DOTTED, GREY, INK, Drawing, Line, Marker, Spot, tint
+from hrbench.report.figures import COLOURS, OTHER_COLOUR, SHAPES, SWEEP_COLOURS, Figure, marker_of
+from hrbench.report.layout import file_name
+from hrbench.report.tables import Entries, Entry, Table, build_table
+from hrbench.results.study_json import TableInfo
+from hrbench.verify.audit.implications import Implications
+from hrbench.verify.verification import Verification
+
+COLUMNS = ("accuracy", "accuracy_gain", "tokens", "token_reduction")
+CROWD = 14
+"""More points than this get a plot of a page's width, and fewer one of a column's."""
+MARKED = 16
+"""The most values of a sweep that are marked on its curve."""
+FRONT = Line([], GREY, 0.7, DASHED)
+RING = Marker((0, 0), GREY, radius=4.6, hollow=True)
+
+
+@dataclass(frozen=True)
+class View:
+    title: str
+    figure: Figure | None
+    """None if no method has both an accuracy and a cost."""
+    table: Table
+
+
+@dataclass(frozen=True)
+class Point:
+    method: str
+    label: str
+    tokens: Entry
+    accuracy: Entry
+    marker: Marker
+    published: Spot | None
+
+    @property
+    def spot(self) -> Spot:
+        return self.tokens.value, self.accuracy.value
+
+
+def pareto_front(points: Mapping[str, Spot]) -> list[str]:
+    """Of tokens and accuracy: those that no other beats on one while matching the other, cheapest first."""
+    front = [
+        name
+        for name, (tokens, accuracy) in points.items()
+        if not any(t <= tokens and a >= accuracy and (t, a) != (tokens, accuracy) for t, a in points.values())
+    ]
+    return sorted(front, key=points.__getitem__)
+
+
+class Tradeoffs:
+    def __init__(self, verification: Verification, entries: Entries) -> None:
+        self._verification, self._entries = verification, entries
+        self._names, self._methods = verification.names, verification.description.methods
+        self._published = Implications(
+            [each.number for each in verification.numbers if not each.number.doubt]
+        )
+        sweeps = dict.fromkeys(info.sweep for info in self._methods.values() if info.sweep)
+        self._sweep_colours = dict(zip(sweeps, itertools.cycle(SWEEP_COLOURS)))
+
+    def views(self, model: str) -> list[View]:
+        """The mean comes first, if there are several datasets."""
+        datasets = self._entries.datasets(model)
+        groups = [datasets, *([name] for name in datasets if len(datasets) > 1)]
+        return [view for group in groups if (view := self._view(model, group)).table.rows]
+
+    def _view(self, model: str, datasets: Sequence[str]) -> View:
+        dataset, several = self._entries.mean_of(datasets), len(datasets) > 1
+        planned = self._verification.bootstrap.samples.planned
+        methods = tuple(dict.fromkeys(m for on, m, name in planned if on == model and name in datasets))
+        id = file_name("tradeoff", model, "average" if several else dataset)
+        data = f"Mean over {len(datasets)} datasets" if several else self._names.show("dataset", dataset)
+        title = f"{self._names.show('model', model)}: {data}"
+        info = TableInfo(title, (model,), methods, tuple(datasets), COLUMNS)
+        table = build_table(id, info, self._verification, self._entries)
+        points = {name: point for name in methods if (point := self._point(model, name, datasets))}
+        if not points:
+            return View(title, None, table)
+        front = pareto_front({name: point.spot for name, point in points.items()})
+        absent = ", ".join(self._names.show("method", name) for name in methods if name not in points)
+        caption = f"Not drawn, for lack of results or of token counts: {absent}." if absent else ""
+        rows = [self._row(model, dataset, point, name in front) for name, point in points.items()]
+        return View(title, Figure(id, title, self._draw(points, front), rows, caption), table)
+
+    def _point(self, model: str, method: str, datasets: Sequence[str]) -> Point | None:
+        dataset, info = self._entries.mean_of(datasets), self._methods[method]
+        tokens, accuracy = (self._entries.get(model, method, dataset, each) for each in ("tokens", "accuracy"))
+        if not (tokens and accuracy):
+            return None
+        label, marker = self._names.show("method", method), marker_of(info)
+        marker = replace(marker, name=label)
+        if info.sweep:
+            label = ", ".join(f"{name}={value}" for name, value in info.swept.items())
+            marker = replace(marker, colour=self._sweep_colours[info.sweep])
+        label += "†" * self._entries.flagged([model], method, datasets)
+        return Point(method, label, tokens, accuracy, marker, self._reference(model, method, dataset))
+
+    def _reference(self, model: str, method: str, dataset: str) -> Spot | None:
+        """Where the reference gives both an accuracy and a cost."""
+        tokens, accuracy = (
+            self._published.best(Quantity(model, method, dataset, name, self._names.baselines))
+            for name in ("tokens", "accuracy")
+        )
+        if tokens and accuracy and not any(n.value.is_range for n in tokens.numbers + accuracy.numbers):
+            return (tokens.low + tokens.high) / 2, (accuracy.low + accuracy.high) / 2
+        return None
+
+    def _row(self, model: str, dataset: str, point: Point, on_front: bool) -> dict[str, Any]:
+        reference = point.published or (None, None)
+        return {
+            "model": model,
+            "method": point.method,
+            "dataset": dataset,
+            "name": point.marker.name,
+            **point.tokens.columns("tokens"),
+            **point.accuracy.columns("accuracy"),
+            "pareto_front": on_front,
+            "reference_tokens": reference[0],
+            "reference_accuracy": reference[1],
+            "sweep": self._methods[point.method].sweep,
+        }
+
+    def _curves(self, points: Mapping[str, Point]) -> dict[str, list[Point]]:
+        """Each sweep in the order of its parameter, or of cost if it has several or they are no numbers."""
+        curves: dict[str, list[Point]] = defaultdict(list)
+        for name, point in points.items():
+            if sweep := self._methods[name].sweep:
+                curves[sweep].append(point)
+        for curve in curves.values():
+            settings = {point.method: self._methods[point.method].swept for point in curve}
+            varied = [
+                name
+                for name in {name for each in settings.values() for name in each}
+                if len({repr(each.get(name)) for each in settings.values()}) > 1
+            ]
+            curve.sort(key=lambda point: point.spot)
+            values = {id: each.get(varied[0]) for id, each in settings.items()} if len(varied) == 1 else {}
+            if values and all(isinstance(value, int | float) for value in values.values()):
+                curve[:] = [points[id] for _, id in sorted((value, id) for id, value in values.items())]
+        return curves
+
+    def _draw(self, points: Mapping[str, Point], front: Sequence[str]) -> Drawing:
+        curves = self._curves(points)
+        marked = [point for name, point in points.items() if not self._methods[name].sweep]
+        keys = list(self._keys(marked, list(points.values())))
+        for sweep, curve in curves.items():
+            last = len(curve) - 1
+            marked += [curve[at] for at in sorted({round(i * last / (MARKED - 1)) for i in range(MARKED)})]
+            name, colour = self._names.show("method", sweep), self._sweep_colours[sweep]
+            keys.insert(0, Key(name, Marker((0, 0), colour, curve[0].marker.shape), Line([], colour, 1.1)))
+        spots = [spot for point in points.values() for spot in (point.spot, point.published) if spot]
+        ends = [end for point in marked for end in point.accuracy.interval or ()]
+        x = Axis.of_tokens("Tokens per problem", [spot[0] for spot in spots], 0.13)
+        y = Axis.over("Accuracy (%)", [*(spot[1] for spot in spots), *ends], 0.07, most=100)
+        if len(marked) > CROWD:
+            y = replace(y, high=y.high + 0.08 * (y.high - y.low))
+        steps = [points[front[0]].spot]
+        for name in front[1:]:
+            steps += [(points[name].spot[0], steps[-1][1]), points[name].spot]
+        width = 280 if len(marked) <= CROWD else 410 * max(1, math.sqrt(len(marked) / 50))
+        while True:
+            chart = Chart(x, y, width, 0.7 * width, keys)
+            for point in marked:
+                _backdrop(chart, point)
+            chart.line(steps, FRONT)
+            lines = [
+                chart.line((point.spot for point in curve), Line([], self._sweep_colours[sweep], 1.1))
+                for sweep, curve in curves.items()
+            ]
+            labelled = [(chart.mark(*point.spot, point.marker), point.label) for point in marked]
+            if place_labels(chart, labelled, lines):
+                return chart.drawing()
+            width *= 1.25
+
+    def _keys(self, single: Sequence[Point], points: Sequence[Point]) -> Iterator[Key]:
+        families = {self._methods[point.method].family for point in single}
+        for family in [*COLOURS, *{"other" for family in families if family not in COLOURS}]:
+            if family in families or family == "other":
+                yield Key(family, line=Line([], COLOURS.get(family, OTHER_COLOUR), 4))
+        if (shapes := {point.marker.shape for point in points}) != {"circle"}:
+            yield from (Key(text, Marker((0, 0), INK, each)) for each, text in SHAPES.items() if each in shapes)
+        yield Key("Pareto front", line=FRONT)
+        if any(point.published for point in points):
+            yield Key("reference value", replace(RING, radius=3.5))
+
+
+def _backdrop(chart: Chart, point: Point) -> None:
+    colour = point.marker.colour
+    if interval := point.accuracy.interval:
+        chart.line([(point.spot[0], end) for end in interval], Line([], tint(colour, 0.25), 0.8))
+    if point.published:
+        chart.line([point.spot, point.published], Line([], tint(colour, 0.6), 0.6, DOTTED))
+        chart.mark(*point.published, replace(RING, colour=tint(colour, 0.6)))
