@@ -20,25 +20,37 @@ scale_methods:
   speculative_entropy: solid
   speculative_trigger: dotted
 
-# Those of the paper's Appendix C.
+# The last five are those of the paper's Appendix C. Each is counted for every method that it can apply to.
 failure_cases:
+  lost:
+    title: The method lost a problem that the baseline solved
+    when: lost
+    against: [default]
+  small_budget:
+    title: The method chose a small budget or a brief thought, and lost a problem that full thinking solved
+    when: small_budget_and_lost
+    against: [think]
+  trained:
+    title: Training lost a problem that the untrained method solved
+    when: lost
+    against: [trained_from]
   shortened:
-    title: Training shortened the reasoning and lost a problem that Prompt-Tuning solved
+    title: Training shortened the reasoning, and lost a problem that the untrained method solved
     when: shorter_and_lost
-    methods: [pt_grpo, prompt_tuning]
+    against: [trained_from]
   misrouted:
-    title: The router chose not to think, and lost a problem that Full-Think solved
+    title: The method chose not to think, and lost a problem that full thinking solved
     when: skipped_thinking_and_lost
-    methods: [routing, full_think]
-  unsolved:
-    title: Neither mode solves the problem, and routing did not either
-    when: all_wrong
-    methods: [routing, full_think, no_think]
+    against: [think]
   escalated:
-    title: Speculation escalated, paid for two passes and was still wrong
+    title: Speculation escalated, paid for two answers and was still wrong
     when: escalated_and_wrong
-    methods: [speculative_entropy, no_think]
+    against: []
   cut_off:
-    title: Thinking ran into the token cap on a problem that No-Think solved
+    title: The reply was cut off on a problem that was solved without thinking
     when: cut_off_and_lost
-    methods: [full_think, no_think]
+    against: [no_think]
+  unsolved:
+    title: Neither mode solves the problem, and the method did not either
+    when: all_wrong
+    against: [think, no_think]

@@ -103,7 +103,7 @@ class Jobs:
                 code_digest("claims", "results", "verify", "report"),
             ],
             [self.tables],
-            ["verdicts.json", "verdicts.md", "report.html", "tables", "reference"],
+            ["verdicts.json", "verdicts.md", "report.html", "tables", "figures", "reference"],
         )
 
     def __iter__(self) -> Iterator[Job]:

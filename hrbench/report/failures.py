@@ -1,131 +1,181 @@
-"""The ways in which switching goes wrong, counted, with an example of each."""
+"""The ways in which switching goes wrong, counted for every method that each can apply to."""
 
-from collections.abc import Callable, Iterator, Sequence
-from dataclasses import dataclass, replace
-from pathlib import Path
+from collections.abc import Callable, Iterator, Mapping, Sequence
+from dataclasses import dataclass
+from typing import Any
 
+import numpy as np
 import pandas as pd
+from numpy.typing import NDArray
 
-from hrbench.report.layout import layout_of
+from hrbench.claims.quantities import Cell
+from hrbench.results.problems import CELL
 from hrbench.results.runs import shares
-from hrbench.results.transcripts import read_transcripts
 from hrbench.verify.verification import Verification
 
-EXCERPT = 700
-"""Characters shown from each end of a long reply."""
+Mask = NDArray[np.bool_]
 
 
-Runs = Sequence[pd.DataFrame]
-"""The rows of the method that fails, and of those that it is set against."""
+@dataclass(frozen=True)
+class Answers:
+    """A run's first repeat, with a place for each problem of its dataset."""
+
+    rows: NDArray[np.intp]
+    """In the table of problems, or -1 for a problem that failed."""
+    columns: Mapping[str, NDArray[Any]]
+
+    def __getitem__(self, name: str) -> NDArray[Any]:
+        return self.columns[name][self.rows]
 
 
-def _lost(runs: Runs) -> pd.Series:
-    return ~runs[0]["correct"] & runs[1]["correct"]
+def _solved(own: Answers, others: Sequence[Answers]) -> Mask:
+    return others[0]["correct"]
 
 
-CONDITIONS: dict[str, tuple[Callable[[Runs], pd.Series], str]] = {
-    "shorter_and_lost": (lambda runs: _lost(runs) & (runs[0]["tokens"] < runs[1]["tokens"]), "tokens"),
-    "skipped_thinking_and_lost": (
-        lambda runs: _lost(runs) & (shares(runs[0])["routed_to_no_think"] > 0),
-        "decision",
+@dataclass(frozen=True)
+class Condition:
+    """It counts the wrong answers that have the `sign`, out of the problems `among`."""
+
+    out_of: str = "the problems that {} solved"
+    among: Callable[[Answers, Sequence[Answers]], Mask] = _solved
+    sign: str | None = None
+    """A column of flags. A run that does not record it is not counted."""
+    families: Sequence[str] = ()
+    """For a sign that is a decision: those that can take it. Others are counted once they have."""
+    shorter: bool = False
+
+
+CONDITIONS = {
+    "lost": Condition(),
+    "shorter_and_lost": Condition(shorter=True),
+    "skipped_thinking_and_lost": Condition(sign="routed_to_no_think", families=("routing", "speculation")),
+    "small_budget_and_lost": Condition(sign="limited", families=("routing",)),
+    "cut_off_and_lost": Condition(sign="cut_off"),
+    "escalated_and_wrong": Condition(
+        "the problems that it escalated", lambda own, _: own["escalated"] > 0, "escalated", ("speculation",)
     ),
-    "cut_off_and_lost": (lambda runs: _lost(runs) & runs[0]["cut_off"].fillna(False), "cut_off"),
-    "escalated_and_wrong": (
-        lambda runs: ~runs[0]["correct"] & (runs[0]["decision"] == "escalated"),
-        "decision",
+    "all_wrong": Condition(
+        "the problems that {} got wrong", lambda _, others: ~np.any([run["correct"] for run in others], axis=0)
     ),
-    "all_wrong": (lambda runs: ~pd.concat([run["correct"] for run in runs], axis=1).any(axis=1), "correct"),
+    "wrong": Condition("all the problems that have a result", lambda own, _: own.rows >= 0),
 }
-"""For each `when` of a failure case, the problems that fit, and the column that it needs."""
+"""By the `when` of a failure case."""
+
+LIMITED = ("budget", "medium", "brief_think")
+"""The decisions to think, but less than the model could."""
+FALLBACK = {"title": "The answer is wrong", "when": "wrong", "against": []}
+"""For results that have none of the baselines that the other cases need."""
 
 
 @dataclass(frozen=True)
-class Output:
-    method: str
-    correct: bool
-    tokens: float
-    text: str | None = None
-
-
-@dataclass(frozen=True)
-class Example:
+class Count:
     model: str
-    dataset: str
-    problem_id: str
-    outputs: Sequence[Output]
+    method: str
+    against: Sequence[str]
+    found: Mapping[str, tuple[int, int]]
+    """For each dataset, how many problems fit, and out of how many."""
+
+    @property
+    def total(self) -> tuple[int, int]:
+        return sum(each[0] for each in self.found.values()), sum(each[1] for each in self.found.values())
 
 
 @dataclass(frozen=True)
 class Case:
     title: str
-    counts: dict[str, dict[str, tuple[int, int]]]
-    """For each model and dataset, the problems that fit and all problems, in the first repeat."""
-    example: Example | None
+    out_of: str
+    counts: Sequence[Count]
+    example: Sequence[int]
+    """Rows of the table of problems: the answer that fails, and those that it is set against."""
+
+    @property
+    def datasets(self) -> list[str]:
+        return list(dict.fromkeys(name for count in self.counts for name in count.found))
+
+    @property
+    def worst(self) -> Count:
+        return max(self.counts, key=lambda count: count.total[0])
 
 
-def failure_cases(problems: pd.DataFrame, verification: Verification, folder: Path) -> list[Case]:
-    patterns = filter(None, layout_of(verification.description)["failure_cases"].values())
-    cases = [case for pattern in patterns for case in _case(problems, verification, **pattern)]
-    examples = [case.example for case in cases if case.example]
-    wanted = {
-        (each.model, output.method, each.dataset, each.problem_id)
-        for each in examples
-        for output in each.outputs
-    }
-    texts = {
-        (*cell, transcript.problem_id): _excerpt(transcript.text)
-        for cell in {key[:3] for key in wanted}
-        for transcript in read_transcripts(folder, (*cell, 0))
-        if (*cell, transcript.problem_id) in wanted
-    }
+class Failures:
+    def __init__(self, problems: pd.DataFrame, verification: Verification) -> None:
+        self._samples, self._names = verification.bootstrap.samples, verification.names
+        self._description = verification.description
+        decision = problems.reindex(columns=["decision"], fill_value="")["decision"]
+        table = shares(problems).assign(limited=decision.isin(LIMITED).where(decision != "").astype(float))
+        columns = {str(name): table[name].to_numpy() for name in table}
+        columns |= {"correct": problems["correct"].to_numpy(bool), "tokens": problems["tokens"].to_numpy(float)}
+        keys = problems[[*CELL, "repeat", "problem_id"]].reset_index(drop=True)
+        self._runs: dict[Cell, Answers] = {}
+        for dataset, rows in keys.groupby("dataset"):
+            places, ids = pd.factorize(rows["problem_id"], sort=True)
+            found: Mapping[Any, Any] = rows.groupby(["model", "method", "repeat"]).indices
+            for (model, method, _), at in sorted(found.items()):
+                cell = (model, method, str(dataset))
+                if cell in self._samples.by_cell and cell not in self._runs:
+                    self._runs[cell] = Answers(np.full(len(ids), -1), columns)
+                    self._runs[cell].rows[places[at]] = rows.index[at]
 
-    def with_texts(example: Example) -> Example:
-        outputs = [
-            replace(
-                output, text=texts.get((example.model, output.method, example.dataset, example.problem_id))
+    def cases(self, patterns: Mapping[str, Any]) -> list[Case]:
+        wanted = [pattern for pattern in patterns.values() if pattern]
+        cases = [case for pattern in wanted for case in self._case(pattern)]
+        return cases if cases or not wanted else list(self._case(FALLBACK))
+
+    def _case(self, pattern: Mapping[str, Any]) -> Iterator[Case]:
+        condition, counts = CONDITIONS[pattern["when"]], []
+        most, example = 0, []
+        for model, method, against in self._subjects(pattern):
+            runs = {
+                dataset: [self._runs[model, name, dataset] for name in (method, *against)]
+                for dataset in self._description.datasets
+                if all((model, name, dataset) in self._runs for name in (method, *against))
+            }
+            if "methods" not in pattern and not self._applies(condition, method, runs):
+                continue
+            found = {}
+            for dataset, (own, *others) in runs.items():
+                if masks := _fitting(condition, own, others):
+                    found[dataset] = (int(masks[0].sum()), int(masks[1].sum()))
+                    if found[dataset][0] > most and not self._description.datasets[dataset].confidential:
+                        # The one of median length, so that the example is typical and not picked for effect.
+                        most, at = found[dataset][0], np.flatnonzero(masks[0])
+                        chosen = at[np.argsort(own["tokens"][at], kind="stable")[most // 2]]
+                        example = [int(run.rows[chosen]) for run in (own, *others)]
+            if found:
+                counts.append(Count(model, method, against, found))
+        if counts:
+            others_named = dict.fromkeys(
+                " and ".join(self._names.show("method", name) for name in count.against) for count in counts
             )
-            for output in example.outputs
-        ]
-        return replace(example, outputs=outputs)
+            who = " or ".join(others_named) if len(others_named) < 3 else "the method that it is set against"
+            yield Case(pattern["title"], condition.out_of.format(who), counts, example)
 
-    return [replace(case, example=case.example and with_texts(case.example)) for case in cases]
+    def _subjects(self, pattern: Mapping[str, Any]) -> Iterator[tuple[str, str, list[str]]]:
+        """A model, a method that may fail, and the methods that it is set against."""
+        baselines = self._samples.baselines
+        for model, method in dict.fromkeys(cell[:2] for cell in self._samples.planned):
+            known = {**vars(baselines), "trained_from": baselines.trained_from.get(method)}
+            named = pattern.get("methods") or [method, *(known[role] for role in pattern["against"])]
+            if all(named):
+                first, *against = (self._samples.stand_in(model, name) for name in named)
+                if first == method and method not in against:
+                    yield model, method, against
 
-
-def _case(
-    problems: pd.DataFrame, verification: Verification, *, title: str, when: str, methods: Sequence[str]
-) -> Iterator[Case]:
-    samples, description = verification.bootstrap.samples, verification.description
-    matches, column = CONDITIONS[when]
-    if column not in problems:
-        return
-    ids = {samples.stand_in(model, name) for model in description.models for name in methods}
-    first = problems[(problems["repeat"] == 0) & problems["method"].isin(ids)].set_index("problem_id")
-    runs = {key: run.sort_index() for key, run in first.groupby(["model", "method", "dataset"])}
-    counts: dict[str, dict[str, tuple[int, int]]] = {}
-    examples = []
-    for model, dataset in dict.fromkeys((cell[0], cell[2]) for cell in samples.planned):
-        cells = [(model, samples.stand_in(model, name), dataset) for name in methods]
-        if not all(cell in samples.by_cell and cell in runs for cell in cells):
-            continue
-        # A problem that failed in one run cannot be set against the others.
-        shared = sorted(set.intersection(*(set(runs[cell].index) for cell in cells)))
-        paired = [runs[cell].loc[shared] for cell in cells]
-        found = paired[0][matches(paired)]
-        counts.setdefault(model, {})[dataset] = (len(found), len(shared))
-        if len(found) and not description.datasets[dataset].confidential:
-            # The one of median length, so that the example is typical and not picked for effect.
-            chosen = found.sort_values("tokens", kind="stable").index[len(found) // 2]
-            rows = [runs[cell].loc[chosen] for cell in cells]
-            outputs = [
-                Output(cell[1], bool(row["correct"]), float(row["tokens"]))
-                for cell, row in zip(cells, rows, strict=True)
-            ]
-            examples.append((len(found), Example(model, dataset, chosen, outputs)))
-    if counts:
-        yield Case(title, counts, max(examples, key=lambda pair: pair[0])[1] if examples else None)
+    def _applies(self, condition: Condition, method: str, runs: Mapping[str, Sequence[Answers]]) -> bool:
+        family = self._description.methods[method].family
+        if not (condition.families and condition.sign) or family in condition.families:
+            return True
+        return family != "baseline" and any((own[condition.sign] > 0).any() for own, *_ in runs.values())
 
 
-def _excerpt(text: str) -> str:
-    if len(text) <= 3 * EXCERPT:
-        return text
-    return f"{text[:EXCERPT]}\n\n[… {len(text) - 2 * EXCERPT:,} characters left out …]\n\n{text[-EXCERPT:]}"
+def _fitting(condition: Condition, own: Answers, others: Sequence[Answers]) -> tuple[Mask, Mask] | None:
+    """The problems that fit and those that could, or None if the results do not say."""
+    # A problem that failed in one run cannot be set against the others.
+    shared = np.all([run.rows >= 0 for run in (own, *others)], axis=0)
+    sign = own[condition.sign] if condition.sign else np.ones(len(shared))
+    if condition.shorter:
+        sign = others[0]["tokens"] - own["tokens"]
+    if np.isnan(sign[shared]).any():
+        return None
+    among = shared & condition.among(own, others)
+    return among & ~own["correct"] & (sign > 0), among

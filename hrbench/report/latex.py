@@ -39,8 +39,10 @@ def to_latex(table: Table, names: Names) -> str:
     """A float cannot break across pages, so a long table becomes several."""
     lines = [r"% Needs \usepackage{booktabs} and \usepackage{graphicx}."]
     for start in range(0, len(table.rows), ROWS_A_PAGE):
-        title = f"{table.title} (continued)" if start else table.title
-        lines += _float(replace(table, title=title, rows=table.rows[start : start + ROWS_A_PAGE]), names)
+        part = replace(table, rows=table.rows[start : start + ROWS_A_PAGE])
+        if start:
+            part = replace(part, id=f"{table.id}:{start // ROWS_A_PAGE + 1}", title=f"{table.title} (continued)")
+        lines += _float(part, names)
     return "\n".join(lines) + "\n"
 
 
@@ -48,6 +50,7 @@ def _float(table: Table, names: Names) -> list[str]:
     return [
         r"\begin{table*}",
         f"\\caption{{{_escape(f'{table.title}. {table.caption}')}}}",
+        f"\\label{{tab:{table.id}}}",
         r"\centerline{\resizebox{\ifdim\width>\linewidth\linewidth\else\width\fi}{!}{%",
         f"\\begin{{tabular}}{{ll{'r' * len(table.columns)}}}",
         r"\toprule",

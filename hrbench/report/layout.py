@@ -1,8 +1,10 @@
 """What a study's report shows: the defaults of `manifests/report.yaml`, as the study changes them."""
 
+import re
 from collections.abc import Mapping
 from typing import Any
 
+from hrbench.base.digests import digest
 from hrbench.base.paths import REPORT_LAYOUT
 from hrbench.manifests.merging import patch
 from hrbench.manifests.reading import read_yaml
@@ -12,3 +14,9 @@ from hrbench.results.study_json import Description
 def layout_of(description: Description) -> Mapping[str, Any]:
     layout: Mapping[str, Any] = patch(read_yaml(REPORT_LAYOUT), description.report)
     return layout
+
+
+def file_name(*parts: str) -> str:
+    """Of a table or a figure, which is also its LaTeX label. An imported id may hold anything."""
+    names = [re.sub(r"[^a-z0-9_.-]", "_", part.lower())[:60] for part in parts]
+    return "-".join(names + [digest(parts)[:6]] * (names != list(parts)))

@@ -1,12 +1,13 @@
 """A study's tables: models and methods down, and estimates with their intervals across."""
 
+import itertools
 import math
 from collections.abc import Iterator, Mapping, Sequence
 from dataclasses import dataclass
 
 import pandas as pd
 
-from hrbench.claims.quantities import AVERAGE, METRICS, Quantity, show
+from hrbench.claims.quantities import AVERAGE, METRICS, Form, Quantity, show
 from hrbench.report.layout import layout_of
 from hrbench.results.study_json import TableInfo
 from hrbench.verify.verification import Verification
@@ -33,6 +34,11 @@ class Entry:
     @property
     def ends(self) -> list[str]:
         return [show(end, self.metric) for end in self.interval or ()]
+
+    def columns(self, name: str) -> dict[str, float | None]:
+        """For a figure's CSV."""
+        low, high = self.interval or (None, None)
+        return {name: self.value, f"{name}_low": low, f"{name}_high": high}
 
 
 @dataclass(frozen=True)
@@ -82,14 +88,29 @@ class Entries:
         self._bootstrap = verification.bootstrap
         self._description = verification.description
         self.layout = layout_of(verification.description)
+        self.models = list(dict.fromkeys(run.model for run in self._description.runs))
+        self._found: dict[Quantity, Entry | None] = {}
         self._published: dict[Quantity, str] = {}
         for each in sorted(verification.numbers, key=lambda each: not each.number.value.is_range):
             unsure = each.number.doubt or each.number.alternatives
             self._published[each.number.quantity] = each.number.value.text + ("?" if unsure else "")
 
     def get(self, model: str, method: str, dataset: str, metric: str) -> Entry | None:
+        quantity = Quantity(model, method, dataset, metric, self._bootstrap.samples.baselines)
+        if quantity not in self._found:
+            self._found[quantity] = self._entry(quantity)
+        return self._found[quantity]
+
+    def datasets(self, *models: str) -> list[str]:
+        return list(dict.fromkeys(run.dataset for run in self._description.runs if run.model in models))
+
+    def flagged(self, models: Sequence[str], method: str, datasets: Sequence[str]) -> bool:
+        planned = self._bootstrap.samples.planned
+        cells = itertools.product(models, [method], datasets)
+        return any(run.flag for cell in cells for run in planned.get(cell, ()))
+
+    def _entry(self, quantity: Quantity) -> Entry | None:
         samples = self._bootstrap.samples
-        quantity = Quantity(model, method, dataset, metric, samples.baselines)
         if quantity.fault() or samples.lacks([quantity]):
             return None
         if quantity.baseline and samples.cells(quantity) == samples.cells(quantity, quantity.baseline):
@@ -112,18 +133,18 @@ def build_tables(verification: Verification, entries: Entries) -> list[Table]:
     description = verification.description
     named = description.selectors.get("table") or description.tables
     tables = [
-        _table(key, info, verification, entries) for key, info in description.tables.items() if key in named
+        build_table(key, info, verification, entries) for key, info in description.tables.items() if key in named
     ]
     everything = TableInfo(
         "All runs", *(tuple(ids) for ids in (description.models, description.methods, description.datasets))
     )
     filled = [table for table in tables if table.rows] or [
-        _table("results", everything, verification, entries)
+        build_table("results", everything, verification, entries)
     ]
     return [table for table in filled if table.rows]
 
 
-def _table(key: str, info: TableInfo, verification: Verification, entries: Entries) -> Table:
+def build_table(key: str, info: TableInfo, verification: Verification, entries: Entries) -> Table:
     planned = verification.bootstrap.samples.planned
     cells = [
         cell
@@ -163,12 +184,16 @@ def _table(key: str, info: TableInfo, verification: Verification, entries: Entri
         if used
     ]
     shown = ", ".join(verification.names.show("dataset", name) for name in datasets)
-    scope = "Unless a column names its data, it is the unweighted mean over" if len(datasets) > 1 else "On"
-    caption = (
-        f"{scope} {shown}. Tokens are means per problem, and the rest is in percent. "
-        "Intervals are 95%, over the choice of problems."
-    )
-    return Table(key, info.title, caption, [columns[index] for index in used], rows)
+    scope = "A column that names no data is the unweighted mean over" if len(datasets) > 1 else "On"
+    columns = [columns[index] for index in used]
+    kinds = [METRICS[column.metric] for column in columns]
+    caption = f"{scope} {shown}. Tokens are means per problem, gains are in points, and the rest is in percent."
+    if any(kind.form is not Form.LEVEL and not kind.against_training_free for kind in kinds):
+        samples = verification.bootstrap.samples
+        baselines = dict.fromkeys(samples.stand_in(row.model, samples.baselines.default) for row in rows)
+        against = " or ".join(verification.names.show("method", name) for name in baselines)
+        caption += f" The baseline is {against}."
+    return Table(key, info.title, f"{caption} Intervals are 95%, over the choice of problems.", columns, rows)
 
 
 def _columns(
@@ -204,8 +229,8 @@ def _applies(metric: str, method: str, verification: Verification) -> bool:
     """A method that cannot escalate has no share escalated, which is not a share of zero."""
     family = verification.description.methods[method].family
     if metric.startswith("escalated"):
-        return family == "speculation"
-    return family in ("routing", "prompting") or not metric.startswith("routed")
+        return family in ("speculation", "other")
+    return family in ("routing", "prompting", "other") or not metric.startswith("routed")
 
 
 def _notes(model: str, method: str, datasets: Sequence[str], verification: Verification) -> Iterator[str]:

@@ -346,7 +346,7 @@ class Study:
         for name, case in self.report.get("failure_cases", {}).items():
             where = manifest.where("report", "failure_cases", name)
             if case:
-                self._check_methods(case["methods"], where)
+                self._check_methods(case.get("methods", ()), where)
             elif name not in (known := read_yaml(REPORT_LAYOUT)["failure_cases"]):
                 raise InputError(f"{where}: there is no such case to leave out. {nearest(name, known)}")
         if self.reference_folder and not self.reference_folder.is_dir():

@@ -24,6 +24,7 @@ rule report:
             category="Tables",
             labels={"table": "{table}", "format": "{format}"},
         ),
+        figures=directory(FOLDER / "figures"),
     log:
         JOBS.report.log,
     localrule: True

@@ -1,0 +1,95 @@
+"""A comparison's interval against its threshold: as a bar beside its sentence, and from look to look."""
+
+from collections.abc import Iterator, Sequence
+from dataclasses import dataclass
+
+from hrbench.report.drawing.chart import Axis, Chart, Key
+from hrbench.report.drawing.shapes import DASHED, INK, Drawing, Line, Marker, Shape, Text, tint
+from hrbench.report.drawing.svg import to_svg
+from hrbench.report.figures import Figure
+from hrbench.report.layout import file_name
+from hrbench.results.stopping import Evidence, Look, Stopping
+
+COLOURS = {"holds": "#14753f", "contradicted": "#b3282d", "inconclusive": "#9a6700"}
+CLAIMED = tint(COLOURS["holds"], 0.13)
+THRESHOLD = Line([], INK, 0.8, DASHED)
+BAR = 150
+PLOTTED = 12
+"""The most comparisons of a settled claim that get a figure. Its table has them all."""
+
+
+def bar(evidence: Evidence) -> str:
+    """As SVG, with the side that the claim needs shaded. Nothing if there is no value to draw."""
+    if evidence.estimate is None or evidence.threshold is None:
+        return ""
+    axis = Axis.over("", _values(evidence), 0.18)
+    estimate, threshold = (BAR * axis.share(each) for each in (evidence.estimate, evidence.threshold))
+    colour = COLOURS[evidence.verdict]
+    shapes: list[Shape] = [
+        Line([(threshold, 7), (BAR if evidence.claimed == "above" else 0, 7)], CLAIMED, 13),
+        Line([(threshold, 0), (threshold, 15)], INK, 0.9),
+        Text((threshold, 23), f"{round(evidence.threshold, 2):z,g}", anchor=0.5),
+        Marker((estimate, 7), colour, radius=3),
+    ]
+    if evidence.low is not None and evidence.high is not None:
+        shapes.append(Line([(BAR * axis.share(end), 7) for end in (evidence.low, evidence.high)], colour, 2))
+    return to_svg(Drawing(BAR, 25, shapes), "The interval against the threshold")
+
+
+@dataclass(frozen=True)
+class Settling:
+    looks: Sequence[Look]
+    """Those that were finished."""
+    figures: Sequence[Figure]
+    left_out: int
+
+
+def settling(stopping: Stopping) -> Settling:
+    looks = [look for look in stopping.looks if look.verdict]
+    last = sorted(looks[-1].comparisons, key=lambda each: not each.decides) if looks else []
+    figures = [
+        figure
+        for index, final in enumerate(last[:PLOTTED], 1)
+        for figure in _closing_in(file_name("settling", stopping.claim.lower(), str(index)), final, looks)
+    ]
+    return Settling(looks, figures, len(last) - len(figures))
+
+
+def _closing_in(id: str, final: Evidence, looks: Sequence[Look]) -> Iterator[Figure]:
+    def same(each: Evidence) -> bool:
+        return (each.subject, each.claimed, each.threshold) == (final.subject, final.claimed, final.threshold)
+
+    seen = {
+        number: (look, each)
+        for number, look in enumerate(looks, 1)
+        for each in filter(same, look.comparisons)
+        if each.estimate is not None
+    }
+    if final.threshold is None or not seen:
+        return
+    x = Axis.over("Tokens spent", [0, *(look.tokens for look, _ in seen.values())])
+    y = Axis.over(f"Estimate ({final.unit})", [v for _, each in seen.values() for v in _values(each)], 0.1)
+    keys = [Key("threshold", line=THRESHOLD), Key("claimed side", line=Line([], CLAIMED, 7))]
+    verdicts = {each.verdict for _, each in seen.values()}
+    keys += [Key(name, Marker((0, 0), colour)) for name, colour in COLOURS.items() if name in verdicts]
+    chart = Chart(x, y, 280, 140, keys)
+    side = y.high if final.claimed == "above" else y.low
+    middle, height = (final.threshold + side) / 2, abs(chart.at(0, side)[1] - chart.at(0, final.threshold)[1])
+    chart.shapes.insert(0, Line([chart.at(x.low, middle), chart.at(x.high, middle)], CLAIMED, round(height, 1)))
+    chart.line([(x.low, final.threshold), (x.high, final.threshold)], THRESHOLD)
+    for look, each in seen.values():
+        assert each.estimate is not None
+        if each.low is not None and each.high is not None:
+            chart.line([(look.tokens, each.low), (look.tokens, each.high)], Line([], COLOURS[each.verdict], 1.4))
+        chart.mark(look.tokens, each.estimate, Marker((0, 0), COLOURS[each.verdict]))
+    rows = [
+        {"comparison": each.subject, "look": number, "tokens": look.tokens, "level": look.level}
+        | {name: getattr(each, name) for name in ("estimate", "low", "high", "threshold", "unit", "verdict")}
+        for number, (look, each) in seen.items()
+    ]
+    yield Figure(id, final.subject, chart.drawing(), rows)
+
+
+def _values(evidence: Evidence) -> list[float]:
+    numbers = (evidence.estimate, evidence.low, evidence.high, evidence.threshold)
+    return [each for each in numbers if each is not None]

@@ -1,0 +1,39 @@
+"""The example of a failure case: its question, and the transcript of each method's answer."""
+
+from collections.abc import Mapping, Sequence
+from dataclasses import dataclass
+from pathlib import Path
+from typing import Any
+
+import pandas as pd
+
+from hrbench.base.problem import Problem
+from hrbench.results.transcripts import Transcript, read_asked, read_transcripts
+
+EXCERPT = 900
+"""Characters shown from each end of a long text."""
+
+
+@dataclass(frozen=True)
+class Example:
+    problem: Problem | None
+    answers: Sequence[tuple[Mapping[Any, Any], Transcript | None]]
+    """Each one's row of `problems.csv`. The texts are None where the folder does not have them."""
+
+
+def read_example(folder: Path, rows: pd.DataFrame) -> Example:
+    records = rows.astype(object).where(rows.notna(), None).to_dict("records")
+    dataset, id = records[0]["dataset"], records[0]["problem_id"]
+
+    def transcript(row: Mapping[Any, Any]) -> Transcript | None:
+        run = (row["model"], row["method"], dataset, row["repeat"])
+        return next((each for each in read_transcripts(folder, run) if each.problem_id == id), None)
+
+    problem = next((each for each in read_asked(folder, dataset) if each.id == id), None)
+    return Example(problem, [(row, transcript(row)) for row in records])
+
+
+def excerpt(text: str) -> str:
+    if len(text) <= 3 * EXCERPT:
+        return text
+    return f"{text[:EXCERPT]}\n\n[… {len(text) - 2 * EXCERPT:,} characters left out …]\n\n{text[-EXCERPT:]}"
