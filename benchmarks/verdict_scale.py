@@ -1,6 +1,6 @@
 """Times `hrbench tables`, `verify` and `report` on made-up work of the paper study's size.
 
-    python benchmarks/verdict_scale.py [--times 10] [--gigabytes 2]
+    python benchmarks/verdict_scale.py [--times 10] [--gigabytes 2] [--keep FOLDER]
 
 It writes what the study's rollout and evaluation jobs would leave into a temporary folder, which needs
 80% of the text's size on disk. Grades and replies are random, and show nothing about any model.
@@ -143,9 +143,10 @@ def main() -> None:
     parser = argparse.ArgumentParser(description=__doc__, formatter_class=argparse.RawTextHelpFormatter)
     parser.add_argument("--times", type=int, default=1, help="multiply the problems of every dataset")
     parser.add_argument("--gigabytes", type=float, default=2, help="the text of all replies together")
+    parser.add_argument("--keep", type=Path, help="a new folder to leave the results in, to look at them")
     arguments = parser.parse_args()
     with tempfile.TemporaryDirectory() as output:
-        plan = make_plan(Selection("paper", output=Path(output)))
+        plan = make_plan(Selection("paper", output=arguments.keep or Path(output)))
         work, start = MadeUpWork(Jobs(plan), arguments.times, arguments.gigabytes), time.process_time()
         work.write()
         stored = sum(path.stat().st_size for path in plan.folder.rglob("*.zst"))
@@ -159,9 +160,9 @@ def main() -> None:
         seconds += measure(["verify", *plan.selection.arguments()], (0, 1))
         seconds += measure(["report", str(plan.folder)])
         page = (plan.folder / "report.html").read_text()
-        if "<pre>" not in page or "Its text is not in this folder" in page:
+        if "Call 1:" not in page or "transcript is not in this folder" in page:
             sys.exit("the report did not find its examples' replies")
-        print(f"together: {seconds:.1f} s", flush=True)
+        print(f"together: {seconds:.1f} s; the page has {len(page.encode()) / 1e6:.1f} MB", flush=True)
         start = time.perf_counter()
         count = sum(1 for run in plan.runs for _ in read_transcripts(plan.folder, run.key))
         print(f"reading all {count:,} replies: {time.perf_counter() - start:.1f} s")

@@ -75,12 +75,16 @@ def _closing_in(id: str, final: Evidence, looks: Sequence[Look]) -> Iterator[Fig
     chart = Chart(x, y, 280, 140, keys)
     side = y.high if final.claimed == "above" else y.low
     middle, height = (final.threshold + side) / 2, abs(chart.at(0, side)[1] - chart.at(0, final.threshold)[1])
-    chart.shapes.insert(0, Line([chart.at(x.low, middle), chart.at(x.high, middle)], CLAIMED, round(height, 1)))
+    chart.shapes.insert(
+        0, Line([chart.at(x.low, middle), chart.at(x.high, middle)], CLAIMED, round(height, 1))
+    )
     chart.line([(x.low, final.threshold), (x.high, final.threshold)], THRESHOLD)
     for look, each in seen.values():
         assert each.estimate is not None
         if each.low is not None and each.high is not None:
-            chart.line([(look.tokens, each.low), (look.tokens, each.high)], Line([], COLOURS[each.verdict], 1.4))
+            chart.line(
+                [(look.tokens, each.low), (look.tokens, each.high)], Line([], COLOURS[each.verdict], 1.4)
+            )
         chart.mark(look.tokens, each.estimate, Marker((0, 0), COLOURS[each.verdict]))
     rows = [
         {"comparison": each.subject, "look": number, "tokens": look.tokens, "level": look.level}

@@ -20,6 +20,12 @@ class Example:
     answers: Sequence[tuple[Mapping[Any, Any], Transcript | None]]
     """Each one's row of `problems.csv`. The texts are None where the folder does not have them."""
 
+    @property
+    def gold(self) -> str:
+        assert self.problem
+        tests = [f"Input:\n{test.input}\nOutput:\n{test.output}" for test in self.problem.tests]
+        return self.problem.gold or f"The program must pass {len(tests)} tests.\n\n" + "\n\n".join(tests)
+
 
 def read_example(folder: Path, rows: pd.DataFrame) -> Example:
     records = rows.astype(object).where(rows.notna(), None).to_dict("records")

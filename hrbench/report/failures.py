@@ -55,7 +55,8 @@ CONDITIONS = {
         "the problems that it escalated", lambda own, _: own["escalated"] > 0, "escalated", ("speculation",)
     ),
     "all_wrong": Condition(
-        "the problems that {} got wrong", lambda _, others: ~np.any([run["correct"] for run in others], axis=0)
+        "the problems that {} got wrong",
+        lambda _, others: ~np.any([run["correct"] for run in others], axis=0),
     ),
     "wrong": Condition("all the problems that have a result", lambda own, _: own.rows >= 0),
 }
@@ -71,7 +72,8 @@ FALLBACK = {"title": "The answer is wrong", "when": "wrong", "against": []}
 class Count:
     model: str
     method: str
-    against: Sequence[str]
+    against: str
+    """The names of the methods that it is set against."""
     found: Mapping[str, tuple[int, int]]
     """For each dataset, how many problems fit, and out of how many."""
 
@@ -104,7 +106,10 @@ class Failures:
         decision = problems.reindex(columns=["decision"], fill_value="")["decision"]
         table = shares(problems).assign(limited=decision.isin(LIMITED).where(decision != "").astype(float))
         columns = {str(name): table[name].to_numpy() for name in table}
-        columns |= {"correct": problems["correct"].to_numpy(bool), "tokens": problems["tokens"].to_numpy(float)}
+        columns |= {
+            "correct": problems["correct"].to_numpy(bool),
+            "tokens": problems["tokens"].to_numpy(float),
+        }
         keys = problems[[*CELL, "repeat", "problem_id"]].reset_index(drop=True)
         self._runs: dict[Cell, Answers] = {}
         for dataset, rows in keys.groupby("dataset"):
@@ -142,12 +147,11 @@ class Failures:
                         chosen = at[np.argsort(own["tokens"][at], kind="stable")[most // 2]]
                         example = [int(run.rows[chosen]) for run in (own, *others)]
             if found:
-                counts.append(Count(model, method, against, found))
+                named = " and ".join(self._names.show("method", name) for name in against)
+                counts.append(Count(model, method, named, found))
         if counts:
-            others_named = dict.fromkeys(
-                " and ".join(self._names.show("method", name) for name in count.against) for count in counts
-            )
-            who = " or ".join(others_named) if len(others_named) < 3 else "the method that it is set against"
+            alike = len({count.against for count in counts}) == 1
+            who = counts[0].against if alike else "the method that it is set against"
             yield Case(pattern["title"], condition.out_of.format(who), counts, example)
 
     def _subjects(self, pattern: Mapping[str, Any]) -> Iterator[tuple[str, str, list[str]]]:

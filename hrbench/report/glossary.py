@@ -91,7 +91,7 @@ GLOSSARY = {
         ),
         Term(
             "Pareto front",
-            "The methods for which no other is at least as good on both accuracy and tokens, and better on one.",
+            "The methods that no other beats on accuracy or on tokens without being worse on the other.",
         ),
     ],
     "Checking results": [
@@ -172,7 +172,7 @@ GLOSSARY = {
         ),
         Term("generation", "The model's reply to one request, as the store keeps it."),
         Term("results folder", "The folder with one study's or selection's tables, transcripts and report."),
-        Term("transcript", "The record of one answer: every call to the model, with its prompt and its reply."),
+        Term("transcript", "The record of one answer: every call to the model, with prompt and reply."),
         Term("pack", "A results folder as one zip file, which someone else can verify."),
         Term("engine", "What generates replies: vLLM, Transformers or a hosted API."),
         Term("job", "One step of the workflow, such as grading one dataset."),
@@ -207,7 +207,7 @@ def to_markdown() -> str:
         "These are the words that hrbench uses in a sense of its own. [The report](report.md) shows the same",
         "definitions where it first uses each word.",
         "",
-        "<!-- Edit hrbench/report/glossary.py, then: python -m hrbench.report.glossary > docs/glossary.md -->",
+        "<!-- From hrbench/report/glossary.py: python -m hrbench.report.glossary > docs/glossary.md -->",
     ]
     for title, group in GLOSSARY.items():
         lines += ["", f"## {title}", "", "| Word | Meaning |", "|---|---|"]

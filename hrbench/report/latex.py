@@ -41,7 +41,9 @@ def to_latex(table: Table, names: Names) -> str:
     for start in range(0, len(table.rows), ROWS_A_PAGE):
         part = replace(table, rows=table.rows[start : start + ROWS_A_PAGE])
         if start:
-            part = replace(part, id=f"{table.id}:{start // ROWS_A_PAGE + 1}", title=f"{table.title} (continued)")
+            part = replace(
+                part, id=f"{table.id}:{start // ROWS_A_PAGE + 1}", title=f"{table.title} (continued)"
+            )
         lines += _float(part, names)
     return "\n".join(lines) + "\n"
 

@@ -3,7 +3,6 @@
 import math
 from collections.abc import Iterator, Mapping, Sequence
 
-
 from hrbench.claims.quantities import METRICS
 from hrbench.report.drawing.chart import Axis, Chart, Key
 from hrbench.report.drawing.lettering import width_of
@@ -35,7 +34,9 @@ class Plots:
         ]
 
     def curves(self) -> list[Figure]:
-        return [figure for name, log in self._description.training.items() for figure in self._curve(name, log)]
+        return [
+            figure for name, log in self._description.training.items() for figure in self._curve(name, log)
+        ]
 
     def _scale(self, sizes: Mapping[str, float], metric: str) -> Iterator[Figure]:
         models, datasets = sorted(sizes, key=sizes.__getitem__), self._entries.datasets(*sizes)
@@ -69,11 +70,17 @@ class Plots:
             assert key.line and key.marker
             # Side by side, so that the intervals do not hide each other.
             shift = (index - (len(keys) - 1) / 2) * 0.45 / len(keys)
-            own = {at + shift: found[method, model] for at, model in enumerate(models) if (method, model) in found}
+            own = {
+                at + shift: found[method, model]
+                for at, model in enumerate(models)
+                if (method, model) in found
+            }
             chart.line([(place, entry.value) for place, entry in own.items()], key.line)
             for place, entry in own.items():
                 if entry.interval:
-                    chart.line([(place, end) for end in entry.interval], Line([], tint(key.line.colour, 0.35)))
+                    chart.line(
+                        [(place, end) for end in entry.interval], Line([], tint(key.line.colour, 0.35))
+                    )
                 chart.mark(place, entry.value, key.marker)
         rows = [
             {"model": model, "billion_parameters": sizes[model], "method": method, "dataset": dataset}
@@ -113,7 +120,9 @@ class Plots:
 
     def _curve(self, name: str, log: Sequence[Mapping[str, float]]) -> Iterator[Figure]:
         metric = "reward" if any("reward" in row for row in log) else "loss"
-        rows = [{"step": row.get("step", at), metric: row[metric]} for at, row in enumerate(log) if metric in row]
+        rows = [
+            {"step": row.get("step", at), metric: row[metric]} for at, row in enumerate(log) if metric in row
+        ]
         # A run that diverged logs NaN or infinity.
         if spots := [(row["step"], row[metric]) for row in rows if math.isfinite(row[metric])]:
             steps, values = zip(*spots, strict=True)

@@ -3,13 +3,14 @@
 from collections import defaultdict
 from collections.abc import Iterator, Mapping, Sequence
 
+from hrbench.results.names import KINDS, Names
 from hrbench.results.study_json import Description, RunInfo
 
 # Every run has a digest of its own, which would fill pages. They stay in study.json.
 LEFT_OUT = ("manifests",)
 
 
-def provenance_rows(description: Description) -> list[tuple[str, str, str]]:
+def provenance_rows(description: Description, names: Names) -> list[tuple[str, str, str]]:
     """A field, a value of it, and the runs that have that value."""
     users: dict[tuple[str, str], list[RunInfo]] = defaultdict(list)
     for run in description.runs:
@@ -19,17 +20,17 @@ def provenance_rows(description: Description) -> list[tuple[str, str, str]]:
         for fact in dict.fromkeys(_flatten("", facts)):
             users[fact].append(run)
     order = list(dict.fromkeys(name for name, _ in users))
-    rows = [(name, value, _scope(runs, description.runs)) for (name, value), runs in users.items()]
+    rows = [(name, value, _scope(runs, description.runs, names)) for (name, value), runs in users.items()]
     return sorted(rows, key=lambda row: order.index(row[0]))
 
 
-def departure_rows(description: Description) -> list[tuple[str, str]]:
+def departure_rows(description: Description, names: Names) -> list[tuple[str, str]]:
     """A departure, and the runs that it touches."""
     touched: dict[str, list[RunInfo]] = defaultdict(list)
     for run in description.runs:
         for note in run.notes:
             touched[note].append(run)
-    return [(note, _scope(runs, description.runs)) for note, runs in touched.items()]
+    return [(note, _scope(runs, description.runs, names)) for note, runs in touched.items()]
 
 
 def _flatten(name: str, value: object) -> Iterator[tuple[str, str]]:
@@ -44,12 +45,12 @@ def _flatten(name: str, value: object) -> Iterator[tuple[str, str]]:
         yield name, str(value)
 
 
-def _scope(runs: Sequence[RunInfo], everything: Sequence[RunInfo]) -> str:
+def _scope(runs: Sequence[RunInfo], everything: Sequence[RunInfo], names: Names) -> str:
     if len(runs) == len(everything):
         return "all runs"
     limits = []
-    for axis in ("model", "method", "dataset"):
+    for axis in KINDS:
         ids = dict.fromkeys(getattr(run, axis) for run in runs)
         if len(ids) <= 4 and len(ids) < len({getattr(run, axis) for run in everything}):
-            limits.append(", ".join(ids))
+            limits.append(", ".join(names.show(axis, id) for id in ids))
     return f"{len(runs)} run{'s' * (len(runs) > 1)}" + (f" of {'; '.join(limits)}" if limits else "")

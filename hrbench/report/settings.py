@@ -1,4 +1,4 @@
-"""How the results were made, from the settings in `study.json`: models, sampling, data, methods and prompts."""
+"""How the results were made, from `study.json`: models, sampling, data, methods and prompts."""
 
 import json
 from collections import defaultdict
@@ -46,21 +46,30 @@ class Settings:
                 ("Engine", own.get("engine")),
                 ("Server arguments", own.get("server_arguments")),
                 ("Precision", None if hosted else own.get("dtype")),
-                *((f"Mode {name}", arguments or "no arguments") for name, arguments in own.get("modes", {}).items()),
+                *(
+                    (f"Mode {name}", arguments or "no arguments")
+                    for name, arguments in own.get("modes", {}).items()
+                ),
                 ("Thinking budget", _budget(own["budget"]) if own.get("budget") else None),
                 ("Entropy threshold", own.get("entropy_threshold")),
             ]
             samplings = self._grouped("method", ((name, each["sampling"]) for name, each in methods.items()))
             usual = max(samplings, key=lambda each: len(samplings[each]), default="")
             facts.append(("Sampling", usual))
-            facts += [("Sampling", f"for {', '.join(who)}: {each}") for each, who in samplings.items() if each != usual]
+            facts += [
+                ("Sampling", f"for {', '.join(who)}: {each}")
+                for each, who in samplings.items()
+                if each != usual
+            ]
             yield _card(info.name, id, info.about, facts)
 
     def datasets(self) -> Iterator[Card]:
         for id in self._selected("dataset"):
             info, own = self._description.datasets[id], self._settings["datasets"].get(id, {})
             asked = max(run.problems or 0 for run in self._description.runs if run.dataset == id)
-            size = f"{asked:,} of {info.size:,}" if info.size and 0 < asked < info.size else info.size or asked
+            size = (
+                f"{asked:,} of {info.size:,}" if info.size and 0 < asked < info.size else info.size or asked
+            )
             judge, grading = own.get("judge"), own.get("grading", {})
             facts = [
                 ("Replaced by", info.replaced_by),
@@ -69,7 +78,12 @@ class Settings:
                 ("Source", _source(own)),
                 ("Rows kept", own.get("where")),
                 ("Options", own.get("options") if info.domain == "choice" else None),
-                ("Text graded", {"whole": "the whole reply, reasoning included"}.get(grading.get("text"), grading and "the reply after its reasoning")),
+                (
+                    "Text graded",
+                    {"whole": "the whole reply, reasoning included"}.get(
+                        grading.get("text"), grading and "the reply after its reasoning"
+                    ),
+                ),
                 ("Tests", {**grading, "text": None} if info.domain == "code" else None),
                 ("Grader version", own.get("grader_version")),
                 ("Judge", judge and judge["model"]["hosted"]["stored_as"]),
@@ -84,7 +98,10 @@ class Settings:
             parameters = self._grouped("model", ((model, each["parameters"]) for model, each in own.items()))
             first: Fields = next(iter(own.values()), {})
             facts = [
-                ("Also written", [each for each in self._names.published["method"].get(id, ()) if each != info.name]),
+                (
+                    "Also written",
+                    [each for each in self._names.published["method"].get(id, ()) if each != info.name],
+                ),
                 ("From", info.citation),
                 ("Fidelity", " ".join(filter(None, [info.fidelity and f"{info.fidelity}.", info.differs]))),
                 *(
@@ -92,19 +109,26 @@ class Settings:
                     for each, who in parameters.items()
                 ),
                 ("Weights by role", first["roles"] if first.get("training") else None),
-                *((f"Recipe {name}", _recipe(each, first)) for name, each in first.get("training", {}).items()),
+                *(
+                    (f"Recipe {name}", _recipe(each, first))
+                    for name, each in first.get("training", {}).items()
+                ),
             ]
             yield _card(info.name, id, info.about, facts)
 
     def study(self) -> Iterator[str]:
         if own := self._settings["study"]:
             free = " or ".join(own["uncharged"])
-            cost = f"The tokens of calls whose purpose is {free} are not" if free else "Every generated token is"
+            cost = (
+                f"The tokens of calls whose purpose is {free} are not" if free else "Every generated token is"
+            )
             yield f"{cost} counted. The study's random seed is {own['seed']}."
 
     def prompts(self) -> Iterator[PromptText]:
         """Each once, with all that use it."""
-        users: dict[tuple[tuple[str, str], ...], dict[str, dict[str, None]]] = defaultdict(lambda: defaultdict(dict))
+        users: dict[tuple[tuple[str, str], ...], dict[str, dict[str, None]]] = defaultdict(
+            lambda: defaultdict(dict)
+        )
         for model, own in self._settings["models"].items():
             for name, prompt in own["prompts"].items():
                 users[_parts(prompt)][name][self._names.show("model", model)] = None
@@ -148,7 +172,9 @@ def _words(value: object) -> str:
         return ", ".join(map(_words, value))
     if value is None:
         return ""
-    return value if isinstance(value, str) and value == value.strip() else json.dumps(value, ensure_ascii=False)
+    return (
+        value if isinstance(value, str) and value == value.strip() else json.dumps(value, ensure_ascii=False)
+    )
 
 
 def _source(fields: Fields) -> str | None:

@@ -133,7 +133,9 @@ def build_tables(verification: Verification, entries: Entries) -> list[Table]:
     description = verification.description
     named = description.selectors.get("table") or description.tables
     tables = [
-        build_table(key, info, verification, entries) for key, info in description.tables.items() if key in named
+        build_table(key, info, verification, entries)
+        for key, info in description.tables.items()
+        if key in named
     ]
     everything = TableInfo(
         "All runs", *(tuple(ids) for ids in (description.models, description.methods, description.datasets))
@@ -187,7 +189,9 @@ def build_table(key: str, info: TableInfo, verification: Verification, entries: 
     scope = "A column that names no data is the unweighted mean over" if len(datasets) > 1 else "On"
     columns = [columns[index] for index in used]
     kinds = [METRICS[column.metric] for column in columns]
-    caption = f"{scope} {shown}. Tokens are means per problem, gains are in points, and the rest is in percent."
+    caption = (
+        f"{scope} {shown}. Tokens are means per problem, gains are in points, and the rest is in percent."
+    )
     if any(kind.form is not Form.LEVEL and not kind.against_training_free for kind in kinds):
         samples = verification.bootstrap.samples
         baselines = dict.fromkeys(samples.stand_in(row.model, samples.baselines.default) for row in rows)

@@ -95,7 +95,9 @@ class Tradeoffs:
 
     def _point(self, model: str, method: str, datasets: Sequence[str]) -> Point | None:
         dataset, info = self._entries.mean_of(datasets), self._methods[method]
-        tokens, accuracy = (self._entries.get(model, method, dataset, each) for each in ("tokens", "accuracy"))
+        tokens, accuracy = (
+            self._entries.get(model, method, dataset, each) for each in ("tokens", "accuracy")
+        )
         if not (tokens and accuracy):
             return None
         label, marker = self._names.show("method", method), marker_of(info)
@@ -189,7 +191,9 @@ class Tradeoffs:
             if family in families or family == "other":
                 yield Key(family, line=Line([], COLOURS.get(family, OTHER_COLOUR), 4))
         if (shapes := {point.marker.shape for point in points}) != {"circle"}:
-            yield from (Key(text, Marker((0, 0), INK, each)) for each, text in SHAPES.items() if each in shapes)
+            yield from (
+                Key(text, Marker((0, 0), INK, each)) for each, text in SHAPES.items() if each in shapes
+            )
         yield Key("Pareto front", line=FRONT)
         if any(point.published for point in points):
             yield Key("reference value", replace(RING, radius=3.5))

@@ -1,27 +1,28 @@
 """Writes everything that the `report` stage leaves in a results folder."""
 
-from collections.abc import Sequence
 from dataclasses import asdict, replace
-from importlib.metadata import version
 from pathlib import Path
-
-from jinja2 import Environment, PackageLoader, StrictUndefined
 
 from hrbench.base.csv_tables import write_sheet
 from hrbench.base.files import replacing, write_json
-from hrbench.errors import Exit
-from hrbench.report.failures import Case, failure_cases
+from hrbench.report.evidence import settling
+from hrbench.report.examples import read_example
+from hrbench.report.failures import Failures
 from hrbench.report.latex import to_latex
+from hrbench.report.page import render
 from hrbench.report.plots import Plots
-from hrbench.report.provenance import departure_rows, provenance_rows
-from hrbench.report.tables import Entries, Table, build_tables
+from hrbench.report.tables import Entries, build_tables
+from hrbench.report.tradeoffs import Tradeoffs
 from hrbench.results.opening import open_folder
 from hrbench.study.study import Study
 from hrbench.verify.display import sentences
 from hrbench.verify.display.export import to_json, to_markdown
-from hrbench.verify.display.verdict_text import VERDICTS, VerdictText
+from hrbench.verify.display.verdict_text import VERDICTS
 from hrbench.verify.reference.namesakes import COPY, choose_reference, keep_copy
-from hrbench.verify.verification import Verification, verify
+from hrbench.verify.verification import verify
+
+WRITTEN = {"tables": ("csv", "tex"), "figures": ("csv", "pdf", "svg")}
+LINKED = ("runs.csv", "problems.csv", "failures.csv", "verdicts.md", "verdicts.json", "study.json")
 
 
 def write_report(folder: Path, study: Study | None = None) -> None:
@@ -36,62 +37,43 @@ def write_report(folder: Path, study: Study | None = None) -> None:
     verdict_text = sentences.text_of(verification)
     write_json(folder / VERDICTS, to_json(verification) | {"account": asdict(verdict_text)})
     _write(folder / "verdicts.md", to_markdown(verification))
+
     entries = Entries(verification)
-    tables = build_tables(verification, entries)
-    (folder / "tables").mkdir(exist_ok=True)
-    for stale in [*folder.glob("tables/*.csv"), *folder.glob("tables/*.tex")]:
-        stale.unlink()
-    for table in tables:
+    tables, tradeoffs = build_tables(verification, entries), Tradeoffs(verification, entries)
+    views = {model: found for model in entries.models if (found := tradeoffs.views(model))}
+    plots = Plots(verification, entries)
+    figures = {"scale": plots.scale(), "training": plots.training(), "curves": plots.curves()}
+    settled = settling(verification.stopping) if verification.stopping else None
+    cases = Failures(results.problems, verification).cases(entries.layout["failure_cases"])
+
+    for name, suffixes in WRITTEN.items():
+        (folder / name).mkdir(exist_ok=True)
+        for stale in [path for suffix in suffixes for path in (folder / name).glob(f"*.{suffix}")]:
+            stale.unlink()
+    every_view = [view for own in views.values() for view in own]
+    for table in [*tables, *(view.table for view in every_view)]:
         write_sheet(table.to_frame(), folder / "tables" / f"{table.id}.csv")
         _write(folder / "tables" / f"{table.id}.tex", to_latex(table, verification.names))
-    cases = failure_cases(results.problems, verification, folder)
-    _write(
-        folder / "report.html", _page(verification, verdict_text, tables, Plots(verification, entries), cases)
-    )
-
-
-def _page(
-    verification: Verification,
-    verdict_text: VerdictText,
-    tables: Sequence[Table],
-    plots: Plots,
-    cases: Sequence[Case],
-) -> str:
-    environment = Environment(
-        loader=PackageLoader("hrbench.report"),
-        autoescape=True,
-        undefined=StrictUndefined,
-        trim_blocks=True,
-        lstrip_blocks=True,
-    )
-    description = verification.description
-    selection = [
-        f"--{name}={','.join(value)}" for name, value in description.selectors.items() if name != "limit"
-    ]
-    return environment.get_template("report.html").render(
-        description=description,
-        names=verification.names,
-        tone={Exit.OK: "good", Exit.FAILED: "bad"}.get(verdict_text.status, "open"),
-        headline=verdict_text.headline,
-        summary=verdict_text.summary,
-        warnings=verdict_text.warnings,
-        command=sentences.command(verification, selection),
-        # What needs a reader's attention comes first.
-        numbers=sorted(verdict_text.numbers, key=lambda row: sentences.ORDER.index(row.verdict)),
-        claims=sorted(verdict_text.claims, key=lambda row: sentences.ORDER.index(row.verdict)),
-        gaps=sentences.gap_lines(verification, None),
+    for figure in [
+        *(view.figure for view in every_view if view.figure),
+        *(figure for own in figures.values() for figure in own),
+        *(settled.figures if settled else ()),
+    ]:
+        figure.write(folder / "figures")
+    page = render(
+        verification,
+        verdict_text,
         tables=tables,
-        plotted=[verification.names.show("dataset", name) for name in plots.datasets],
-        flags=list(dict.fromkeys(run.flag for run in description.runs if run.flag)),
-        tradeoffs=plots.tradeoffs(),
-        scale=plots.scale(),
-        training=plots.training(),
-        curves=plots.curves(),
-        cases=cases,
-        departures=departure_rows(description),
-        provenance=provenance_rows(description),
-        version=version("hrbench"),
+        views=views,
+        settled=settled,
+        cases=[
+            (case, read_example(folder, results.problems.iloc[list(case.example)]) if case.example else None)
+            for case in cases
+        ],
+        files=[name for name in LINKED if (folder / name).exists()],
+        **figures,
     )
+    _write(folder / "report.html", page)
 
 
 def _write(path: Path, text: str) -> None:

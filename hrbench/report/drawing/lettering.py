@@ -1,4 +1,4 @@
-"""The figures' font: which characters it has, and how wide they are. `tools/figure_font.py` makes its files."""
+"""The figures' font: its characters and their widths. `tools/figure_font.py` makes its files."""
 
 import json
 import unicodedata
