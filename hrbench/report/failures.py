@@ -128,7 +128,7 @@ class Failures:
 
     def _case(self, pattern: Mapping[str, Any]) -> Iterator[Case]:
         condition, counts = CONDITIONS[pattern["when"]], []
-        most, example = 0, []
+        examples: list[tuple[tuple[int, int], Mask, Sequence[Answers]]] = []
         for model, method, against in self._subjects(pattern):
             runs = {
                 dataset: [self._runs[model, name, dataset] for name in (method, *against)]
@@ -137,21 +137,19 @@ class Failures:
             }
             if "methods" not in pattern and not self._applies(condition, method, runs):
                 continue
-            found = {}
-            for dataset, (own, *others) in runs.items():
-                if masks := _fitting(condition, own, others):
-                    found[dataset] = (int(masks[0].sum()), int(masks[1].sum()))
-                    if found[dataset][0] > most and not self._description.datasets[dataset].confidential:
-                        # The one of median length, so that the example is typical and not picked for effect.
-                        most, at = found[dataset][0], np.flatnonzero(masks[0])
-                        chosen = at[np.argsort(own["tokens"][at], kind="stable")[most // 2]]
-                        example = [int(run.rows[chosen]) for run in (own, *others)]
-            if found:
+            masks = {name: both for name, each in runs.items() if (both := _fitting(condition, *each))}
+            if masks:
+                found = {name: (int(fit.sum()), int(among.sum())) for name, (fit, among) in masks.items()}
                 named = " and ".join(self._names.show("method", name) for name in against)
-                counts.append(Count(model, method, named, found))
+                counts.append(count := Count(model, method, named, found))
+                examples += [
+                    ((count.total[0], found[name][0]), fit, runs[name])
+                    for name, (fit, _) in masks.items()
+                    if fit.any() and not self._description.datasets[name].confidential
+                ]
         if counts:
-            alike = len({count.against for count in counts}) == 1
-            who = counts[0].against if alike else "the method that it is set against"
+            who = counts[0].against if len({count.against for count in counts}) == 1 else "the other method"
+            example = _typical(*max(examples, key=lambda each: each[0])[1:]) if examples else []
             yield Case(pattern["title"], condition.out_of.format(who), counts, example)
 
     def _subjects(self, pattern: Mapping[str, Any]) -> Iterator[tuple[str, str, list[str]]]:
@@ -166,13 +164,16 @@ class Failures:
                     yield model, method, against
 
     def _applies(self, condition: Condition, method: str, runs: Mapping[str, Sequence[Answers]]) -> bool:
-        family = self._description.methods[method].family
-        if not (condition.families and condition.sign) or family in condition.families:
+        info = self._description.methods[method]
+        # Other papers' methods belong to a family too, but have decisions of their own.
+        if not (condition.families and condition.sign) or (
+            info.family in condition.families and not info.citation
+        ):
             return True
-        return family != "baseline" and any((own[condition.sign] > 0).any() for own, *_ in runs.values())
+        return info.family != "baseline" and any((own[condition.sign] > 0).any() for own, *_ in runs.values())
 
 
-def _fitting(condition: Condition, own: Answers, others: Sequence[Answers]) -> tuple[Mask, Mask] | None:
+def _fitting(condition: Condition, own: Answers, *others: Answers) -> tuple[Mask, Mask] | None:
     """The problems that fit and those that could, or None if the results do not say."""
     # A problem that failed in one run cannot be set against the others.
     shared = np.all([run.rows >= 0 for run in (own, *others)], axis=0)
@@ -183,3 +184,10 @@ def _fitting(condition: Condition, own: Answers, others: Sequence[Answers]) -> t
         return None
     among = shared & condition.among(own, others)
     return among & ~own["correct"] & (sign > 0), among
+
+
+def _typical(fit: Mask, runs: Sequence[Answers]) -> list[int]:
+    """The rows of the problem of median length, so that an example is not picked for effect."""
+    places = np.flatnonzero(fit)
+    chosen = places[np.argsort(runs[0]["tokens"][places], kind="stable")[len(places) // 2]]
+    return [int(run.rows[chosen]) for run in runs]

@@ -18,7 +18,7 @@ from hrbench.results.study_json import MethodInfo
 # Okabe and Ito's colours, which stay distinct with the common kinds of colour blindness, darkened for text.
 COLOURS = {"baseline": "#4d4d4d", "prompting": "#0072b2", "routing": "#00855f", "speculation": "#c85500"}
 OTHER_COLOUR = "#a8508a"
-SWEEP_COLOURS = ("#a8508a", "#a67400", "#5b4bc4", "#1f8a9e", "#b3282d", "#5f7d12")
+SWEEP_COLOURS = ("#5b4bc4", "#a67400", "#1f8a9e", "#b3282d", "#5f7d12")
 REGIMES = {"sft": "square", "dpo": "triangle", "grpo": "diamond"}
 SHAPES = {
     "circle": "training-free",

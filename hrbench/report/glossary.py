@@ -26,7 +26,8 @@ GLOSSARY = {
         Term("method", "A way of deciding how much the model thinks, with its prompts and parameters."),
         Term(
             "strategy",
-            "The Python function that carries a method out. Several methods can share one.",
+            "One of the paper's three ways to switch thinking: prompting, routing and speculation. "
+            "In code, it is the Python function that carries a method out.",
             "strateg(?:y|ies)",
         ),
         Term(
@@ -133,7 +134,11 @@ GLOSSARY = {
             "To generate answers in stages until a claim has a verdict, or a budget of tokens is spent.",
             "settl(?:e|ed|ing)",
         ),
-        Term("look", "A test of the claim that is being settled, made at the end of a stage."),
+        Term(
+            "look",
+            "A test of the claim that is being settled, made at the end of a stage.",
+            "(?:this|each) look|Look",
+        ),
         Term(
             "pass",
             "One answer to every problem in every run that a claim needs. A budget of 3x is three passes.",
@@ -149,7 +154,7 @@ GLOSSARY = {
         ),
         Term(
             "holds",
-            "The interval of every comparison that the claim needs lies on the claimed side of its threshold.",
+            "The interval of every comparison that the claim needs lies wholly on the claimed side.",
             r"holds|\d+ hold",
         ),
         Term(
@@ -171,8 +176,8 @@ GLOSSARY = {
             "paid for twice. Studies share it.",
         ),
         Term("generation", "The model's reply to one request, as the store keeps it."),
-        Term("results folder", "The folder with one study's or selection's tables, transcripts and report."),
-        Term("transcript", "The record of one answer: every call to the model, with prompt and reply."),
+        Term("results folder", "The folder with a study's tables, transcripts and report."),
+        Term("transcript", "One answer's calls to the model, each with its prompt and reply."),
         Term("pack", "A results folder as one zip file, which someone else can verify."),
         Term("engine", "What generates replies: vLLM, Transformers or a hosted API."),
         Term("job", "One step of the workflow, such as grading one dataset."),

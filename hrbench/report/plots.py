@@ -2,6 +2,7 @@
 
 import math
 from collections.abc import Iterator, Mapping, Sequence
+from dataclasses import replace
 
 from hrbench.claims.quantities import METRICS
 from hrbench.report.drawing.chart import Axis, Chart, Key
@@ -18,6 +19,7 @@ TRAINING = {"training_gain": "Accuracy gained (points)", "training_reduction": "
 class Plots:
     def __init__(self, verification: Verification, entries: Entries) -> None:
         self._description, self._names, self._entries = verification.description, verification.names, entries
+        self._stand_in = verification.bootstrap.samples.stand_in
 
     def scale(self) -> list[Figure]:
         infos = self._description.models
@@ -51,12 +53,12 @@ class Plots:
         if not found:
             return
         keys = {}
-        for index, method in enumerate(dict.fromkeys(method for method, _ in found)):
+        for method in dict.fromkeys(method for method, _ in found):
             info = self._description.methods.get(method)
             colour = marker_of(info).colour if info else COLOURS["baseline"]
             keys[method] = Key(
                 self._names.show("method", method) + "†" * self._entries.flagged(models, method, datasets),
-                Marker((0, 0), colour, list(OUTLINES)[index % len(OUTLINES)], 2.3),
+                Marker((0, 0), colour, list(OUTLINES)[list(dashes).index(method) % len(OUTLINES)], 2.3),
                 Line([], colour, 1, DOTTED if dashes[method] == "dotted" else SOLID),
             )
         names, label = [self._names.show("model", model) for model in models], METRICS[metric].label
@@ -87,7 +89,13 @@ class Plots:
             | entry.columns(metric)
             for (method, model), entry in found.items()
         ]
-        yield Figure(file_name("scale", metric), f"{label.capitalize()} by model size", chart.drawing(), rows)
+        show, title = self._names.show, f"{label.capitalize()} by model size"
+        caption = " ".join(
+            f"On {show('model', model)}, {show('method', other)} stands for {show('method', method)}."
+            for method, model in found
+            if (other := self._stand_in(model, method)) != method
+        )
+        yield Figure(file_name("scale", metric), title, chart.drawing(), rows, caption)
 
     def _training(self, model: str, metric: str) -> Iterator[Figure]:
         datasets = self._entries.datasets(model)
@@ -126,7 +134,9 @@ class Plots:
         # A run that diverged logs NaN or infinity.
         if spots := [(row["step"], row[metric]) for row in rows if math.isfinite(row[metric])]:
             steps, values = zip(*spots, strict=True)
-            chart = Chart(Axis.over("Step", steps), Axis.over(metric.capitalize(), values), 150, 80)
+            x = Axis.over("Step", steps)
+            x = replace(x, ticks=[tick for tick in x.ticks if tick[0] % 1 == 0])
+            chart = Chart(x, Axis.over(metric.capitalize(), values), 150, 80)
             chart.line(spots, Line([], COLOURS["prompting"], 0.9))
             if len(spots) == 1:
                 chart.mark(*spots[0], Marker((0, 0), COLOURS["prompting"]))

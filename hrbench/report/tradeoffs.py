@@ -89,7 +89,9 @@ class Tradeoffs:
             return View(title, None, table)
         front = pareto_front({name: point.spot for name, point in points.items()})
         absent = ", ".join(self._names.show("method", name) for name in methods if name not in points)
-        caption = f"Not drawn, for lack of results or of token counts: {absent}." if absent else ""
+        caption = f"Not drawn, for lack of results or of token counts: {absent}. " if absent else ""
+        if any(len(curve) > MARKED for curve in self._curves(points).values()):
+            caption += f"A curve passes through all the values of its sweep, and {MARKED} of them are marked."
         rows = [self._row(model, dataset, point, name in front) for name, point in points.items()]
         return View(title, Figure(id, title, self._draw(points, front), rows, caption), table)
 
@@ -162,34 +164,41 @@ class Tradeoffs:
             name, colour = self._names.show("method", sweep), self._sweep_colours[sweep]
             keys.insert(0, Key(name, Marker((0, 0), colour, curve[0].marker.shape), Line([], colour, 1.1)))
         spots = [spot for point in points.values() for spot in (point.spot, point.published) if spot]
-        ends = [end for point in marked for end in point.accuracy.interval or ()]
+        crowded = len(marked) > CROWD
+        # In a crowd they would be taken for the lines that lead to labels.
+        intervals = [] if crowded else [(point, point.accuracy.interval or ()) for point in marked]
+        ends = [end for _, interval in intervals for end in interval]
         x = Axis.of_tokens("Tokens per problem", [spot[0] for spot in spots], 0.13)
         y = Axis.over("Accuracy (%)", [*(spot[1] for spot in spots), *ends], 0.07, most=100)
-        if len(marked) > CROWD:
-            y = replace(y, high=y.high + 0.08 * (y.high - y.low))
+        if crowded:
+            y = replace(y, high=y.high + 0.12 * (y.high - y.low))
         steps = [points[front[0]].spot]
         for name in front[1:]:
             steps += [(points[name].spot[0], steps[-1][1]), points[name].spot]
-        width = 280 if len(marked) <= CROWD else 410 * max(1, math.sqrt(len(marked) / 50))
+        width = 410 * max(1, math.sqrt(len(marked) / 50)) if crowded else 280
         while True:
             chart = Chart(x, y, width, 0.7 * width, keys)
-            for point in marked:
-                _backdrop(chart, point)
-            chart.line(steps, FRONT)
-            lines = [
+            for point, interval in intervals:
+                chart.line(
+                    [(point.spot[0], end) for end in interval], Line([], tint(point.marker.colour, 0.25))
+                )
+            rings = [ring for point in marked for ring in _ring(chart, point)]
+            lines = [chart.line(steps, FRONT)] + [
                 chart.line((point.spot for point in curve), Line([], self._sweep_colours[sweep], 1.1))
                 for sweep, curve in curves.items()
             ]
             labelled = [(chart.mark(*point.spot, point.marker), point.label) for point in marked]
-            if place_labels(chart, labelled, lines):
+            if place_labels(chart, labelled + rings, lines):
                 return chart.drawing()
             width *= 1.25
 
     def _keys(self, single: Sequence[Point], points: Sequence[Point]) -> Iterator[Key]:
         families = {self._methods[point.method].family for point in single}
-        for family in [*COLOURS, *{"other" for family in families if family not in COLOURS}]:
-            if family in families or family == "other":
-                yield Key(family, line=Line([], COLOURS.get(family, OTHER_COLOUR), 4))
+        yield from (
+            Key(name, line=Line([], colour, 4)) for name, colour in COLOURS.items() if name in families
+        )
+        if families - set(COLOURS):
+            yield Key("other", line=Line([], OTHER_COLOUR, 4))
         if (shapes := {point.marker.shape for point in points}) != {"circle"}:
             yield from (
                 Key(text, Marker((0, 0), INK, each)) for each, text in SHAPES.items() if each in shapes
@@ -199,10 +208,13 @@ class Tradeoffs:
             yield Key("reference value", replace(RING, radius=3.5))
 
 
-def _backdrop(chart: Chart, point: Point) -> None:
-    colour = point.marker.colour
-    if interval := point.accuracy.interval:
-        chart.line([(point.spot[0], end) for end in interval], Line([], tint(colour, 0.25), 0.8))
+def _ring(chart: Chart, point: Point) -> Iterator[tuple[Marker, str]]:
+    """Marks a reference value, and gives its label unless it surrounds its own point."""
     if point.published:
-        chart.line([point.spot, point.published], Line([], tint(colour, 0.6), 0.6, DOTTED))
-        chart.mark(*point.published, replace(RING, colour=tint(colour, 0.6)))
+        ring = replace(RING, colour=tint(point.marker.colour, 0.75))
+        if math.dist(chart.at(*point.spot), chart.at(*point.published)) < RING.radius:
+            chart.mark(*point.published, ring)
+            return
+        chart.line([point.spot, point.published], Line([], tint(ring.colour, 0.7), 0.6, DOTTED))
+        ring = replace(ring, name=f"{point.marker.name} (ref.)")
+        yield chart.mark(*point.published, ring), ring.name

@@ -1,3 +1,4 @@
+import re
 import shutil
 import subprocess
 
@@ -13,6 +14,17 @@ def latex(name, notes=(), rows=1):
     return to_latex(Table("t", name, "So.", [Column(name, "d", "tokens")], [row] * rows), Names())
 
 
+def compiled(parts, folder):
+    body = "\\clearpage\n".join(parts)
+    (folder / "all.tex").write_text(
+        rf"\documentclass{{article}}\usepackage{{booktabs,graphicx}}\begin{{document}}{body}\end{{document}}"
+    )
+    command = ["pdflatex", "-interaction=nonstopmode", "-no-shell-escape", "all.tex"]
+    result = subprocess.run(command, cwd=folder, capture_output=True, text=True, errors="replace")
+    assert result.returncode == 0, result.stdout
+    return result.stdout
+
+
 def test_a_character_that_latex_lacks_is_spelt_out():
     assert r"é $\tau$$\leq$1 {[U+4E2D]}" in latex("e\u0301 τ≤1 中")
 
@@ -22,10 +34,15 @@ def test_any_name_long_notes_and_many_rows_compile_and_fit_their_pages(tmp_path)
     characters = "".join(map(chr, [*range(0x400), *range(0x2010, 0x2030), 0x2212, 0x2264, 0x1F600]))
     tables = [latex(characters[start : start + 50]) for start in range(0, len(characters), 50)]
     tables += [latex("[a]", ["A long note about a method. " * 150]), latex("*", rows=110)]
-    body = "\\clearpage\n".join(tables)
-    (tmp_path / "all.tex").write_text(
-        rf"\documentclass{{article}}\usepackage{{booktabs,graphicx}}\begin{{document}}{body}\end{{document}}"
-    )
-    command = ["pdflatex", "-interaction=nonstopmode", "-no-shell-escape", "all.tex"]
-    result = subprocess.run(command, cwd=tmp_path, capture_output=True, text=True, errors="replace")
-    assert result.returncode == 0 and "too large" not in result.stdout, result.stdout
+    assert "too large" not in compiled(tables, tmp_path)
+
+
+@pytest.mark.skipif(not shutil.which("pdflatex"), reason="`pdflatex` is not on PATH")
+def test_a_reports_tables_and_figures_go_into_a_paper_that_refers_to_them(troubled, wide, tmp_path):
+    paths = [*troubled.glob("tables/*.tex"), *wide.glob("tables/*average*.tex"), wide / "tables" / "all.tex"]
+    parts = [rf"Table \ref{{tab:{path.stem}}}{path.read_text()}" for path in paths]
+    for path in troubled.glob("figures/*.pdf"):
+        shutil.copy(path, tmp_path)
+        parts.append(rf"\noindent\includegraphics[width=\linewidth]{{{path.name}}}")
+    compiled(parts, tmp_path)
+    assert not re.search("undefined|multiply|too large|PDF inclusion", log := compiled(parts, tmp_path)), log

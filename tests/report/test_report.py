@@ -1,102 +1,108 @@
+import html
 import json
 import re
-from dataclasses import replace
+import shutil
+from pathlib import Path
 
 import pytest
 
 from hrbench.base.csv_tables import read_sheet
 from hrbench.cli.main import main
-from hrbench.report.plots import pareto_front
-from hrbench.results.study_json import DatasetInfo, MethodInfo, ModelInfo, TableInfo
-from hrbench.results.transcripts import Transcript, TranscriptWriter
-from tests.verify.made_up import describe, results_folder, run
-
-AWKWARD = "=<script>$\\x_{ & 5%"
-
-
-def leave_answers(folder, runs, dataset, text):
-    rows = [row for each in runs for row in each.itertuples() if row.dataset == dataset]
-    with TranscriptWriter(folder, {(row.model, row.method, dataset, 0) for row in rows}) as writer:
-        for row in rows:
-            writer.add(Transcript(row.model, row.method, dataset, 0, row.problem_id, "", False, text, ""))
+from hrbench.report import glossary
+from tests.report.studies import AWKWARD
+from tests.verify.made_up import results_folder, run
 
 
 @pytest.fixture(scope="module")
-def folder(tmp_path_factory):
-    """A study that fails, with awkward names, and with its commonest failures on a confidential dataset."""
-    methods = {"full_think": (80, 5000), "no_think": (40, 500), "routing": (60, 2000), "rt_grpo": (60, 1000)}
-    runs = [
-        run(method, accuracy, tokens, dataset=dataset, problems=size, decision="no_think")
-        for method, (accuracy, tokens) in methods.items()
-        for dataset, size in (("open", 50), ("secret", 200))
-    ]
-    planned = describe(runs)
-    changes = {
-        "models": {"m": ModelInfo(AWKWARD, replaced_by="miniature")},
-        "methods": {**planned.methods, "routing": MethodInfo(AWKWARD, "routing", "training_free")},
-        "datasets": {**planned.datasets, "secret": DatasetInfo("secret", "science", 200, confidential=True)},
-        "tables": {
-            name: TableInfo(name, ("m",), tuple(methods), ("open", "secret")) for name in ("training", "own")
-        },
-        "runs": tuple(
-            replace(each, flag=AWKWARD, provenance={"weights": {"revision": "abc123"}})
-            for each in planned.runs
-        ),
-        "training": {"m/rt_grpo": [{"step": 1, "reward": 0.2}, {"step": 2, "reward": 0.4}]},
-    }
-    claim = {"statement": AWKWARD, "method": "routing", "metric": "accuracy", "above": "full_think"}
-    numbers = "m,routing,average,accuracy,20.0\nm,routing,average,tokens,2.0k\n"
-    folder = results_folder(tmp_path_factory.mktemp("report"), runs, numbers, [claim], changes=changes)
-    leave_answers(folder, runs, "open", "</pre><script>public reply")
-    leave_answers(folder, runs, "secret", "confidential reply")
-    assert main(["report", str(folder)]) == 0
-    return folder
+def page(troubled):
+    return (troubled / "report.html").read_text()
 
 
-@pytest.fixture(scope="module")
-def page(folder):
-    return (folder / "report.html").read_text()
+def words(page):
+    return " ".join(html.unescape(re.sub(r"<[^>]*>", " ", page)).split())
 
 
-def test_a_failing_study_still_gets_its_verdicts_and_report(folder, page):
-    assert json.loads((folder / "verdicts.json").read_text())["status"] == 1
-    assert "1 number differs, 1 claim is contradicted" in (folder / "verdicts.md").read_text()
-    assert (
-        page.index("were replaced")
-        < page.index('id="claims"')
-        < page.index('id="tables"')
-        < page.index("abc123")
-    )
+def written(folder):
+    paths = [folder / "report.html", *folder.glob("tables/*"), *folder.glob("figures/*")]
+    return {path.relative_to(folder): path.read_bytes() for path in paths}
+
+
+def test_a_failing_study_still_gets_its_verdicts_and_report(troubled, page):
+    assert json.loads((troubled / "verdicts.json").read_text())["status"] == 1
+    assert "1 number differs, 1 claim is contradicted" in (troubled / "verdicts.md").read_text()
+    order = ["were replaced", 'id="gaps"', 'id="claims"', 'id="plots"', 'id="tables"', "abc123"]
+    assert sorted(order, key=page.index) == order
 
 
 def test_each_verdict_has_the_command_that_reruns_it(page):
-    assert "hrbench run --study=made-up --claim T0" in page
-    assert "hrbench run --study=made-up --models m --methods routing" in page
+    assert "hrbench run --study=made-up --output=<path>/results --claim T0" in words(page)
+    assert "/results --models miniature --methods routing" in page
 
 
-def test_the_page_needs_nothing_outside_itself(page):
-    assert {address[:4] for address in re.findall(r'src="([^"]*)', page)} == {"data"}
-    assert {address[0] for address in re.findall(r'href="([^"]*)', page)} == {"#"}
+def test_every_comparison_of_a_claim_is_a_sentence_with_a_bar(page):
+    (claim,) = [each for each in re.split('<details class="claim"|</section>', page) if "<b>T1</b>" in each]
+    assert claim.count("The claim needs it above 5") == claim.count("<svg") == 7
 
 
-def test_names_and_replies_stay_text_in_every_format(folder, page):
-    assert "<script" not in page and "&lt;/pre&gt;&lt;script&gt;public reply" in page
-    assert (
-        r"=\textless{}script\textgreater{}\$\textbackslash{}x\_\{ \& 5\%"
-        in (folder / "tables" / "own.tex").read_text()
-    )
-    assert f",'{AWKWARD}" in (folder / "tables" / "own.csv").read_text()
+def test_names_and_replies_stay_text_in_every_format(troubled, page):
+    assert "<script" not in page and "&lt;/pre&gt;&lt;script&gt;public: reply" in page
+    latex = (troubled / "tables" / "tradeoffs.tex").read_text()
+    assert r"=\textless{}script\textgreater{}\$\textbackslash{}x\_\{ \& 5\%" in latex
+    assert f",'{AWKWARD}" in (troubled / "tables" / "tradeoffs.csv").read_text()
 
 
-def test_no_reply_to_a_confidential_problem_is_shown(page):
-    assert "confidential reply" not in page and " of 200" in page
+def test_nothing_names_a_users_folder_or_quotes_a_confidential_problem(troubled, page):
+    assert "Secret" in page and "No space left on device: &lt;path&gt;/checkpoints" in page
+    for content in written(troubled).values():
+        assert not re.search(rb"confidential: |/home/|\bann\b|" + re.escape(bytes(troubled.parent)), content)
 
 
-def test_tables_hold_estimates_within_their_intervals(folder):
-    table = read_sheet(folder / "tables" / "training.csv", ["metric"]).set_index(["method", "metric"])
+def test_the_same_results_give_the_same_bytes_anywhere_and_nothing_stale_stays(settled, tmp_path):
+    folder = shutil.copytree(settled, tmp_path / "elsewhere")
+    (folder / "figures" / "of-an-earlier-run.pdf").touch()
+    assert main(["report", str(folder)]) == 0
+    assert written(folder) == written(settled)
+
+
+def test_tables_hold_estimates_within_their_intervals(troubled):
+    table = read_sheet(troubled / "tables" / "training.csv", ["metric"]).set_index(["method", "metric"])
     low, value, high = table.loc[("rt_grpo", "training_reduction"), ["low", "value", "high"]].astype(float)
     assert 45 < low < value < high < 55 and value == pytest.approx(50, abs=0.1)
-    assert table.loc[("routing", "accuracy"), "published"] == "20.0"
+    assert table.loc[("routing", "accuracy"), "published"] == "20"
+
+
+def test_the_page_says_how_the_results_were_made(page):
+    made = words(page.partition('id="provenance"')[2])
+    for fact in (
+        "A made-up model.",
+        "Sampling temperature = 0",
+        "Mode no_think enable_thinking = false",
+        "Give your final answer inside \\boxed{}.",
+        "Also written RT-TF",
+        "GRPO on 384 problems of mini_train",
+    ):
+        assert fact in made
+
+
+def test_a_method_has_one_name_outside_its_own_description(page):
+    assert words(page).count("RT-TF") == words(page).count("PT-TF") == 1
+
+
+def test_a_term_is_defined_once_in_the_first_section_that_uses_it(page):
+    defined = [re.findall(r"<div><dt>(.*?)</dt>", section) for section in page.split("<section")]
+    place = {name: index for index, names in enumerate(defined) for name in names}
+    assert len(place) == sum(map(len, defined))
+    sections = ["top", *re.findall(r'<section id="(\w+)"', page)]
+    expected = {"differs": "top", "Routing": "claims", "interval": "claims", "Pareto front": "plots"}
+    assert {name: sections[place[name]] for name in expected} == expected
+    assert "sweep" not in place
+
+
+def test_the_glossary_of_the_manual_has_the_reports_definitions(page):
+    manual = (Path(__file__).parents[2] / "docs" / "glossary.md").read_text(encoding="utf-8")
+    assert manual == glossary.to_markdown() + "\n", "python -m hrbench.report.glossary > docs/glossary.md"
+    (meaning,) = re.findall(r"<dt>tolerance</dt> <dd>(.*?)</dd>", page)
+    assert html.unescape(meaning) in manual
 
 
 def test_a_study_whose_runs_all_failed_gets_a_report(tmp_path):
@@ -105,12 +111,6 @@ def test_a_study_whose_runs_all_failed_gets_a_report(tmp_path):
     assert "has no results" in (folder / "report.html").read_text()
 
 
-def test_the_pareto_front_leaves_out_what_is_beaten_and_keeps_ties():
-    points = {
-        "dear": (900, 80),
-        "cheap": (100, 40),
-        "beaten": (900, 70),
-        "twin": (100, 40),
-        "level": (200, 40),
-    }
-    assert pareto_front(points) == ["cheap", "twin", "dear"]
+def test_results_with_no_reference_are_not_shown_as_a_failure_to_verify(wide):
+    page = words((wide / "report.html").read_text())
+    assert "78 runs, with nothing to check them against." in page and "verified" not in page

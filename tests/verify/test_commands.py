@@ -182,7 +182,7 @@ import hrbench.cli.audit
 assert not {"scipy", "pandera"} & set(sys.modules)
 import hrbench.cli.verify, hrbench.cli.import_, hrbench.cli.record, hrbench.cli.stage
 import hrbench.stages.tables.stage
-assert not {"matplotlib", "scipy.stats"} & set(sys.modules)
+assert "scipy.stats" not in sys.modules
 import hrbench.cli.report
 assert not {"torch", "transformers"} & set(sys.modules)
 """

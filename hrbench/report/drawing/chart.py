@@ -27,8 +27,8 @@ class Axis:
         low, high = min(values), max(values)
         room = pad * (high - low) if high - low > 1e-9 else max(abs(low) / 20, 1)
         least, low, high = 0 if low >= 0 else -math.inf, low - room, high + room
-        unit = 10.0 ** math.floor(math.log10((high - low) / 6))
-        step = next(unit * each for each in (1, 2, 5, 10) if (high - low) / (unit * each) <= 7)
+        unit = 10.0 ** math.floor(math.log10((high - low) / 8))
+        step = next(unit * each for each in (1, 2, 5, 10) if (high - low) / (unit * each) <= 8)
         ticks = [index * step for index in range(math.ceil(low / step), math.floor(high / step) + 1)]
         return cls(title, low, high, _written(tick for tick in ticks if least <= tick <= most))
 

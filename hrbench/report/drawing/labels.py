@@ -3,6 +3,7 @@
 import itertools
 import math
 from collections.abc import Iterable, Sequence
+from dataclasses import dataclass
 from typing import Any
 
 import numpy as np
@@ -10,72 +11,119 @@ from numpy.typing import NDArray
 
 from hrbench.report.drawing.chart import Chart
 from hrbench.report.drawing.lettering import width_of
-from hrbench.report.drawing.shapes import Line, Marker, Shape, Spot, Text, tint
+from hrbench.report.drawing.shapes import GREY, Line, Marker, Spot, Text, tint
 
 SIZE = 7.5
 HEIGHT = 9.0
 NEAR = 4.5
 """From a point to a label that needs no line to it."""
-DIRECTIONS = 24
+RINGS, DIRECTIONS = 22, 24
+ROUNDS = 3
+"""After the first, each label chooses again, knowing where all the others are."""
+TRIED = 200
+APART = np.array([-2, -2, 2, 2])
+"""Around a label, so that two are not read as one stack."""
 
 Array = NDArray[Any]
+Label = tuple[Marker, str]
 
 
-def place_labels(chart: Chart, labelled: Sequence[tuple[Marker, str]], lines: Iterable[Line] = ()) -> bool:
+@dataclass(frozen=True)
+class _Options:
+    """The places where a label can go, the best first. Boxes and lines are rows of x, y, x, y."""
+
+    boxes: Array
+    leaders: Array
+    cost: Array
+    plain: Array
+    """Whether it is plain without a line which point is meant."""
+
+
+def place_labels(chart: Chart, labelled: Sequence[Label], lines: Iterable[Line] = ()) -> bool:
     """False, with the chart unchanged, if it is too small. Labels keep off the `lines` where they can."""
-    markers = [shape for shape in chart.shapes if isinstance(shape, Marker)]
-    points = np.array([marker.spot for marker, _ in labelled])
-    radii = np.array([[marker.radius + 0.8] for marker in markers])
-    centres = np.array([marker.spot for marker in markers])
-    dots = np.hstack([centres - radii, centres + radii])
-    curves = _along([pair for line in lines for pair in itertools.pairwise(line.spots)])
-    boxes, leaders = np.empty((0, 4)), np.empty((0, 4))
-    distances = np.linalg.norm(points[:, None] - points, axis=2)
-    shapes: list[Shape] = []
+    stacks = _stacks(labelled)
+    points = np.array([stack[0][0].spot for stack in stacks])
+    dots = np.array(
+        [_around(each.spot, each.radius + 0.8) for each in chart.shapes if isinstance(each, Marker)]
+    )
+    curves = _along(pair for line in lines for pair in itertools.pairwise(line.spots))
+    options = [
+        _options(stack, np.delete(points, index, axis=0), dots, curves, chart)
+        for index, stack in enumerate(stacks)
+    ]
     # The most crowded points have the fewest good places, so they choose first.
-    for index in np.argsort(-np.exp(-distances / 15).sum(axis=1), kind="stable"):
-        (marker, text), point = labelled[index], points[index]
-        ends, places, cost = _places(point, width_of(text, SIZE) + 2, chart)
-        free = np.flatnonzero(~_overlap(places, np.vstack([dots, boxes])).any(axis=1))
+    crowding = np.exp(-np.linalg.norm(points[:, None] - points, axis=2) / 15).sum(axis=1)
+    boxes, leaders = np.full((2, len(stacks), 4), np.nan)
+    chosen = {}
+    for index in np.tile(np.argsort(-crowding.round(6), kind="stable"), ROUNDS):
+        own = options[index]
+        boxes[index] = leaders[index] = np.nan
+        free = np.flatnonzero(~_overlap(own.boxes, boxes + APART).any(axis=1))[:TRIED]
         if not len(free):
             return False
-        ends, places, cost = ends[free], places[free], cost[free]
-        lead = np.hstack([np.broadcast_to(point, ends.shape), ends])
-        others = points[distances[index] > 1]
-        rivals = _overlap(places, np.hstack([others - NEAR - 2, others + NEAR + 2])).sum(axis=1)
         cost = (
-            cost
-            + 9 * np.minimum(rivals, 2)
-            + 90 * _cuts(lead, boxes).sum(axis=1)
-            + 90 * _cuts(leaders, places).sum(axis=0)
-            + 25 * _cross(lead, leaders).sum(axis=1)
-            + 14 * _cuts(lead, np.hstack([others - 2.5, others + 2.5])).sum(axis=1)
-            + 8 * _overlap(places, np.hstack([curves, curves])).any(axis=1)
+            own.cost[free]
+            + 120
+            * (_cuts(own.leaders[free], boxes).sum(axis=1) + _cuts(leaders, own.boxes[free]).sum(axis=0))
+            + 40 * _cross(own.leaders[free], leaders).sum(axis=1)
         )
-        best = int(cost.round(6).argmin())
-        boxes = np.vstack([boxes, places[best]])
-        if rivals[best] or math.dist(point, ends[best]) > NEAR + 1:
-            leaders = np.vstack([leaders, lead[best]])
-            chart_line = Line([marker.spot, (ends[best][0], ends[best][1])], tint(marker.colour, 0.8), 0.45)
-            shapes.append(chart_line)
-        left, _, _, bottom = places[best]
-        shapes.append(Text((left + 1, bottom - 2), text, SIZE, marker.colour, name=marker.name))
-    chart.shapes += shapes
+        chosen[index] = best = free[cost.argmin()]
+        boxes[index], leaders[index] = own.boxes[best], own.leaders[best]
+    for index, stack in enumerate(stacks):
+        if not options[index].plain[chosen[index]]:
+            colour = tint(stack[0][0].colour, 0.8) if len(stack) == 1 else GREY
+            chart.shapes.append(Line(leaders[index].reshape(2, 2).tolist(), colour, 0.45))
+        left, top, right, _ = boxes[index]
+        # The lines of a stack are flush on the side of their point.
+        x, anchor = (right - 1, 1) if right < points[index][0] + 1 else (left + 1, 0)
+        for row, (marker, text) in enumerate(stack, 1):
+            spot = (x, top + row * HEIGHT - 2)
+            chart.shapes.append(Text(spot, text, SIZE, marker.colour, anchor, name=marker.name))
     return True
 
 
-def _places(point: Array, width: float, chart: Chart) -> tuple[Array, Array, Array]:
-    """In rings around a point: where a line from it would end, the label's box there, and a cost."""
+def _stacks(labelled: Sequence[Label]) -> list[list[Label]]:
+    """Points that the eye cannot tell apart share a place, with a line of text each."""
+    stacks: list[list[Label]] = []
+    for label in labelled:
+        if same := [each for each in stacks if math.dist(each[0][0].spot, label[0].spot) < 1]:
+            same[0].append(label)
+        else:
+            stacks.append([label])
+    return stacks
+
+
+def _options(stack: Sequence[Label], others: Array, dots: Array, curves: Array, chart: Chart) -> _Options:
+    """In rings around the point."""
     left, top, right, bottom = chart.box
-    rings = np.geomspace(NEAR, 0.6 * (right - left), 20).repeat(DIRECTIONS)
+    point = np.array(stack[0][0].spot)
+    half = np.array([max(width_of(text, SIZE) for _, text in stack) + 2, HEIGHT * len(stack)]) / 2
+    rings = np.geomspace(NEAR, 0.6 * (right - left), RINGS).repeat(DIRECTIONS)
     angles = np.resize(np.arange(DIRECTIONS) * 2 * np.pi / DIRECTIONS, len(rings))
     ways = np.column_stack([np.cos(angles), np.sin(angles)])
-    ends, half = point + rings[:, None] * ways, np.array([width, HEIGHT]) / 2
-    centres = ends + half * np.clip(ways * [3, 1.5], -1, 1)
-    places = np.hstack([centres - half, centres + half])
-    inside = (places[:, :2] >= [left + 1, top]).all(axis=1) & (places[:, 2:] <= [right, bottom]).all(axis=1)
-    cost = rings + 2 * abs(ways[:, 1]) + (ways[:, 0] < 0)
-    return ends[inside], places[inside], cost[inside]
+    ends = point + rings[:, None] * ways
+    boxes = _around(ends + half * np.clip(ways * [3, 1.5], -1, 1), half)
+    leaders = np.hstack([np.broadcast_to(point, ends.shape), ends])
+    inside = (boxes[:, :2] >= [left + 1, top]).all(axis=1) & (boxes[:, 2:] <= [right, bottom]).all(axis=1)
+    # A label that lies beside another point could be taken for that point's.
+    rivals = _overlap(boxes, _around(others, NEAR + 2.5)).sum(axis=1)
+    cost = np.round(
+        rings
+        + 2 * abs(ways[:, 1])
+        + (ways[:, 0] < 0)
+        + 25 * np.minimum(rivals, 2)
+        + 30 * _cuts(leaders, _around(others[np.linalg.norm(others - point, axis=1) > 4], 3)).sum(axis=1)
+        + 10 * _overlap(boxes, _around(curves, 0)).any(axis=1),
+        4,
+    )
+    usable = np.flatnonzero(inside & ~_overlap(boxes, dots).any(axis=1))
+    order = usable[np.argsort(cost[usable], kind="stable")]
+    plain = (rings < NEAR + 1.5) & (rivals == 0)
+    return _Options(boxes[order], leaders[order], cost[order], plain[order])
+
+
+def _around(centres: Array | Spot, reach: Array | float) -> Array:
+    return np.concatenate([np.subtract(centres, reach), np.add(centres, reach)], axis=-1)
 
 
 def _overlap(boxes: Array, others: Array) -> Array:

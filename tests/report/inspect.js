@@ -1,0 +1,54 @@
+// Run by test_browser.py on a page whose frames each hold a report.
+
+function inspect(frame) {
+  const page = frame.contentDocument, width = page.documentElement.clientWidth;
+  const all = (selector, within = page) => [...within.querySelectorAll(selector)];
+  const box = (element) => element.getBoundingClientRect();
+  const overlap = (a, b) => a.left < b.right && b.left < a.right && a.top < b.bottom && b.top < a.bottom;
+  const told = (element) => `${element.tagName}: ${element.textContent.trim().slice(0, 60)}`;
+
+  if ("print" in frame.dataset) {
+    for (const { media } of page.styleSheets[0].cssRules) {
+      if (media) media.mediaText = media.mediaText.replace("screen", "speech").replace("print", "all");
+    }
+  } else {
+    all("details").forEach((details) => (details.open = true));
+  }
+  const shown = all("body *").filter((element) => !element.closest("svg > *") && box(element).width);
+  const overflowing = shown.filter(
+    (element) => box(element).right > width + 1 || (element.clientWidth && element.scrollWidth > element.clientWidth + 1),
+  );
+
+  const unlabelled = [], covered = [];
+  for (const svg of all("figure svg")) {
+    const texts = all("text", svg), points = all("[data-point]", svg), edge = box(svg);
+    const labels = all("[data-label]", svg).map((label) => label.dataset.label);
+    unlabelled.push(...points.map((point) => point.dataset.point).filter((name) => !labels.includes(name)));
+    for (const text of texts) {
+      // Its box has room for accents and descenders, which may touch.
+      const { left, right, top, bottom, height } = box(text);
+      const ink = { left, right, top: top + height / 6, bottom: bottom - height / 6 };
+      const outside = left < edge.left - 1 || right > edge.right + 1 || ink.top < edge.top || ink.bottom > edge.bottom;
+      if (outside || [...texts, ...points].some((other) => other !== text && overlap(ink, box(other)))) {
+        covered.push(`${svg.ariaLabel}: ${text.textContent}`);
+      }
+    }
+  }
+  const links = all("a").map((link) => link.getAttribute("href"));
+  return {
+    overflowing: overflowing.map(told),
+    unlabelled,
+    covered,
+    deadAnchors: links.filter((link) => link[0] === "#" && !page.getElementById(link.slice(1))),
+    files: links.filter((link) => link[0] !== "#"),
+    loaded: frame.contentWindow.performance.getEntriesByType("resource").map((entry) => entry.name),
+    points: Object.fromEntries(all("figure svg").map((svg) => [svg.ariaLabel, all("[data-point]", svg).length])),
+    text: page.body.innerText,
+    verdicts: all("#claims .verdict, #numbers .verdict").filter((each) => box(each).width).map((each) => each.innerText),
+  };
+}
+
+addEventListener("load", () => {
+  const frames = [...document.querySelectorAll("iframe")];
+  document.body.textContent = JSON.stringify(Object.fromEntries(frames.map((frame) => [frame.name, inspect(frame)])));
+});
