@@ -16,6 +16,8 @@ from hrbench.errors import InputError
 from hrbench.jobs.graph import Job, Jobs
 from hrbench.jobs.receipts import failures_of, read_receipt
 from hrbench.results.problems import (
+    FAILURE_COLUMNS,
+    FAILURES,
     PROBLEMS,
     RUN,
     cell_checksums,
@@ -33,7 +35,6 @@ from hrbench.stages.train.rewards import earned_nothing
 from hrbench.study.runs import Run
 from hrbench.study.study import Study
 
-FAILURE_COLUMNS = [*RUN, "problem_id", "cause", "refused"]
 UNREWARDED = "No rollout earned a reward in its GRPO training, so that stage taught it nothing."
 
 
@@ -48,7 +49,7 @@ def write_tables(jobs: Jobs) -> None:
     problems = check_problems(pd.DataFrame(_graded_rows(jobs)))
     failed = pd.DataFrame(_failed_rows(jobs), columns=FAILURE_COLUMNS)
     write_problems_table(problems, plan.folder / PROBLEMS)
-    write_sheet(failed, plan.folder / "failures.csv")
+    write_sheet(failed, plan.folder / FAILURES)
     write_runs_table(_with_sweeps(summarise(problems, failed), plan.study), plan.folder / "runs.csv")
     _gather_transcripts(jobs, problems)
     # Of the table as it is read, so that saving it with other line ends or in another order is no edit.

@@ -72,9 +72,9 @@ WRONGLY_SET_UP = {
     "a cap out of range": ("kimi-k2.5", worded(400, "Range of max_tokens should be [1, 16]")),
     "a cap that fills the context": ("gpt-4o", worded(400, TOO_LONG.format(20))),
     "a cap past the context": ("gpt-4o", worded(400, "max_tokens exceeds the context window.")),
-    "an unknown finish reason": ("gpt-4o", says("4", finish="weary")),
 }
 FINAL_FOR_THE_HOST = {
+    "an unknown finish reason": ("gpt-4o", says("4", finish="weary")),
     "SiliconFlow no model": ("deepseek-v3.1", fault(400, {"code": 20012, "message": "Bad.", "data": None})),
     "SiliconFlow balance": ("deepseek-v3.1", fault(403, {"code": 30011, "message": "Pay.", "data": None})),
     "an unknown 403": ("deepseek-v3.1", fault(403, "Forbidden")),
@@ -86,6 +86,7 @@ FINAL_FOR_THE_HOST = {
     ),
     "retired in mid-stream": ("kimi-k2.5", events({"error": {"code": "Endpoint.AccessDenied"}})),
     "retired in words": ("gpt-4o", worded(400, "The model `old-4.5` has been decommissioned.")),
+    "unknown in words": ("gpt-4o", worded(400, "Unknown model: old-4.5")),
     "OpenAI limit": ("gpt-4o", openai_style(429, "project_spend_limit_exceeded")),
     "OpenAI field": ("gpt-4o", openai_style(400, "unsupported_parameter")),
     "a pause of a day": ("gpt-4o", fault(429, "slow down", Retry_After="86400")),
