@@ -1,10 +1,40 @@
-"""Runs many coroutines with a bound on how many exist at once."""
+"""Runs coroutines: many with a bound on how many exist at once, and one to its end, in any thread."""
 
 import asyncio
-from collections.abc import Awaitable, Callable, Iterable
-from typing import TypeVar
+import threading
+from collections.abc import Awaitable, Callable, Coroutine, Iterable
+from contextlib import suppress
+from typing import Any, TypeVar
 
 T = TypeVar("T")
+
+_tasks: set[asyncio.Task[Any] | None] = set()
+
+
+def run_to_end(work: Coroutine[Any, Any, None]) -> None:
+    """As `asyncio.run` does, but so that `interrupt` can end it from another thread."""
+
+    async def tracked() -> None:
+        _tasks.add(task := asyncio.current_task())
+        try:
+            await work
+        finally:
+            _tasks.discard(task)
+
+    asyncio.run(tracked())
+
+
+def interrupt(thread: threading.Thread) -> None:
+    """Cancels all that runs to its end, until the thread has ended.
+
+    Only the main thread hears Ctrl-C. The others would go on spending tokens behind a notebook's back.
+    """
+    while thread.is_alive():
+        for task in filter(None, _tasks.copy()):
+            _tasks.discard(task)
+            with suppress(RuntimeError):  # Its loop has closed just now.
+                task.get_loop().call_soon_threadsafe(task.cancel)
+        thread.join(0.05)
 
 
 async def for_each(items: Iterable[T], work: Callable[[T], Awaitable[None]], bound: int) -> None:
