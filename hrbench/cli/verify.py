@@ -23,8 +23,8 @@ from hrbench.workflow.study_results import folder_results, own_results, table_re
 
 NAMED_ALONE = "was named alone, so it is taken as it is. Name its folder to have it checked for edits."
 UNDESCRIBED = (
-    f"These results have no {FILE_NAME}, so they are taken as they are. It cannot be checked whether they are "
-    "stale, or were made with this study's settings at all."
+    f"These results have no {FILE_NAME}, so they are taken as they are. It cannot be checked whether they "
+    "are stale, or were made with this study's settings at all."
 )
 
 
@@ -67,12 +67,16 @@ def run(arguments: argparse.Namespace) -> Exit:
     references = [locate(name) for name in arguments.reference] if arguments.reference else None
     results, strict = _open(arguments, references), arguments.strict
     regrading = _regrade(results, arguments) if arguments.regrade else None
-    verification = verify(regrading.applied_to(results) if regrading else results, references, arguments.scope)
+    verification = verify(
+        regrading.applied_to(results) if regrading else results, references, arguments.scope
+    )
     if arguments.json:
         document = to_json(verification, strict=strict)
         print(json.dumps(regrading.added_to(document, strict=strict) if regrading else document, indent=2))
     elif arguments.markdown:
-        print(to_markdown(verification, strict=strict) + (regrading.to_markdown() if regrading else ""), end="")
+        print(
+            to_markdown(verification, strict=strict) + (regrading.to_markdown() if regrading else ""), end=""
+        )
     else:
         print_verdicts(text_of(verification, strict=strict))
         if regrading:
@@ -113,4 +117,6 @@ def _read(path: Path, arguments: argparse.Namespace, references: Sequence[Path] 
             if (described := read_description(table.parent)).imported:
                 return replace(opening.as_imported(results, described), folder=table.parent)
         return replace(results, warnings=[f"{table} {NAMED_ALONE}"])
-    return replace(results, warnings=[UNDESCRIBED]) if path.is_dir() and results.description.study else results
+    return (
+        replace(results, warnings=[UNDESCRIBED]) if path.is_dir() and results.description.study else results
+    )

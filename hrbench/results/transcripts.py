@@ -182,7 +182,9 @@ def _released_answers(folder: Path, dataset: str) -> Iterator[Transcript]:
 def _problem(record: dict[str, Any]) -> Problem:
     problem = _typed(problem_from(record))
     # An imported dataset may have no domain.
-    if problem.domain not in ("", *get_args(Domain)) or not all(isinstance(each, str) for each in problem.options):
+    if problem.domain not in ("", *get_args(Domain)) or not all(
+        isinstance(each, str) for each in problem.options
+    ):
         raise ValueError(f"problem {problem.id}: its domain or its options")
     return replace(problem, tests=tuple(map(_typed, problem.tests)))
 

@@ -37,7 +37,8 @@ class Row:
 
     def to_json(self) -> dict[str, Any]:
         fields = asdict(self)
-        return {name: fields.pop(name) for name in (*CELL, "baseline")} | fields.pop("gap") | fields
+        names = {name: fields.pop(name) for name in (*CELL, "baseline")}
+        return {**names, **fields.pop("gap"), **fields}
 
 
 @dataclass(frozen=True)
@@ -124,7 +125,8 @@ def compare(
         settings = _settings(first, second, [cell for cell in sides if against[cell] == cell])
         return Comparison(each, averages, warnings, {}, settings, numbers, claims, of_two=True)
 
-    oracles, positions = {}, rows.groupby(CELL).indices
+    oracles: dict[tuple[str, str], Router] = {}
+    positions = rows.groupby(CELL).indices
     for place, row in enumerate(each):
         cell = (row.model, row.method, row.dataset)
         modes = [run_of(cell, method) for method in (baselines.think, baselines.no_think)]

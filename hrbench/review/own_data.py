@@ -41,10 +41,16 @@ def grounds_of(results: Results, id: str, specs: Mapping[str, DatasetSpec]) -> G
     settings = (description.settings or {}).get("datasets", {}).get(id, {})
     try:
         grading = _grading(settings.get("grading", {}))
-        layout = {"options": OptionLayout(**settings["options"]), "call_tests": settings["call_tests"]} if settings else {}
+        layout = (
+            {"options": OptionLayout(**settings["options"]), "call_tests": settings["call_tests"]}
+            if settings
+            else {}
+        )
         version = int(settings["grader_version"]) if settings else None
     except (TypeError, ValueError, LookupError, AttributeError) as error:
-        raise InputError(f"{FILE_NAME}: settings.datasets.{id}: damaged ({error!r}). Ask for another copy.") from None
+        raise InputError(
+            f"{FILE_NAME}: settings.datasets.{id}: damaged ({error!r}). Ask for another copy."
+        ) from None
     if grading.tolerance > GradingSpec.tolerance:
         notes.append(f"The study lets a program's decimals on {id} be off by {grading.tolerance:g}.")
     theirs = {problem.id: problem for problem in (read_asked(results.folder, id) if results.folder else ())}

@@ -30,7 +30,9 @@ SCRUBBED = ("runs.csv", STOPPING, *REPORT, "tables/[!.]*", "strategies/[!.]*.py"
 FIGURES = "figures/[!.]*"
 WORDS_IN_AN_ID = 4
 """With more, a problem's id may be its question, and a decision may be a reply."""
-NO_TEXT = re.compile("|".join([*LEADING, "reason|decision|cut_off|generations|correct_by_rules|tokens_.*|refused"]))
+NO_TEXT = re.compile(
+    "|".join([*LEADING, "reason|decision|cut_off|generations|correct_by_rules|tokens_.*|refused"])
+)
 """The columns that cannot quote a problem."""
 
 
@@ -106,7 +108,10 @@ class _Packer:
                         f"Give it another id, as with `hrbench import --{kind} NAME`."
                     )
         hidden = rows[rows["dataset"].isin(self._confidential)]
-        for column, remedy in (("problem_id", "its manifest another `columns.id`"), ("decision", "those short names")):
+        for column, remedy in (
+            ("problem_id", "its manifest another `columns.id`"),
+            ("decision", "those short names"),
+        ):
             if any(len(text.split()) > WORDS_IN_AN_ID for text in hidden.get(column, ())):
                 raise InputError(
                     f"{table}: {column}: it may quote a confidential dataset, since it has more than "
@@ -130,10 +135,10 @@ class _Packer:
                 self._write(run_file(self._target, run), lines)
                 lacking += not (found and found[0].calls)
         if self._homely:
-            yield f"{self._homely:,} questions or replies name your home folder, and are packed as they were graded."
+            yield f"{self._homely:,} questions or replies name your home folder, and are packed as they are."
         if lacking:
             remedy = " Running the study again adds them." if self._results.description.study else ""
-            yield f"The calls of {lacking:,} of the runs are not recorded, so --regrade can check less.{remedy}"
+            yield f"The calls of {lacking:,} of the runs are not recorded, so --regrade checks less.{remedy}"
 
     def _write(self, path: Path, lines: Iterator[bytes]) -> None:
         path.parent.mkdir(parents=True, exist_ok=True)

@@ -46,7 +46,7 @@ def outcomes_by_cell(rows: pd.DataFrame) -> dict[Cell, Outcomes]:
     table = grouped[["correct", "tokens"]].mean().assign(repeats=grouped.size())
     table["tokens"] = table["tokens"].where(grouped["tokens"].count() == table["repeats"])
     return {
-        (str(model), str(method), str(dataset)): own.droplevel(CELL)
+        (str(model), str(method), str(dataset)): own.droplevel([*CELL])
         for (model, method, dataset), own in table.groupby(CELL, sort=False)
     }
 
@@ -92,7 +92,8 @@ class Pairs:
             100 * second["correct"],
             100 * first["correct"],
             *self._estimate(dataset, "accuracy_gain"),
-            *(None if pd.isna(side["tokens"]) else side["tokens"] for side in (second, first)),
+            None if pd.isna(second["tokens"]) else second["tokens"],
+            None if pd.isna(first["tokens"]) else first["tokens"],
             *(self._estimate(dataset, "token_multiple") if has_ratio else (None, None, None)),
             won=int((gains > 1e-9).sum()),
             lost=int((gains < -1e-9).sum()),

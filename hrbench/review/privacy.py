@@ -55,13 +55,20 @@ class Scrubber:
         command = [
             word
             for word in fields["command"]
-            if not word.startswith(("--output=", "--store=")) and not OPERATIONAL.match(word.removeprefix("--set="))
+            if not word.startswith(("--output=", "--store="))
+            and not OPERATIONAL.match(word.removeprefix("--set="))
         ]
         selectors = {
-            name: _arguments(value) if name == "methods" else value for name, value in fields["selectors"].items()
+            name: _arguments(value) if name == "methods" else value
+            for name, value in fields["selectors"].items()
         }
         changed: dict[str, Any] = self._strings(
-            fields | {"command": _arguments(command), "overrides": _arguments(fields["overrides"]), "selectors": selectors}
+            fields
+            | {
+                "command": _arguments(command),
+                "overrides": _arguments(fields["overrides"]),
+                "selectors": selectors,
+            }
         )
         for run in changed["runs"]:
             if run["dataset"] in confidential and run["failure"]:
@@ -81,7 +88,11 @@ class Scrubber:
         if isinstance(value, str) and re.fullmatch(r"(?i)(x-)?api[-_]?key|password|authorization", name):
             return REMOVED
         # Problems are joined by their ids, which therefore stay.
-        return self.text(value) if isinstance(value, str) and name not in ("problems", "failed_problems") else value
+        return (
+            self.text(value)
+            if isinstance(value, str) and name not in ("problems", "failed_problems")
+            else value
+        )
 
 
 def _arguments(words: list[str]) -> list[str]:

@@ -77,7 +77,9 @@ class _Regrader:
             notes += self._grader_note(str(dataset), grounds) if self._graded > before else ()
         self._check_summary(rows)
         if self._uncharged:
-            notes.append(f"The study counts no tokens for these calls: {', '.join(map(str, self._uncharged))}.")
+            notes.append(
+                f"The study counts no tokens for these calls: {', '.join(map(str, self._uncharged))}."
+            )
         found = sorted(self._found, key=lambda each: (each.place, each.field))
         unchecked = dict(sorted(self._unchecked.items()))
         return Regrading(len(rows), self._graded, self._recounted, found, unchecked, [*notes, CANNOT_PROVE])
@@ -119,7 +121,9 @@ class _Regrader:
         if answer not in text and not all(line in text for line in answer.split("\n")):
             yield Fault("reply", "an answer to grade", "a reply that does not have it")
 
-    async def _regrade(self, row: Row, transcript: Transcript, grounds: Grounds, grader: Grader) -> list[Fault]:
+    async def _regrade(
+        self, row: Row, transcript: Transcript, grounds: Grounds, grader: Grader
+    ) -> list[Fault]:
         dataset, correct, reason = row["dataset"], row["correct"], row.get("reason")
         own, theirs = grounds.own.get(row["problem_id"]), grounds.theirs.get(row["problem_id"])
         # Another tool's log has its own prompt and notation in the place of the question and the gold answer.
@@ -159,11 +163,13 @@ class _Regrader:
     def _cause(self, row: Row, problem: Problem, grade: Grade, grounds: Grounds) -> Cause:
         """Of a grade that differs, in a row and on a problem that are sound in themselves."""
         results = self._results
-        edited = results.unusable.get((row["model"], row["method"], row["dataset"]), ("", ""))[0] == "edited"
+        edited = "edited" in results.unusable.get((row["model"], row["method"], row["dataset"]), ())
         if problem.domain != "choice" and Reason.TIME_OUT in (grade.reason, row.get("reason")) and not edited:
             return Cause.TIMING
         # Our graders of every version agree on a choice once they have read the same letter.
-        same_letter = problem.domain == "choice" and (row.get("extracted") or None) == (grade.extracted or None)
+        same_letter = problem.domain == "choice" and (row.get("extracted") or None) == (
+            grade.extracted or None
+        )
         if grounds.version == GRADER_VERSION[problem.domain] or (same_letter and results.description.study):
             return Cause.EDIT
         return Cause.EDIT_OR_GRADER if edited else Cause.GRADER
@@ -180,7 +186,8 @@ class _Regrader:
         elif version is None:
             graders = "a grader whose version and settings were not recorded. Yours, with its defaults,"
         else:
-            graders = f"version {version} of the grader. Your {'newer' if version < ours else 'older'} version {ours}"
+            age = "newer" if version < ours else "older"
+            graders = f"version {version} of the grader. Your {age} version {ours}"
         changes = [e.found for e in self._found if (e.dataset, e.cause) == (dataset, Cause.GRADER)]
         yield (
             f"{dataset} was graded by {graders} turns {sum(changes):,} of its answers right and "
@@ -211,7 +218,9 @@ def _can_be_graded(problem: Problem) -> bool:
 
 def _may_be_judged(row: Row, problem: Problem, grade: Grade) -> bool:
     """The judge is asked about a math answer that was extracted, and about any choice."""
-    asked = problem.domain == "choice" or (problem.domain == "math" and (grade.extracted or row.get("extracted")))
+    asked = problem.domain == "choice" or (
+        problem.domain == "math" and (grade.extracted or row.get("extracted"))
+    )
     return bool(asked) and str(row.get("correct_by_rules")).casefold() != "true"
 
 

@@ -103,9 +103,10 @@ class Regrading:
     def headline(self) -> str:
         rows = len({each.place for each in self.disagreements})
         outcome = {0: "No row disagrees", 1: "1 row disagrees"}.get(rows, f"{rows:,} rows disagree")
+        outcome += ", but not all could be checked" if self.unchecked and not rows else ""
         return (
             f"Of {self.rows:,} answers, {self.graded:,} were graded again and {self.recounted:,} had their "
-            f"tokens recounted. {outcome}{', but not all could be checked' * (not rows and bool(self.unchecked))}."
+            f"tokens recounted. {outcome}."
         )
 
     def _sections(self) -> Iterator[tuple[str, list[str]]]:

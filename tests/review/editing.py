@@ -28,7 +28,9 @@ def edit_description(change, folder="theirs"):
 
 def edit_problem(id, dataset="quiz", folder="theirs", **fields):
     problems = list(read_asked(Path(folder), dataset))
-    write_asked(Path(folder), dataset, [replace(each, **fields) if each.id == id else each for each in problems])
+    write_asked(
+        Path(folder), dataset, [replace(each, **fields) if each.id == id else each for each in problems]
+    )
 
 
 def cover_up(folder="theirs"):

@@ -23,7 +23,9 @@ LOGS = Path(__file__).parents[1] / "results/importers/logs"
 
 
 def everything(path="results.zip"):
-    return b"\n".join(name.encode() + content for name, content in members(path).items()).decode(errors="replace")
+    return b"\n".join(name.encode() + content for name, content in members(path).items()).decode(
+        errors="replace"
+    )
 
 
 def printed(reader, *words, status=0):
@@ -53,7 +55,9 @@ def test_the_same_results_give_the_same_bytes_wherever_they_lie(reader, author):
 
 def test_a_pack_has_no_path_key_or_confidential_text(reader, author, monkeypatch, caplog):
     monkeypatch.setenv("VENDOR_API_KEY", key := "correct-horse-battery")
-    edit_description(lambda fields: fields["overrides"].append("datasets.quiz.path=/home/alice/my data/q.csv"))
+    edit_description(
+        lambda fields: fields["overrides"].append("datasets.quiz.path=/home/alice/my data/q.csv")
+    )
     Path("theirs/strategies/own.00000000.py").write_text(f'KEY = "{key}"\nDATA = "/home/alice/q.csv"')
     edit_row("1", dataset="secret", extracted=SECRET, remark=SECRET)
     assert str(author) in Path("theirs/study.json").read_text()
@@ -158,12 +162,13 @@ def test_strategies_are_there_to_read_and_reviewing_imports_neither_them_nor_tor
     script = """
 import sys
 from hrbench.cli.main import main
-for words in ("pack theirs", "verify --regrade --results results.zip", "show results.zip", "compare results.zip"):
+main(["pack", "theirs", "--output=p.zip"])
+for words in ("verify --regrade --results=p.zip", "show p.zip", "compare p.zip"):
     assert main(words.split()) == 0
 assert not {"torch", "transformers"} & sys.modules.keys()
 """
     subprocess.run([sys.executable, "-c", script], check=True, stdout=subprocess.DEVNULL)
-    assert members()[f"strategies/{source.name}"] == source.read_bytes()
+    assert members("p.zip")[f"strategies/{source.name}"] == source.read_bytes()
 
 
 def test_a_sweep_of_ones_own_function_with_a_failed_problem(quiz):
@@ -194,16 +199,16 @@ def test_a_folder_of_the_release_is_packed_with_its_replies(reader):
     shutil.copytree(FOLDER / "results/served/limit-2", "old")
     reader.hrbench("pack", "old")
     assert printed(reader, "show", "results.zip") == printed(reader, "show", "old")
-    regrading = reader.verify("--results=results.zip", "--regrade", "--reference=laptop", status=3)["regrade"]
+    regrading = reader.verify("--results=results.zip", "--regrade", "--reference=laptop")["regrade"]
     assert regrading["graded"] >= 22 and (regrading["recounted"], regrading["disagreements"]) == (0, [])
     assert "version and settings were not recorded" in regrading["notes"][0]
 
 
 def test_imported_logs_are_packed_unless_their_model_is_a_path(reader):
     log = LOGS / "inspect/epochs.eval"
-    reader.hrbench("import", log, "--output=path", "--model=/home/alice/checkpoint")
+    reader.hrbench("import", log, "--output=path", "--model=/home/alice/checkpoint", status=3)
     assert "hrbench import --model NAME" in reader.hrbench("pack", "path", status=2)
-    reader.hrbench("import", log, "--output=out")
+    reader.hrbench("import", log, "--output=out", status=3)
     reader.hrbench("pack", "out")
     answers = printed(reader, "show", "results.zip")["answers"]
     assert len(answers) == 10 and all(answer["reply"] and answer["gold"] for answer in answers)

@@ -41,7 +41,11 @@ def own_copies(reader, author):
 def test_honest_results_pass_and_it_says_what_it_could_not_check(reader):
     document = regraded(reader)
     assert [document["regrade"][name] for name in ("rows", "graded", "recounted")] == [64, 60, 64]
-    assert (found(document), unchecked(document, "the gold answer"), unchecked(document, "secret")) == ([], 60, 4)
+    assert (found(document), unchecked(document, "the gold answer"), unchecked(document, "secret")) == (
+        [],
+        60,
+        4,
+    )
     for form in ([], ["--markdown"]):
         text = reader.hrbench("verify", "--results=results.zip", "--regrade", *form)
         assert "cannot prove which model wrote" in text and "but not all could be checked" in text
@@ -75,7 +79,9 @@ def test_a_reply_edited_after_packing_is_found_by_its_problem(reader):
 
 
 def test_an_edited_summary_is_found(reader):
-    Path("theirs/runs.csv").write_text(Path("theirs/runs.csv").read_text().replace("quiz,0,20,50.0", "quiz,0,20,60"))
+    Path("theirs/runs.csv").write_text(
+        Path("theirs/runs.csv").read_text().replace("quiz,0,20,50.0", "quiz,0,20,60")
+    )
     assert found(regraded(reader, status=1)) == [(None, "accuracy", "60", 50, "edit")]
 
 
@@ -99,7 +105,10 @@ def test_the_readers_gold_answer_comes_before_the_packs(reader, own_copies):
     edit_row("1", correct=True, reason="correct")
     cover_up()
     document = regraded(reader, status=1)
-    assert found(document)[-2:] == [("1", "correct", True, False, "dataset"), ("1", "gold", "A", "B", "dataset")]
+    assert found(document)[-2:] == [
+        ("1", "correct", True, False, "dataset"),
+        ("1", "gold", "A", "B", "dataset"),
+    ]
     assert unchecked(document, "the gold answer") == 0
 
 
@@ -108,13 +117,18 @@ def test_a_confidential_dataset_is_checked_by_its_letters_against_the_readers_co
     cover_up()
     document = regraded(reader, status=1)
     assert found(document) == [("1", "correct", True, False, "edit")]
-    assert (document["regrade"]["graded"], unchecked(document, "the reply, since a pack holds no text")) == (64, 4)
+    assert (document["regrade"]["graded"], unchecked(document, "the reply, since a pack holds no text")) == (
+        64,
+        4,
+    )
 
 
 def test_a_judges_verdicts_and_uncharged_calls_are_no_disagreement(quiz):
     with ChatServer([says('{"correct": true}')]) as judge:
         hosted = {"gpt-4o": {"hosted": {"url": judge.url, "key": None, "attempts": 1}}}
-        quiz.study(judge={"model": "gpt-4o", "datasets": ["quiz"]}, overrides={"models": hosted}, uncharged=["solve"])
+        quiz.study(
+            judge={"model": "gpt-4o", "datasets": ["quiz"]}, overrides={"models": hosted}, uncharged=["solve"]
+        )
         quiz.reference("pupil,no_think,quiz,accuracy,100\n")
         quiz.run()
     document = regraded(quiz, folder="results/mine")
@@ -125,10 +139,16 @@ def test_a_judges_verdicts_and_uncharged_calls_are_no_disagreement(quiz):
 
 def test_programs_run_in_the_sandbox_or_not_at_all_whatever_the_results_ask(quiz, monkeypatch):
     mark = Path("ran").resolve()
-    program = f"import contextlib\nwith contextlib.suppress(OSError):\n    open('{mark}', 'w').close()\nprint(1)"
+    program = (
+        f"import contextlib\nwith contextlib.suppress(OSError):\n    open('{mark}', 'w').close()\nprint(1)"
+    )
     quiz.server.script = [says(f"```python\n{program}\n```")]
-    Path("code.jsonl").write_text(json.dumps({"problem": "Print 1.", "tests": [{"input": "", "output": "1"}]}))
-    quiz.project.manifest("dataset", "code", domain="code", path="../../code.jsonl", grading={"sandbox": False})
+    Path("code.jsonl").write_text(
+        json.dumps({"problem": "Print 1.", "tests": [{"input": "", "output": "1"}]})
+    )
+    quiz.project.manifest(
+        "dataset", "code", domain="code", path="../../code.jsonl", grading={"sandbox": False}
+    )
     quiz.study(["no_think"], datasets=["code"])
     quiz.reference("pupil,no_think,code,accuracy,100\n")
     quiz.run()
@@ -142,9 +162,9 @@ def test_programs_run_in_the_sandbox_or_not_at_all_whatever_the_results_ask(quiz
 
 def test_imported_logs_are_graded_by_our_grader_where_their_domain_is_known(reader):
     log = LOGS / "inspect/epochs.eval"
-    reader.hrbench("import", log, "--output=unknown", "--dataset=sums")
+    reader.hrbench("import", log, "--output=unknown", "--dataset=sums", status=3)
     assert unchecked(regraded(reader, folder="unknown", status=3), "how sums is graded") == 10
-    reader.hrbench("import", log, "--output=out", "--dataset=math500", "--method=x")
+    reader.hrbench("import", log, "--output=out", "--dataset=math500", "--method=x", status=3)
     document = regraded(reader, folder="out", status=3)
     assert document["regrade"]["graded"] == 10 and "another tool" in document["regrade"]["notes"][0]
     edit_row("unmatched/3", "x", "math500", "out", correct=True)
