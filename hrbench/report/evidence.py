@@ -4,8 +4,7 @@ from collections.abc import Iterator, Sequence
 from dataclasses import dataclass
 
 from hrbench.report.drawing.chart import Axis, Chart, Key
-from hrbench.report.drawing.shapes import DASHED, INK, Drawing, Line, Marker, Shape, Text, tint
-from hrbench.report.drawing.svg import to_svg
+from hrbench.report.drawing.shapes import DASHED, INK, Line, Marker, tint
 from hrbench.report.figures import Figure
 from hrbench.report.layout import file_name
 from hrbench.results.stopping import Evidence, Look, Stopping
@@ -13,27 +12,17 @@ from hrbench.results.stopping import Evidence, Look, Stopping
 COLOURS = {"holds": "#14753f", "contradicted": "#b3282d", "inconclusive": "#9a6700"}
 CLAIMED = tint(COLOURS["holds"], 0.13)
 THRESHOLD = Line([], INK, 0.8, DASHED)
-BAR = 150
+NUMBERS = ("estimate", "low", "high", "threshold")
 PLOTTED = 12
-"""The most comparisons of a settled claim that get a figure. Its table has them all."""
+"""The most comparisons of a settled claim that get a figure."""
 
 
-def bar(evidence: Evidence) -> str:
-    """As SVG, with the side that the claim needs shaded. Nothing if there is no value to draw."""
+def bar(evidence: Evidence) -> dict[str, str]:
+    """How far along its bar each of its numbers lies. Nothing if there is no value to draw."""
     if evidence.estimate is None or evidence.threshold is None:
-        return ""
+        return {}
     axis = Axis.over("", _values(evidence), 0.18)
-    estimate, threshold = (BAR * axis.share(each) for each in (evidence.estimate, evidence.threshold))
-    colour = COLOURS[evidence.verdict]
-    shapes: list[Shape] = [
-        Line([(threshold, 7), (BAR if evidence.claimed == "above" else 0, 7)], CLAIMED, 13),
-        Line([(threshold, 0), (threshold, 15)], INK, 0.9),
-        Text((threshold, 23), f"{round(evidence.threshold, 2):z,g}", anchor=0.5),
-        Marker((estimate, 7), colour, radius=3),
-    ]
-    if evidence.low is not None and evidence.high is not None:
-        shapes.append(Line([(BAR * axis.share(end), 7) for end in (evidence.low, evidence.high)], colour, 2))
-    return to_svg(Drawing(BAR, 25, shapes), "The interval against the threshold")
+    return {name: f"{axis.share(at):.1%}" for name in NUMBERS if (at := getattr(evidence, name)) is not None}
 
 
 @dataclass(frozen=True)
@@ -88,12 +77,11 @@ def _closing_in(id: str, final: Evidence, looks: Sequence[Look]) -> Iterator[Fig
         chart.mark(look.tokens, each.estimate, Marker((0, 0), COLOURS[each.verdict]))
     rows = [
         {"comparison": each.subject, "look": number, "tokens": look.tokens, "level": look.level}
-        | {name: getattr(each, name) for name in ("estimate", "low", "high", "threshold", "unit", "verdict")}
+        | {name: getattr(each, name) for name in (*NUMBERS, "unit", "verdict")}
         for number, (look, each) in seen.items()
     ]
     yield Figure(id, final.subject, chart.drawing(), rows)
 
 
 def _values(evidence: Evidence) -> list[float]:
-    numbers = (evidence.estimate, evidence.low, evidence.high, evidence.threshold)
-    return [each for each in numbers if each is not None]
+    return [value for name in NUMBERS if (value := getattr(evidence, name)) is not None]

@@ -10,9 +10,8 @@ import pandas as pd
 
 from hrbench.base.csv_tables import write_sheet
 from hrbench.base.files import replacing
-from hrbench.report.drawing.pdf import to_pdf
+from hrbench.report.drawing.rendering import to_pdf, to_svg
 from hrbench.report.drawing.shapes import Drawing, Marker
-from hrbench.report.drawing.svg import to_svg
 from hrbench.results.study_json import MethodInfo
 
 # Okabe and Ito's colours, which stay distinct with the common kinds of colour blindness, darkened for text.

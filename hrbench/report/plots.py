@@ -6,8 +6,8 @@ from dataclasses import replace
 
 from hrbench.claims.quantities import METRICS
 from hrbench.report.drawing.chart import Axis, Chart, Key
-from hrbench.report.drawing.lettering import width_of
-from hrbench.report.drawing.shapes import DOTTED, GREY, OUTLINES, SOLID, Line, Marker, Text, tint
+from hrbench.report.drawing.rendering import width_of
+from hrbench.report.drawing.shapes import DOTTED, GREY, RADII, SOLID, Line, Marker, Text, tint
 from hrbench.report.figures import COLOURS, Figure, marker_of
 from hrbench.report.layout import file_name
 from hrbench.report.tables import Entries, Entry
@@ -58,7 +58,7 @@ class Plots:
             colour = marker_of(info).colour if info else COLOURS["baseline"]
             keys[method] = Key(
                 self._names.show("method", method) + "†" * self._entries.flagged(models, method, datasets),
-                Marker((0, 0), colour, list(OUTLINES)[list(dashes).index(method) % len(OUTLINES)], 2.3),
+                Marker((0, 0), colour, list(RADII)[list(dashes).index(method) % len(RADII)], 2.3),
                 Line([], colour, 1, DOTTED if dashes[method] == "dotted" else SOLID),
             )
         names, label = [self._names.show("model", model) for model in models], METRICS[metric].label

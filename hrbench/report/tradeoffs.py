@@ -38,6 +38,7 @@ class View:
 @dataclass(frozen=True)
 class Point:
     method: str
+    name: str
     label: str
     tokens: Entry
     accuracy: Entry
@@ -102,13 +103,13 @@ class Tradeoffs:
         )
         if not (tokens and accuracy):
             return None
-        label, marker = self._names.show("method", method), marker_of(info)
-        marker = replace(marker, name=label)
+        label = name = self._names.show("method", method)
+        marker = marker_of(info)
         if info.sweep:
-            label = ", ".join(f"{name}={value}" for name, value in info.swept.items())
+            label = ", ".join(f"{key}={value}" for key, value in info.swept.items())
             marker = replace(marker, colour=self._sweep_colours[info.sweep])
         label += "†" * self._entries.flagged([model], method, datasets)
-        return Point(method, label, tokens, accuracy, marker, self._reference(model, method, dataset))
+        return Point(method, name, label, tokens, accuracy, marker, self._reference(model, method, dataset))
 
     def _reference(self, model: str, method: str, dataset: str) -> Spot | None:
         """Where the reference gives both an accuracy and a cost."""
@@ -126,7 +127,7 @@ class Tradeoffs:
             "model": model,
             "method": point.method,
             "dataset": dataset,
-            "name": point.marker.name,
+            "name": point.name,
             **point.tokens.columns("tokens"),
             **point.accuracy.columns("accuracy"),
             "pareto_front": on_front,
@@ -216,5 +217,4 @@ def _ring(chart: Chart, point: Point) -> Iterator[tuple[Marker, str]]:
             chart.mark(*point.published, ring)
             return
         chart.line([point.spot, point.published], Line([], tint(ring.colour, 0.7), 0.6, DOTTED))
-        ring = replace(ring, name=f"{point.marker.name} (ref.)")
-        yield chart.mark(*point.published, ring), ring.name
+        yield chart.mark(*point.published, ring), f"{point.name} (ref.)"

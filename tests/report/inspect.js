@@ -19,11 +19,19 @@ function inspect(frame) {
     (element) => box(element).right > width + 1 || (element.clientWidth && element.scrollWidth > element.clientWidth + 1),
   );
 
-  const unlabelled = [], covered = [];
+  const plots = {}, covered = [];
   for (const svg of all("figure svg")) {
-    const texts = all("text", svg), points = all("[data-point]", svg), edge = box(svg);
-    const labels = all("[data-label]", svg).map((label) => label.dataset.label);
-    unlabelled.push(...points.map((point) => point.dataset.point).filter((name) => !labels.includes(name)));
+    const texts = all("text", svg), edge = box(svg);
+    const points = all("circle, rect, polygon", svg).filter((each) => each.style.fill !== "none");
+    // Below the axis is the legend.
+    const axis = texts.find((text) => text.textContent.startsWith("Tokens per problem"));
+    if (axis) {
+      const above = (each) => box(each).bottom < box(axis).top;
+      plots[svg.closest("figure").querySelector("a[href$=csv]").getAttribute("href")] = {
+        points: points.filter(above).length,
+        texts: texts.filter(above).map((text) => text.textContent),
+      };
+    }
     for (const text of texts) {
       // Its box has room for accents and descenders, which may touch.
       const { left, right, top, bottom, height } = box(text);
@@ -37,12 +45,11 @@ function inspect(frame) {
   const links = all("a").map((link) => link.getAttribute("href"));
   return {
     overflowing: overflowing.map(told),
-    unlabelled,
+    plots,
     covered,
     deadAnchors: links.filter((link) => link[0] === "#" && !page.getElementById(link.slice(1))),
     files: links.filter((link) => link[0] !== "#"),
     loaded: frame.contentWindow.performance.getEntriesByType("resource").map((entry) => entry.name),
-    points: Object.fromEntries(all("figure svg").map((svg) => [svg.ariaLabel, all("[data-point]", svg).length])),
     text: page.body.innerText,
     verdicts: all("#claims .verdict, #numbers .verdict").filter((each) => box(each).width).map((each) => each.innerText),
   };

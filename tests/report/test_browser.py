@@ -3,13 +3,16 @@
 import html
 import json
 import os
+import re
 import shutil
 import subprocess
+from collections import Counter
 from pathlib import Path
 
 import pytest
 
-from tests.report.studies import AWKWARD, VERDICTS
+from hrbench.base.csv_tables import read_sheet
+from tests.report.studies import VERDICTS
 
 BROWSER = next(filter(None, map(shutil.which, ["chromium", "chromium-browser", "google-chrome"])), None)
 OFFLINE = "--disable-background-networking --disable-component-update --disable-sync --disable-quic"
@@ -42,13 +45,20 @@ def seen(request, tmp_path_factory):
 @pytest.mark.parametrize("page", PAGES)
 def test_nothing_overflows_no_link_is_dead_and_every_point_has_a_clear_label(seen, request, page, screen):
     found, folder = seen[f"{page} {screen}"], request.getfixturevalue(page)
-    faults = {name: found[name] for name in ("overflowing", "unlabelled", "covered", "deadAnchors", "loaded")}
+    faults = {name: found[name] for name in ("overflowing", "covered", "deadAnchors", "loaded")}
     assert {name: each for name, each in faults.items() if each} == {}
     written = {
         str(path.relative_to(folder)) for name in ("figures", "tables") for path in (folder / name).iterdir()
     }
     assert written <= set(found["files"])
     assert [name for name in found["files"] if not (folder / name).is_file()] == []
+    assert set(found["plots"]) == {name for name in written if re.fullmatch("figures/tradeoff.*csv", name)}
+    for data, plot in found["plots"].items():
+        names = read_sheet(folder / data, ["name"])["name"]
+        # A point of a sweep has its setting for a label, and a long name is shortened in the middle.
+        labels = Counter(name.removeprefix("mine[").rstrip("]")[:24] for name in names)
+        assert labels <= Counter(text.rstrip("†")[:24] for text in plot["texts"])
+        assert plot["points"] == len(names)
 
 
 @pytest.mark.parametrize("screen", SCREENS)
@@ -57,6 +67,5 @@ def test_every_verdict_and_failure_is_on_the_page(seen, screen):
     assert set(found["verdicts"]) == VERDICTS
     for words in ("No space left on device", "has no results", "2 of 100 failed", "public: router's choice"):
         assert words in found["text"]
-    # Two of the 31 methods have no results. The mean also has Routing's reference value.
-    assert found["points"][f"{AWKWARD}: Open"] == 29
-    assert found["points"][f"{AWKWARD}: Mean over 2 datasets"] == 30
+    # Two of the 31 methods have no results.
+    assert [plot["points"] for plot in found["plots"].values()] == [29] * 3

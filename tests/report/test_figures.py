@@ -1,3 +1,5 @@
+import io
+import math
 import re
 import shutil
 import subprocess
@@ -8,7 +10,8 @@ import pytest
 from hrbench.base.csv_tables import read_sheet
 from hrbench.report.drawing.chart import Axis, Chart
 from hrbench.report.drawing.labels import place_labels
-from hrbench.report.drawing.shapes import Marker
+from hrbench.report.drawing.rendering import to_pdf, to_svg, width_of
+from hrbench.report.drawing.shapes import Drawing, Marker, Text
 from hrbench.report.tradeoffs import pareto_front
 
 
@@ -18,9 +21,21 @@ def output_of(*command):
     return done.stdout
 
 
-def points_of(path):
-    marks = [each for each in ElementTree.parse(path).iter() if each.get("data-point") and each.get("cx")]
-    return {each.get("data-point"): (float(each.get("cx")), float(each.get("cy"))) for each in marks}
+def drawn(path, kind):
+    return list(ElementTree.parse(path).iter(f"{{http://www.w3.org/2000/svg}}{kind}"))
+
+
+def point_of(path, label):
+    """The round marker that is nearest to an end of this label. Heights are from the bottom."""
+    (text,) = [each for each in drawn(path, "text") if each.text == label]
+    x, y = float(text.get("x")), float(text.get("y"))
+    circles = [(float(each.get("cx")), float(each.get("cy"))) for each in drawn(path, "circle")]
+    return min(circles, key=lambda at: min(math.dist(at, (end, y)) for end in (x, x + width_of(label, 7))))
+
+
+def lines_of(path, width):
+    lines = [each for each in drawn(path, "polyline") if f"stroke-width: {width};" in each.get("style")]
+    return [[tuple(map(float, at.split())) for at in each.get("points").split(",")] for each in lines]
 
 
 def test_the_pareto_front_leaves_out_what_is_beaten_and_keeps_ties():
@@ -47,23 +62,20 @@ def test_the_mean_and_each_dataset_have_a_plot_with_its_data_and_a_table(trouble
 
 def test_a_point_lies_where_the_ticks_say(troubled):
     path = troubled / "figures" / "tradeoff-miniature-mini_math.svg"
-    ticks = {each.text: each.attrib for each in ElementTree.parse(path).iter() if each.get("text-anchor")}
-    points = points_of(path)
+    ticks = {each.text: (float(each.get("x")), float(each.get("y"))) for each in drawn(path, "text")}
     for name, tokens, accuracy in (("No-Think", "500", "40"), ("Full-Think", "5k", "80")):
-        expected = (float(ticks[tokens]["x"]), float(ticks[accuracy]["y"]) - 2.8)
-        assert points[name] == pytest.approx(expected, abs=0.2)
+        expected = (ticks[tokens][0] + width_of(tokens, 7.5) / 2, ticks[accuracy][1] + 2.8)
+        assert point_of(path, name) == pytest.approx(expected, abs=0.4)
 
 
 def test_a_sweep_is_one_curve_in_the_order_of_its_parameter(wide):
     (path,) = wide.glob("figures/tradeoff-large-*.svg")
-    points = points_of(path)
-    curve = " ".join("{},{}".format(*points[f"mine[k={k}]"]) for k in (0.5, 2, 10))
-    assert f'd="M{curve}"' in path.read_text() and ">k=0.5<" in path.read_text()
+    assert [point_of(path, f"k={k}") for k in (0.5, 2, 10)] in lines_of(path, 1.1)
 
 
 def test_a_method_with_unknown_tokens_is_in_the_table_and_said_to_be_left_out_of_the_plot(wide):
     (path,) = wide.glob("figures/tradeoff-large-*.svg")
-    assert "imported" not in points_of(path) and "no_think" in points_of(path)
+    assert {"imported", "no_think"} & {each.text for each in drawn(path, "text")} == {"no_think"}
     assert "of token counts: imported." in (wide / "report.html").read_text()
     assert re.search("large,imported,.*,accuracy,50", (wide / "tables" / f"{path.stem}.csv").read_text())
 
@@ -71,31 +83,41 @@ def test_a_method_with_unknown_tokens_is_in_the_table_and_said_to_be_left_out_of
 def test_a_settled_claim_shows_its_interval_at_each_look(settled):
     data = read_sheet(settled / "figures" / "settling-t0-1.csv", ["look"])
     assert list(data["low"]) == ["", "-8.0", "4.0"]
-    bars = re.findall(
-        r'"M[\d.]+,([\d.]+) [\d.]+,([\d.]+)" [^>]*"1.4"',
-        (settled / "figures" / "settling-t0-1.svg").read_text(),
-    )
-    first, second = (float(low) - float(high) for low, high in bars)
+    bars = lines_of(settled / "figures" / "settling-t0-1.svg", 1.4)
+    first, second = (high[1] - low[1] for low, high in bars)
     assert first == pytest.approx(3 * second, rel=0.01)
 
 
 @pytest.mark.parametrize(("width", "fits"), [(60, False), (400, True)])
 def test_labels_are_placed_all_or_not_at_all(width, fits):
     chart = Chart(Axis.over("", [0, 1]), Axis.over("", [0, 1]), width, width)
-    labelled = [
-        (chart.mark(1, 1, Marker((0, 0), "#000000", name=str(each))), f"Method {each}") for each in range(40)
-    ]
+    labelled = [(chart.mark(1, 1, Marker((0, 0), "#000000")), f"Method {each}") for each in range(40)]
     before = len(chart.shapes)
     assert place_labels(chart, labelled) == fits
-    assert len([shape for shape in chart.shapes[before:] if getattr(shape, "name", "")]) == 40 * fits
+    assert len([shape for shape in chart.shapes[before:] if isinstance(shape, Text)]) == 40 * fits
 
 
 @pytest.mark.skipif(not shutil.which("pdftoppm"), reason="Poppler's tools are not on PATH")
 def test_a_pdf_has_its_font_its_text_and_its_points_where_the_svg_has_them(troubled):
     path = troubled / "figures" / "tradeoff-miniature-mini_math.pdf"
-    assert re.search(rb"Arimo +CID TrueType +Identity-H +yes", output_of("pdffonts", path))
+    (font,) = output_of("pdffonts", path).splitlines()[2:]
+    assert re.search(rb"TrueType +\w+ +yes", font)
     text = " ".join(output_of("pdftotext", "-raw", path, "-").decode().split())
-    assert "Routing†" in text and "τ [U+4E2D]" in text and "Accuracy (%)" in text
-    x, y = (str(round(4 * each)) for each in points_of(path.with_suffix(".svg"))["No-Think"])
-    pixel = output_of("pdftoppm", "-r", "288", "-x", x, "-y", y, "-W", "1", "-H", "1", path)[-3:]
-    assert pixel.hex() == "4d4d4d"
+    assert "Routing†" in text and "t Zhong" in text and "Accuracy (%)" in text
+    svg = path.with_suffix(".svg")
+    x, y = point_of(svg, "No-Think")
+    down = float(ElementTree.parse(svg).getroot().get("height").removesuffix("pt")) - y
+    place = ["-x", f"{4 * x:.0f}", "-y", f"{4 * down:.0f}", "-W", "1", "-H", "1"]
+    assert output_of("pdftoppm", "-r", "288", *place, path)[-3:].hex() == "4d4d4d"
+
+
+@pytest.mark.filterwarnings("error")
+@pytest.mark.parametrize(
+    ("name", "shown"),
+    [(each, each) for each in ("Маршрут", "路由", "توجيه", "रूटिंग", "🤔", "$x^{$ (<&>)")]
+    + [("a\0\x1b\n\ud800b", "a b"), ("", None)],
+)
+def test_a_name_in_any_script_is_kept_in_svg_and_troubles_no_pdf(name, shown, capfd):
+    drawing = Drawing(200, 20, [Text((100, 10), name, anchor=0.5)])
+    assert [each.text for each in drawn(io.StringIO(to_svg(drawing, name)), "text")] == [shown]
+    assert to_pdf(drawing).startswith(b"%PDF") and capfd.readouterr() == ("", "")

@@ -1,1 +1,1 @@
-"""Plots as shapes, written as SVG and PDF in less time than a plotting library takes to load."""
+"""Lays out a plot, so that every point has a clear label. ReportLab writes its files."""

@@ -5,10 +5,10 @@ from collections.abc import Collection, Iterable, Iterator, Sequence
 from dataclasses import dataclass, replace
 from typing import Self
 
-from hrbench.report.drawing.lettering import width_of
+from hrbench.report.drawing.rendering import width_of
 from hrbench.report.drawing.shapes import GRID, Drawing, Line, Marker, Shape, Spot, Text
 
-SIZE = 8
+SIZE = 7.5
 """Of the text at ticks and in the legend."""
 ROW = 12
 
@@ -106,7 +106,7 @@ class Chart:
             for each in shapes
             if isinstance(each, Text) and not each.upward
         )
-        return Drawing(max(right + 4, *ends) + 3, y + 5, shapes)
+        return Drawing(round(max(right + 4, *ends) + 3), round(y + 5), shapes)
 
     def _axes(self) -> Iterator[Shape]:
         left, top, right, bottom = self.box
@@ -121,9 +121,9 @@ class Chart:
             yield Line([(left - 2.5, y), (left, y)])
             yield Text((left - 5, y + 2.8), text, SIZE, anchor=1)
         yield Line([(left, top), (left, bottom), (right, bottom)])
-        yield Text(((left + right) / 2, bottom + 25), self._x.title, 9, anchor=0.5)
+        yield Text(((left + right) / 2, bottom + 25), self._x.title, 8.5, anchor=0.5)
         if self._y.title:
-            yield Text((10, (top + bottom) / 2), self._y.title, 9, anchor=0.5, upward=True)
+            yield Text((10, (top + bottom) / 2), self._y.title, 8.5, anchor=0.5, upward=True)
 
 
 def _written(ticks: Iterable[float]) -> list[tuple[float, str]]:

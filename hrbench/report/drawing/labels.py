@@ -10,10 +10,10 @@ import numpy as np
 from numpy.typing import NDArray
 
 from hrbench.report.drawing.chart import Chart
-from hrbench.report.drawing.lettering import width_of
+from hrbench.report.drawing.rendering import width_of
 from hrbench.report.drawing.shapes import GREY, Line, Marker, Spot, Text, tint
 
-SIZE = 7.5
+SIZE = 7
 HEIGHT = 9.0
 NEAR = 4.5
 """From a point to a label that needs no line to it."""
@@ -78,7 +78,7 @@ def place_labels(chart: Chart, labelled: Sequence[Label], lines: Iterable[Line] 
         x, anchor = (right - 1, 1) if right < points[index][0] + 1 else (left + 1, 0)
         for row, (marker, text) in enumerate(stack, 1):
             spot = (x, top + row * HEIGHT - 2)
-            chart.shapes.append(Text(spot, text, SIZE, marker.colour, anchor, name=marker.name))
+            chart.shapes.append(Text(spot, text, SIZE, marker.colour, anchor))
     return True
 
 

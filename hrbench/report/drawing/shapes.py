@@ -8,19 +8,8 @@ Spot = tuple[float, float]
 INK, GREY, GRID, PAPER = "#222222", "#8a8a8a", "#ebebeb", "#ffffff"
 SOLID, DASHED, DOTTED = (), (4, 2.5), (1, 1.8)
 
-_ARM = [(0, -0.45), (0.65, -1.1), (1.1, -0.65)]
-OUTLINES: dict[str, Sequence[Spot]] = {
-    "circle": [],
-    "square": [(-0.9, -0.9), (0.9, -0.9), (0.9, 0.9), (-0.9, 0.9)],
-    "triangle": [(0, -1.3), (1.2, 0.85), (-1.2, 0.85)],
-    "diamond": [(0, -1.3), (1.3, 0), (0, 1.3), (-1.3, 0)],
-    "cross": [
-        *_ARM,
-        *((-y, x) for x, y in _ARM),
-        *((-x, -y) for x, y in _ARM),
-        *((y, -x) for x, y in _ARM),
-    ],
-}
+RADII = {"circle": 1, "square": 0.9, "triangle": 1.4, "diamond": 1.3, "cross": 1.3}
+"""The shapes of markers, and the sizes at which they look equally heavy."""
 
 
 @dataclass(frozen=True)
@@ -38,15 +27,6 @@ class Marker:
     shape: str = "circle"
     radius: float = 2.6
     hollow: bool = False
-    name: str = ""
-    """Of the point that it stands for, if a label has to say which that is."""
-
-    @property
-    def corners(self) -> list[Spot]:
-        """A circle has none."""
-        return [
-            (self.spot[0] + x * self.radius, self.spot[1] + y * self.radius) for x, y in OUTLINES[self.shape]
-        ]
 
 
 @dataclass(frozen=True)
@@ -59,8 +39,6 @@ class Text:
     anchor: float = 0
     """The share of its width that lies before the spot."""
     upward: bool = False
-    name: str = ""
-    """Of the point that it labels."""
 
 
 Shape = Line | Marker | Text
@@ -68,8 +46,8 @@ Shape = Line | Marker | Text
 
 @dataclass(frozen=True)
 class Drawing:
-    width: float
-    height: float
+    width: int
+    height: int
     shapes: Sequence[Shape]
 
 
