@@ -206,9 +206,9 @@ def test_a_folder_of_the_release_is_packed_with_its_replies(reader):
 
 def test_imported_logs_are_packed_unless_their_model_is_a_path(reader):
     log = LOGS / "inspect/epochs.eval"
-    reader.hrbench("import", log, "--output=path", "--model=/home/alice/checkpoint", status=3)
+    reader.hrbench("import", log, "--output=path", "--model=/home/alice/checkpoint", status=1)
     assert "hrbench import --model NAME" in reader.hrbench("pack", "path", status=2)
-    reader.hrbench("import", log, "--output=out", status=3)
+    reader.hrbench("import", log, "--output=out", status=1)
     reader.hrbench("pack", "out")
     answers = printed(reader, "show", "results.zip")["answers"]
     assert len(answers) == 10 and all(answer["reply"] and answer["gold"] for answer in answers)

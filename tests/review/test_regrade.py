@@ -162,9 +162,9 @@ def test_programs_run_in_the_sandbox_or_not_at_all_whatever_the_results_ask(quiz
 
 def test_imported_logs_are_graded_by_our_grader_where_their_domain_is_known(reader):
     log = LOGS / "inspect/epochs.eval"
-    reader.hrbench("import", log, "--output=unknown", "--dataset=sums", status=3)
+    reader.hrbench("import", log, "--output=unknown", "--dataset=sums", status=1)
     assert unchecked(regraded(reader, folder="unknown", status=3), "how sums is graded") == 10
-    reader.hrbench("import", log, "--output=out", "--dataset=math500", "--method=x", status=3)
+    reader.hrbench("import", log, "--output=out", "--dataset=math500", "--method=x", status=1)
     document = regraded(reader, folder="out", status=3)
     assert document["regrade"]["graded"] == 10 and "another tool" in document["regrade"]["notes"][0]
     edit_row("unmatched/3", "x", "math500", "out", correct=True)
