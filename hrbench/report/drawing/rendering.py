@@ -78,6 +78,8 @@ def _converted(drawing: Drawing, spell: Callable[[str], str]) -> Any:
     def convert(shape: Shape) -> Any:
         colour = HexColor(shape.colour)
         match shape:
+            case Line(spots) if not len(spots):
+                return shapes.Group()
             case Line(spots, _, width, dash):
                 points = [each for spot in spots for each in at(*spot)]
                 return shapes.PolyLine(
