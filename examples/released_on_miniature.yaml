@@ -1,6 +1,7 @@
 kind: study
 extends: paper
 description: The settings of the authors' released code, with the miniature model and its problems standing in.
+reference: null
 engine: {kind: transformers}
 judge: {enabled: false}
 replace:

@@ -22,6 +22,7 @@ GROUPS = {
         "plan": "list the selected runs and what they need",
         "doctor": "say what this machine lacks for the selected runs",
         "run": "generate, train, grade and verify the selected runs",
+        "pack": "write a results folder as one file, for a reviewer to check",
     },
     "to develop a method": {
         "show": "print answers as transcripts, with their prompts and grades",

@@ -93,7 +93,7 @@ class Jobs:
             "tables",
             [self._study.digest, plan.selection.arguments(), code_digest("stages/tables", "results")],
             self.of(),
-            ["problems.csv", "runs.csv", "failures.csv", "study.json", "transcripts"],
+            ["problems.csv", "runs.csv", "failures.csv", "study.json", "transcripts", "strategies"],
         )
         self.report = self._add_summary(
             "report",
@@ -103,7 +103,7 @@ class Jobs:
                 code_digest("claims", "results", "verify", "report"),
             ],
             [self.tables],
-            ["verdicts.json", "verdicts.md", "report.html", "tables", "reference"],
+            ["verdicts.json", "verdicts.md", "report.html", "tables", "figures", "reference"],
         )
 
     def __iter__(self) -> Iterator[Job]:
