@@ -57,6 +57,9 @@ def grounds_of(results: Results, id: str, specs: Mapping[str, DatasetSpec]) -> G
     own: list[Problem] = []
     info = description.datasets.get(id)
     spec = specs.get(id) or _known((info and info.replaced_by) or id)
+    if spec and description.imported and info and not info.domain:
+        # Its author's import did not know the dataset, so its ids are not ours.
+        theirs, spec = {key: replace(each, domain=spec.domain) for key, each in theirs.items()}, None
     # Without settings, neither the order of the options nor the form of the tests is known to have been ours.
     if spec and (settings or spec.domain == "math" or (description.imported and spec.domain == "code")):
         try:

@@ -83,16 +83,15 @@ class _Packer:
         for file in all_files(reference) if reference else ():
             self._scrub(file, target / COPY / file.name)
         files = {file.relative_to(source): file for pattern in SCRUBBED for file in source.glob(pattern)}
-        if Path(STOPPING) in files:
-            self._scrub(source / STOPPING, target / STOPPING)
+        for name, file in files.items():
+            self._scrub(file, target / name)
         if self._description() and (source / REPORT[0]).exists():
             # The report quotes study.json in several escapes, so it is written again from what is left.
             from hrbench.report.writing import write_report
 
             write_report(target)
-            files |= {Path(name): target / name for name in REPORT}
-        for name, file in files.items():
-            self._scrub(file, target / name)
+            for name, file in (files | {Path(name): target / name for name in REPORT}).items():
+                self._scrub(file, target / name)
         for file in source.glob(FIGURES):
             (target / "figures").mkdir(exist_ok=True)
             shutil.copyfile(file, target / "figures" / file.name)

@@ -132,7 +132,8 @@ class _Regrader:
         unfit = reason and correct != (reason == Reason.CORRECT)
         contradiction = [Fault("reason", f"correct {correct}", f"the reason '{reason}'")] if unfit else []
         if not (problem := own or theirs) or not _can_be_graded(problem):
-            self._skip(f"the grade, since neither the results nor this machine say how {dataset} is graded")
+            lack = "say how {} is graded" if problem else "have the problems of {}"
+            self._skip(f"the grade, since neither the results nor this machine {lack.format(dataset)}")
         elif grade := await self._by_rules(row, transcript, problem, grounds, grader):
             self._graded += 1
             if not own:

@@ -164,6 +164,10 @@ def test_imported_logs_are_graded_by_our_grader_where_their_domain_is_known(read
     log = LOGS / "inspect/epochs.eval"
     reader.hrbench("import", log, "--output=unknown", "--dataset=sums", status=1)
     assert unchecked(regraded(reader, folder="unknown", status=3), "how sums is graded") == 10
+    Path("sums.csv").write_text("id,problem,answer\n1,Another problem with the same id,77")
+    reader.project.manifest("dataset", "sums", domain="math", path="../../sums.csv", columns={"id": "id"})
+    document = regraded(reader, folder=None, status=3)
+    assert (document["regrade"]["graded"], found(document)) == (10, [])
     reader.hrbench("import", log, "--output=out", "--dataset=math500", "--method=x", status=1)
     document = regraded(reader, folder="out", status=3)
     assert document["regrade"]["graded"] == 10 and "another tool" in document["regrade"]["notes"][0]
