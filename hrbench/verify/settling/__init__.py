@@ -1,0 +1,1 @@
+"""Decides what to generate next for a claim, and when to stop. It generates nothing itself."""

@@ -1,0 +1,113 @@
+"""Where the next tokens buy the most certainty."""
+
+import math
+from collections import defaultdict
+from collections.abc import Iterator, Mapping, Sequence
+from dataclasses import dataclass
+
+import numpy as np
+
+from hrbench.claims.predicates import Comparison
+from hrbench.claims.quantities import Cell
+from hrbench.results.stopping import Draws
+from hrbench.verify.outcomes import Judge, Outcome
+from hrbench.verify.settling.budget import COST
+from hrbench.verify.stats.bootstrap import variance_at
+from hrbench.verify.stats.copies import NEARLY_ALL
+from hrbench.verify.stats.samples import Samples
+
+PILOT = 20
+"""The problems of each dataset that are answered first, to learn what it costs and how much it varies."""
+
+
+@dataclass(frozen=True)
+class Progress:
+    """How far one dataset has been answered, in all the claim's runs on it."""
+
+    size: int
+    answers: int
+    """In each run. Past the size, that means whole repeats."""
+    cost: float
+    """Of one more answer in each run."""
+    worth_repeating: bool
+
+    def after(self, answers: int) -> int | None:
+        """The next larger number of answers, if there is one that says more."""
+        if answers < self.size:
+            return min(answers + max(answers // 10, 1), self.size)
+        return answers + self.size if self.worth_repeating else None
+
+    def draws(self, answers: int) -> tuple[int, int]:
+        return min(answers, self.size), max(answers // self.size, 1)
+
+
+def progress_of(samples: Samples, cells: Sequence[Cell]) -> dict[str, Progress]:
+    def copies(own: Sequence[Cell]) -> list[float]:
+        runs = [samples.by_cell[cell] for cell in own]
+        return [float(run.copies.mean()) for run in runs if run.repeats > 1]
+
+    progress = {}
+    for dataset in dict.fromkeys(cell[2] for cell in cells):
+        own = [cell for cell in cells if cell[2] == dataset]
+        first = samples.by_cell[own[0]]
+        progress[dataset] = Progress(
+            int(samples.size(own[0])),
+            first.problems * first.repeats,
+            sum(float(samples.by_cell[cell].measures[COST].mean()) for cell in own),
+            # An engine that repeats itself on one dataset would on the others.
+            float(np.mean(copies(own) or copies(cells) or [0])) < NEARLY_ALL,
+        )
+    return progress
+
+
+def doubts(outcome: Outcome, judge: Judge, level: float) -> dict[str, float]:
+    """Each dataset's share of the variance that more answers can remove, summed over the open comparisons."""
+    scope, total = judge.standard.scope, defaultdict[str, float](float)
+    for comparison in dict.fromkeys(_open(outcome, level, level)):
+        parts = judge.variances.parts(judge.variances.weights(comparison.terms))
+        variances = {}
+        for part in parts:
+            answers = part.answers(scope)
+            floor = variance_at(comparison.terms, comparison.offset, [answers]) / len(parts) ** 2
+            variance = max(part.variance(scope) + part.unseen / answers**2, floor)
+            # Over problems like these, repeats leave the noise of choosing them.
+            variances[part.dataset] = (
+                variance,
+                (part.generating if scope == "population" and part.covered == 1 else variance),
+            )
+        if (whole := sum(variance for variance, _ in variances.values())) > 0:
+            for dataset, (_, removable) in variances.items():
+                total[dataset] += removable / whole
+    return total
+
+
+def allocate(
+    progress: Mapping[str, Progress], doubt: Mapping[str, float], target: float, limit: float
+) -> Draws:
+    """Step by step, the answers that remove the most variance for a token, up to about `target` tokens in all.
+
+    That gives each dataset answers in proportion to its standard deviation over the root of its cost.
+    """
+    answers = {id: each.answers for id, each in progress.items()}
+    spent = sum(each.answers * each.cost for each in progress.values())
+    while True:
+        steps = []
+        for id, each in progress.items():
+            now, then = answers[id], each.after(answers[id])
+            if then and spent + (cost := (then - now) * each.cost) <= limit * (1 + 1e-9):
+                gain = doubt.get(id, 0) * each.answers * (1 / now - 1 / then) / max(cost, then - now)
+                if now < min(PILOT, each.size):
+                    gain = math.inf
+                steps.append((gain, -now, id, then, cost))
+        gain, _, id, then, cost = max(steps, default=(0, 0, "", 0, 0))
+        if not gain > 0 or spent + cost / 2 > target:
+            return {id: each.draws(answers[id]) for id, each in progress.items()}
+        answers[id], spent = then, spent + cost
+
+
+def _open(outcome: Outcome, level: float, level_against: float) -> Iterator[Comparison]:
+    if outcome.verdict(level, level_against) == "inconclusive":
+        if isinstance(outcome.node, Comparison):
+            yield outcome.node
+        for member in outcome.members:
+            yield from _open(member, *outcome.member_levels(level, level_against))
