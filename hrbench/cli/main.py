@@ -1,6 +1,7 @@
 """Parses the command line and turns errors into messages and exit statuses."""
 
 import argparse
+import gc
 import importlib
 import logging
 import signal
@@ -17,9 +18,11 @@ COMMANDS = {
     "doctor": "say what this machine lacks for the selected runs",
     "validate": "check manifests against their schemas and each other",
     "verify": "hold results against reference numbers and claims",
+    "show": "print answers as transcripts, with their prompts and grades",
+    "compare": "set methods against a baseline, or one set of results against another",
     "audit": "check the published numbers against each other",
     "grade": "grade responses given as JSON Lines",
-    "import": "read the result folders of the paper's own runner",
+    "import": "read logs of lm-evaluation-harness, Inspect AI or the paper's own runner",
     "record": "write a study's own results down as its reference numbers",
 }
 # The workflow calls these. They are not public, and `--help` leaves them out.
@@ -30,6 +33,10 @@ MODULES = {"import": "import_", **dict.fromkeys(JOBS, "stage")}
 
 def main(argv: Sequence[str] | None = None) -> int:
     words = list(sys.argv[1:] if argv is None else argv)
+    # At its default of 700, the collector walks every reply's tokens many times over, and finds no cycle.
+    # A trainer keeps the default, since a cycle there can hold a card's memory.
+    if words[:1] != ["fit"]:
+        gc.set_threshold(20_000)
     arguments = _parser(words[0] if words else None).parse_args(words)
     logging.basicConfig(format="%(message)s")
     logging.getLogger("hrbench").setLevel(logging.INFO)

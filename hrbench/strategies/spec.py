@@ -6,7 +6,7 @@ from dataclasses import dataclass, field
 from typing import Any, Self
 
 from hrbench.manifests.catalog import Manifest
-from hrbench.strategies.loading import Strategy, bind_parameters, load_strategy
+from hrbench.strategies.loading import Strategy, bind_parameters, load_function
 from hrbench.strategies.sources import object_digest
 
 BASE = "base"
@@ -40,9 +40,11 @@ class MethodSpec:
     def from_manifest(cls, manifest: Manifest, given: Strategy | None = None) -> Self:
         """`given` is the function itself, where a Python caller has it."""
         fields = manifest.fields
-        strategy, source = (given, object_digest(given)) if given else load_strategy(manifest)
+        strategy, source = (
+            (given, object_digest(given)) if given else load_function(manifest, "strategy", is_async=True)
+        )
         roles = fields.get("roles", {"model": BASE})
-        parameters = bind_parameters(strategy, manifest, roles)
+        parameters = bind_parameters(strategy, manifest, "strategy", roles)
         for name in fields.get("ours", ()):
             if name not in parameters:
                 raise manifest.fault("ours", message=f"'{name}' is not among the method's parameters.")

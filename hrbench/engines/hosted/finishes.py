@@ -4,7 +4,7 @@ from collections.abc import Mapping
 
 from hrbench.engines.request import Finish
 from hrbench.engines.retrying import PassingError
-from hrbench.errors import Refusal, RunError
+from hrbench.errors import HaltingError, Refusal
 
 SYNONYMS = {
     # No tools are offered, so a model that calls one has ended its turn with whatever it wrote before.
@@ -18,10 +18,11 @@ SYNONYMS = {
         pause_turn""",
     "content_filter": """
         content_filter content_filtered refusal safety sensitive recitation language blocklist
-        prohibited_content spii error_toxic guardrail_intervened""",
+        prohibited_content spii error_toxic guardrail_intervened escalation other no_image image_other
+        image_safety image_recitation image_prohibited_content""",
     "error": """
         error abort aborted cancelled canceled timeout time_limit network_error insufficient_system_resource
-        malformed_response finish_reason_unspecified null""",
+        malformed_response missing_thought_signature finish_reason_unspecified null""",
 }
 MEANINGS = {word: meaning for meaning, words in SYNONYMS.items() for word in words.split()}
 
@@ -38,7 +39,8 @@ def read_finish(reason: str | None, own: Mapping[str, str]) -> Finish:
             raise Refusal(f"stopped the reply with its content filter (finish reason {reason}).")
         case "error":
             raise PassingError(f"broke its reply off (finish reason {reason})")
-    raise RunError(
+    # If this is the host's usual word, every later reply would be paid for and lost.
+    raise HaltingError(
         f"ended a reply with the unknown finish reason {reason!r}. Say what it means in the model's "
         f"manifest, as in hosted.finish_reasons: {{{reason!r}: stop}}. Choices: {', '.join(SYNONYMS)}."
     )
