@@ -60,7 +60,7 @@ def run(arguments: argparse.Namespace) -> Exit:
     found.sort(key=lambda each: list(STYLES).index(each.status))
     findings = [each for each in found if each.status != "consistent"]
     passed = [each for each in found if each.status == "consistent"]
-    spoken = {each.subject for each in findings if each.check == "claim"}
+    spoken = {each.subject for each in findings}
     silent = [id for id in named or [claim.id for claim in reference.claims] if id not in spoken]
     if arguments.json:
         document = {

@@ -17,6 +17,8 @@ COMMANDS = {
     "plan": "list the selected runs and what they need",
     "doctor": "say what this machine lacks for the selected runs",
     "validate": "check manifests against their schemas and each other",
+    "claims": "list the claims, with what the published numbers say of each and what it costs to check",
+    "settle": "generate in stages until a claim holds or is contradicted, or a budget is spent",
     "verify": "hold results against reference numbers and claims",
     "show": "print answers as transcripts, with their prompts and grades",
     "compare": "set methods against a baseline, or one set of results against another",

@@ -26,19 +26,20 @@ def run(arguments: argparse.Namespace) -> int:
     plan = plan_from(arguments)
     remaining = Remaining(Jobs(plan))
     loads, switches = remaining.loads(), remaining.switch_costs()
-    basis = list(_basis(plan, loads))
+    basis, warnings = list(_basis(plan, loads)), list(filter(None, [remaining.greedy_repeats()]))
     if arguments.json:
         listing = {
             "runs": list(map(asdict, plan.runs)),
             "models": list(map(asdict, loads)),
             "estimate": basis,
             "switches": list(map(asdict, switches)),
+            "warnings": warnings,
         }
         print(json.dumps(listing, indent=2))
     else:
         console = Console(markup=False, highlight=False)
         console.print(_table(plan), "", _load_table(loads), "")
-        for line in [*basis, *map(_switch_line, switches)]:
+        for line in [*basis, *map(_switch_line, switches), *warnings]:
             console.print(line, soft_wrap=True)
         console.print(
             f"{_some(len(plan.runs), 'run')} of the study {plan.study.id}, into {plan.folder}", soft_wrap=True

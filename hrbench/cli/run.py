@@ -12,14 +12,7 @@ from hrbench.workflow.execute import all_cores, execute, snakemake_command
 
 def add_arguments(parser: argparse.ArgumentParser) -> None:
     add_selection_arguments(parser)
-    parser.add_argument(
-        "--cores", default="all", type=_cores, metavar="N", help="the cores to use (default: all)"
-    )
-    add_retry_argument(parser)
-    parser.add_argument("--no-doctor", action="store_true", help="start without checking the machine")
-    parser.add_argument(
-        "--verbose", action="store_true", help="print all that the jobs and Snakemake log, as it happens"
-    )
+    add_workflow_arguments(parser)
     parser.add_argument(
         "--unlock", action="store_true", help="remove the lock that a killed Snakemake left, and run nothing"
     )
@@ -28,6 +21,17 @@ def add_arguments(parser: argparse.ArgumentParser) -> None:
         nargs="*",
         metavar="-- ARGUMENT",
         help="run under Snakemake, with these arguments, such as -n",
+    )
+
+
+def add_workflow_arguments(parser: argparse.ArgumentParser) -> None:
+    parser.add_argument(
+        "--cores", default="all", type=_cores, metavar="N", help="the cores to use (default: all)"
+    )
+    add_retry_argument(parser)
+    parser.add_argument("--no-doctor", action="store_true", help="start without checking the machine")
+    parser.add_argument(
+        "--verbose", action="store_true", help="print all that the jobs and Snakemake log, as it happens"
     )
 
 

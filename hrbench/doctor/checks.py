@@ -40,6 +40,8 @@ def examine(jobs: Jobs, *, cluster: bool = False, conda: bool = False) -> list[M
         *judge_retirement(remaining),
         *disk_lacks(remaining, generating),
     ]
+    if warning := remaining.greedy_repeats():
+        lacks.append(Missing("Repeats", warning, blocks=False))
     merged: dict[tuple[str, str], Missing] = {}
     for lack in lacks:
         same = merged.get((lack.topic, lack.text), replace(lack, models=(), datasets=()))

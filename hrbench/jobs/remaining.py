@@ -75,6 +75,18 @@ class Remaining:
             )
         ]
 
+    def greedy_repeats(self) -> str | None:
+        """A warning, if any is still to be paid for."""
+        study = self.plan.study
+        runs = [run for run in self.unanswered if run.repeat and study.sampling(run).temperature == 0]
+        if not runs:
+            return None
+        return (
+            f"{len(runs):,} of the runs left {'is a repeat' if len(runs) == 1 else 'are repeats'} at "
+            "temperature 0. Greedy repeats differ only by the machine's rounding, and those that give the "
+            "same text say nothing about noise."
+        )
+
     def loads(self) -> list[Load]:
         return [self._load(model) for model in distinct(self.plan.runs, "model")]
 
@@ -116,7 +128,7 @@ class Remaining:
             round(sum(tokens for _, tokens in costs)) if known else None,
             sum(bool(self._entries[run]) for run in left),
             len(trainers),
-            self._training_samples(trainers),
+            self.training_samples(trainers),
         )
 
     def _left(self, run: Run, entries: Sequence[Entry]) -> int | None:
@@ -136,7 +148,7 @@ class Remaining:
         cap = calls * study.sampling(run).max_tokens
         return left * calls, left * (min(study.estimate.tokens, cap) if study.estimate else cap)
 
-    def _training_samples(self, trainers: Sequence[Job]) -> int | None:
+    def training_samples(self, trainers: Sequence[Job]) -> int | None:
         study = self.plan.study
         rollouts: dict[str, set[object]] = defaultdict(set)
         for job in trainers:

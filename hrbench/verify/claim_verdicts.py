@@ -9,7 +9,7 @@ from hrbench.claims.reading import Claim
 from hrbench.verify.open_claims import why_open
 from hrbench.verify.outcomes import Judge, Outcome, Verdict
 from hrbench.verify.stats.bootstrap import Bootstrap
-from hrbench.verify.stats.samples import failures_note
+from hrbench.verify.stats.samples import Samples, failures_note
 from hrbench.verify.stats.significance import Standard, holm_level
 
 MOST_LISTED = 200
@@ -79,6 +79,13 @@ def judge_claims(
     ]
 
 
+def has_other_problems(claim: Claim, samples: Samples) -> bool:
+    """Than the reference's. A stand-in for a dataset is said to be one, and is judged as it is."""
+    quantities, datasets = claim.quantities(), samples.description.datasets
+    replaced = any(datasets[cell[2]].replaced_by for cell in samples.needs(quantities))
+    return not replaced and any(map(samples.left_out, quantities))
+
+
 def _verdict(claim: Claim, outcome: Outcome | None, level_against: float, judge: Judge) -> ClaimVerdict:
     samples, levels = judge.samples, (judge.standard.level, level_against)
     cells = samples.needs(claim.quantities())
@@ -90,13 +97,12 @@ def _verdict(claim: Claim, outcome: Outcome | None, level_against: float, judge:
         partial=samples.is_partial(claim.quantities()),
         failed=samples.failed(cells),
     )
-    left_out = sorted(set(filter(None, map(samples.left_out, claim.quantities()))))
-    notes += left_out
+    notes += sorted(set(filter(None, map(samples.left_out, claim.quantities()))))
     if verdict.failed:
         notes.append(failures_note(verdict.failed))
     if outcome is None:
         return replace(verdict, notes=tuple(notes))
-    leaves = {leaf.node: (leaf, *rest) for leaf, *rest in outcome.leaves(*levels)}
+    leaves = {each[0].node: each for each in outcome.leaves(*levels)}
     exact = [node for node, (leaf, *_) in leaves.items() if leaf.exact and isinstance(node, Comparison)]
     if copies := samples.needs(quantity for node in exact for _, quantity in node.terms):
         notes.append(
@@ -116,8 +122,7 @@ def _verdict(claim: Claim, outcome: Outcome | None, level_against: float, judge:
         listed = {**deciding}
     comparisons = [_measured(*leaves[node], judge, node in deciding) for node in listed]
     verdict = replace(verdict, comparisons=comparisons, notes=tuple(notes))
-    # A stand-in for a dataset is said to be one, and is judged as it is.
-    if left_out and not any(samples.description.datasets[cell[2]].replaced_by for cell in cells):
+    if has_other_problems(claim, samples):
         return replace(verdict, reason=OTHER_PROBLEMS)
     found = outcome.verdict(*levels)
     return replace(

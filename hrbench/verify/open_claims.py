@@ -36,7 +36,7 @@ def why_open(outcome: Outcome, cells: Sequence[Cell], judge: Judge, level_agains
             return "A baseline is zero, so a ratio has no value. No number of repeats would settle it."
     if samples.failed(cells) and decided(outcome.supposing(lambda estimates: estimates[:1])):
         return "The failed problems could turn it either way. Answering them would settle it, and no repeats."
-    if _cases_disagree(outcome, level, level_against):
+    if cases_disagree(outcome, level, level_against):
         return "It holds in some of its cases and fails in others, so no number of repeats would settle it."
 
     def decided_with(multiple: float) -> bool:
@@ -59,7 +59,7 @@ def why_open(outcome: Outcome, cells: Sequence[Cell], judge: Judge, level_agains
     return f"{cause} {_remedy(MULTIPLES[index], cells, judge)}"
 
 
-def _cases_disagree(outcome: Outcome, level: float, level_against: float) -> bool:
+def cases_disagree(outcome: Outcome, level: float, level_against: float) -> bool:
     while len(outcome.members) == 1:
         outcome = outcome.members[0]
     verdicts = {member.verdict(level, level_against) for member in outcome.members}

@@ -146,9 +146,9 @@ class Judge:
             return first == second
         if (one, other, measure) not in self._same:
             # Two methods can send the same request, and record different decisions.
-            self._same[one, other, measure] = self.samples.same_generations(one, other) and np.array_equal(
-                *(np.asarray(self.samples.values(cell, measure))[:, 0] for cell in (one, other))
-            )
+            ours, theirs = (np.asarray(self.samples.values(cell, measure))[:, 0] for cell in (one, other))
+            same = np.array_equal(ours, theirs) and self.samples.same_generations(one, other)
+            self._same[one, other, measure] = same
         return self._same[one, other, measure]
 
 

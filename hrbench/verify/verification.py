@@ -19,6 +19,7 @@ from hrbench.verify.reference.namesakes import choose_reference, dataset_warning
 from hrbench.verify.stats.bootstrap import Bootstrap
 from hrbench.verify.stats.copies import NEARLY_ALL
 from hrbench.verify.stats.samples import Gap, Samples
+from hrbench.verify.stats.sequential import PILOT_LEVEL
 from hrbench.verify.stats.significance import Scope, Standard
 
 
@@ -148,7 +149,7 @@ def _standard(stopping: Stopping | None, samples: Samples, scope: Scope | None) 
     }
     # After a kill, the tables can be those of an earlier look than the last.
     own = [look.level for look in stopping.looks if look.draws == draws]
-    return Standard(scope or stopping.scope, own[-1] if own else stopping.looks[0].level, staged=True)
+    return Standard(scope or stopping.scope, own[-1] if own else PILOT_LEVEL, staged=True)
 
 
 def _repeat_warnings(samples: Samples) -> Iterator[str]:

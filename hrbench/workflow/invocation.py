@@ -5,6 +5,7 @@ import os
 import shutil
 import socket
 import sys
+from pathlib import Path
 from typing import TextIO
 
 from hrbench.errors import InputError
@@ -30,13 +31,7 @@ class Invocation:
     def start(self, *, doctor: bool, cluster: bool = False, conda: bool = False) -> None:
         plan = self._jobs.plan
         if doctor:
-            from hrbench.doctor.checks import describe_lacks, examine
-
-            lacks = examine(self._jobs, cluster=cluster, conda=conda)
-            if any(lack.blocks for lack in lacks):
-                raise InputError(describe_lacks(plan, lacks))
-            if lacks:
-                print(f"hrbench: {describe_lacks(plan, lacks)}\n", file=sys.stderr)
+            check_machine(self._jobs, cluster=cluster, conda=conda)
         if not self._lock:
             self._claim()
         shutil.rmtree(plan.halts, ignore_errors=True)
@@ -48,24 +43,37 @@ class Invocation:
             self._lock.close()
 
     def _claim(self) -> None:
-        folder = self._jobs.plan.folder
-        (folder / "work").mkdir(parents=True, exist_ok=True)
-        self._lock = lock = (folder / "work" / "lock").open("a+", encoding="utf-8")
-        try:
-            fcntl.flock(lock, fcntl.LOCK_EX | fcntl.LOCK_NB)
-        except BlockingIOError:
+        self._lock = take_lock(self._jobs.plan.folder, "lock")
+        # Whichever executor comes next then knows what is left, even if this one is killed.
+        for job in outdated(self._jobs):
+            job.receipt.unlink(missing_ok=True)
+
+
+def check_machine(jobs: Jobs, *, cluster: bool = False, conda: bool = False) -> None:
+    from hrbench.doctor.checks import describe_lacks, examine
+
+    lacks = examine(jobs, cluster=cluster, conda=conda)
+    if any(lack.blocks for lack in lacks):
+        raise InputError(describe_lacks(jobs.plan, lacks))
+    if lacks:
+        print(f"hrbench: {describe_lacks(jobs.plan, lacks)}\n", file=sys.stderr)
+
+
+def take_lock(folder: Path, name: str) -> TextIO:
+    """It is held until the file is closed."""
+    (folder / "work").mkdir(parents=True, exist_ok=True)
+    lock = (folder / "work" / name).open("a+", encoding="utf-8")
+    try:
+        fcntl.flock(lock, fcntl.LOCK_EX | fcntl.LOCK_NB)
+    except BlockingIOError:
+        with lock:
             lock.seek(0)
             raise InputError(
                 f"{folder}: another workflow is at work there ({lock.read()}). Wait for it, or stop it."
             ) from None
-        except OSError as error:
-            # Lustre is often mounted without locks.
-            print(
-                f"hrbench: cannot lock {folder} ({error}), so start no second workflow there.",
-                file=sys.stderr,
-            )
-        lock.truncate(0)
-        print(f"process {os.getpid()} on {socket.gethostname()}", end="", file=lock, flush=True)
-        # Whichever executor comes next then knows what is left, even if this one is killed.
-        for job in outdated(self._jobs):
-            job.receipt.unlink(missing_ok=True)
+    except OSError as error:
+        # Lustre is often mounted without locks.
+        print(f"hrbench: cannot lock {folder} ({error}), so start no second workflow there.", file=sys.stderr)
+    lock.truncate(0)
+    print(f"process {os.getpid()} on {socket.gethostname()}", end="", file=lock, flush=True)
+    return lock

@@ -15,6 +15,7 @@ from hrbench.errors import InputError
 from hrbench.jobs.settings import Released, Settings
 from hrbench.results.opening import Results, narrowed, nothing_yet, open_folder, open_table
 from hrbench.results.settings import cell_differences
+from hrbench.results.stopping import Draws, read_stopping
 from hrbench.results.study_json import FILE_NAME, Description
 from hrbench.stages.tables.describe_plan import describe
 from hrbench.study.plan import Plan
@@ -37,6 +38,10 @@ def own_results(plan: Plan) -> Results:
     if (whole / FILE_NAME).exists():
         log.info("This selection was not run by itself, so it is verified from %s.", whole)
         return folder_results(plan, whole)
+    settled = with_draws(plan, dict.fromkeys(distinct(plan.runs, "dataset"), (1, 1))).folder
+    if (settled / FILE_NAME).exists():
+        log.info("This selection was settled, so it is verified from %s.", settled)
+        return folder_results(plan, settled)
     command = shlex.join(["hrbench", "run", *selection.arguments()])
     log.warning("%s holds no results. Make them with: %s", plan.folder, command)
     return replace(nothing_yet(describe(plan)), reference=plan.study.reference_folder)
@@ -47,8 +52,13 @@ def folder_results(plan: Plan, folder: Path, *, binding: bool = True, strict: bo
 
     If `strict`, runs of which it cannot be told whether they are stale count as stale.
     """
-    whole, planned = open_folder(folder), describe(plan)
+    whole = open_folder(folder)
     found = whole.description
+    if read_stopping(folder) and found.study == plan.study.id:
+        # It has the repeats that `settle` chose, in the place of the study's.
+        drawn = {run.dataset: (run.problems or 1, run.repeat + 1) for run in found.runs}
+        plan = with_draws(plan, dict.fromkeys(distinct(plan.runs, "dataset"), (1, 1)) | drawn)
+    planned = describe(plan)
     results = replace(narrowed(whole, planned), reference=plan.study.reference_folder)
     warnings = [*results.warnings, *_unchecked(plan)]
     changes = dict(_changes(found, planned) if found.settings else _released_changes(found, plan))
@@ -71,6 +81,14 @@ def folder_results(plan: Plan, folder: Path, *, binding: bool = True, strict: bo
         unusable={**stale, **results.unusable},  # type: ignore[dict-item]
         warnings=[f"Changed since these results were made: {changed}. Run: {command}", *warnings],
     )
+
+
+def with_draws(plan: Plan, draws: Draws) -> Plan:
+    """The same models, methods and datasets, on these problems and repeats."""
+    counts = tuple((id, (problems,) * repeats) for id, (problems, repeats) in sorted(draws.items()))
+    firsts = dict.fromkeys(replace(run, repeat=0) for run in plan.runs)
+    runs = tuple(replace(run, repeat=repeat) for run in firsts for repeat in range(draws[run.dataset][1]))
+    return replace(plan, selection=replace(plan.selection, draws=counts), runs=runs)
 
 
 def table_results(plan: Plan, table: Path) -> Results:

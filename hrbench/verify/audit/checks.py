@@ -44,9 +44,7 @@ class Audit:
 
     def findings(self) -> list[Finding]:
         found = [*self._whole_problems(), *self._arithmetic(), *self._averages()]
-        for claim in self._reference.claims:
-            if claim.predicate:
-                found += [*self._claim(claim, claim.predicate), *self._resolution(claim, claim.predicate)]
+        found += filter(None, map(self.finding, self._reference.claims))
         return list(dict.fromkeys(found))
 
     def _whole_problems(self) -> Iterator[Finding]:
@@ -128,43 +126,33 @@ class Audit:
                         origins,
                     )
 
-    def _claim(self, claim: Claim, predicate: Group) -> Iterator[Finding]:
-        """Takes the numbers at face value, as if they had no noise."""
-        truth = self._truth(predicate)
-        against = list(self._refuting(predicate))
-        if truth:
-            used = list(self._supporting(predicate))
-            yield self._about(claim, "claim", "supported", "The published numbers support it", used)
-        elif against:
+    def finding(self, claim: Claim) -> Finding | None:
+        """What the numbers say of a claim at face value, and whether noise could have given them."""
+        if (predicate := claim.predicate) is None:
+            return None
+        truth = self.truth(predicate)
+        if not truth and (against := list(self._refuting(predicate))):
             extent = "it" if truth is False else "some of its cases"
-            yield self._about(
-                claim, "claim", "contradicted", f"The published numbers contradict {extent}", against
-            )
-        elif predicate.join == "cases" and (
-            cases := [case for case in predicate.members if self._truth(case)]
-        ):
-            used = [each for case in cases for each in self._supporting(case)]
-            yield self._about(
-                claim, "claim", "supported", "The published numbers support some of its cases", used
-            )
-
-    def _resolution(self, claim: Claim, predicate: Group) -> Iterator[Finding]:
-        small: dict[float, list[Comparison]] = defaultdict(list)
-        for least, comparison in self._fragile(predicate):
-            small[round(least, 1)].append(comparison)
-        for least, found in small.items():
+            opening = f"The published numbers contradict {extent}"
+            return self._about(claim, "claim", "contradicted", opening, against)
+        cases = predicate.members if predicate.join == "cases" else [predicate]
+        used = [each for case in cases if self.truth(case) for each in self._supporting(case)]
+        support = f"The published numbers support {'it' if truth else 'some of its cases'}"
+        if fragile := self._fragile(predicate):
             opening = (
-                f"It rests on gaps under {least} points, which single runs on these datasets cannot resolve "
-                f"even if only {CHANGING:.0%} of the problems change between runs"
+                f"{f'{support}, but only by' if used else 'It rests on'} gaps under "
+                f"{max(least for least, _ in fragile):.1f} points, which single runs on these datasets "
+                f"cannot resolve even if only {CHANGING:.0%} of the problems change between runs"
             )
-            yield self._about(claim, "resolution", "unresolvable", opening, found)
+            return self._about(claim, "resolution", "unresolvable", opening, [each for _, each in fragile])
+        return self._about(claim, "claim", "supported", support, used) if used else None
 
     def _fragile(self, node: Comparison | Group) -> list[tuple[float, Comparison]]:
         """The accuracy gaps that it needs and that noise could give, each with the least that would do."""
         if isinstance(node, Group):
             if node.join == "any":
                 return min(
-                    (self._fragile(each) for each in node.members if self._truth(each)), key=len, default=[]
+                    (self._fragile(each) for each in node.members if self.truth(each)), key=len, default=[]
                 )
             return [found for member in node.members for found in self._fragile(member)]
         quantity = node.left[0][1]
@@ -173,22 +161,22 @@ class Audit:
             return []
         # Between two runs, one dataset's difference has the variance d/n.
         least = 100 * Z * math.sqrt(sum(CHANGING / self._sizes[name] for name in datasets)) / len(datasets)
-        gap = self._sum(node.terms, node.offset)
+        gap = self.total(node.terms, node.offset)
         return [(least, node)] if gap is not None and 0 < gap.high < least else []
 
     def _supporting(self, node: Comparison | Group) -> Iterator[Comparison]:
         if isinstance(node, Comparison):
             yield node
         else:
-            true = [member for member in node.members if self._truth(member)]
+            true = [member for member in node.members if self.truth(member)]
             for member in true[:1] if node.join == "any" else true:
                 yield from self._supporting(member)
 
-    def _truth(self, node: Comparison | Group) -> bool | None:
+    def truth(self, node: Comparison | Group) -> bool | None:
         if isinstance(node, Comparison):
-            bound = self._sum(node.terms, node.offset)
+            bound = self.total(node.terms, node.offset)
             return None if bound is None or bound.low <= 0 <= bound.high else bound.low > 0
-        truths = {self._truth(member) for member in node.members}
+        truths = {self.truth(member) for member in node.members}
         decisive = {"all": False, "any": True}.get(node.join)
         if decisive is not None and decisive in truths:
             return decisive
@@ -196,21 +184,21 @@ class Audit:
 
     def _refuting(self, node: Comparison | Group) -> Iterator[Comparison]:
         if isinstance(node, Comparison):
-            yield from [node] if self._truth(node) is False else []
-        elif node.join != "any" or self._truth(node) is False:
+            yield from [node] if self.truth(node) is False else []
+        elif node.join != "any" or self.truth(node) is False:
             for member in node.members:
                 yield from self._refuting(member)
 
-    def _sum(self, terms: Iterable[Term], offset: float = 0) -> Bound | None:
+    def total(self, terms: Iterable[Term], offset: float = 0) -> Bound | None:
         total = Bound(offset, offset, ())
         for weight, quantity in terms:
-            if (bound := self._bound(quantity)) is None:
+            if (bound := self.bound(quantity)) is None:
                 return None
             low, high = sorted((weight * bound.low, weight * bound.high))
             total = Bound(total.low + low, total.high + high, total.numbers + bound.numbers)
         return total
 
-    def _bound(self, quantity: Quantity) -> Bound | None:
+    def bound(self, quantity: Quantity) -> Bound | None:
         if quantity not in self._known:
             bound, parts = self._implications.best(quantity), quantity.datasets(list(self._sizes))
             if bound is None and len(parts) > 1 and quantity.kind.form in (Form.LEVEL, Form.GAIN):
@@ -219,7 +207,7 @@ class Audit:
         return self._known[quantity]
 
     def _mean(self, quantity: Quantity, datasets: Sequence[str]) -> Bound | None:
-        return self._sum((1 / len(datasets), replace(quantity, dataset=name)) for name in datasets)
+        return self.total((1 / len(datasets), replace(quantity, dataset=name)) for name in datasets)
 
     def _about(
         self, claim: Claim, check: Check, status: Status, opening: str, used: Sequence[Comparison]
@@ -227,7 +215,7 @@ class Audit:
         texts = []
         numbers: list[Number] = []
         for each in dict.fromkeys(used):
-            left, right = self._sum(each.left), self._sum(each.right, each.constant)
+            left, right = self.total(each.left), self.total(each.right, each.constant)
             if left and right:
                 texts.append(
                     comparison_text(

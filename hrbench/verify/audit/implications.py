@@ -31,6 +31,12 @@ class Bound:
         """Whether it is one value that nobody disputes."""
         return len(self.numbers) == 1 and not (self.numbers[0].value.is_range or self.numbers[0].doubt)
 
+    @property
+    def middle(self) -> float:
+        """Of a ceiling or a floor, its one end."""
+        ends = [end for end in (self.low, self.high) if math.isfinite(end)]
+        return sum(ends) / len(ends) if ends else math.nan
+
     def overlaps(self, other: "Bound") -> bool:
         return min(self.high, other.high) - max(self.low, other.low) > -1e-9
 

@@ -2,7 +2,7 @@
 
 import json
 from collections.abc import Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from pathlib import Path
 from typing import Any
 
@@ -104,4 +104,5 @@ def read_verdict_text(folder: Path) -> VerdictText:
 
 
 def _claim_row(fields: dict[str, Any]) -> ClaimRow:
-    return ClaimRow(**fields | {"comparisons": [Evidence(**each) for each in fields.get("comparisons", ())]})
+    comparisons = [Evidence(**each) for each in fields.get("comparisons", ())]
+    return replace(ClaimRow(**fields), comparisons=comparisons)

@@ -84,7 +84,7 @@ def doubts(outcome: Outcome, judge: Judge, level: float) -> dict[str, float]:
 def allocate(
     progress: Mapping[str, Progress], doubt: Mapping[str, float], target: float, limit: float
 ) -> Draws:
-    """Step by step, the answers that remove the most variance for a token, up to about `target` tokens in all.
+    """Step by step, the answers that remove the most variance for a token, up to about `target` tokens.
 
     That gives each dataset answers in proportion to its standard deviation over the root of its cost.
     """

@@ -48,7 +48,7 @@ class Budget:
 
 def costs(problems: pd.DataFrame) -> Array:
     """The tokens that each row adds to those of the others. A request that runs share is charged once."""
-    tokens = problems["tokens"].to_numpy(float, copy=True)
+    tokens: Array = problems["tokens"].to_numpy(float, copy=True)
     if "generations" not in problems:
         return tokens
     # A study may leave a router's tokens out of `tokens`, and they are paid for all the same.

@@ -46,8 +46,8 @@ class Replay:
         for cell, sample in self._recorded.items():
             if sample.repeats < 2 or COST not in sample.measures:
                 raise InputError(
-                    f"{origin}: the run {' '.join(cell)} cannot be replayed. Give it two repeats or more, told "
-                    "apart in a `repeat` column, and the tokens of every answer."
+                    f"{origin}: the run {' '.join(cell)} cannot be replayed. Give it two repeats or more, "
+                    "told apart in a `repeat` column, and the tokens of every answer."
                 )
         self._sizes = {cell[2]: sample.problems for cell, sample in self._recorded.items()}
         self._lone = {cell: _stands_alone(sample.marks) for cell, sample in self._recorded.items()}
@@ -73,7 +73,7 @@ class Replay:
 
         first = pilot(self._rule.budget, self._sizes, sum(each.cap for each in self._recorded.values()))
         looks = list(stages(self._rule, first, answer))
-        return Trial(looks[-1].verdict, round(looks[-1].tokens), len({id(look.samples) for look in looks}))
+        return Trial(looks[-1].verdict, round(looks[-1].tokens), len(looks))
 
     def _stream(self, cell: Cell, cells: Sequence[Cell]) -> Cell:
         """The run whose picks it takes. Where runs share generations, a repeat is drawn for all of them."""

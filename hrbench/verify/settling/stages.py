@@ -1,21 +1,20 @@
 """Asks for answers in stages, until a claim is decided or its budget is spent."""
 
 from collections.abc import Callable, Iterator, Mapping, Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 
 from hrbench.claims.reading import Claim
 from hrbench.errors import InputError, nearest
 from hrbench.results.stopping import Draws
-from hrbench.verify.outcomes import Judge, Verdict
+from hrbench.verify.claim_verdicts import OTHER_PROBLEMS, has_other_problems
+from hrbench.verify.open_claims import cases_disagree
+from hrbench.verify.outcomes import Judge, Outcome, Verdict
 from hrbench.verify.settling.allocation import PILOT, Progress, allocate, doubts, progress_of
 from hrbench.verify.settling.budget import MOST_PASSES, Budget
 from hrbench.verify.stats.bootstrap import FEWEST_PROBLEMS, Bootstrap
 from hrbench.verify.stats.samples import Samples
-from hrbench.verify.stats.sequential import schedule
+from hrbench.verify.stats.sequential import PILOT_LEVEL, schedule
 from hrbench.verify.stats.significance import Scope, Standard
-
-PILOT_LEVEL = 0.001
-"""The first answers are not looked at. This is for someone who verifies a folder that was left there."""
 
 Answer = Callable[[Draws, float], Samples]
 """Gives the results of all these draws, with the measure `COST`. It is told the level of the coming look."""
@@ -30,7 +29,7 @@ class Rule:
 
 @dataclass(frozen=True)
 class Stage:
-    """A look. It has the draws of the one before if the budget has not yet grown by another step."""
+    """Some answers, and the look at them."""
 
     draws: Draws
     samples: Samples
@@ -48,7 +47,9 @@ def decidable(ids: Sequence[str], claims: Sequence[Claim]) -> list[Claim]:
         if id not in known:
             raise InputError(f"--claim: the reference has no '{id}'. {nearest(id, known)}")
         if known[id].predicate is None:
-            raise InputError(f"--claim: no results can decide {id}. {known[id].undecidable}")
+            raise InputError(
+                f"--claim: {id} is undecidable, so no results can settle it. {known[id].undecidable}"
+            )
     return [known[id] for id in ids]
 
 
@@ -65,41 +66,51 @@ def pilot(budget: Budget, sizes: Mapping[str, int | None], dearest: float) -> Dr
 
 def stages(rule: Rule, draws: Draws, answer: Answer) -> Iterator[Stage]:
     """From the `pilot`. A stage is whole before it is looked at, since the easy problems finish first."""
-    claim, budget = rule.claim, rule.budget
+    claim, budget, quantities = rule.claim, rule.budget, rule.claim.quantities()
     assert claim.predicate
-    level, looks, stage = PILOT_LEVEL, None, None
-    samples = answer(draws, level)
-    cells, quantities = samples.needs(claim.quantities()), claim.quantities()
+    level, looks, spent = PILOT_LEVEL, None, (0.0, 0.0)
     while True:
-        standard = Standard(rule.scope, level, staged=True)
+        samples, standard = answer(draws, level), Standard(rule.scope, level, staged=True)
         if lack := samples.lacks(quantities):
-            spent = (stage.tokens, stage.pass_tokens) if stage else (0, 0)
             yield Stage(draws, samples, standard, "missing", *spent, lack)
             return
-        if stage is None or samples is not stage.samples:
-            judge, progress = Judge(Bootstrap(samples), standard), progress_of(samples, cells)
-            outcome = judge.outcome(claim.predicate)
+        progress = progress_of(samples, samples.needs(quantities))
         draws = {id: each.draws(each.answers) for id, each in progress.items()}
-        tokens = sum(each.answers * each.cost for each in progress.values())
+        more: Draws = draws
         pass_tokens = sum(each.size * each.cost for each in progress.values())
+        spent = sum(each.answers * each.cost for each in progress.values()), pass_tokens
         limit = min(budget.in_tokens(pass_tokens), MOST_PASSES * pass_tokens)
-        if looks is None:
-            looks = schedule(round(budget.passes or limit / max(pass_tokens, 1), 2) or 0.01).copy()
-        else:
-            verdict = outcome.verdict(level, level)
-            ended = _why_end(verdict, progress) if verdict != "inconclusive" or not looks else None
-            yield (stage := Stage(draws, samples, standard, verdict, tokens, pass_tokens, ended))
+        if is_pilot := looks is None:
+            if has_other_problems(claim, samples):
+                yield Stage(draws, samples, standard, "inconclusive", *spent, OTHER_PROBLEMS)
+                return
+            looks = list(schedule(round(budget.passes or limit / max(pass_tokens, 1), 2) or 0.01))
+        judge = Judge(Bootstrap(samples), standard)
+        outcome = judge.outcome(claim.predicate)
+        while looks and more == draws and (is_pilot or _is_open(outcome, level)):
+            share, level = looks.pop(0)
+            doubt = doubts(outcome, judge, level) or dict.fromkeys(progress, 1.0)
+            # A look for which the budget allows no new answers is taken at these.
+            if (more := allocate(progress, doubt, share * limit, limit)) == draws:
+                standard, is_pilot = replace(standard, level=level), False
+        if not is_pilot:
+            ended = _why_end(outcome, level, progress) if more == draws else None
+            verdict = outcome.verdict(standard.level, standard.level)
+            yield Stage(draws, samples, standard, verdict, *spent, ended)
             if ended:
                 return
-        doubt = doubts(outcome, judge, level) or dict.fromkeys(progress, 1.0)
-        share, level = looks.pop(0)
-        if (more := allocate(progress, doubt, share * limit, limit)) != draws:
-            draws, samples = more, answer(more, level)
+        draws = more
 
 
-def _why_end(verdict: Verdict, progress: Mapping[str, Progress]) -> str:
-    if verdict != "inconclusive":
+def _is_open(outcome: Outcome, level: float) -> bool:
+    return outcome.verdict(level, level) == "inconclusive" and not cases_disagree(outcome, level, level)
+
+
+def _why_end(outcome: Outcome, level: float, progress: Mapping[str, Progress]) -> str:
+    if cases_disagree(outcome, level, level):
+        return "It stopped because its cases disagree, which no more answers would change."
+    if not _is_open(outcome, level):
         return "It stopped at its verdict."
-    if not all(each.after(each.answers) for each in progress.values()):
-        return "Nearly all repeats gave the same replies again, which says nothing new, so no more were paid for."
+    if not any(each.after(each.answers) for each in progress.values()):
+        return "It stopped because nearly all repeats gave the same replies again, which says nothing new."
     return "It stopped at its budget."

@@ -9,13 +9,15 @@ LOOKS = 8
 FIRST_LOOK = 0.15
 """In passes."""
 SPENT = 0.045
-"""The error rate over all looks, in theory. The rest of the 5% allows for errors that are not quite normal."""
+"""The error rate over all looks, in theory. The rest of the 5% allows for noise that is not quite normal."""
+PILOT_LEVEL = 0.001
+"""For answers that no look was planned at, such as the first, if their folder is verified."""
 TILT = 0.2
 """How much higher the first boundary is than the last. Few answers are the least normal."""
 
 
 @lru_cache(maxsize=16)
-def schedule(passes: float) -> list[tuple[float, float]]:
+def schedule(passes: float) -> tuple[tuple[float, float], ...]:
     """For a budget of so many passes, each look's share of it and one-sided level.
 
     The looks are spaced geometrically. Each shares most of its answers with the one before, so their levels
@@ -29,7 +31,7 @@ def schedule(passes: float) -> list[tuple[float, float]]:
         low, high = (
             (middle, high) if _crossing((middle * shape).tolist(), correlation) > SPENT else (low, middle)
         )
-    return list(zip(shares.tolist(), special.ndtr(-high * shape).tolist(), strict=True))
+    return tuple(zip(shares.tolist(), special.ndtr(-high * shape).tolist(), strict=True))
 
 
 def _crossing(boundaries: list[float], correlation: float) -> float:

@@ -134,7 +134,9 @@ class Variances:
             problems,
             covered,
             repeats,
-            *(float(total) / problems**2 for total in (across, generating.sum(), one_run.sum())),
+            across=float(across) / problems**2,
+            generating=float(generating.sum()) / problems**2,
+            one_run=float(one_run.sum()) / problems**2,
             unseen=self._unseen(weights),
             freedom=max(problems - 1, problems * (repeats - 1) * (covered == 1)),
         )

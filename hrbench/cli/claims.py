@@ -1,0 +1,188 @@
+"""`hrbench claims`: what the published numbers say of each claim, and what it costs to check."""
+
+import argparse
+import json
+import math
+import shlex
+from collections.abc import Iterator, Sequence
+from dataclasses import dataclass, replace
+from typing import Any
+
+from rich import box
+from rich.table import Column, Table
+
+from hrbench.claims.reading import Claim
+from hrbench.cli.audit import STYLES
+from hrbench.cli.selection import OPTIONS, add_selection_arguments, config_from
+from hrbench.errors import Exit, InputError
+from hrbench.results.names import KINDS
+from hrbench.study.plan import make_plan
+from hrbench.study.selection import Selection
+from hrbench.study.study import Study
+from hrbench.verify.audit import chance
+from hrbench.verify.audit.checks import Finding
+from hrbench.verify.display.terminal import literal, open_console
+from hrbench.verify.reference.folder import CLAIMS, locate
+from hrbench.workflow.prices import Price, Prices, in_short
+
+PARTS = ("table", "basis", "problems", "limit")
+"""Selectors that mean nothing here, since a claim names its runs and `settle` chooses their problems."""
+
+
+@dataclass(frozen=True)
+class Offer:
+    claim: Claim
+    finding: Finding | None
+    price: Price
+    chance: float | None
+
+
+def add_arguments(parser: argparse.ArgumentParser) -> None:
+    parser.add_argument(
+        "--speed", type=_speed, metavar="N", help="the tokens a second that one of your GPUs generates"
+    )
+    parser.add_argument("--json", action="store_true", help="print JSON")
+    add_claim_arguments(parser)
+
+
+def add_claim_arguments(parser: argparse.ArgumentParser) -> None:
+    parser.add_argument(
+        "--reference", metavar="DIR", help="a folder with a claims.yaml, in place of the study's reference"
+    )
+    add_selection_arguments(parser, [name for name in OPTIONS if name not in PARTS])
+    parser.set_defaults(**dict.fromkeys(PARTS))
+
+
+def selection_from(arguments: argparse.Namespace) -> Selection:
+    selection = Selection.from_config(config_from(arguments))
+    if not arguments.reference:
+        return selection
+    path = locate(arguments.reference)
+    folder = path.parent if path.name == CLAIMS else path
+    if not (folder / CLAIMS).is_file():
+        raise InputError(f"--reference: {path} is not a folder that holds a {CLAIMS}.")
+    if folder.resolve() == Study(selection).reference_folder:
+        return selection
+    return replace(selection, set=(*selection.set, f"reference={json.dumps(str(folder.resolve()))}"))
+
+
+def run(arguments: argparse.Namespace) -> Exit:
+    selection = selection_from(arguments)
+    plan = make_plan(selection)
+    prices = Prices(plan, arguments.speed)
+    if not prices.claims:
+        raise InputError(f"{plan.study.reference_folder}: has no claims. Write them in a {CLAIMS} there.")
+    chances = chance.Chance(prices.audit, prices.sizes, plan.study.average_over)
+    offers = []
+    for claim in prices.claims:
+        if not selection.claim or claim.id in selection.claim:
+            price = prices.of(claim)
+            odds = chances.of(claim.predicate) if claim.predicate and not price.lacking else None
+            offers.append(Offer(claim, prices.audit.finding(claim), price, odds))
+    offers.sort(key=lambda each: (each.price.tokens is None, each.price.tokens))
+    basis = list(_basis(offers, prices))
+    if arguments.json:
+        print(json.dumps({"claims": list(map(_to_json, offers)), "basis": basis}, indent=2))
+        return Exit.OK
+    console = open_console()
+    console.print(_table(offers))
+    if first := next(
+        (each.claim for each in offers if each.claim.predicate and not each.price.lacking), None
+    ):
+        words = replace(selection, claim=(first.id,)).arguments()
+        basis.append(f"To check one: {shlex.join(['hrbench', 'settle', *words, '--budget=3x'])}")
+    for line in basis:
+        console.print(literal(line), soft_wrap=True)
+    return Exit.OK
+
+
+def _basis(offers: Sequence[Offer], prices: Prices) -> Iterator[str]:
+    bases = dict.fromkeys(basis for each in offers for basis in each.price.basis)
+    yield (
+        "Tokens are what is left to pay of one pass, which is one answer to every problem in every run of "
+        "the claim. A request that several runs share is counted for each, and made once."
+    )
+    if bases:
+        yield f"The length of an answer is estimated from: {'; '.join(bases)}."
+    if any(each.price.trainings for each in offers):
+        yield "Training adds the rollouts that it learns from. Its gradient steps are not priced."
+    if any(each.price.gpu_hours != 0 for each in offers):
+        yield prices.speed_basis()
+    yield chance.BASIS
+
+
+def _to_json(offer: Offer) -> dict[str, Any]:
+    claim, finding, price = offer.claim, offer.finding, offer.price
+    return {
+        "id": claim.id,
+        "statement": claim.statement,
+        "published": finding and finding.status,
+        "runs": len(price.runs),
+        "tokens": price.tokens,
+        "gpu_hours": price.gpu_hours,
+        "chance": offer.chance,
+        "where": claim.where,
+        "undecidable": claim.undecidable,
+        "evidence": list(finding.evidence) if finding else [],
+        "needs": [dict(zip(KINDS, cell, strict=True)) for cell in price.runs],
+        "lacks": [dict(zip(KINDS, cell, strict=True)) for cell in price.lacking],
+        **{
+            name: getattr(price, name)
+            for name in ("pass_tokens", "trainings", "training_tokens", "api_keys", "basis")
+        },
+    }
+
+
+def _table(offers: Sequence[Offer]) -> Table:
+    numbers = (Column(name, justify="right") for name in ("Runs", "Tokens", "GPU\nhours", "Chance"))
+    table = Table(
+        Column("Id", no_wrap=True),
+        Column("Claim", overflow="fold"),
+        Column("Published\nnumbers", no_wrap=True),
+        *numbers,
+        box=box.SIMPLE_HEAD,
+        pad_edge=False,
+        collapse_padding=True,
+    )
+    for offer in offers:
+        price, status = offer.price, offer.finding.status if offer.finding else "unknown"
+        text = literal(offer.claim.statement)
+        for note in _notes(offer):
+            text.append_text(literal(f"\n· {note}", "dim"))
+        table.add_row(
+            literal(offer.claim.id),
+            text,
+            literal(status, STYLES.get(status, "dim")),
+            f"{len(price.runs):,}",
+            in_short(price.tokens),
+            "unknown"
+            if hours is None
+            else "<0.1"
+            if 0 < hours < 0.1
+            else f"{hours:,.{int(0 < hours < 100)}f}",
+            "unknown" if offer.chance is None else f"{offer.chance:.0%}",
+        )
+    return table
+
+
+def _hours(hours: float | None) -> str:
+    if hours is None:
+        return "unknown"
+    return "<0.1" if 0 < hours < 0.1 else f"{hours:,.{int(0 < hours < 100)}f}"
+
+
+def _notes(offer: Offer) -> Iterator[str]:
+    price = offer.price
+    if offer.claim.undecidable:
+        yield f"Results cannot decide it. {offer.claim.undecidable}"
+    if price.lacking:
+        yield f"The selection lacks {len(price.lacking):,} of its runs, such as {' '.join(price.lacking[0])}."
+    needs = [*(["training"] if price.trainings else []), *price.api_keys]
+    if needs:
+        yield f"Needs {', '.join(needs)}."
+
+
+def _speed(text: str) -> float:
+    if not 0 < float(text) < math.inf:
+        raise argparse.ArgumentTypeError(f"'{text}' is not a number of tokens a second above 0")
+    return float(text)

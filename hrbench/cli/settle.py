@@ -1,0 +1,219 @@
+"""`hrbench settle`: generates until a claim is decided, or replays that on recorded repeats."""
+
+import argparse
+import json
+import logging
+from collections import Counter
+from dataclasses import asdict, replace
+from pathlib import Path
+from typing import Any
+
+import numpy as np
+
+from hrbench.cli.claims import add_claim_arguments, selection_from
+from hrbench.cli.run import add_workflow_arguments
+from hrbench.cli.selection import config_from
+from hrbench.errors import Exit, InputError
+from hrbench.results.names import Names
+from hrbench.results.opening import lone_results, table_in
+from hrbench.results.problems import read_problems_table
+from hrbench.results.stopping import Evidence, Look, Stopping
+from hrbench.study.plan import make_plan
+from hrbench.study.selection import Selection
+from hrbench.verify.display.terminal import STYLES, claims_table, literal, open_console
+from hrbench.verify.display.verdict_text import read_verdict_text
+from hrbench.verify.reference.folder import locate, read_reference, read_sizes
+from hrbench.verify.settling.budget import Budget
+from hrbench.verify.settling.replay import Replay
+from hrbench.verify.settling.stages import Rule, decidable
+from hrbench.verify.stats.significance import SCOPES
+from hrbench.workflow.failed_runs import failed_runs
+from hrbench.workflow.prices import Price, Prices, in_short
+from hrbench.workflow.settle import Settling
+
+log = logging.getLogger(__name__)
+
+COMPARISONS_SHOWN = 4
+TRIALS = 200
+
+
+def add_arguments(parser: argparse.ArgumentParser) -> None:
+    parser.add_argument(
+        "--budget",
+        default="3x",
+        help="the most to spend on each claim: passes over its runs, or tokens as in 50M (default: 3x)",
+    )
+    parser.add_argument(
+        "--scope",
+        choices=SCOPES,
+        default="benchmark",
+        help="whether the claim is about these very problems (benchmark, the default) or about problems like "
+        "these (population)",
+    )
+    parser.add_argument("--strict", action="store_true", help="also fail on an inconclusive verdict")
+    parser.add_argument("--json", action="store_true", help="print JSON")
+    add_workflow_arguments(parser)
+    group = parser.add_argument_group("replay")
+    group.add_argument(
+        "--replay",
+        type=Path,
+        metavar="FILE",
+        help="generate nothing, and draw the answers from this per-problem table with repeats",
+    )
+    group.add_argument("--trials", type=int, metavar="N", help=f"how often to replay (default: {TRIALS})")
+    group.add_argument("--seed", type=int, metavar="N", help="the seed of the replay's draws (default: 0)")
+    add_claim_arguments(parser)
+
+
+def run(arguments: argparse.Namespace) -> Exit:
+    budget = Budget.parse(arguments.budget)
+    if not arguments.claim:
+        raise InputError("--claim: name the claim to settle. `hrbench claims` lists them, with their price.")
+    if arguments.replay:
+        return _replay(arguments, budget)
+    if (arguments.trials, arguments.seed) != (None, None):
+        raise InputError("--trials and --seed are for a replay. Give --replay a table, or leave them out.")
+    selection = replace(selection_from(arguments), retry_failed=arguments.retry_failed)
+    prices = Prices(make_plan(replace(selection, claim=())))
+    claims = decidable(selection.claim, prices.claims)
+    for claim in claims:
+        if lacking := prices.of(claim).lacking:
+            raise InputError(
+                f"--claim: {claim.id} needs {len(lacking):,} runs that the study or the selection lacks, "
+                f"such as {' '.join(lacking[0])}. Add them to the study's `runs`, or select less narrowly."
+            )
+    found, statuses = [], set()
+    for claim in claims:
+        plan = make_plan(replace(selection, claim=(claim.id,)))
+        rule = Rule(claim, budget, arguments.scope)
+        settling = Settling(plan, rule, arguments.cores, not arguments.no_doctor, arguments.verbose)
+        _announce(rule, prices.of(claim))
+        stopping = settling.run(prices.sizes, _show_look)
+        statuses.add(_conclude(settling, stopping, arguments))
+        found.append(_to_json(settling, stopping))
+    if arguments.json:
+        print(json.dumps({"claims": found}, indent=2))
+    return Exit.FAILED if Exit.FAILED in statuses else max(statuses)
+
+
+def _announce(rule: Rule, price: Price) -> None:
+    _say(f"{rule.claim.id}: {rule.claim.statement}")
+    _say(
+        f"One pass over its {len(price.runs):,} runs is estimated at {in_short(price.pass_tokens)} tokens, "
+        f"from {' and '.join(price.basis)}. The budget is {rule.budget.text}."
+    )
+    if price.trainings:
+        _say(
+            f"Training comes first, outside the budget. The rollouts of its {price.trainings:,} "
+            f"recipe{'s' * (price.trainings > 1)} are estimated at {in_short(price.training_tokens)} tokens."
+        )
+
+
+def _show_look(number: int, look: Look) -> None:
+    draws = ", ".join(
+        f"{problems:,}{f' × {repeats}' * (repeats > 1)} of {id}"
+        for id, (problems, repeats) in look.draws.items()
+    )
+    _say(f"Look {number}, after {in_short(look.tokens)} tokens ({draws}): {look.verdict}")
+    # What is still open is what the next stage is for.
+    deciding = sorted((each for each in look.comparisons if each.decides), key=lambda e: e.verdict == "holds")
+    for each in deciding[:COMPARISONS_SHOWN]:
+        _say(f"  {_interval(each)}")
+    if len(deciding) > COMPARISONS_SHOWN:
+        _say(f"  And {len(deciding) - COMPARISONS_SHOWN:,} more comparisons.")
+
+
+def _interval(each: Evidence) -> str:
+    def number(value: float | None) -> str:
+        return "unknown" if value is None else f"{value:z,.{2 if each.unit == 'times' else 1}f}"
+
+    unit = "%" if each.unit == "%" else f" {each.unit}"
+    ends = "no interval yet" if each.low is None else f"{number(each.low)} to {number(each.high)}"
+    claimed = f"claimed {each.claimed} {number(each.threshold)}"
+    return f"{each.subject}: {number(each.estimate)}{unit} ({ends}), {claimed}"
+
+
+def _say(line: str) -> None:
+    log.info("%s", literal(line))
+
+
+def _conclude(settling: Settling, stopping: Stopping, arguments: argparse.Namespace) -> Exit:
+    folder, last = settling.plan.folder, stopping.looks[-1]
+    text, console = read_verdict_text(folder), open_console()
+    if not arguments.json:
+        console.print(claims_table(text.claims))
+        share = f"{last.tokens / last.pass_tokens:.2f}" if last.pass_tokens else "no"
+        lines = [
+            *text.warnings,
+            *(line for line in text.summary if not line.startswith(("Numbers:", "Claims:", "Coverage:"))),
+            f"{stopping.ended} It used {last.tokens:,} tokens, which is {share} passes. Of those, "
+            f"{settling.generated:,} were generated now. A whole pass costs about {last.pass_tokens:,}.",
+            f"The report: {folder / 'report.html'}",
+        ]
+        for line in lines:
+            console.print(literal(line), soft_wrap=True)
+        verdict = (
+            f"{stopping.claim}: {last.verdict}, about {SCOPES[stopping.scope]} (scope: {stopping.scope})."
+        )
+        console.print(literal(verdict, STYLES[str(last.verdict)]), soft_wrap=True)
+    if failures := failed_runs(folder):
+        log.error("hrbench: %s", literal(str(failures)))
+    return Exit.FAILED if arguments.strict and last.verdict == "inconclusive" else text.status
+
+
+def _to_json(settling: Settling, stopping: Stopping) -> dict[str, Any]:
+    last, folder = stopping.looks[-1], settling.plan.folder
+    return {
+        "id": stopping.claim,
+        "verdict": last.verdict,
+        "scope": stopping.scope,
+        "tokens": last.tokens,
+        "stages": len(stopping.looks),
+        "pass_tokens": last.pass_tokens,
+        "generated_tokens": settling.generated,
+        "budget": stopping.budget,
+        "earlier_budgets": list(stopping.earlier),
+        "ended": stopping.ended,
+        "reason": next((row.reason for row in read_verdict_text(folder).claims if row.reason), None),
+        "folder": str(folder),
+        "looks": list(map(asdict, stopping.looks)),
+    }
+
+
+def _replay(arguments: argparse.Namespace, budget: Budget) -> Exit:
+    config = config_from(arguments)
+    ids = Selection.from_config({"claim": config.pop("claim")}).claim
+    count, seed = TRIALS if arguments.trials is None else arguments.trials, arguments.seed or 0
+    if config:
+        flag = next(iter(config)).replace("_", "-")
+        raise InputError(f"--{flag}: a replay has no study. Name the claim's folder with --reference.")
+    if len(ids) > 1:
+        raise InputError(f"--claim: a replay takes one claim, not {len(ids)}.")
+    if count < 1 or seed < 0:
+        raise InputError("--trials is a whole number from 1, and --seed one from 0.")
+    references, table = [locate(arguments.reference or "paper")], table_in(arguments.replay)
+    sizes = read_sizes(references)
+    results = lone_results(read_problems_table(table), sizes, str(table), references)
+    names = Names(results.description, {"dataset": sizes}, references)
+    models = list({run.model for run in results.description.runs})
+    reference = read_reference(references, names, models[0] if len(models) == 1 else None)
+    [claim] = decidable(ids, reference.claims)
+    replay = Replay(Rule(claim, budget, arguments.scope), results, names.baselines)
+    random = np.random.default_rng(seed)
+    trials = [replay.trial(random) for _ in range(count)]
+    if arguments.json:
+        document = {"pass_tokens": round(replay.pass_tokens), "scope": arguments.scope}
+        print(json.dumps(document | {"trials": list(map(asdict, trials))}, indent=2))
+        return Exit.OK
+    verdicts, tokens = (
+        Counter[str](each.verdict for each in trials),
+        np.mean([each.tokens for each in trials]),
+    )
+    shares = (f"{name} in {verdicts[name] / count:.1%}" for name in ("holds", "contradicted", "inconclusive"))
+    for line in (
+        f"{claim.id}: {claim.statement}",
+        f"Of {count:,} trials at {budget.text}, about {SCOPES[arguments.scope]}: {', '.join(shares)}.",
+        f"The mean cost was {tokens:,.0f} tokens, or {tokens / max(replay.pass_tokens, 1):.2f} passes.",
+    ):
+        open_console().print(literal(line), soft_wrap=True)
+    return Exit.OK

@@ -1,0 +1,93 @@
+"""The chance that one pass decides a claim, if the published values are the true ones.
+
+Published numbers come with no spread, so the spread is assumed. Passes are then simulated, and judged as
+`verify` judges them.
+"""
+
+import math
+from collections import defaultdict
+from collections.abc import Iterator, Mapping, Sequence
+from dataclasses import replace
+
+import numpy as np
+from scipy import special
+
+from hrbench.claims.predicates import Comparison, Group
+from hrbench.claims.quantities import Form, Quantity
+from hrbench.verify.audit.checks import Audit
+from hrbench.verify.stats.bootstrap import FEWEST_PROBLEMS
+from hrbench.verify.stats.samples import Array
+from hrbench.verify.stats.significance import Standard
+
+PASSES = 4000
+CORRELATION = 0.5
+"""Between two runs' grades, or lengths, over the problems of a dataset."""
+LENGTH_SPREAD = 1.0
+"""The standard deviation of the replies' lengths, in means."""
+BASIS = (
+    "Chance is that `verify` decides the claim after one whole pass, if the published values are true. It "
+    f"assumes that two runs' grades, and their lengths, correlate at {CORRELATION} over the problems, and "
+    "that the standard deviation of lengths equals their mean."
+)
+
+Source = tuple[str, str, tuple[str, str] | None]
+"""Of noise: a dataset, a measure, and a model and method, or None for what all their runs share."""
+
+
+class Chance:
+    def __init__(self, audit: Audit, sizes: Mapping[str, int | None], averaged: Sequence[str]) -> None:
+        self._audit = audit
+        self._sizes = sizes
+        self._averaged = averaged
+        random = np.random.default_rng(0)
+        self._noise: dict[Source, Array] = defaultdict(lambda: random.normal(size=PASSES))
+
+    def of(self, predicate: Group) -> float | None:
+        """None where the published numbers leave the claim open."""
+        if self._audit.truth(predicate) is None:
+            return None
+        return float(np.mean(np.minimum(*self._p_values(predicate)) < Standard().level))
+
+    def _p_values(self, node: Comparison | Group) -> tuple[Array, Array]:
+        """For and against, in each pass. A comparison with no published gap is taken to stay open."""
+        if isinstance(node, Group):
+            p_for, p_against = np.array([self._p_values(each) for each in node.members]).swapaxes(0, 1)
+            return (
+                len(p_for) * p_for.min(axis=0) if node.join == "any" else p_for.max(axis=0),
+                len(p_for) * p_against.min(axis=0) if node.join == "all" else p_against.max(axis=0),
+            )
+        if self._audit.truth(node) is None or not (gap := self._audit.total(node.terms, node.offset)):
+            return np.ones(PASSES), np.ones(PASSES)
+        loadings: dict[Source, float] = defaultdict(float)
+        for weight, quantity in node.terms:
+            for source, deviation in self._deviations(quantity):
+                loadings[source] += weight * deviation
+        error = max(math.hypot(*loadings.values()), 1e-9)
+        if not math.isfinite(error):
+            return np.ones(PASSES), np.ones(PASSES)
+        score = (gap.middle + sum(each * self._noise[source] for source, each in loadings.items())) / error
+        return special.ndtr(-score), special.ndtr(score)
+
+    def _deviations(self, quantity: Quantity) -> Iterator[tuple[Source, float]]:
+        """How far one standard deviation of each source moves it."""
+        datasets, kind = quantity.datasets(self._averaged), quantity.kind
+        for method, sign in zip(filter(None, [quantity.method, quantity.baseline]), (1, -1), strict=False):
+            spread = sign * self._spread(quantity, replace(quantity, method=method, metric=kind.measure))
+            for dataset in datasets:
+                size = self._sizes.get(dataset) or 0
+                error = spread / len(datasets) / math.sqrt(size) if size >= FEWEST_PROBLEMS else math.inf
+                yield (dataset, kind.measure, None), error * math.sqrt(CORRELATION)
+                yield (dataset, kind.measure, (quantity.model, method)), error * math.sqrt(1 - CORRELATION)
+
+    def _spread(self, quantity: Quantity, level: Quantity) -> float:
+        """What one answer of a run varies by, in the quantity's unit."""
+        form = quantity.kind.form
+        if quantity.kind.measure == "tokens":
+            value = self._published(quantity, math.inf)
+            return LENGTH_SPREAD * (value - 100 if form is Form.REDUCTION else value)
+        share = min(max(self._published(level, 50), 1), 99)
+        return math.sqrt(share * (100 - share)) * (100 / share if form is Form.RELATIVE_GAIN else 1)
+
+    def _published(self, quantity: Quantity, otherwise: float) -> float:
+        bound = self._audit.bound(quantity)
+        return bound.middle if bound else otherwise
