@@ -41,11 +41,14 @@ def choose_reference(results: Results) -> tuple[Path | None, list[str]]:
     # A path leads to the reader's own files only outside the folder, which may be a stranger's.
     is_readers = "/" in description.reference and not named.is_relative_to(folder.resolve())
     places = [results.reference, named if is_readers else None, _built_in(name), copy, named]
+    if results.pack:
+        # It names no place on this machine, and its author may have renamed a built-in study's reference.
+        places = [results.reference, _built_in(name), _built_in(description.study), copy]
     if not (chosen := next((place for place in places if place and place.is_dir()), None)):
         return None, [f"The reference {description.reference} is not here. Name it with --reference."]
     warnings = [OWN_COPY] if chosen == copy else []
     if copy.is_dir() and (differing := _differing(chosen, copy)):
-        own = f"the built-in reference {name}" if chosen == _built_in(name) else str(chosen)
+        own = f"the built-in reference {chosen.name}" if chosen == _built_in(chosen.name) else str(chosen)
         warnings.append(
             f"The results folder's copy of its reference differs from {own}, in {', '.join(differing)}. "
             f"The results are held to {own}."

@@ -1,0 +1,1 @@
+"""Lays out a plot, so that every point has a clear label. ReportLab writes its files."""

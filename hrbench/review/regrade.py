@@ -1,0 +1,241 @@
+"""Grades every reply of some results again, recounts their tokens, and lists the rows that disagree."""
+
+import asyncio
+import logging
+from collections import Counter
+from collections.abc import Iterator, Mapping
+from dataclasses import replace
+from typing import Any, NamedTuple, cast
+
+import pandas as pd
+
+from hrbench.base.concurrency import for_each
+from hrbench.base.csv_tables import read_sheet
+from hrbench.base.problem import Problem
+from hrbench.data.spec import DatasetSpec
+from hrbench.errors import HRBenchError
+from hrbench.graders.grade import Grade, Output, Reason
+from hrbench.graders.grader import Grader
+from hrbench.graders.spec import GRADER_VERSION
+from hrbench.results.opening import Results, open_folder
+from hrbench.results.problems import RUN
+from hrbench.results.runs import summarise
+from hrbench.results.study_json import FILE_NAME, read_description
+from hrbench.results.transcripts import RunKey, Transcript, read_transcripts
+from hrbench.review.own_data import Grounds, grounds_of
+from hrbench.review.regrading import HARMLESS, Cause, Disagreement, Regrading
+from hrbench.review.show import confidential_datasets
+
+log = logging.getLogger(__name__)
+
+ANSWERS_AT_ONCE = 128
+ROUNDING = 0.05
+CANNOT_PROVE = (
+    "Grading again cannot prove which model wrote the replies, nor that a call cost the tokens that it "
+    "states. Only a rerun can show that."
+)
+
+Row = Mapping[Any, Any]
+
+
+class Fault(NamedTuple):
+    field: str
+    recorded: Any
+    found: Any
+    cause: Cause = Cause.EDIT
+
+
+def regrade(results: Results, specs: Mapping[str, DatasetSpec] | None = None, workers: int = 1) -> Regrading:
+    """`specs` are the reader's own datasets, where those are not in ./manifests or built in."""
+    folder = results.folder
+    if folder and (folder / FILE_NAME).exists() and read_description(folder).imported:
+        # Under a study, they have that study's names and settings, which their transcripts do not.
+        results = replace(open_folder(folder), pack=results.pack, unusable=results.unusable)
+    return asyncio.run(_Regrader(results).run(specs or {}, workers))
+
+
+class _Regrader:
+    def __init__(self, results: Results) -> None:
+        self._results = results
+        self._planned = {(*run.cell, run.repeat): run for run in results.description.runs}
+        self._withheld = confidential_datasets(results) if results.pack else set()
+        self._uncharged = (results.description.settings or {}).get("study", {}).get("uncharged", ())
+        self._found: list[Disagreement] = []
+        self._unchecked: Counter[str] = Counter()
+        self._graded = self._recounted = 0
+
+    async def run(self, specs: Mapping[str, DatasetSpec], workers: int) -> Regrading:
+        table, notes = self._results.problems, []
+        rows = table.loc[[key in self._planned for key in table[RUN].itertuples(False, None)]]
+        for dataset, own in rows.groupby("dataset", sort=False):
+            log.info("%s: grading %s answers again", dataset, f"{len(own):,}")
+            grounds, before = grounds_of(self._results, str(dataset), specs), self._graded
+            async with Grader(workers) as grader:
+                for key, run in own.groupby(RUN, sort=False):
+                    await self._run(cast(RunKey, (*key[:3], int(str(key[3])))), run, grounds, grader)
+            notes += grounds.notes
+            notes += self._grader_note(str(dataset), grounds) if self._graded > before else ()
+        self._check_summary(rows)
+        if self._uncharged:
+            notes.append(
+                f"The study counts no tokens for these calls: {', '.join(map(str, self._uncharged))}."
+            )
+        found = sorted(self._found, key=lambda each: (each.place, each.field))
+        unchecked = dict(sorted(self._unchecked.items()))
+        return Regrading(len(rows), self._graded, self._recounted, found, unchecked, [*notes, CANNOT_PROVE])
+
+    async def _run(self, run: RunKey, rows: pd.DataFrame, grounds: Grounds, grader: Grader) -> None:
+        folder = self._results.folder
+        transcripts = {each.problem_id: each for each in (read_transcripts(folder, run) if folder else ())}
+        if not transcripts:
+            self._skip("the grade and the tokens, since the results hold no replies of their run", len(rows))
+            return
+        for id in transcripts.keys() - {*rows["problem_id"], *self._planned[run].failed_problems}:
+            self._found.append(Disagreement(*run, id, *Fault("row", "none", "a reply without one")))
+
+        async def check(row: Row) -> None:
+            faults = [Fault("reply", "a row", "no reply for it")]
+            if answer := transcripts.get(row["problem_id"]):
+                faults = [*self._recount(row, answer), *await self._regrade(row, answer, grounds, grader)]
+            self._found += [Disagreement(*run, row["problem_id"], *fault) for fault in faults]
+
+        await for_each(rows.to_dict("records"), check, ANSWERS_AT_ONCE)
+
+    def _recount(self, row: Row, transcript: Transcript) -> Iterator[Fault]:
+        if not transcript.calls:
+            self._skip("the tokens, since their calls were not recorded")
+            return
+        self._recounted += 1
+        tokens = transcript.tokens
+        found = {
+            "decision": transcript.decision.strip(),
+            "cut_off": transcript.cut_off,
+            "tokens": sum(count for purpose, count in tokens.items() if purpose not in self._uncharged),
+            **{f"tokens_{purpose}": count for purpose, count in tokens.items()},
+        }
+        for name, value in found.items():
+            if name in row and (recorded := _plain(row[name])) != value:
+                yield Fault(name, recorded, value)
+        answer, text = transcript.answer, transcript.text
+        # An answer is in parts where the model thought again in the middle of it.
+        if answer not in text and not all(line in text for line in answer.split("\n")):
+            yield Fault("reply", "an answer to grade", "a reply that does not have it")
+
+    async def _regrade(
+        self, row: Row, transcript: Transcript, grounds: Grounds, grader: Grader
+    ) -> list[Fault]:
+        dataset, correct, reason = row["dataset"], row["correct"], row.get("reason")
+        own, theirs = grounds.own.get(row["problem_id"]), grounds.theirs.get(row["problem_id"])
+        # Another tool's log has its own prompt and notation in the place of the question and the gold answer.
+        is_ours = not self._results.description.imported
+        faults = list(_problem_faults(theirs, own)) if grounds.own and is_ours else []
+        unfit = reason and correct != (reason == Reason.CORRECT)
+        contradiction = [Fault("reason", f"correct {correct}", f"the reason '{reason}'")] if unfit else []
+        if not (problem := own or theirs) or not _can_be_graded(problem):
+            self._skip(f"the grade, since neither the results nor this machine say how {dataset} is graded")
+        elif grade := await self._by_rules(row, transcript, problem, grounds, grader):
+            self._graded += 1
+            if not own:
+                self._skip(f"the gold answer, which is the results' own, for want of your copy of {dataset}")
+            if grounds.judged and correct and not grade.correct and _may_be_judged(row, problem, grade):
+                self._skip("a judge's verdict, which made right an answer that the rules do not accept")
+            elif correct != grade.correct:
+                known = [*faults, *contradiction]
+                cause = known[0].cause if known else self._cause(row, problem, grade, grounds)
+                return [*faults, Fault("correct", correct, grade.correct, cause)]
+        return [*faults, *contradiction]
+
+    async def _by_rules(
+        self, row: Row, transcript: Transcript, problem: Problem, grounds: Grounds, grader: Grader
+    ) -> Grade | None:
+        if (dataset := row["dataset"]) in self._withheld:
+            self._skip(f"the reply, since a pack holds no text of the confidential dataset {dataset}")
+            letter = row.get("extracted")
+            return Grade(letter == problem.gold, letter, "") if problem.domain == "choice" else None
+        output = Output(transcript.answer, transcript.text, transcript.cut_off)
+        try:
+            return await grader.grade(problem, output, grounds.grading)
+        except HRBenchError as error:
+            # Such as a program on a machine without a sandbox.
+            self._skip(f"the grade: {error}")
+            return None
+
+    def _cause(self, row: Row, problem: Problem, grade: Grade, grounds: Grounds) -> Cause:
+        """Of a grade that differs, in a row and on a problem that are sound in themselves."""
+        results = self._results
+        edited = "edited" in results.unusable.get((row["model"], row["method"], row["dataset"]), ())
+        if problem.domain != "choice" and Reason.TIME_OUT in (grade.reason, row.get("reason")) and not edited:
+            return Cause.TIMING
+        # Our graders of every version agree on a choice once they have read the same letter.
+        same_letter = problem.domain == "choice" and (row.get("extracted") or None) == (
+            grade.extracted or None
+        )
+        if grounds.version == GRADER_VERSION[problem.domain] or (same_letter and results.description.study):
+            return Cause.EDIT
+        return Cause.EDIT_OR_GRADER if edited else Cause.GRADER
+
+    def _skip(self, what: str, rows: int = 1) -> None:
+        self._unchecked[what] += rows
+
+    def _grader_note(self, dataset: str, grounds: Grounds) -> Iterator[str]:
+        domain = next(problem.domain for problem in (grounds.own or grounds.theirs).values())
+        if (version := grounds.version) == (ours := GRADER_VERSION.get(domain)) or not ours:
+            return
+        if self._results.description.imported:
+            graders = "another tool. Your grader"
+        elif version is None:
+            graders = "a grader whose version and settings were not recorded. Yours, with its defaults,"
+        else:
+            age = "newer" if version < ours else "older"
+            graders = f"version {version} of the grader. Your {age} version {ours}"
+        changes = [e.found for e in self._found if (e.dataset, e.cause) == (dataset, Cause.GRADER)]
+        yield (
+            f"{dataset} was graded by {graders} turns {sum(changes):,} of its answers right and "
+            f"{len(changes) - sum(changes):,} wrong. The verdicts rest on the recorded grades."
+        )
+
+    def _check_summary(self, rows: pd.DataFrame) -> None:
+        """Verdicts do not read `runs.csv`, but people do."""
+        folder = self._results.folder
+        if not (folder and len(rows) and (folder / "runs.csv").exists()):
+            return
+        seen = {(e.model, e.method, e.dataset, e.repeat) for e in self._found if e.cause not in HARMLESS}
+        stated = read_sheet(folder / "runs.csv", [*RUN, "accuracy", "tokens"]).to_dict("records")
+        by_run = {tuple(row[name] for name in RUN): row for row in stated}
+        for row in summarise(rows).to_dict("records"):
+            run = cast(RunKey, tuple(row[name] for name in RUN))
+            for name in ("accuracy", "tokens") if run not in seen else ():
+                recorded = by_run.get(tuple(map(str, run)), {}).get(name, "")
+                if abs(pd.to_numeric(recorded, errors="coerce") - row[name]) > ROUNDING:
+                    self._found.append(Disagreement(*run, None, *Fault(name, recorded, round(row[name], 6))))
+
+
+def _can_be_graded(problem: Problem) -> bool:
+    """An imported problem may have no domain, no tests, or an option's text for its letter."""
+    needs = {"math": problem.gold is not None, "choice": len(problem.gold or "") == 1, "code": problem.tests}
+    return bool(needs.get(problem.domain))
+
+
+def _may_be_judged(row: Row, problem: Problem, grade: Grade) -> bool:
+    """The judge is asked about a math answer that was extracted, and about any choice."""
+    asked = problem.domain == "choice" or (
+        problem.domain == "math" and (grade.extracted or row.get("extracted"))
+    )
+    return bool(asked) and str(row.get("correct_by_rules")).casefold() != "true"
+
+
+def _problem_faults(theirs: Problem | None, own: Problem | None) -> Iterator[Fault]:
+    """No text is quoted but a gold answer, since the reader's copy may be confidential."""
+    if not own:
+        yield Fault("problem", "this id", "none such in your copy", Cause.DATASET)
+    elif theirs and theirs != own:
+        if theirs.gold != own.gold:
+            yield Fault("gold", theirs.gold, own.gold, Cause.DATASET)
+        if replace(theirs, gold=own.gold) != own:
+            yield Fault("problem", "one question, options or tests", "others in your copy", Cause.DATASET)
+
+
+def _plain(value: Any) -> Any:
+    if pd.isna(value):
+        return None
+    return int(value) if isinstance(value, float) and value % 1 == 0 else value
