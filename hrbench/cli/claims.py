@@ -86,10 +86,8 @@ def run(arguments: argparse.Namespace) -> Exit:
         return Exit.OK
     console = open_console()
     console.print(_table(offers))
-    if first := next(
-        (each.claim for each in offers if each.claim.predicate and not each.price.lacking), None
-    ):
-        words = replace(selection, claim=(first.id,)).arguments()
+    if ids := [each.claim.id for each in offers if each.claim.predicate and not each.price.lacking]:
+        words = replace(selection, claim=(ids[0],)).arguments()
         basis.append(f"To check one: {shlex.join(['hrbench', 'settle', *words, '--budget=3x'])}")
     for line in basis:
         console.print(literal(line), soft_wrap=True)
@@ -155,11 +153,7 @@ def _table(offers: Sequence[Offer]) -> Table:
             literal(status, STYLES.get(status, "dim")),
             f"{len(price.runs):,}",
             in_short(price.tokens),
-            "unknown"
-            if hours is None
-            else "<0.1"
-            if 0 < hours < 0.1
-            else f"{hours:,.{int(0 < hours < 100)}f}",
+            _hours(price.gpu_hours),
             "unknown" if offer.chance is None else f"{offer.chance:.0%}",
         )
     return table

@@ -111,7 +111,7 @@ def _announce(rule: Rule, price: Price) -> None:
 
 def _show_look(number: int, look: Look) -> None:
     draws = ", ".join(
-        f"{problems:,}{f' × {repeats}' * (repeats > 1)} of {id}"
+        f"{problems:,} of {id}{f' {repeats} times' * (repeats > 1)}"
         for id, (problems, repeats) in look.draws.items()
     )
     _say(f"Look {number}, after {in_short(look.tokens)} tokens ({draws}): {look.verdict}")
@@ -152,9 +152,7 @@ def _conclude(settling: Settling, stopping: Stopping, arguments: argparse.Namesp
         ]
         for line in lines:
             console.print(literal(line), soft_wrap=True)
-        verdict = (
-            f"{stopping.claim}: {last.verdict}, about {SCOPES[stopping.scope]} (scope: {stopping.scope})."
-        )
+        verdict = f"Verdict on {stopping.claim}, about {SCOPES[stopping.scope]}: {last.verdict}."
         console.print(literal(verdict, STYLES[str(last.verdict)]), soft_wrap=True)
     if failures := failed_runs(folder):
         log.error("hrbench: %s", literal(str(failures)))
@@ -205,10 +203,8 @@ def _replay(arguments: argparse.Namespace, budget: Budget) -> Exit:
         document = {"pass_tokens": round(replay.pass_tokens), "scope": arguments.scope}
         print(json.dumps(document | {"trials": list(map(asdict, trials))}, indent=2))
         return Exit.OK
-    verdicts, tokens = (
-        Counter[str](each.verdict for each in trials),
-        np.mean([each.tokens for each in trials]),
-    )
+    verdicts = Counter[str](each.verdict for each in trials)
+    tokens = np.mean([each.tokens for each in trials])
     shares = (f"{name} in {verdicts[name] / count:.1%}" for name in ("holds", "contradicted", "inconclusive"))
     for line in (
         f"{claim.id}: {claim.statement}",

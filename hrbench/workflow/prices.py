@@ -88,13 +88,10 @@ class Prices:
         training = []
         for model in dict.fromkeys(job.model for job in trainers):
             own = [job for job in trainers if job.model == model]
-            cap = max(
-                self._study.recipes[job.trainings[0].recipe].rollouts.sampling.max_tokens for job in own
-            )
+            recipes = [self._study.recipes[job.trainings[0].recipe] for job in own]
             each = [run.each for cell, run in runs.items() if cell[0] == model]
-            training += [
-                (model, _times(self._remaining.training_samples(own), min(sum(each) / len(each), cap)))
-            ]
+            length = min(sum(each) / len(each), max(one.rollouts.sampling.max_tokens for one in recipes))
+            training += [(model, _times(self._remaining.training_samples(own), length))]
         hours = _total([self._gpu_hours(model, tokens) for model, tokens in left + training])
         return Price(
             cells,
