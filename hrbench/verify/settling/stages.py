@@ -1,0 +1,116 @@
+"""Asks for answers in stages, until a claim is decided or its budget is spent."""
+
+from collections.abc import Callable, Iterator, Mapping, Sequence
+from dataclasses import dataclass, replace
+
+from hrbench.claims.reading import Claim
+from hrbench.errors import InputError, nearest
+from hrbench.results.stopping import Draws
+from hrbench.verify.claim_verdicts import OTHER_PROBLEMS, has_other_problems
+from hrbench.verify.open_claims import cases_disagree
+from hrbench.verify.outcomes import Judge, Outcome, Verdict
+from hrbench.verify.settling.allocation import PILOT, Progress, allocate, doubts, progress_of
+from hrbench.verify.settling.budget import MOST_PASSES, Budget
+from hrbench.verify.stats.bootstrap import FEWEST_PROBLEMS, Bootstrap
+from hrbench.verify.stats.samples import Samples
+from hrbench.verify.stats.sequential import PILOT_LEVEL, schedule
+from hrbench.verify.stats.significance import Scope, Standard
+
+Answer = Callable[[Draws, float], Samples]
+"""Gives the results of all these draws, with the measure `COST`. It is told the level of the coming look."""
+
+
+@dataclass(frozen=True)
+class Rule:
+    claim: Claim
+    budget: Budget
+    scope: Scope
+
+
+@dataclass(frozen=True)
+class Stage:
+    """Some answers, and the look at them."""
+
+    draws: Draws
+    samples: Samples
+    standard: Standard
+    verdict: Verdict
+    tokens: float
+    pass_tokens: float
+    ended: str | None
+    """Why it is the last."""
+
+
+def decidable(ids: Sequence[str], claims: Sequence[Claim]) -> list[Claim]:
+    known = {claim.id: claim for claim in claims}
+    for id in ids:
+        if id not in known:
+            raise InputError(f"--claim: the reference has no '{id}'. {nearest(id, known)}")
+        if known[id].predicate is None:
+            raise InputError(
+                f"--claim: {id} is undecidable, so no results can settle it. {known[id].undecidable}"
+            )
+    return [known[id] for id in ids]
+
+
+def pilot(budget: Budget, sizes: Mapping[str, int | None], dearest: float) -> Draws:
+    """`dearest` is the most that one problem of each dataset can cost in all the runs together."""
+
+    def problems(size: int) -> int:
+        if budget.passes:
+            return min(max(int(budget.passes * size), FEWEST_PROBLEMS), PILOT, size)
+        return min(max(int(budget.in_tokens(0) / max(dearest, 1)), 2), PILOT, size)
+
+    return {id: (problems(size) if size else problems(10 * PILOT), 1) for id, size in sizes.items()}
+
+
+def stages(rule: Rule, draws: Draws, answer: Answer) -> Iterator[Stage]:
+    """From the `pilot`. A stage is whole before it is looked at, since the easy problems finish first."""
+    claim, budget, quantities = rule.claim, rule.budget, rule.claim.quantities()
+    assert claim.predicate
+    level, looks, spent = PILOT_LEVEL, None, (0.0, 0.0)
+    while True:
+        samples, standard = answer(draws, level), Standard(rule.scope, level, staged=True)
+        if lack := samples.lacks(quantities):
+            yield Stage(draws, samples, standard, "missing", *spent, lack)
+            return
+        progress = progress_of(samples, samples.needs(quantities))
+        draws = {id: each.draws(each.answers) for id, each in progress.items()}
+        more: Draws = draws
+        pass_tokens = sum(each.size * each.cost for each in progress.values())
+        spent = sum(each.answers * each.cost for each in progress.values()), pass_tokens
+        limit = min(budget.in_tokens(pass_tokens), MOST_PASSES * pass_tokens)
+        if is_pilot := looks is None:
+            if has_other_problems(claim, samples):
+                yield Stage(draws, samples, standard, "inconclusive", *spent, OTHER_PROBLEMS)
+                return
+            looks = list(schedule(round(budget.passes or limit / max(pass_tokens, 1), 2) or 0.01))
+        judge = Judge(Bootstrap(samples), standard)
+        outcome = judge.outcome(claim.predicate)
+        while looks and more == draws and (is_pilot or _is_open(outcome, level)):
+            share, level = looks.pop(0)
+            doubt = doubts(outcome, judge, level) or dict.fromkeys(progress, 1.0)
+            # A look for which the budget allows no new answers is taken at these.
+            if (more := allocate(progress, doubt, share * limit, limit)) == draws:
+                standard, is_pilot = replace(standard, level=level), False
+        if not is_pilot:
+            ended = _why_end(outcome, level, progress) if more == draws else None
+            verdict = outcome.verdict(standard.level, standard.level)
+            yield Stage(draws, samples, standard, verdict, *spent, ended)
+            if ended:
+                return
+        draws = more
+
+
+def _is_open(outcome: Outcome, level: float) -> bool:
+    return outcome.verdict(level, level) == "inconclusive" and not cases_disagree(outcome, level, level)
+
+
+def _why_end(outcome: Outcome, level: float, progress: Mapping[str, Progress]) -> str:
+    if cases_disagree(outcome, level, level):
+        return "It stopped because its cases disagree, which no more answers would change."
+    if not _is_open(outcome, level):
+        return "It stopped at its verdict."
+    if not any(each.after(each.answers) for each in progress.values()):
+        return "It stopped because nearly all repeats gave the same replies again, which says nothing new."
+    return "It stopped at its budget."
