@@ -14,6 +14,8 @@ from hrbench.workflow.stop_jobs import end_with_workflow
 
 GROUPS = {
     "to check a claim or someone's results": {
+        "claims": "list the claims, with what each costs to check",
+        "settle": "generate in stages until a claim's verdict is known",
         "verify": "hold results against reference numbers and claims",
         "audit": "check the published numbers against each other",
         "import": "read logs of lm-evaluation-harness, Inspect AI or the paper's own runner",
