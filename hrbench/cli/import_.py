@@ -86,7 +86,7 @@ def run(arguments: argparse.Namespace) -> Exit:
 
 def _status(found: Sequence[Evaluation]) -> Exit:
     incomplete = {each.logs[0].tool for each in found if each.faults}
-    # To stop Inspect is to fail the samples that it was working on, so there the stop is the news.
+    # Stopping Inspect fails the samples in flight, so a stopped log counts as incomplete and not as failed.
     if any(each.failures for each in found) and incomplete <= {authors.TOOL}:
         return Exit.FAILED
     return Exit.MISSING if incomplete else Exit.OK

@@ -136,7 +136,7 @@ def _latest(logs: Sequence[Log]) -> list[Log]:
     """Of the versions of one evaluation, the last of those that got furthest."""
     kept: dict[object, Log] = {}
     for log in logs:
-        key = log.path if log.tool == authors.TOOL else log.identity
+        key = log.path if log.tool == authors.TOOL else (log.model, log.identity)
         if earlier := kept.get(key):
             other, log = sorted([earlier, log], key=lambda each: (not each.faults, len(each.samples)))
             note = f"{other.path.name} is another version of this evaluation, and is left out."

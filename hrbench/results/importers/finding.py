@@ -18,6 +18,8 @@ WANTED = (
 )
 
 _INSPECT = re.compile(rb'"eval"\s*:\s*\{.*"(task|run_id|eval_id)"', re.DOTALL)
+_INSPECT_INDEX = re.compile(rb'\W*"[^"]+\.(eval|json)"\s*:')
+"""`inspect eval-set` writes a logs.json, which has each log's header under its file's name."""
 _LM_EVAL = re.compile(rb'\W*"doc_id"\s*:[^,]*,\s*"doc"')
 _LM_EVAL_RESULTS = re.compile(rb'\W*"results"\s*:\s*\{')
 
@@ -55,5 +57,5 @@ def _logs_of(path: Path, *, named: bool) -> Iterator[tuple[Path, Callable[[Path]
         yield from ((file, lm_eval.read_log) for file in lm_eval.samples_files(path))
     elif lm_eval.SAMPLES.fullmatch(path.name) or _LM_EVAL.match(head):
         yield path, lm_eval.read_log
-    elif path.suffix == ".eval" or _INSPECT.search(head):
+    elif path.suffix == ".eval" or (_INSPECT.search(head) and not _INSPECT_INDEX.match(head)):
         yield path, inspect_ai.read_log

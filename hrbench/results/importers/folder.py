@@ -165,13 +165,15 @@ def _write_transcripts(
 
 def _run_info(evaluation: Evaluation, epoch: int, repeat: int) -> RunInfo:
     first, problems, size = evaluation.logs[0], evaluation.total("problems"), evaluation.total("size")
-    limited = problems and size and problems < size
+    flag = None
+    if problems and size and problems < size:
+        flag = f"The log of {' '.join(evaluation.cell)} was limited to {problems:,} of {size:,} problems."
     return RunInfo(
         *evaluation.cell,
         repeat,
         basis=None,
         problems=problems,
-        flag=f"Its log was limited to {problems:,} of {size:,} problems." if limited else None,
+        flag=flag,
         failed_problems=tuple(each.problem_id for each in evaluation.failures if each.sample.epoch == epoch),
         provenance={
             "evaluation": evaluation.identity,

@@ -11,6 +11,7 @@ from contextlib import suppress
 from pathlib import Path
 from typing import Any
 
+from hrbench.base.digests import file_digest
 from hrbench.base.files import read_json
 from hrbench.results.importers.log import Log, Sample, Score, json_lines, understanding
 
@@ -60,7 +61,8 @@ def read_log(path: Path) -> Log:
         return Log(
             path,
             TOOL,
-            identity=path.name,
+            # The time stamp marks an evaluation. A file that was renamed has only its content to go by.
+            identity=path.name if named else file_digest(path),
             model=str(results.get("model_name") or "") or None,
             dataset=task,
             samples=samples,

@@ -276,6 +276,29 @@ def test_a_further_log_is_a_repeat_and_a_retried_one_replaces_its_first_attempt(
     assert not any(run.provenance["incomplete"] for run in read_description(Path("out")).runs)
 
 
+def test_the_index_that_an_eval_set_writes_beside_its_logs_is_no_log(imported):
+    log = inspect_log([sample(1)])
+    header = json.loads(Path(log).read_text()) | {"samples": None}
+    Path("logs.json").write_text(json.dumps({log: header}, indent=2))
+    assert [run["logs"] for run in imported(".")] == [[log]]
+
+
+def test_harness_logs_are_not_taken_for_one_because_their_files_have_one_name(imported, project):
+    for model in "ab":
+        Path(model).mkdir()
+        shutil.copy(SAMPLES, model)
+        Path(model, RESULTS.name).write_text(
+            json.dumps(json.loads(RESULTS.read_text()) | {"model_name": model})
+        )
+    assert [run["model"] for run in imported("a", "b")] == ["a", "b"]
+    for folder, acc in (("c", 0.0), ("d", 1.0)):
+        Path(folder).mkdir()
+        harness_log([{"q": "Why?"}], acc=acc).rename(f"{folder}/samples.jsonl")
+        imported(folder, "--model", "m")
+    runs = project.table("out/runs.csv")
+    assert [run["accuracy"] for run in runs if run["model"] == "m"] == ["0.0", "100.0"]
+
+
 def test_an_imported_run_has_transcripts(imported):
     imported(EPOCHS, "--model", "m", status=1)
     second = next(
