@@ -44,6 +44,17 @@ def object_digest(strategy: Any) -> str:
     return ABSENT
 
 
+def source_texts(strategy: Any) -> dict[str, bytes]:
+    """For people to read. A file's name has the start of the digest that `study.json` gives for it."""
+    with suppress(OSError, TypeError, KeyError):
+        files = _own_files(sys.modules[strategy.__module__]).values() or [Path(inspect.getfile(strategy))]
+        return {f"{file.stem}.{file_digest(file)[:8]}.py": file.read_bytes() for file in files}
+    with suppress(OSError, TypeError):
+        text = inspect.getsource(strategy)
+        return {f"{strategy.__name__}.{digest(text)[:8]}.py": text.encode()}
+    return {}
+
+
 def run_again_if_edited(module: ModuleType) -> None:
     """In a notebook, the old code would otherwise answer under the digest of the new."""
     digests = _digests(module)
