@@ -52,7 +52,9 @@ def load_reward(manifest: Manifest) -> Reward | None:
     function, source = load_function(manifest, "reward", is_async=False)
     if function is efficiency_reward:
         return None
-    reward = Reward(function, f"{function.__name__} {source}", bind_parameters(function, manifest, "reward"))
+    # Not the function's own name, which all the functions from one factory or decorator share.
+    name = manifest.fields["reward"].rpartition(":")[2]
+    reward = Reward(function, f"{name} {source}", bind_parameters(function, manifest, "reward"))
     for outcome in TRIALS:
         try:
             reward(outcome)

@@ -65,11 +65,11 @@ def _reported(header: Mapping[str, Any]) -> dict[str, float | None]:
         metrics = entry.get("metrics") or {}
         mean = (metrics.get("accuracy") or metrics.get("mean") or {}).get("value")
         reducers = (header["eval"].get("config") or {}).get("epochs_reducer") or ["mean"]
-        comparable = isinstance(mean, int | float) and (entry.get("reducer") or reducers[0]) == "mean"
         name = scorer if key == scorer else f"{scorer}.{key}"
-        if reported.get(name) is None:
+        reported.setdefault(name, None)
+        if isinstance(mean, int | float) and (entry.get("reducer") or reducers[0]) == "mean":
             # The R package vitals reports percentages.
-            reported[name] = (mean / 100 if mean > 1 else mean) if comparable else None
+            reported[name] = mean / 100 if mean > 1 else mean
     return reported
 
 
@@ -89,7 +89,7 @@ def _sample(header: Mapping[str, Any], sample: Mapping[str, Any]) -> Sample:
     asked = sample["input"]
     if not isinstance(asked, str):
         asked = next((message["content"] for message in reversed(asked) if message["role"] == "user"), "")
-    choice = next(iter((sample.get("output") or {}).get("choices") or ()), {})
+    choice: Mapping[str, Any] = next(iter((sample.get("output") or {}).get("choices") or ()), {})
     stop, error, target = choice.get("stop_reason"), sample.get("error"), sample.get("target", "")
     return Sample(
         writable(str(sample["id"])),

@@ -73,3 +73,11 @@ def test_a_reward_enters_the_checkpoints_key_by_its_source_and_shares_the_exampl
     found.append(with_reward())
     examples, checkpoints = map(set, zip(*found, strict=True))
     assert (len(examples), len(checkpoints)) == (1, 6)
+
+
+def test_two_rewards_that_one_function_made_have_two_checkpoints(keys, monkeypatch):
+    monkeypatch.setattr("sys.path", [*sys.path])
+    Path("made.py").write_text(
+        "def at(price): return lambda outcome: -price * outcome.tokens\ncheap, dear = at(1), at(2)\n"
+    )
+    assert keys(reward="../../made.py:cheap") != keys(reward="../../made.py:dear")
