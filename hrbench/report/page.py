@@ -49,7 +49,7 @@ def render(verification: Verification, verdicts: VerdictText, **parts: Any) -> s
             numbers=_worst_first(verdicts.numbers),
             claims=_worst_first(verdicts.claims),
             stopping=verification.stopping,
-            gaps=sentences.gap_lines(verification, None),
+            gaps=sorted(verification.gaps, key=lambda gap: gap.kind == "absent"),
             with_failed_problems=[run for run in description.runs if run.failed_problems and not run.failure],
             flags=list(dict.fromkeys(run.flag for run in description.runs if run.flag)),
             settings=Settings(description, names),

@@ -61,6 +61,10 @@ class Table:
     def notes(self) -> list[str]:
         return list(dict.fromkeys(note for row in self.rows for note in row.notes))
 
+    @property
+    def has_doubt(self) -> bool:
+        return any("?" in (entry.published or "") for row in self.rows for entry in row.entries if entry)
+
     def to_frame(self) -> pd.DataFrame:
         """One row a value, so that every table's CSV has the same columns."""
         return pd.DataFrame(
@@ -186,8 +190,12 @@ def build_table(key: str, info: TableInfo, verification: Verification, entries: 
         if used
     ]
     shown = ", ".join(verification.names.show("dataset", name) for name in datasets)
-    scope = "A column that names no data is the unweighted mean over" if len(datasets) > 1 else "On"
     columns = [columns[index] for index in used]
+    whole = [column.dataset == entries.mean_of(datasets) for column in columns]
+    scope = "On"
+    if len(datasets) > 1 and any(whole):
+        which = "Each value" if all(whole) else "Unless its column names a dataset or a domain, a value"
+        scope = f"{which} is the unweighted mean over"
     kinds = [METRICS[column.metric] for column in columns]
     caption = (
         f"{scope} {shown}. Tokens are means per problem, gains are in points, and the rest is in percent."

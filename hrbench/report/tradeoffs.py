@@ -181,7 +181,7 @@ class Tradeoffs:
             chart = Chart(x, y, width, 0.7 * width, keys)
             for point, interval in intervals:
                 chart.line(
-                    [(point.spot[0], end) for end in interval], Line([], tint(point.marker.colour, 0.25))
+                    [(point.spot[0], end) for end in interval], Line([], tint(point.marker.colour, 0.35))
                 )
             rings = [ring for point in marked for ring in _ring(chart, point)]
             lines = [chart.line(steps, FRONT)] + [

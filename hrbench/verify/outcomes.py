@@ -126,9 +126,9 @@ class Judge:
             for method in filter(None, [quantity.method, quantity.baseline])
             for cell in self.samples.cells(quantity, method)
         }
-        twins = {key: min(other for other in keys if self._is_twin(key, other)) for key in keys}
-        if any(list(twins.values()).count(twin) == 1 for twin in twins.values()):
+        if not all(any(self._is_twin(key, other) for other in keys - {key}) for key in keys):
             return False
+        twins = {key: min(other for other in keys if self._is_twin(key, other)) for key in keys}
         # Methods that agreed on the first problems may still part ways on those that a later look adds.
         if self.standard.staged and any(
             self.samples.size(cell) > self.samples.by_cell[cell].problems for cell, _ in keys

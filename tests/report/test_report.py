@@ -9,6 +9,7 @@ import pytest
 from hrbench.base.csv_tables import read_sheet
 from hrbench.cli.main import main
 from hrbench.report import glossary
+from tests.released.fixture import FOLDER
 from tests.report.studies import AWKWARD
 from tests.verify.made_up import results_folder, run
 
@@ -103,6 +104,18 @@ def test_the_glossary_of_the_manual_has_the_reports_definitions(page):
     assert manual == glossary.to_markdown() + "\n", "python -m hrbench.report.glossary > docs/glossary.md"
     (meaning,) = re.findall(r"<dt>tolerance</dt> <dd>(.*?)</dd>", page)
     assert html.unescape(meaning) in manual
+
+
+def test_a_run_that_cannot_be_used_is_named_as_in_the_tables(page):
+    assert f"ADR on {AWKWARD}, Secret failed: No space left" in words(page)
+
+
+def test_a_results_folder_of_the_release_gets_its_figures_and_transcripts(tmp_path):
+    folder = shutil.copytree(FOLDER / "results" / "served" / "limit-2", tmp_path / "results")
+    assert main(["report", str(folder)]) == 0
+    page = words((folder / "report.html").read_text())
+    assert "does not record the sampling settings" in page and "Gold answer" in page
+    assert (folder / "figures" / "tradeoff-hosted-quiz.pdf").exists()
 
 
 def test_a_study_whose_runs_all_failed_gets_a_report(tmp_path):

@@ -38,6 +38,12 @@ class _Options:
     plain: Array
     """Whether it is plain without a line which point is meant."""
 
+    def among(self, boxes: Array, leaders: Array, places: Array) -> Array:
+        """The cost of some places, given where the other labels are."""
+        own = self.leaders[places]
+        cut = _cuts(own, boxes).sum(axis=1) + _cuts(leaders, self.boxes[places]).sum(axis=0)
+        return np.asarray(self.cost[places] + 120 * cut + 40 * _cross(own, leaders).sum(axis=1))
+
 
 def place_labels(chart: Chart, labelled: Sequence[Label], lines: Iterable[Line] = ()) -> bool:
     """False, with the chart unchanged, if it is too small. Labels keep off the `lines` where they can."""
@@ -61,13 +67,9 @@ def place_labels(chart: Chart, labelled: Sequence[Label], lines: Iterable[Line] 
         free = np.flatnonzero(~_overlap(own.boxes, boxes + APART).any(axis=1))[:TRIED]
         if not len(free):
             return False
-        cost = (
-            own.cost[free]
-            + 120
-            * (_cuts(own.leaders[free], boxes).sum(axis=1) + _cuts(leaders, own.boxes[free]).sum(axis=0))
-            + 40 * _cross(own.leaders[free], leaders).sum(axis=1)
-        )
-        chosen[index] = best = free[cost.argmin()]
+        # Others only add to a place's cost, so most places cannot beat the first that is free.
+        free = free[own.cost[free] <= own.among(boxes, leaders, free[:1])]
+        chosen[index] = best = free[own.among(boxes, leaders, free).argmin()]
         boxes[index], leaders[index] = own.boxes[best], own.leaders[best]
     for index, stack in enumerate(stacks):
         if not options[index].plain[chosen[index]]:

@@ -126,11 +126,11 @@ def _some(names: Sequence[str]) -> str:
     return ", ".join(names[:NAMES_SHOWN]) + more
 
 
-def gap_lines(verification: Verification, most: int | None = GAPS_SHOWN) -> list[str]:
+def gap_lines(verification: Verification) -> list[str]:
     gaps = sorted(verification.gaps, key=lambda gap: gap.kind == "absent")
     lines = [
         f"{' '.join(gap.run[:3])}{f' (repeat {gap.run[3]})' if gap.run[3] else ''} {gap.detail}"
-        for gap in gaps[:most]
+        for gap in gaps[:GAPS_SHOWN]
     ]
     return lines + ([f"and {len(gaps) - len(lines)} more"] if len(gaps) > len(lines) else [])
 
