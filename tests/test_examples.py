@@ -1,0 +1,59 @@
+"""The manual's worked examples, as a reader would run them."""
+
+import re
+import shlex
+import subprocess
+import sys
+from pathlib import Path
+
+import pytest
+
+from hrbench import load
+from hrbench.cli.main import main
+
+ROOT = Path(__file__).resolve().parents[1]
+
+
+def blocks(page, language):
+    text = (ROOT / "docs" / page).read_text(encoding="utf-8")
+    return re.findall(rf"^```{language}\n(.*?)^```", text, re.S | re.M)
+
+
+def test_the_script_writes_sweeps_reads_and_compares_a_method_in_under_forty_lines(project):
+    script = ROOT / "examples" / "develop_a_method.py"
+    assert len(script.read_text().splitlines()) < 40
+    printed = subprocess.run([sys.executable, script], stdout=subprocess.PIPE, text=True, check=True).stdout
+    assert printed.count(": wrong\nQuestion:") == 1 and "each method against routing" in printed
+    (folder,) = Path("results/scratch").glob("*/runs.csv")
+    runs = load(folder.parent).runs.dropna(subset="confidence").sort_values("confidence")
+    assert runs["confidence"].tolist() == [0.2, 0.5, 0.9]
+    assert runs["tokens"].is_monotonic_increasing and runs["accuracy"].iloc[0] < runs["accuracy"].iloc[-1]
+
+
+@pytest.mark.slow
+def test_the_developers_page_runs_its_method_from_the_shell_and_from_python(project):
+    method, script = blocks("developing.md", "python")
+    Path("my_method.py").write_text(method)
+    for command in blocks("developing.md", "sh")[1:]:
+        project.hrbench(*shlex.split(command.replace("\\\n", ""))[1:])
+    done = subprocess.run([sys.executable, "-c", script], capture_output=True, text=True, check=True)
+    assert "agree[drafts=3]" in done.stdout
+
+
+def test_the_switches_cost_and_graded_text_are_tried_with_no_new_request(project, monkeypatch):
+    (project.folder / "examples").symlink_to(ROOT / "examples")
+    first, *switched, enter, compare = map(shlex.split, blocks("switches.md", "sh")[0].splitlines())
+
+    def stored():
+        return {path: path.stat().st_size for path in Path("results/store/generations").rglob("*.zst")}
+
+    assert main(first[1:]) == 0
+    before = stored()
+    assert [main(words[1:]) for words in switched] == [0, 0]
+    assert before and stored() == before
+    monkeypatch.chdir(enter[1])
+    assert main(compare[1:]) == 0
+    released, counted = (load(folder) for folder in compare[2:])
+    gaps = released.compare(counted, quiet=True)["comparisons"]
+    assert [each["method"] for each in gaps if each["token_ratio"] != 1] == ["routing"]
+    assert {each["accuracy_gap"] for each in gaps} == {0}
