@@ -14,10 +14,13 @@ from pathlib import Path
 import numpy as np
 import pandas as pd
 
+from hrbench.claims.baselines import default_baselines
+from hrbench.claims.quantities import Quantity
 from hrbench.claims.reading import read_claims
 from hrbench.results.opening import lone_results
 from hrbench.verify.claim_verdicts import judge_claims
 from hrbench.verify.stats.bootstrap import Bootstrap
+from hrbench.verify.stats.noise import measure_noise
 from hrbench.verify.stats.samples import Samples
 from hrbench.verify.verification import verify
 
@@ -86,6 +89,22 @@ def rate_of_differs(
     return float(np.mean([any(rerun(samples, random, repeats, shift, spoil)) for _ in range(trials)]))
 
 
+def token_noise_ratios(samples: Draws, trials: int, repeats: int = 3) -> dict[tuple[str, str], float]:
+    """For each run, the median noise that is stated for its tokens, over the real 95% range of reruns."""
+    random, ratios = np.random.default_rng(0), {}
+    for (model, dataset), (correct, tokens) in samples.items():
+        quantity, stated = Quantity("m", "full_think", "d", "tokens", default_baselines()), []
+        for _ in range(trials):
+            ours = random.choice(tokens.shape[1], repeats, replace=False)
+            table = run_table("m", "full_think", "d", correct[:, ours], tokens[:, ours])
+            bootstrap = Bootstrap(Samples(lone_results(table, {})))
+            stated.append(measure_noise(bootstrap, quantity, tokens.mean()).half_width)
+        means = [random.permuted(tokens, axis=1)[:, : 1 + repeats].mean(axis=0) for _ in range(1000)]
+        real = np.quantile([abs(published - np.mean(ours)) for published, *ours in means], 0.95)
+        ratios[model, dataset] = float(np.median(stated) / real)
+    return ratios
+
+
 def claim_rates(sizes: Mapping[str, int], trials: int, gain: float = 0, rivals: int = 1) -> dict[str, float]:
     """The share of each verdict for "it is more accurate than some rival", where it gains `gain` points."""
     names = [f"rival{index}" for index in range(rivals)]
@@ -122,6 +141,8 @@ def main(argv: Sequence[str] | None = None) -> None:
             print(
                 f"faithful rerun, {repeats} run(s): some number differs in {rate:.1%} of tables", flush=True
             )
+        ratios = token_noise_ratios(samples, arguments.trials).values()
+        print(f"token noise, 3 runs: {min(ratios):.2f} to {max(ratios):.2f} times the real one", flush=True)
         for shift, repeats in ((10, 1), (5, 3)):
             for spoil in ("rerun", "published"):
                 rate = rate_of_differs(samples, arguments.trials, repeats, shift, spoil)

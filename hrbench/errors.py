@@ -2,7 +2,7 @@
 
 import difflib
 import errno
-from collections.abc import Iterable
+from collections.abc import Iterable, Sequence
 from enum import IntEnum
 
 LONGEST_LINE = 1000
@@ -60,6 +60,11 @@ def from_system(error: OSError, path: object = None) -> InputError:
 
 def shortened(text: str, longest: int) -> str:
     return text if len(text) <= longest else f"{text[: longest // 2]} […] {text[5 - longest // 2 :]}"
+
+
+def some(names: Sequence[str], most: int = 5) -> str:
+    """The first few, and how many more there are."""
+    return ", ".join(names[:most]) + f" and {len(names) - most:,} more" * (len(names) > most)
 
 
 def nearest(name: str, choices: Iterable[str]) -> str:

@@ -22,7 +22,7 @@ from hrbench.study.study import Study
 from hrbench.verify.audit import chance
 from hrbench.verify.audit.checks import Finding
 from hrbench.verify.display.terminal import literal, open_console
-from hrbench.verify.reference.folder import CLAIMS, locate
+from hrbench.verify.reference.folder import CLAIMS, claims_file, locate
 from hrbench.workflow.prices import Price, Prices, in_short
 
 PARTS = ("table", "basis", "problems", "limit")
@@ -57,10 +57,7 @@ def selection_from(arguments: argparse.Namespace) -> Selection:
     selection = Selection.from_config(config_from(arguments))
     if not arguments.reference:
         return selection
-    path = locate(arguments.reference)
-    folder = path.parent if path.name == CLAIMS else path
-    if not (folder / CLAIMS).is_file():
-        raise InputError(f"--reference: {path} is not a folder that holds a {CLAIMS}.")
+    folder = claims_file(locate(arguments.reference)).parent
     if folder.resolve() == Study(selection).reference_folder:
         return selection
     return replace(selection, set=(*selection.set, f"reference={json.dumps(str(folder.resolve()))}"))

@@ -10,6 +10,7 @@ from typing import Any
 
 import numpy as np
 
+from hrbench.claims.reading import read_claims
 from hrbench.cli.claims import add_claim_arguments, selection_from
 from hrbench.cli.run import add_workflow_arguments
 from hrbench.cli.selection import config_from
@@ -22,7 +23,7 @@ from hrbench.study.plan import make_plan
 from hrbench.study.selection import Selection
 from hrbench.verify.display.terminal import STYLES, claims_table, literal, open_console
 from hrbench.verify.display.verdict_text import read_verdict_text
-from hrbench.verify.reference.folder import locate, read_reference, read_sizes
+from hrbench.verify.reference.folder import claims_file, locate, read_sizes
 from hrbench.verify.settling.budget import Budget
 from hrbench.verify.settling.replay import Replay
 from hrbench.verify.settling.stages import Rule, decidable
@@ -193,9 +194,7 @@ def _replay(arguments: argparse.Namespace, budget: Budget) -> Exit:
     sizes = read_sizes(references)
     results = lone_results(read_problems_table(table), sizes, str(table), references)
     names = Names(results.description, {"dataset": sizes}, references)
-    models = list({run.model for run in results.description.runs})
-    reference = read_reference(references, names, models[0] if len(models) == 1 else None)
-    [claim] = decidable(ids, reference.claims)
+    [claim] = decidable(ids, read_claims(claims_file(references[0]), names.baselines))
     replay = Replay(Rule(claim, budget, arguments.scope), results, names.baselines)
     random = np.random.default_rng(seed)
     trials = [replay.trial(random) for _ in range(count)]

@@ -6,7 +6,7 @@ from dataclasses import dataclass
 from pathlib import Path
 
 from hrbench.claims.quantities import AVERAGE, Cell, Quantity
-from hrbench.errors import Exit
+from hrbench.errors import Exit, some
 from hrbench.results.names import KINDS, Names
 from hrbench.results.opening import Results
 from hrbench.results.settings import of_cell
@@ -171,8 +171,7 @@ def _repeat_warnings(samples: Samples) -> Iterator[str]:
         ),
     ):
         if cells:
-            more = f" and of {len(cells) - 1} more runs" if len(cells) > 1 else ""
-            yield f"The repeats of {' '.join(cells[0])}{more} {text}."
+            yield f"The repeats of {some([' '.join(cell) for cell in cells], 1)} {text}."
 
 
 def _study_warnings(description: Description) -> Iterator[str]:

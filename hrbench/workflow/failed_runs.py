@@ -4,7 +4,7 @@ import re
 from collections import defaultdict
 from pathlib import Path
 
-from hrbench.errors import RunError
+from hrbench.errors import RunError, some
 from hrbench.results.study_json import read_description
 
 RUNS_NAMED = 3
@@ -19,7 +19,6 @@ def failed_runs(folder: Path) -> RunError | None:
     lines = []
     for runs in by_cause.values():
         names = list(dict.fromkeys(" ".join(run.cell) for run in runs))
-        more = f" and {len(names) - RUNS_NAMED:,} more" if len(names) > RUNS_NAMED else ""
-        lines.append(f"{', '.join(names[:RUNS_NAMED])}{more} failed: {runs[0].failure}")
+        lines.append(f"{some(names, RUNS_NAMED)} failed: {runs[0].failure}")
     remedy = f"The logs are in {folder / 'logs'}. Mend the cause and run it again: finished work is kept."
     return RunError("\n".join([*lines, remedy])) if lines else None

@@ -11,7 +11,7 @@ from hrbench.base.digests import ABSENT
 from hrbench.base.problem import problems_digest
 from hrbench.claims.quantities import Cell
 from hrbench.data.loading import load_problems
-from hrbench.errors import InputError
+from hrbench.errors import InputError, some
 from hrbench.jobs.settings import Released, Settings
 from hrbench.results.opening import Results, narrowed, nothing_yet, open_folder, open_table
 from hrbench.results.settings import cell_differences
@@ -24,7 +24,6 @@ from hrbench.study.selection import Selection
 
 log = logging.getLogger(__name__)
 
-CHANGES_SHOWN = 6
 PERHAPS = "the manifests, or only of the place or date of local files"
 
 
@@ -63,18 +62,19 @@ def folder_results(plan: Plan, folder: Path, *, binding: bool = True, strict: bo
     warnings = [*results.warnings, *_unchecked(plan)]
     changes = dict(_changes(found, planned) if found.settings else _released_changes(found, plan))
     if not strict and (unsure := [cell for cell, fields in changes.items() if fields == [PERHAPS]]):
-        runs = _listed([" ".join(cell) for cell in unsure])
+        runs = some([" ".join(cell) for cell in unsure])
         warnings.append(f"These runs may be stale, after a change of {PERHAPS}: {runs}. Run the study again.")
         changes |= {cell: [] for cell in unsure}
     if not (changes := {cell: fields for cell, fields in changes.items() if fields}):
         return replace(results, warnings=warnings)
-    changed = _listed([field for fields in changes.values() for field in fields])
+    changed = some(list(dict.fromkeys(field for fields in changes.values() for field in fields)))
     if not (binding and found.overrides == planned.overrides):
         return replace(results, warnings=[f"The study on this machine differs in: {changed}.", *warnings])
     rerun = Selection.from_config(found.selectors).arguments()[1:]
     command = shlex.join(["hrbench", "run", *planned.command, *rerun])
     stale = {
-        cell: ("stale", f"is stale, after a change of {_listed(fields)}") for cell, fields in changes.items()
+        cell: ("stale", f"is stale, after a change of {some(list(dict.fromkeys(fields)))}")
+        for cell, fields in changes.items()
     }
     return replace(
         results,
@@ -136,9 +136,3 @@ def _unchecked(plan: Plan) -> Iterator[str]:
     for id in distinct(plan.runs, "dataset"):
         if study.datasets[id].path and settings.files(study.datasets[id]) == ABSENT:
             yield f"The dataset {id} is not at {study.datasets[id].path}, so a change in it is not seen."
-
-
-def _listed(fields: list[str]) -> str:
-    fields = list(dict.fromkeys(fields))
-    more = f", and {len(fields) - CHANGES_SHOWN} more" if len(fields) > CHANGES_SHOWN else ""
-    return ", ".join(fields[:CHANGES_SHOWN]) + more

@@ -1,6 +1,12 @@
 import pytest
 
-from benchmarks.verdict_statistics import PAPER_SIZES, claim_rates, rate_of_differs, read_samples
+from benchmarks.verdict_statistics import (
+    PAPER_SIZES,
+    claim_rates,
+    rate_of_differs,
+    read_samples,
+    token_noise_ratios,
+)
 
 
 @pytest.fixture(scope="module")
@@ -12,6 +18,12 @@ def samples(shared_data):
 @pytest.mark.parametrize("repeats", [1, pytest.param(3, marks=pytest.mark.slow)])
 def test_faithful_reruns_seldom_differ(samples, repeats, trials):
     assert rate_of_differs(samples, trials, repeats) <= 0.05
+
+
+def test_three_repeats_give_the_token_noise_of_real_reruns(samples):
+    ratios = token_noise_ratios(samples, trials=15)
+    assert len(ratios) == 9
+    assert {run: ratio for run, ratio in ratios.items() if not 0.8 <= ratio <= 1.3} == {}
 
 
 @pytest.mark.parametrize("trials", [10, pytest.param(200, marks=pytest.mark.slow)])

@@ -16,7 +16,7 @@ from hrbench.engines.hosted.mode_check import ModeCheck
 from hrbench.engines.hosted.spending import Spending, most_tokens
 from hrbench.engines.request import Chat, Generation, Request
 from hrbench.engines.retrying import PassingError, Retrier, retry_after
-from hrbench.errors import HaltingError, RunError
+from hrbench.errors import HaltingError, RunError, shortened
 
 SHOWN_CHARACTERS = 700
 
@@ -91,8 +91,7 @@ class HostedEngine:
     def _fit_to_show(self, text: str) -> str:
         """Hosts quote the key that they refuse, and send whole pages. The remedy is at the end."""
         text = " ".join((text.replace(self._client.api_key, "<key>") if self._host.key else text).split())
-        half = SHOWN_CHARACTERS // 2
-        return text if len(text) <= SHOWN_CHARACTERS else f"{text[: half - 3]} … {text[-half:]}"
+        return shortened(text, SHOWN_CHARACTERS)
 
     def _body(self, request: Request, chat: Chat) -> dict[str, Any]:
         sampling = request.sampling

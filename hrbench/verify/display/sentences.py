@@ -5,18 +5,17 @@ from collections import Counter, defaultdict
 from collections.abc import Iterator, Sequence
 
 from hrbench.claims.quantities import AVERAGE, show
-from hrbench.errors import Exit
+from hrbench.errors import Exit, some
 from hrbench.results.names import KINDS, Names
 from hrbench.verify.claim_verdicts import ClaimVerdict
 from hrbench.verify.display.comparison_text import evidence_of
-from hrbench.verify.display.verdict_text import ClaimRow, NumberRow, RunRow, VerdictText
+from hrbench.verify.display.verdict_text import NOT_SELECTED, ClaimRow, NumberRow, RunRow, VerdictText
 from hrbench.verify.number_verdicts import NumberVerdict
 from hrbench.verify.stats.significance import ALPHA, SCOPES
 from hrbench.verify.verification import Verification
 
 ORDER = ("differs", "contradicted", "missing", "inconclusive", "reproduced", "holds")
 GAPS_SHOWN = 8
-NAMES_SHOWN = 5
 
 
 def text_of(verification: Verification, *, strict: bool = False) -> VerdictText:
@@ -112,18 +111,13 @@ def _not_selected(verification: Verification) -> Iterator[str]:
     planned, groups = verification.bootstrap.samples.planned, defaultdict(list)
     for id, cells in verification.not_selected.items():
         lacks = [
-            f"the {kind}{'s' * (len(ids) > 1)} {_some(ids)}"
+            f"the {kind}{'s' * (len(ids) > 1)} {some(ids)}"
             for axis, kind in enumerate(KINDS)
             if (ids := sorted({cell[axis] for cell in cells} - {cell[axis] for cell in planned}))
         ]
-        groups[" and ".join(lacks) or _some([" ".join(cell) for cell in cells])].append(id)
+        groups[" and ".join(lacks) or some([" ".join(cell) for cell in cells])].append(id)
     for lack, ids in groups.items():
-        yield f"Not selected: {', '.join(ids)}, for lack of {lack}."
-
-
-def _some(names: Sequence[str]) -> str:
-    more = f" and {len(names) - NAMES_SHOWN} more" if len(names) > NAMES_SHOWN else ""
-    return ", ".join(names[:NAMES_SHOWN]) + more
+        yield f"{NOT_SELECTED}{', '.join(ids)}, for lack of {lack}."
 
 
 def gap_lines(verification: Verification) -> list[str]:

@@ -9,7 +9,7 @@ from rich.table import Column, Table
 from rich.text import Text
 
 from hrbench.errors import Exit
-from hrbench.verify.display.verdict_text import ClaimRow, NumberRow, RunRow, VerdictText
+from hrbench.verify.display.verdict_text import NOT_SELECTED, ClaimRow, NumberRow, RunRow, VerdictText
 
 STYLES = {
     "reproduced": "green",
@@ -21,6 +21,7 @@ STYLES = {
 }
 LOG_WIDTH = 130
 EVIDENCE_SHOWN = 6
+NOT_SELECTED_SHOWN = 3
 
 
 def open_console() -> Console:
@@ -55,7 +56,7 @@ def print_runs(runs: Sequence[RunRow]) -> None:
 
 
 def print_verdicts(verdict_text: VerdictText, *, brief: bool = False) -> None:
-    """`brief` leaves out the numbers that are reproduced, if many, and the evidence for claims that hold."""
+    """`brief` leaves out long lists of what is reproduced or not selected, and the evidence that holds."""
     console, numbers, claims = open_console(), verdict_text.numbers, verdict_text.claims
     _print_lines(console, verdict_text.caveats, "yellow")
     if brief and len(numbers) > 20:
@@ -72,7 +73,14 @@ def print_verdicts(verdict_text: VerdictText, *, brief: bool = False) -> None:
         gaps = ["Runs that cannot be used:", *(f"  {line}" for line in verdict_text.gaps)]
         _print_lines(console, gaps, "magenta")
     _print_lines(console, verdict_text.warnings[len(verdict_text.caveats) :], "yellow")
-    _print_lines(console, verdict_text.summary)
+    summary = verdict_text.summary
+    if (
+        brief
+        and len(lacks := [line for line in summary if line.startswith(NOT_SELECTED)]) > NOT_SELECTED_SHOWN
+    ):
+        summary = [line for line in summary if line not in lacks]
+        summary.append("The report names the claims that are not selected, and what each lacks.")
+    _print_lines(console, summary)
     _print_lines(
         console, [verdict_text.headline], "bold green" if verdict_text.status is Exit.OK else "bold red"
     )

@@ -12,6 +12,8 @@ from hrbench.results.stopping import Evidence
 from hrbench.results.study_json import check_format
 
 VERDICTS = "verdicts.json"
+NOT_SELECTED = "Not selected: "
+"""How a line of the summary begins that names claims, and the runs that they lack."""
 
 
 @dataclass(frozen=True)

@@ -36,6 +36,14 @@ def locate(name: str) -> Path:
     return Path(name)
 
 
+def claims_file(path: Path) -> Path:
+    """Of the folder, or the file, that `--reference` names."""
+    file = path if path.name == CLAIMS else path / CLAIMS
+    if not file.is_file():
+        raise InputError(f"--reference: {path} is not a folder that holds a {CLAIMS}.")
+    return file
+
+
 def read_reference(paths: Sequence[Path], names: Names, default_model: str | None = None) -> Reference:
     """Of a folder, its claims and every table in it. Of a file, that file."""
     numbers: list[Number] = []

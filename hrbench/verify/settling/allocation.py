@@ -69,7 +69,8 @@ def doubts(outcome: Outcome, judge: Judge, level: float) -> dict[str, float]:
         for part in parts:
             answers = part.answers(scope)
             floor = variance_at(comparison.terms, comparison.offset, [answers]) / len(parts) ** 2
-            variance = max(part.variance(scope) + part.unseen / answers**2, floor)
+            # The allowance falls with the square of the answers, so one more removes twice its share.
+            variance = max(part.variance(scope) + 2 * part.unseen / answers**2, floor)
             # Over problems like these, repeats leave the noise of choosing them.
             variances[part.dataset] = (
                 variance,
@@ -109,5 +110,9 @@ def _open(outcome: Outcome, level: float, level_against: float) -> Iterator[Comp
     if outcome.verdict(level, level_against) == "inconclusive":
         if isinstance(outcome.node, Comparison):
             yield outcome.node
-        for member in outcome.members:
+        members = outcome.members
+        # One comparison is enough to contradict it, so a failing claim is tested where it is weakest.
+        if outcome.join == "all" and outcome.p_against < min(outcome.p_for, 0.5):
+            members = (min(members, key=lambda member: member.p_against),)
+        for member in members:
             yield from _open(member, *outcome.member_levels(level, level_against))

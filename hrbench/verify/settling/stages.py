@@ -68,7 +68,8 @@ def stages(rule: Rule, draws: Draws, answer: Answer) -> Iterator[Stage]:
     """From the `pilot`. A stage is whole before it is looked at, since the easy problems finish first."""
     claim, budget, quantities = rule.claim, rule.budget, rule.claim.quantities()
     assert claim.predicate
-    level, looks, spent = PILOT_LEVEL, None, (0.0, 0.0)
+    level, spent = PILOT_LEVEL, (0.0, 0.0)
+    looks: Iterator[float] | None = None
     while True:
         samples, standard = answer(draws, level), Standard(rule.scope, level, staged=True)
         if lack := samples.lacks(quantities):
@@ -80,25 +81,23 @@ def stages(rule: Rule, draws: Draws, answer: Answer) -> Iterator[Stage]:
         pass_tokens = sum(each.size * each.cost for each in progress.values())
         spent = sum(each.answers * each.cost for each in progress.values()), pass_tokens
         limit = min(budget.in_tokens(pass_tokens), MOST_PASSES * pass_tokens)
-        if is_pilot := looks is None:
+        if looks is None:
             if has_other_problems(claim, samples):
                 yield Stage(draws, samples, standard, "inconclusive", *spent, OTHER_PROBLEMS)
                 return
-            looks = list(schedule(round(budget.passes or limit / max(pass_tokens, 1), 2) or 0.01))
+            shares, level = schedule(round(budget.passes or limit / max(pass_tokens, 1), 2) or 0.01)
+            looks = iter(shares)
         judge = Judge(Bootstrap(samples), standard)
         outcome = judge.outcome(claim.predicate)
-        while looks and more == draws and (is_pilot or _is_open(outcome, level)):
-            share, level = looks.pop(0)
-            doubt = doubts(outcome, judge, level) or dict.fromkeys(progress, 1.0)
+        while more == draws and _is_open(outcome, standard.level) and (share := next(looks, None)):
+            doubt = doubts(outcome, judge, standard.level) or dict.fromkeys(progress, 1.0)
             # A look for which the budget allows no new answers is taken at these.
             if (more := allocate(progress, doubt, share * limit, limit)) == draws:
-                standard, is_pilot = replace(standard, level=level), False
-        if not is_pilot:
-            ended = _why_end(outcome, level, progress) if more == draws else None
-            verdict = outcome.verdict(standard.level, standard.level)
-            yield Stage(draws, samples, standard, verdict, *spent, ended)
-            if ended:
-                return
+                standard = replace(standard, level=level)
+        ended = _why_end(outcome, standard.level, progress) if more == draws else None
+        yield Stage(draws, samples, standard, outcome.verdict(standard.level, standard.level), *spent, ended)
+        if ended:
+            return
         draws = more
 
 

@@ -72,9 +72,12 @@ class Variances:
         parts = {part.dataset: part for part in self.parts(self.weights(terms))}
         if min(part.answers(scope) for part in parts.values()) < FEWEST_PROBLEMS or not math.isfinite(value):
             return Estimate(value, math.inf, 1)
+        unseen = {part: part.unseen / part.answers(scope) ** 2 for part in parts.values()}
+        # One unseen answer is allowed for, in the dataset where it would weigh most.
+        heaviest = max(unseen, key=unseen.__getitem__)
         shares = [
             (
-                part.variance(scope) + part.unseen / part.answers(scope) ** 2,
+                part.variance(scope) + unseen[part] * (part is heaviest),
                 max(part.freedom if scope == "benchmark" else part.problems - 1, 1),
             )
             for part in parts.values()
@@ -145,14 +148,14 @@ class Variances:
         """Runs that agree on 30 problems may differ on the 31st, and a few dozen replies may lack a long one.
 
         Half an answer's variance allows for it (Agresti and Min, 2005): that of a changed grade in each
-        run, and that of a long reply in the run where it would weigh most.
+        run, and what a longer reply than any seen would add in the run where it would weigh most.
         """
         grades, lengths = 0.0, 0.0
         for (cell, measure), weight in weights.items():
             if measure == "tokens":
                 sample = self.samples.by_cell[cell]
-                longest = min(LONG_REPLY * sample.measures[measure].max(), sample.cap)
-                lengths = max(lengths, (weight * longest) ** 2 / 2)
+                seen = sample.measures[measure].max()
+                lengths = max(lengths, weight**2 * (min(LONG_REPLY * seen, sample.cap) ** 2 - seen**2) / 2)
             else:
                 grades += (weight * 100) ** 2 / 2
         return grades + lengths
