@@ -1,5 +1,7 @@
 """A table for LaTeX, which pdfLaTeX can set whatever its names hold."""
 
+import re
+import textwrap
 import unicodedata
 from collections.abc import Iterable, Iterator, Sequence
 from dataclasses import replace
@@ -8,6 +10,8 @@ from hrbench.report.tables import Entry, Table
 from hrbench.results.names import Names
 
 ROWS_A_PAGE = 30
+NARROW = 4
+"""With more columns than this, intervals go under their values, or the table would be shrunk too far."""
 
 _GREEK = (
     "alpha beta gamma delta epsilon zeta eta theta iota kappa lambda mu nu xi mathit{o} pi rho varsigma "
@@ -38,26 +42,32 @@ _SETTABLE = "§°±·†…“”\u00d7\u2013\u2014\u2018\u2019ßæøłàáâã�
 def to_latex(table: Table, names: Names) -> str:
     """A float cannot break across pages, so a long table becomes several."""
     lines = [r"% Needs \usepackage{booktabs} and \usepackage{graphicx}."]
-    for start in range(0, len(table.rows), ROWS_A_PAGE):
-        part = replace(table, rows=table.rows[start : start + ROWS_A_PAGE])
+    wide = len(table.columns) > NARROW
+    size = ROWS_A_PAGE * 2 // 3 if wide else ROWS_A_PAGE
+    for number, start in enumerate(range(0, len(table.rows), size), 1):
+        part = replace(table, rows=table.rows[start : start + size])
         if start:
-            part = replace(
-                part, id=f"{table.id}:{start // ROWS_A_PAGE + 1}", title=f"{table.title} (continued)"
-            )
-        lines += _float(part, names)
+            part = replace(part, id=f"{table.id}:{number}", title=f"{table.title} (continued)")
+        lines += _float(part, names, wide)
     return "\n".join(lines) + "\n"
 
 
-def _float(table: Table, names: Names) -> list[str]:
+def _float(table: Table, names: Names, wide: bool) -> list[str]:
+    headings = [
+        _stack(map(_escape, textwrap.wrap(each.heading, 12, break_long_words=False)), "b")
+        if wide
+        else _escape(each.heading)
+        for each in table.columns
+    ]
     return [
         r"\begin{table*}",
         f"\\caption{{{_escape(f'{table.title}. {table.caption}')}}}",
         f"\\label{{tab:{table.id}}}",
-        r"\centerline{\resizebox{\ifdim\width>\linewidth\linewidth\else\width\fi}{!}{%",
+        r"\smallskip\centerline{\resizebox{\ifdim\width>\linewidth\linewidth\else\width\fi}{!}{%",
         f"\\begin{{tabular}}{{ll{'r' * len(table.columns)}}}",
         r"\toprule",
-        _line(["Model", "Method", *(_escape(column.heading) for column in table.columns)]),
-        *_body(table, names),
+        _line(["Model", "Method", *headings]),
+        *_body(table, names, wide),
         r"\bottomrule",
         r"\end{tabular}}}",
         # A caption is first set as one line, and TeX has no line as long as a table's notes can be.
@@ -67,7 +77,7 @@ def _float(table: Table, names: Names) -> list[str]:
     ]
 
 
-def _body(table: Table, names: Names) -> Iterator[str]:
+def _body(table: Table, names: Names, wide: bool) -> Iterator[str]:
     notes = table.notes
     for index, row in enumerate(table.rows):
         model = ""
@@ -75,18 +85,23 @@ def _body(table: Table, names: Names) -> Iterator[str]:
             yield r"\midrule"
             model = _escape(names.show("model", row.model))
         marks = _marks([notes.index(note) + 1 for note in row.notes])
-        yield _line([model, _escape(names.show("method", row.method)) + marks, *map(_entry, row.entries)])
+        entries = (_stack(parts, "t") if wide else " ".join(parts) for parts in map(_entry, row.entries))
+        yield _line([model, _escape(names.show("method", row.method)) + marks, *entries])
 
 
 def _marks(numbers: Sequence[int]) -> str:
     return f"\\textsuperscript{{{','.join(map(str, numbers))}}}" if numbers else ""
 
 
-def _entry(entry: Entry | None) -> str:
+def _entry(entry: Entry | None) -> list[str]:
     if entry is None:
-        return "--"
+        return ["--"]
     value, *ends = (f"${text.replace(',', '{,}')}$" for text in (entry.text, *entry.ends))
-    return value + (f" {{\\scriptsize[{', '.join(ends)}]}}" if ends else "")
+    return [value, f"{{\\scriptsize[{', '.join(ends)}]}}"] if ends else [value]
+
+
+def _stack(lines: Iterable[str], flush: str) -> str:
+    return f"\\begin{{tabular}}[{flush}]{{@{{}}r@{{}}}}" + r"\\[-3pt]".join(lines) + r"\end{tabular}"
 
 
 def _line(cells: Iterable[str]) -> str:
@@ -94,7 +109,8 @@ def _line(cells: Iterable[str]) -> str:
 
 
 def _escape(text: str) -> str:
-    return "".join(map(_character, unicodedata.normalize("NFC", " ".join(text.split()))))
+    quoted = re.sub(r'"([^"]*)"', r"“\1”", " ".join(text.split()))
+    return "".join(map(_character, unicodedata.normalize("NFC", quoted)))
 
 
 def _character(character: str) -> str:

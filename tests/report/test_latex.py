@@ -25,6 +25,21 @@ def compiled(parts, folder):
     return result.stdout
 
 
+def test_quotation_marks_open_and_close():
+    assert "no “Wait” or (“a b”)" in latex('no "Wait" or ("a b")')
+
+
+@pytest.mark.skipif(not shutil.which("pdflatex"), reason="`pdflatex` is not on PATH")
+def test_a_table_of_eight_columns_is_legible_on_a_page(tmp_path):
+    columns = [Column("Science: token reduction", "d", "accuracy")] * 8
+    row = Row("m", "Sketch-of-Thought", [Entry("accuracy", -43.8, (-50.2, -37.4), None)] * 8, ())
+    table = to_latex(Table("t", "T", "So.", columns, [row] * 45), Names())
+    tabular = re.search(r"(?s)\\begin{tabular}.*?\\bottomrule\s*\\end{tabular}", table)[0]
+    log = compiled([table, rf"\sbox0{{{tabular}}}\typeout{{width=\the\wd0}}"], tmp_path)
+    # A page of two columns is about 500 points wide, and text of 10 points can lose a quarter.
+    assert float(re.search(r"width=([\d.]+)pt", log)[1]) < 500 / 0.75 and "too large" not in log
+
+
 def test_a_character_that_latex_lacks_is_spelt_out():
     assert r"é $\tau$$\leq$1 {[U+4E2D]}" in latex("e\u0301 τ≤1 中")
 
