@@ -32,6 +32,7 @@ from hrbench.study.runs import Run
 from hrbench.study.selection import Selection
 
 DECISIONS = {"routing": ["think", "no_think"], "speculation": ["escalated", "no_think"]}
+ABOUT = "about=Random grades and replies at the size of the paper study. They show nothing about any model."
 CAP = 32768
 ANSWER_CHARACTERS = 1000
 PROMPT_CHARACTERS = 500
@@ -146,7 +147,7 @@ def main() -> None:
     parser.add_argument("--keep", type=Path, help="a new folder to leave the results in, to look at them")
     arguments = parser.parse_args()
     with tempfile.TemporaryDirectory() as output:
-        plan = make_plan(Selection("paper", output=arguments.keep or Path(output)))
+        plan = make_plan(Selection("paper", set=(ABOUT,), output=arguments.keep or Path(output)))
         work, start = MadeUpWork(Jobs(plan), arguments.times, arguments.gigabytes), time.process_time()
         work.write()
         stored = sum(path.stat().st_size for path in plan.folder.rglob("*.zst"))
