@@ -1,5 +1,6 @@
 """The example of a failure case: its question, and the transcript of each method's answer."""
 
+import shlex
 from collections.abc import Mapping, Sequence
 from dataclasses import dataclass
 from pathlib import Path
@@ -8,6 +9,7 @@ from typing import Any
 import pandas as pd
 
 from hrbench.base.problem import Problem
+from hrbench.results.runs import shares
 from hrbench.results.transcripts import Transcript, read_asked, read_transcripts
 
 EXCERPT = 900
@@ -26,8 +28,17 @@ class Example:
         tests = [f"Input:\n{test.input}\nOutput:\n{test.output}" for test in self.problem.tests]
         return self.problem.gold or f"The program must pass {len(tests)} tests.\n\n" + "\n\n".join(tests)
 
+    @property
+    def command(self) -> str:
+        """Prints it with nothing left out."""
+        first, methods = self.answers[0][0], ",".join(row["method"] for row, _ in self.answers)
+        selectors = f"--models={first['model']}", f"--methods={methods}", f"--datasets={first['dataset']}"
+        return shlex.join(["hrbench", "show", "RESULTS", *selectors, f"--problems={first['problem_id']}"])
+
 
 def read_example(folder: Path, rows: pd.DataFrame) -> Example:
+    by_rules = rows.reindex(columns=["correct_by_rules"])["correct_by_rules"].astype(str).str.casefold()
+    rows = rows.assign(cut_off=shares(rows)["cut_off"], judged=rows["correct"] & (by_rules == "false"))
     records = rows.astype(object).where(rows.notna(), None).to_dict("records")
     dataset, id = records[0]["dataset"], records[0]["problem_id"]
 

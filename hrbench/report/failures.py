@@ -128,7 +128,7 @@ class Failures:
 
     def _case(self, pattern: Mapping[str, Any]) -> Iterator[Case]:
         condition, counts = CONDITIONS[pattern["when"]], []
-        examples: list[tuple[tuple[int, int], Mask, Sequence[Answers]]] = []
+        examples: list[tuple[tuple[bool, int, int], Mask, Sequence[Answers]]] = []
         for model, method, against in self._subjects(pattern):
             runs = {
                 dataset: [self._runs[model, name, dataset] for name in (method, *against)]
@@ -142,13 +142,17 @@ class Failures:
                 found = {name: (int(fit.sum()), int(among.sum())) for name, (fit, among) in masks.items()}
                 named = " and ".join(self._names.show("method", name) for name in against)
                 counts.append(count := Count(model, method, named, found))
+                # That No-Think loses problems teaches nothing about switching.
+                switches = self._description.methods[method].family != "baseline"
                 examples += [
-                    ((count.total[0], found[name][0]), fit, runs[name])
+                    ((switches, count.total[0], found[name][0]), fit, runs[name])
                     for name, (fit, _) in masks.items()
                     if fit.any() and not self._description.datasets[name].confidential
                 ]
         if counts:
-            who = counts[0].against if len({count.against for count in counts}) == 1 else "the other method"
+            who = counts[0].against
+            if any(count.against != who for count in counts):
+                who = "the method" + "s" * (len(pattern["against"]) > 1) + " named beside it"
             example = _typical(*max(examples, key=lambda each: each[0])[1:]) if examples else []
             yield Case(pattern["title"], condition.out_of.format(who), counts, example)
 

@@ -37,6 +37,8 @@ class Figure:
     data: Sequence[Mapping[str, Any]]
     """The rows of its CSV."""
     caption: str = ""
+    flags: Sequence[str] = ()
+    """What its daggers mean."""
 
     @cached_property
     def svg(self) -> str:

@@ -19,7 +19,7 @@ class Term:
 
 GLOSSARY = {
     "Experiments": [
-        Term("study", "A manifest that lists runs, their settings, and what to check their results against."),
+        Term("study", "A list of runs, with their settings and what to check their results against."),
         Term("manifest", "A YAML file that describes one model, method, dataset, prompt, recipe or study."),
         Term("run", "One model answering one dataset with one method."),
         Term("repeat", "The same run made again with other random seeds. Repeats are numbered from 0."),
@@ -51,7 +51,7 @@ GLOSSARY = {
             "escalate[sd]?",
         ),
         Term("role", "A part that one set of weights plays in a method, such as router or solver."),
-        Term("recipe", "A manifest that says how weights are trained, and on what."),
+        Term("recipe", "The settings and the data with which weights are trained."),
         Term(
             "SFT, DPO and GRPO",
             "The three ways of training: supervised fine-tuning, direct preference optimisation and group "
@@ -87,8 +87,13 @@ GLOSSARY = {
         Term("judge", "A language model that is asked to grade a reply which the rules did not accept."),
         Term(
             "interval",
-            "The range of true values that is compatible with a result, at 95% confidence unless another "
-            "level is given.",
+            "The range of true values that is compatible with a result. Tables and plots give it at 95% "
+            "confidence. In a claim, each end is at the level that the verdict asks of it.",
+        ),
+        Term(
+            "level",
+            "The chance of a wrong verdict that one test is allowed. A lower level gives a wider interval.",
+            "look(?:'|&#39;)s level|levels that",
         ),
         Term(
             "Pareto front",

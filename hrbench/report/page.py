@@ -28,11 +28,8 @@ def render(verification: Verification, verdicts: VerdictText, **parts: Any) -> s
     selection = [
         f"--{name}={','.join(value)}" for name, value in description.selectors.items() if name != "limit"
     ]
-    methods = [
-        glossary.Term(info.name, info.about, re.escape(info.name))
-        for info in description.methods.values()
-        if info.about and not info.sweep
-    ]
+    abouts = {names.show("method", info.sweep or id): info.about for id, info in description.methods.items()}
+    methods = [glossary.Term(name, about, re.escape(name)) for name, about in abouts.items() if about]
     tone = {Exit.OK: "good", Exit.FAILED: "bad"}.get(verdicts.status, "open")
     # With nothing to hold them against, the results are the outcome.
     unchecked = not (verdicts.applies or verdicts.numbers or verdicts.claims)
@@ -51,7 +48,6 @@ def render(verification: Verification, verdicts: VerdictText, **parts: Any) -> s
             stopping=verification.stopping,
             gaps=sorted(verification.gaps, key=lambda gap: gap.kind == "absent"),
             with_failed_problems=[run for run in description.runs if run.failed_problems and not run.failure],
-            flags=list(dict.fromkeys(run.flag for run in description.runs if run.flag)),
             settings=Settings(description, names),
             departures=departure_rows(description, names),
             provenance=provenance_rows(description, names),

@@ -57,7 +57,7 @@ class Plots:
             info = self._description.methods.get(method)
             colour = marker_of(info).colour if info else COLOURS["baseline"]
             keys[method] = Key(
-                self._names.show("method", method) + "†" * self._entries.flagged(models, method, datasets),
+                self._names.show("method", method) + self._entries.dagger(models, method, datasets),
                 Marker((0, 0), colour, list(RADII)[list(dashes).index(method) % len(RADII)], 2.3),
                 Line([], colour, 1, DOTTED if dashes[method] == "dotted" else SOLID),
             )
@@ -95,7 +95,8 @@ class Plots:
             for method, model in found
             if (other := self._stand_in(model, method)) != method
         )
-        yield Figure(file_name("scale", metric), title, chart.drawing(), rows, caption)
+        flags = self._entries.flags(models, keys, datasets)
+        yield Figure(file_name("scale", metric), title, chart.drawing(), rows, caption, flags)
 
     def _training(self, model: str, metric: str) -> Iterator[Figure]:
         datasets = self._entries.datasets(model)
@@ -108,7 +109,7 @@ class Plots:
         if not found:
             return
         names = [
-            self._names.show("method", method) + "†" * self._entries.flagged([model], method, datasets)
+            self._names.show("method", method) + self._entries.dagger([model], method, datasets)
             for method in found
         ]
         x = Axis.over(TRAINING[metric], [0, *_extent(list(found.values()))])
@@ -124,7 +125,8 @@ class Plots:
             for method, entry in found.items()
         ]
         title = f"{self._names.show('model', model)}: {METRICS[metric].label}"
-        yield Figure(file_name(metric, model), title, chart.drawing(), rows)
+        flags = self._entries.flags([model], found, datasets)
+        yield Figure(file_name(metric, model), title, chart.drawing(), rows, flags=flags)
 
     def _curve(self, name: str, log: Sequence[Mapping[str, float]]) -> Iterator[Figure]:
         metric = "reward" if any("reward" in row for row in log) else "loss"

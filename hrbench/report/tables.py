@@ -2,7 +2,7 @@
 
 import itertools
 import math
-from collections.abc import Iterator, Mapping, Sequence
+from collections.abc import Iterable, Iterator, Mapping, Sequence
 from dataclasses import dataclass
 
 import pandas as pd
@@ -108,10 +108,14 @@ class Entries:
     def datasets(self, *models: str) -> list[str]:
         return list(dict.fromkeys(run.dataset for run in self._description.runs if run.model in models))
 
-    def flagged(self, models: Sequence[str], method: str, datasets: Sequence[str]) -> bool:
+    def flags(self, models: Iterable[str], methods: Iterable[str], datasets: Iterable[str]) -> list[str]:
         planned = self._bootstrap.samples.planned
-        cells = itertools.product(models, [method], datasets)
-        return any(run.flag for cell in cells for run in planned.get(cell, ()))
+        cells = itertools.product(models, methods, datasets)
+        return list(dict.fromkeys(run.flag for cell in cells for run in planned.get(cell, ()) if run.flag))
+
+    def dagger(self, models: Iterable[str], method: str, datasets: Iterable[str]) -> str:
+        """What follows a flagged method's name in a plot."""
+        return "†" if self.flags(models, [method], datasets) else ""
 
     def _entry(self, quantity: Quantity) -> Entry | None:
         samples = self._bootstrap.samples
@@ -184,7 +188,10 @@ def build_table(key: str, info: TableInfo, verification: Verification, entries: 
     used = [index for index in range(len(columns)) if any(row[index] for row in grid.values())]
     rows = [
         Row(
-            model, method, [row[index] for index in used], list(_notes(model, method, datasets, verification))
+            model,
+            method,
+            [row[index] for index in used],
+            [*entries.flags([model], [method], datasets), *_notes(model, method, datasets, verification)],
         )
         for (model, method), row in grid.items()
         if used
@@ -248,7 +255,6 @@ def _applies(metric: str, method: str, verification: Verification) -> bool:
 def _notes(model: str, method: str, datasets: Sequence[str], verification: Verification) -> Iterator[str]:
     samples, info = verification.bootstrap.samples, verification.description.methods[method]
     cells = [cell for name in datasets if (cell := (model, method, name)) in samples.planned]
-    yield from dict.fromkeys(run.flag for cell in cells for run in samples.planned[cell] if run.flag)
     if info.fidelity == "approximation":
         yield f"{info.name} is an approximation. {info.differs or ''}".strip()
     elif info.fidelity:

@@ -91,10 +91,14 @@ class Tradeoffs:
         front = pareto_front({name: point.spot for name, point in points.items()})
         absent = ", ".join(self._names.show("method", name) for name in methods if name not in points)
         caption = f"Not drawn, for lack of results or of token counts: {absent}. " if absent else ""
-        if any(len(curve) > MARKED for curve in self._curves(points).values()):
-            caption += f"A curve passes through all the values of its sweep, and {MARKED} of them are marked."
+        if longest := max(map(len, self._curves(points).values()), default=0):
+            caption += "A solid line joins the values of a sweep"
+            caption += f", of which {MARKED} are marked. " if longest > MARKED else ". "
+        if any(point.published for point in points.values()):
+            caption += "A ring is the reference value of the point that it surrounds or is joined to."
         rows = [self._row(model, dataset, point, name in front) for name, point in points.items()]
-        return View(title, Figure(id, title, self._draw(points, front), rows, caption), table)
+        flags = self._entries.flags([model], points, datasets)
+        return View(title, Figure(id, title, self._draw(points, front), rows, caption, flags), table)
 
     def _point(self, model: str, method: str, datasets: Sequence[str]) -> Point | None:
         dataset, info = self._entries.mean_of(datasets), self._methods[method]
@@ -108,7 +112,7 @@ class Tradeoffs:
         if info.sweep:
             label = ", ".join(f"{key}={value}" for key, value in info.swept.items())
             marker = replace(marker, colour=self._sweep_colours[info.sweep])
-        label += "†" * self._entries.flagged([model], method, datasets)
+        label += self._entries.dagger([model], method, datasets)
         return Point(method, name, label, tokens, accuracy, marker, self._reference(model, method, dataset))
 
     def _reference(self, model: str, method: str, dataset: str) -> Spot | None:
@@ -170,13 +174,14 @@ class Tradeoffs:
         intervals = [] if crowded else [(point, point.accuracy.interval or ()) for point in marked]
         ends = [end for _, interval in intervals for end in interval]
         x = Axis.of_tokens("Tokens per problem", [spot[0] for spot in spots], 0.13)
-        y = Axis.over("Accuracy (%)", [*(spot[1] for spot in spots), *ends], 0.07, most=100)
-        if crowded:
-            y = replace(y, high=y.high + 0.12 * (y.high - y.low))
+        heights = [*(spot[1] for spot in spots), *ends]
+        # The best methods are often close together, and their labels need room above them.
+        headroom = (0.12 if crowded else 0.04) * (max(heights) - min(heights))
+        y = Axis.over("Accuracy (%)", [*heights, max(heights) + headroom], 0.07, most=100)
         steps = [points[front[0]].spot]
         for name in front[1:]:
             steps += [(points[name].spot[0], steps[-1][1]), points[name].spot]
-        width = 410 * max(1, math.sqrt(len(marked) / 50)) if crowded else 280
+        width = 410 * max(1, math.sqrt(len(marked) / 28)) if crowded else 280
         while True:
             chart = Chart(x, y, width, 0.7 * width, keys)
             for point, interval in intervals:

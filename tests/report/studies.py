@@ -113,7 +113,9 @@ def wide(root):
         "models": {"org/Small": ModelInfo("Small", 1), "large": ModelInfo("Large", 70)},
         "methods": planned.methods
         | {
-            id: MethodInfo(id, "other", "training_free", sweep="mine", swept={"k": k})
+            id: MethodInfo(
+                id, "other", "training_free", sweep="mine", swept={"k": k}, about="Thinks if unsure."
+            )
             for id, k in sweep.items()
         },
         "tables": {"all": TableInfo("All", ("org/Small", "large"), tuple(methods), tuple(planned.datasets))},

@@ -1,13 +1,18 @@
+import html
 import re
+import shlex
 from dataclasses import replace
 
 import pandas as pd
 import pytest
 
+from hrbench.cli.main import main
+from hrbench.models.reply import Call
 from hrbench.report.failures import Failures
 from hrbench.report.layout import layout_of
 from hrbench.report.writing import write_report
 from hrbench.results.opening import open_folder
+from hrbench.results.transcripts import Transcript, TranscriptWriter
 from hrbench.verify.verification import verify
 from tests.report.studies import leave_transcripts
 from tests.report.test_report import words
@@ -79,10 +84,41 @@ def test_an_example_has_its_question_gold_answer_decision_and_every_call(tmp_pat
     assert re.search(
         r"routing: 3 of 6\. Each count is out of the problems that full_think solved.*"
         r"T: question p4 Gold answer T: gold p4 routing wrong Decision budget Tokens 4 "
-        r"Call 1: route, in the mode no_think, 3 tokens Prompt T: router's prompt T: router's choice "
+        r"Call 1: route, in the mode no_think, 3 tokens Prompt T: router's prompt Reply T: router's choice "
         r"Call 2: solve, in the mode budget 64, .* T: reply of routing to p4 full_think right ",
         words(case),
     )
+
+
+def test_an_example_says_what_was_cut_off_judged_or_continued_and_repeats_no_text(tmp_path):
+    runs = [
+        answers("full_think", "+", "t", "9").assign(cut_off=False, correct_by_rules=False),
+        answers("deer", "-", "t", "9").assign(cut_off=True, correct_by_rules=False),
+    ]
+    calls = [
+        Call("solve", 4, "k", "think", "the prompt", "first thoughts"),
+        Call("probe", 5, "k", "think", "the prompt", "a guess", None, "length", 0, 5, "So:"),
+    ]
+    with TranscriptWriter(folder := results_folder(tmp_path, runs), {("m", "deer", "d", 0)}) as writer:
+        writer.add(Transcript("m", "deer", "d", 0, "p0", "", True, "a guess", "", calls))
+    write_report(folder)
+    page = words((folder / "report.html").read_text())
+    assert (
+        "Tokens 9, cut off Call 1: solve, in the mode think, 4 tokens Prompt the prompt Reply first thoughts "
+        "Call 2: probe, in the mode think, 5 tokens, stopped at its cap "
+        "It goes on from character 5 of the reply of call 1. Inserted So: Reply a guess "
+        "full_think right by the judge, and not by the rules"
+    ) in page
+
+
+def test_an_example_is_of_a_switching_method_and_has_the_command_that_prints_it(tmp_path, capsys):
+    leave_transcripts(folder := results_folder(tmp_path, RUNS[:3]), RUNS[:3], "d", "T")
+    write_report(folder)
+    page = (folder / "report.html").read_text()
+    assert re.search("Most often no_think: 5 of 6.*? Example: (\\w+)", words(page))[1] == "routing"
+    command = shlex.split(html.unescape(re.search(">hrbench (show .*?)<", page)[1]))
+    assert main([str(folder) if word == "RESULTS" else word for word in command]) == 0
+    assert re.findall("reply of (.*)", capsys.readouterr().out) == ["full_think to p4", "routing to p4"]
 
 
 def test_a_method_run_without_baselines_still_has_its_wrong_answers_shown(tmp_path):

@@ -1,18 +1,22 @@
+import html
 import io
+import itertools
 import math
 import re
 import shutil
 import subprocess
 from xml.etree import ElementTree
 
+import numpy as np
 import pytest
 
 from hrbench.base.csv_tables import read_sheet
 from hrbench.report.drawing.chart import Axis, Chart
 from hrbench.report.drawing.labels import place_labels
 from hrbench.report.drawing.rendering import to_pdf, to_svg, width_of
-from hrbench.report.drawing.shapes import Drawing, Marker, Text
+from hrbench.report.drawing.shapes import Drawing, Line, Marker, Text
 from hrbench.report.tradeoffs import pareto_front
+from tests.report.studies import AWKWARD
 
 
 def output_of(*command):
@@ -73,6 +77,16 @@ def test_a_sweep_is_one_curve_in_the_order_of_its_parameter(wide):
     assert [point_of(path, f"k={k}") for k in (0.5, 2, 10)] in lines_of(path, 1.1)
 
 
+def test_a_sweep_and_its_method_are_defined(wide):
+    page = (wide / "report.html").read_text()
+    assert "<dt>sweep</dt>" in page and "<dt>mine</dt> <dd>Thinks if unsure.</dd>" in page
+
+
+def test_a_dagger_is_explained_under_each_plot_that_has_one(troubled):
+    for figure in re.findall("(?s)<figure>.*?</figure>", (troubled / "report.html").read_text()):
+        assert ("†</text>" in figure) == (f"† {AWKWARD}" in html.unescape(figure))
+
+
 def test_a_method_with_unknown_tokens_is_in_the_table_and_said_to_be_left_out_of_the_plot(wide):
     (path,) = wide.glob("figures/tradeoff-large-*.svg")
     assert {"imported", "no_think"} & {each.text for each in drawn(path, "text")} == {"no_think"}
@@ -86,6 +100,18 @@ def test_a_settled_claim_shows_its_interval_at_each_look(settled):
     bars = lines_of(settled / "figures" / "settling-t0-1.svg", 1.4)
     first, second = (high[1] - low[1] for low, high in bars)
     assert first == pytest.approx(3 * second, rel=0.01)
+
+
+def test_a_label_goes_round_a_curve():
+    chart = Chart(Axis.over("", [0, 1]), Axis.over("", [0, 1]), 280, 196)
+    spots = [(0.78, 0.8), (0.87, 1), (0.9, 1)]
+    curve = chart.line(spots, Line([]))
+    labelled = [(chart.mark(*spot, Marker((0, 0), "#000000")), "confidence=0.5") for spot in spots]
+    assert place_labels(chart, labelled, [curve])
+    x, y = np.vstack([np.linspace(*ends, 50) for ends in itertools.pairwise(curve.spots)]).T
+    for text in [each for each in chart.shapes if isinstance(each, Text) and "=" in each.text]:
+        left = text.spot[0] - text.anchor * (width := width_of(text.text, text.size))
+        assert not any((left < x) & (x < left + width) & (text.spot[1] - 6 < y) & (y < text.spot[1]))
 
 
 @pytest.mark.parametrize(("width", "fits"), [(60, False), (400, True)])

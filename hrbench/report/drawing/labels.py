@@ -115,7 +115,7 @@ def _options(stack: Sequence[Label], others: Array, dots: Array, curves: Array, 
         + (ways[:, 0] < 0)
         + 25 * np.minimum(rivals, 2)
         + 30 * _cuts(leaders, _around(others[np.linalg.norm(others - point, axis=1) > 4], 3)).sum(axis=1)
-        + 10 * _overlap(boxes, _around(curves, 0)).any(axis=1),
+        + 40 * _overlap(boxes, _around(curves, 0)).any(axis=1),
         4,
     )
     usable = np.flatnonzero(inside & ~_overlap(boxes, dots).any(axis=1))
@@ -149,5 +149,5 @@ def _cuts(segments: Array, boxes: Array) -> Array:
 
 
 def _along(segments: Iterable[tuple[Spot, Spot]]) -> Array:
-    spots = [np.linspace(start, end, int(math.dist(start, end) / 6) + 2) for start, end in segments]
+    spots = [np.linspace(start, end, int(math.dist(start, end) / 3) + 2) for start, end in segments]
     return np.vstack([np.empty((0, 2)), *spots])

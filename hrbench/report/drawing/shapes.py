@@ -5,7 +5,7 @@ from dataclasses import dataclass
 
 Spot = tuple[float, float]
 
-INK, GREY, GRID, PAPER = "#222222", "#8a8a8a", "#ebebeb", "#ffffff"
+INK, GREY, GRID = "#222222", "#8a8a8a", "#ebebeb"
 SOLID, DASHED, DOTTED = (), (4, 2.5), (1, 1.8)
 
 RADII = {"circle": 1, "square": 0.9, "triangle": 1.4, "diamond": 1.3, "cross": 1.3}
