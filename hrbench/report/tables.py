@@ -212,7 +212,10 @@ def build_table(key: str, info: TableInfo, verification: Verification, entries: 
         baselines = dict.fromkeys(samples.stand_in(row.model, samples.baselines.default) for row in rows)
         against = " or ".join(verification.names.show("method", name) for name in baselines)
         caption += f" The baseline is {against}."
-    return Table(key, info.title, f"{caption} Intervals are 95%, over the choice of problems.", columns, rows)
+    caption += " Intervals are 95%, over the choice of problems."
+    if verification.stopping:
+        caption += " The answers were generated until a claim had a verdict, which biases these values."
+    return Table(key, info.title, caption, columns, rows)
 
 
 def _columns(
@@ -266,7 +269,7 @@ def _notes(model: str, method: str, datasets: Sequence[str], verification: Verif
     if any(cell not in samples.by_cell for cell in cells):
         yield "Some of its runs failed or are incomplete."
     elif any(samples.by_cell[cell].partial for cell in cells):
-        yield "On a part of the problems."
+        yield f"On only {sum(samples.by_cell[cell].problems for cell in cells):,} of the problems."
     if failed := samples.failed(cell for cell in cells if cell in samples.by_cell):
         yield f"Without {failed:,} of its problems, which failed."
     baseline = samples.stand_in(model, samples.baselines.default)

@@ -28,6 +28,7 @@ function inspect(frame) {
     if (axis) {
       const above = (each) => box(each).bottom < box(axis).top;
       plots[svg.closest("figure").querySelector("a[href$=csv]").getAttribute("href")] = {
+        scale: edge.width / svg.viewBox.baseVal.width,
         points: points.filter(above).length,
         texts: texts.filter(above).map((text) => text.textContent),
       };

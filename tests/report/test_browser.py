@@ -61,6 +61,11 @@ def test_nothing_overflows_no_link_is_dead_and_every_point_has_a_clear_label(see
         assert plot["points"] == len(names)
 
 
+def test_a_crowded_plot_is_not_shrunk_on_a_desktop(seen):
+    # Labels are 7 points high, and should get 10 pixels.
+    assert min(plot["scale"] for plot in seen["troubled desktop"]["plots"].values()) > 10 / 7
+
+
 @pytest.mark.parametrize("screen", SCREENS)
 def test_every_verdict_and_failure_is_on_the_page(seen, screen):
     found = seen[f"troubled {screen}"]

@@ -9,6 +9,7 @@ import pytest
 from hrbench.base.csv_tables import read_sheet
 from hrbench.cli.main import main
 from hrbench.report import glossary
+from hrbench.results.study_json import DatasetInfo
 from tests.released.fixture import FOLDER
 from tests.report.studies import AWKWARD
 from tests.verify.made_up import results_folder, run
@@ -70,6 +71,20 @@ def test_tables_hold_estimates_within_their_intervals(troubled):
     low, value, high = table.loc[("rt_grpo", "training_reduction"), ["low", "value", "high"]].astype(float)
     assert 45 < low < value < high < 55 and value == pytest.approx(50, abs=0.1)
     assert table.loc[("routing", "accuracy"), "published"] == "20"
+
+
+def test_a_table_of_a_settled_claim_says_that_stopping_biases_it(settled, troubled):
+    said = [
+        "biases these values" in next(each.glob("tables/*.tex")).read_text() for each in (settled, troubled)
+    ]
+    assert said == [True, False]
+
+
+def test_a_table_says_how_many_problems_a_partial_run_has(tmp_path):
+    datasets = {"d": DatasetInfo("D", "math", 500)}
+    folder = results_folder(tmp_path, [run("routing", 50, problems=20)], changes={"datasets": datasets})
+    assert main(["report", str(folder)]) == 0
+    assert "On only 20 of the problems." in (folder / "tables" / "results.tex").read_text()
 
 
 def test_the_page_says_how_the_results_were_made(page):
