@@ -32,7 +32,7 @@ from hrbench.study.runs import Run
 from hrbench.study.selection import Selection
 
 DECISIONS = {"routing": ["think", "no_think"], "speculation": ["escalated", "no_think"]}
-ABOUT = "about=Random grades and replies at the size of the paper study. They show nothing about any model."
+ABOUT = "description=Random results of the paper study's size. They show nothing about any model."
 CAP = 32768
 ANSWER_CHARACTERS = 1000
 PROMPT_CHARACTERS = 500
