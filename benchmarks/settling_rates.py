@@ -1,6 +1,6 @@
 """How often `settle` is right, how often it is wrong, and what it costs.
 
-    python benchmarks/settling_rates.py [REPEATS.jsonl.gz] [--trials 2000]
+    python -m benchmarks.settling_rates [REPEATS.jsonl.gz] [--trials 2000]
 
 With the file (see verdict_statistics.py for its layout), it replays real reruns. Without it, it simulates
 claims of each form that lie exactly at their threshold, so that either verdict is wrong.

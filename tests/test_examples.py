@@ -57,3 +57,23 @@ def test_the_switches_cost_and_graded_text_are_tried_with_no_new_request(project
     gaps = released.compare(counted, quiet=True)["comparisons"]
     assert [each["method"] for each in gaps if each["token_ratio"] != 1] == ["routing"]
     assert {each["accuracy_gap"] for each in gaps} == {0}
+
+
+def test_the_tutorial_prints_what_it_shows(project, capsys):
+    page = (ROOT / "docs" / "tutorial.md").read_text(encoding="utf-8")
+    _install, *steps = re.findall(r"^```(\w+)\n(.*?)^```", page, re.S | re.M)
+    printed, shown = "", 0
+    for language, block in steps:
+        if block.startswith("hrbench "):
+            assert main(shlex.split(block)[1:]) == 0
+            printed = " ".join("".join(capsys.readouterr()).split())
+        elif language == "sh":
+            subprocess.run(block, shell=True, check=True)
+        elif language == "text":
+            shown += 1
+            for part in (line for line in block.splitlines() if line.strip() != "…"):
+                assert " ".join(part.split()) in printed
+        else:
+            Path(block.splitlines()[0].removeprefix("# ")).write_text(block)
+    assert shown == 6
+    assert "unsure[confidence=0.2]" in Path("results/my-study/report.html").read_text()

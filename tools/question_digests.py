@@ -13,11 +13,12 @@ from pathlib import Path
 import pandas as pd
 
 from hrbench.base.csv_tables import write_sheet
-from hrbench.results.importers.questions import SHIPPED, built_in, fingerprints
+from hrbench.results.importers.questions import SHIPPED, fingerprints
+from hrbench.results.known_datasets import dataset_spec
 
 
 def main(id: str, *copies: str) -> None:
-    spec = built_in(id)
+    spec = dataset_spec(id)
     specs = [replace(spec, path=Path(copy)) for copy in copies] or [spec]
     table = pd.DataFrame([fingerprint for each in specs for fingerprint in fingerprints(each)])
     write_sheet(table.drop_duplicates(), SHIPPED / f"{id}.csv")

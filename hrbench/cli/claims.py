@@ -84,7 +84,8 @@ def run(arguments: argparse.Namespace) -> Exit:
     console = open_console()
     console.print(_table(offers))
     if ids := [each.claim.id for each in offers if each.claim.predicate and not each.price.lacking]:
-        words = replace(selection, claim=(ids[0],)).arguments()
+        words = replace(Selection.from_config(config_from(arguments)), claim=(ids[0],)).arguments()
+        words += [f"--reference={arguments.reference}"] * bool(arguments.reference)
         basis.append(f"To check one: {shlex.join(['hrbench', 'settle', *words, '--budget=3x'])}")
     for line in basis:
         console.print(literal(line), soft_wrap=True)

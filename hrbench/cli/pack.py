@@ -5,6 +5,8 @@ import logging
 import shlex
 from pathlib import Path
 
+from rich.filesize import decimal
+
 from hrbench.errors import Exit
 from hrbench.review.pack import pack
 
@@ -27,5 +29,5 @@ def run(arguments: argparse.Namespace) -> Exit:
     for warning in pack(arguments.results, output):
         log.warning("warning: %s", warning)
     command = shlex.join(["hrbench", "verify", "--results", str(output), "--regrade"])
-    print(f"Wrote {output} ({output.stat().st_size / 1e6:,.1f} MB). A reviewer checks it with: {command}")
+    print(f"Wrote {output} ({decimal(output.stat().st_size)}). A reviewer checks it with: {command}")
     return Exit.OK

@@ -10,7 +10,6 @@ from hrbench.errors import Exit
 from hrbench.results.opening import open_results
 from hrbench.review.filters import SELECTORS
 from hrbench.review.show import show
-from hrbench.verify.display.terminal import literal
 
 log = logging.getLogger(__name__)
 
@@ -38,10 +37,6 @@ def run(arguments: argparse.Namespace) -> Exit:
     results = open_results(arguments.results)
     options = (*SELECTORS, "wrong", "cut_off", "decision", "confidential")
     answers = show(results, **{name: getattr(arguments, name) for name in options})
-    for warning in results.warnings if results.pack else ():
-        log.warning("%s", literal(warning).plain)
-    if any(kind == "edited" for kind, _ in results.unusable.values()):
-        log.warning("These results were edited or damaged. `hrbench verify --regrade` says where.")
     # One answer at a time, since the replies of a study may not fit in memory.
     count = 0
     print('{"answers": [' * arguments.json, end="")

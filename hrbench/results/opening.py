@@ -114,6 +114,24 @@ def open_folder(folder: Path) -> Results:
     return Results(problems, description, folder, unusable=dict.fromkeys(edited, ("edited", EDITED)))
 
 
+def empty_description(about: str = "") -> Description:
+    """Of results that belong to no study, and have no run yet."""
+    return Description(
+        study="",
+        about=about,
+        command=(),
+        selectors={},
+        overrides=(),
+        average_over=(),
+        runs=(),
+        models={},
+        methods={},
+        datasets={},
+        tables={},
+        reference=None,
+    )
+
+
 def nothing_yet(planned: Description) -> Results:
     return Results(check_problems(pd.DataFrame()), planned)
 
@@ -165,12 +183,8 @@ def lone_results(
     problems, spelling = _with_ids(problems, Names(others={"dataset": sizes}, references=references))
     runs = problems[RUN].drop_duplicates().to_numpy().tolist()
     datasets = {name: name for name in sizes} | spelling["dataset"]
-    description = Description(
-        study="",
-        about=name,
-        command=(),
-        selectors={},
-        overrides=(),
+    description = replace(
+        empty_description(name),
         average_over=tuple(sizes),
         runs=tuple(
             RunInfo(model, method, dataset, repeat, None, None) for model, method, dataset, repeat in runs
@@ -178,8 +192,6 @@ def lone_results(
         models={key: ModelInfo(name) for key, name in spelling["model"].items()},
         methods={key: MethodInfo(name, "", "") for key, name in spelling["method"].items()},
         datasets={key: DatasetInfo(name, "", sizes.get(key)) for key, name in datasets.items()},
-        tables={},
-        reference=None,
     )
     return Results(problems, description)
 

@@ -45,6 +45,9 @@ class Transcript:
     """Its part after the reasoning."""
     calls: Sequence[Call] = ()
     """In the order in which they ended. Empty if they were not recorded."""
+    question: str | None = None
+    gold: str | None = None
+    """These two are set if an imported log put the problem otherwise than the dataset's file has it."""
 
     @property
     def run(self) -> RunKey:
@@ -66,10 +69,13 @@ class Transcript:
             replies.append(so_far + call.text)
             yield call.prompt + so_far
 
+    def as_asked(self, problem: Problem) -> Problem:
+        return problem if self.question is None else replace(problem, text=self.question, gold=self.gold)
+
     def without_text(self) -> Self:
         """All that may be told of an answer to a confidential problem."""
         calls = [replace(call, prompt="", text="", reasoning=None, inserted="") for call in self.calls]
-        return replace(self, text="", answer="", calls=calls)
+        return replace(self, text="", answer="", calls=calls, question=None, gold=None)
 
     def line(self) -> bytes:
         """Most replies are the text of their last call, which is then written once."""

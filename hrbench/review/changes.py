@@ -16,9 +16,10 @@ class NumberChange:
     metric: str
     published: str
     """As it was printed."""
-    first: float
-    second: float
-    change: float
+    first: float | None
+    second: float | None
+    change: float | None
+    """None if one side has no usable result."""
     first_verdict: str
     second_verdict: str
 
@@ -52,13 +53,13 @@ def verdict_changes(
             text,
             then.observed,
             now.observed,
-            now.observed - then.observed,
+            None if now.observed is None or then.observed is None else now.observed - then.observed,
             then.verdict,
             now.verdict,
         )
         for now in after.numbers
         if (then := stated.get((quantity := now.number.quantity, text := now.number.value.text)))
-        if then.observed is not None and now.observed is not None and concerns([quantity])
+        if (then.observed, now.observed) != (None, None) and concerns([quantity])
     ]
     verdicts = {(each.claim.id, each.claim.statement): each.verdict for each in before.claims}
     flips = [

@@ -2,14 +2,12 @@
 
 import json
 from collections import defaultdict
-from collections.abc import Collection, Iterator, Mapping, Sequence
+from collections.abc import Collection, Iterable, Iterator, Mapping, Sequence
 from dataclasses import asdict, dataclass, field, replace
 from typing import Any
 
-import pandas as pd
-
 from hrbench.claims.quantities import AVERAGE, Cell
-from hrbench.errors import InputError, nearest
+from hrbench.errors import InputError, nearest, some
 from hrbench.results.names import Names
 from hrbench.results.opening import NoResults, Results
 from hrbench.results.problems import CELL
@@ -19,9 +17,8 @@ from hrbench.review.filters import ids_of, selected_rows
 from hrbench.review.pairs import Gap, Outcomes, Pairs, on_shared, outcomes_by_cell, pass_at_k
 from hrbench.review.routers import Coin, Router, coin, oracle
 
-NOT_SWITCHING = ("baseline", "prompting")
-"""The families whose methods do not choose between the modes."""
-RUNS_NAMED = 3
+NEED_NOT_SWITCH = ("baseline", "prompting")
+"""Some methods of these families never choose between the modes, and so get no coin."""
 
 
 @dataclass(frozen=True)
@@ -49,7 +46,8 @@ class Comparison:
     warnings: Sequence[str]
     oracles: Mapping[tuple[str, str], Router] = field(default_factory=dict)
     """By model and dataset."""
-    settings: Sequence[Difference] = ()
+    settings: Sequence[Difference] | None = None
+    """None if they were not compared."""
     numbers: Sequence[NumberChange] = ()
     claims: Sequence[Flip] = ()
     of_two: bool = False
@@ -62,7 +60,10 @@ class Comparison:
                 {"model": model, "dataset": dataset, **asdict(router)}
                 for (model, dataset), router in self.oracles.items()
             ],
-            **{name: list(map(asdict, getattr(self, name))) for name in ("settings", "numbers", "claims")},
+            **{
+                name: list(map(asdict, getattr(self, name) or ()))
+                for name in ("settings", "numbers", "claims")
+            },
             "warnings": list(self.warnings),
         }
 
@@ -99,7 +100,7 @@ def compare(
     against = {cell: other for cell, other in against.items() if second or other != cell}
     sides = {cell: on_shared(others[other], own[cell]) for cell, other in against.items() if other in others}
     if not (sides := {cell: pair for cell, pair in sides.items() if len(pair[0])}):
-        raise NoResults(_nothing_to_compare(first, second, baseline))
+        raise NoResults(_nothing_to_compare(others, own if second else None, baseline))
     uneven = [
         cell
         for cell, (shared, _) in sides.items()
@@ -114,32 +115,36 @@ def compare(
         *_about("Compared only on the problems that have a result on both sides", uneven),
         *_faults(first, "first " if second else ""),
         *(_faults(second, "second ") if second else ()),
+        *dict.fromkeys([*_flags(first, {against[cell] for cell in sides}), *_flags(second or first, sides)]),
     ]
     each, averages = _rows(sides, against)
     if second:
         numbers, claims = verdict_changes(first, second, sides) if baseline is None else ([], [])
+        if numbers and uneven:
+            warnings.append("The reference numbers are of all the problems that each side has.")
         if baseline is None and not any(selectors.values()):
             warnings += _about("Only in the first results", others.keys() - own)
         if not (first.description.settings and second.description.settings):
-            warnings.append("The settings are not compared, since both results do not record them.")
+            warnings.append("The settings are not compared, since at least one side does not record them.")
         settings = _settings(first, second, [cell for cell in sides if against[cell] == cell])
         return Comparison(each, averages, warnings, {}, settings, numbers, claims, of_two=True)
 
     oracles: dict[tuple[str, str], Router] = {}
     positions = rows.groupby(CELL).indices
+    asked = rows.groupby(["model", "dataset"])["problem_id"].unique()
     for place, row in enumerate(each):
         cell = (row.model, row.method, row.dataset)
         modes = [run_of(cell, method) for method in (baselines.think, baselines.no_think)]
         if not all(mode in others for mode in modes):
             continue
-        think, no_think, _ = on_shared(*map(others.__getitem__, modes), own[cell])
-        if len(think):
-            oracles.setdefault((row.model, row.dataset), oracle(think, no_think))
+        think, no_think = on_shared(*map(others.__getitem__, modes))
+        if (chosen := think.index.isin(asked[row.model, row.dataset])).any():
+            oracles[row.model, row.dataset] = oracle(think[chosen], no_think[chosen])
         info = first.description.methods.get(row.method)
-        if cell not in modes and not (info and info.family in NOT_SWITCHING):
-            each[place] = replace(
-                row, coin=coin(first, rows.iloc[positions[cell]], own[cell], think, no_think)
-            )
+        own_coin = coin(first, rows.iloc[positions[cell]], own[cell], think, no_think)
+        is_fixed = own_coin and own_coin.think_share in (0, 100) and info and info.family in NEED_NOT_SWITCH
+        if cell not in modes and not is_fixed:
+            each[place] = replace(row, coin=own_coin)
     return Comparison(each, averages, warnings, oracles)
 
 
@@ -159,15 +164,12 @@ def _rows(sides: Mapping[Cell, list[Outcomes]], against: Mapping[Cell, Cell]) ->
     return rows, averages
 
 
-def _settings(first: Results, second: Results, cells: Collection[Cell]) -> list[Difference]:
+def _settings(first: Results, second: Results, cells: Collection[Cell]) -> list[Difference] | None:
     ones, others = first.description.settings, second.description.settings
     planned = {run.cell for run in first.description.runs} & {run.cell for run in second.description.runs}
-    found = [
-        difference
-        for cell in cells
-        if ones and others and cell in planned
-        for difference in cell_differences(ones, others, cell)
-    ]
+    if not (ones and others and (cells := [cell for cell in cells if cell in planned])):
+        return None
+    found = [difference for cell in cells for difference in cell_differences(ones, others, cell)]
     return list({json.dumps(asdict(each)): each for each in found}.values())
 
 
@@ -186,23 +188,36 @@ def _faults(results: Results, which: str) -> Iterator[str]:
         f"Some problems failed in the {which}results, and are left out",
         {run.cell for run in runs if run.failed_problems},
     )
-    yield from dict.fromkeys(run.flag for run in runs if run.flag)
+
+
+def _flags(results: Results, cells: Collection[Cell]) -> Iterator[str]:
+    """A flag joins some of its run's notes, which other runs may share."""
+    for run in results.description.runs:
+        if run.flag and run.cell in cells:
+            yield from [note for note in run.notes if note in run.flag] or [run.flag]
 
 
 def _about(text: str, cells: Collection[Cell]) -> Iterator[str]:
     if cells:
-        more = f", and {len(cells) - RUNS_NAMED:,} more" if len(cells) > RUNS_NAMED else ""
-        yield f"{text}: {', '.join(map(' '.join, sorted(cells)[:RUNS_NAMED]))}{more}."
+        yield f"{text}: {_some_runs(cells)}."
 
 
-def _nothing_to_compare(first: Results, second: Results | None, baseline: str | None) -> str:
-    methods = pd.unique(first.problems["method"])
-    if second:
+def _some_runs(cells: Iterable[Cell]) -> str:
+    return some([" ".join(cell) for cell in sorted(cells)], 3)
+
+
+def _nothing_to_compare(
+    first: Collection[Cell], second: Collection[Cell] | None, baseline: str | None
+) -> str:
+    methods = nearest("", (method for _, method, _ in first))
+    if second is None:
         return (
-            "The two results have no run with the same model, method, dataset and problems. To set other "
-            f"methods against one of the first results, name it with --baseline. {nearest('', methods)}"
+            f"No selected run has a run of {baseline} on the same model and problems to be compared with. "
+            f"Run that too, or name another method with --baseline. {methods}"
         )
+    remedy = f" To compare different methods, name the first results' with --baseline. {methods}"
     return (
-        f"No selected run has a run of {baseline} on the same model and problems to be compared with. "
-        f"Run that too, or name another method with --baseline. {nearest('', methods)}"
+        f"The two results have no runs with the same model, {'' if baseline else 'method, '}dataset and "
+        f"problems. The first have {_some_runs(first) or 'none'}. The second have "
+        f"{_some_runs(second) or 'none'}.{'' if baseline else remedy}"
     )

@@ -9,14 +9,13 @@ from rich.console import Console, RenderableType
 from rich.table import Column, Table
 
 from hrbench.claims.quantities import METRICS, show
-from hrbench.errors import shortened
+from hrbench.errors import shortened, some
 from hrbench.review.compare import Comparison, Row
 from hrbench.review.routers import Coin
 from hrbench.verify.display.terminal import literal, open_console
 from hrbench.verify.stats.bootstrap import FEWEST_PROBLEMS
 
 LONGEST_VALUE = 120
-OWNERS_NAMED = 3
 
 
 def print_comparison(comparison: Comparison, console: Console | None = None) -> None:
@@ -28,6 +27,8 @@ def print_comparison(comparison: Comparison, console: Console | None = None) -> 
 def _parts(comparison: Comparison) -> Iterator[RenderableType]:
     if comparison.settings:
         yield _settings(comparison)
+    elif comparison.settings is not None:
+        yield literal("No setting differs between the compared runs.\n")
     for model, baseline in dict.fromkeys(
         (row.model, "" if row.baseline == row.method else row.baseline) for row in comparison.rows
     ):
@@ -52,8 +53,6 @@ def _parts(comparison: Comparison) -> Iterator[RenderableType]:
         yield _table("Claims whose verdict flips", ["Id", "Claim", "First", "Second"], [], claims)
     elif comparison.numbers:
         yield literal("No claim's verdict flips.")
-    if comparison.of_two and not comparison.settings and not comparison.warnings:
-        yield literal("No setting differs between the runs that both results have.")
     if any(row.gap.low is None for row in comparison.rows):
         yield literal(f"An interval needs at least {FEWEST_PROBLEMS} problems.")
     yield from (literal(warning, "yellow") for warning in comparison.warnings)
@@ -63,20 +62,13 @@ def _settings(comparison: Comparison) -> Table:
     """A change to a study's sampling is one to every method's, and is listed once."""
     owners: dict[tuple[str, ...], list[str]] = defaultdict(list)
     ids = {id for row in comparison.rows for id in (row.model, row.method, row.dataset)}
-    for each in comparison.settings:
+    for each in comparison.settings or ():
         owner = max((id for id in ids if each.field.startswith(f"{id}.")), key=len, default="")
         values = (
             shortened(json.dumps(v, ensure_ascii=False), LONGEST_VALUE) for v in (each.first, each.second)
         )
         owners[each.field.removeprefix(f"{owner}."), *values].append(owner or "the study")
-    rows = [
-        [
-            name,
-            ", ".join(of[:OWNERS_NAMED]) + f" and {len(of) - OWNERS_NAMED} more" * (len(of) > OWNERS_NAMED),
-            *values,
-        ]
-        for (name, *values), of in owners.items()
-    ]
+    rows = [[name, some(of, 3), *values] for (name, *values), of in owners.items()]
     return _table("Settings that differ", ["Setting", "Of", "First", "Second"], [], rows)
 
 
@@ -136,8 +128,16 @@ def _against(coin: Coin) -> list[str]:
     return [f"{coin.accuracy_gap:+z.1f}", _interval(coin.low, coin.high), verdict]
 
 
-def _numbers(comparison: Comparison) -> Table:
-    changed = [each for each in comparison.numbers if abs(each.change) > 1e-9]
+def _numbers(comparison: Comparison) -> RenderableType:
+    tally = f"of {len(comparison.numbers):,} compared"
+    # A verdict also rests on the noise, and so can change without its number.
+    changed = [
+        each
+        for each in comparison.numbers
+        if abs(each.change or 0) > 1e-9 or each.first_verdict != each.second_verdict
+    ]
+    if not changed:
+        return literal(f"No reference number changes, {tally}.")
     rows = [
         [
             each.model,
@@ -147,12 +147,12 @@ def _numbers(comparison: Comparison) -> Table:
             each.published,
             show(each.first, each.metric),
             show(each.second, each.metric),
-            "+" * (each.change > 0) + show(each.change, each.metric),
+            "+" * ((each.change or 0) > 0) + show(each.change, each.metric),
             " to ".join(dict.fromkeys([each.first_verdict, each.second_verdict])),
         ]
         for each in changed
     ]
-    title = f"{len(changed):,} of {len(comparison.numbers):,} reference numbers change"
+    title = f"Reference numbers that change: {len(changed):,} {tally}"
     figures = ["Published", "First", "Second", "Change", "Verdict"]
     return _table(title, ["Model", "Method", "Dataset", "Metric"], figures, rows)
 
@@ -166,9 +166,7 @@ def _table(title: str, names: Sequence[str], figures: Sequence[str], rows: Seque
         *(Column(name, overflow="fold") for name in names),
         *(Column(name, justify="right", overflow="fold") for name in figures),
     ]
-    table = Table(
-        *columns, box=box.SIMPLE_HEAD, pad_edge=False, collapse_padding=True, show_header=bool(rows)
-    )
+    table = Table(*columns, box=box.SIMPLE_HEAD, pad_edge=False, collapse_padding=True)
     table.title, table.title_justify, table.min_width = literal(title, "bold"), "left", len(title)
     for row in rows:
         table.add_row(*map(literal, row))

@@ -2,7 +2,6 @@
 
 from collections.abc import Mapping
 from dataclasses import astuple, dataclass, replace
-from pathlib import Path
 from typing import Any
 
 from hrbench.base.problem import Problem, problems_digest
@@ -11,7 +10,7 @@ from hrbench.data.sources import copy_at_hand
 from hrbench.data.spec import DatasetSpec, OptionLayout
 from hrbench.errors import InputError
 from hrbench.graders.spec import GradingSpec, Limits
-from hrbench.manifests.catalog import Catalog
+from hrbench.results.known_datasets import dataset_spec, readers_catalog
 from hrbench.results.opening import Results
 from hrbench.results.study_json import FILE_NAME
 from hrbench.results.transcripts import read_asked
@@ -83,7 +82,5 @@ def _grading(fields: Mapping[str, Any]) -> GradingSpec:
 
 def _known(id: str) -> DatasetSpec | None:
     """An id is never taken for a path, since a stranger chose it."""
-    catalog = Catalog([Path("manifests").resolve()])
-    if id not in catalog.ids("dataset"):
-        return None
-    return DatasetSpec.from_manifest(id, catalog.load("dataset", id, id).fields)
+    catalog = readers_catalog()
+    return dataset_spec(id, catalog) if id in catalog.ids("dataset") else None

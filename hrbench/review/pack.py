@@ -14,14 +14,14 @@ from hrbench.base.csv_tables import read_sheet, write_sheet
 from hrbench.base.digests import file_digest
 from hrbench.base.files import MADE_AGAIN, read_json, write_json
 from hrbench.errors import InputError
+from hrbench.results.known_datasets import WITHHELD, confidential_datasets, may_quote
 from hrbench.results.opening import Results, open_results
 from hrbench.results.pack_file import is_pack, write_pack
 from hrbench.results.problems import CELL, FAILURES, LEADING, PROBLEMS, RUN
 from hrbench.results.stopping import STOPPING
 from hrbench.results.study_json import FILE_NAME
 from hrbench.results.transcripts import in_pack, problems_file, read_asked, read_transcripts, run_file
-from hrbench.review.privacy import WITHHELD, Scrubber
-from hrbench.review.show import confidential_datasets
+from hrbench.review.privacy import Scrubber
 from hrbench.verify.reference.folder import all_files
 from hrbench.verify.reference.namesakes import COPY, choose_reference
 
@@ -70,7 +70,7 @@ def _edits(results: Results, folder: Path) -> Iterator[str]:
 class _Packer:
     def __init__(self, results: Results, source: Path, target: Path) -> None:
         self._results, self._source, self._target = results, source, target
-        self._confidential = confidential_datasets(results)
+        self._confidential = confidential_datasets(results.description)
         self._scrubber = Scrubber(source)
         self._homely = 0
 
@@ -134,7 +134,7 @@ class _Packer:
                 self._write(run_file(self._target, run), lines)
                 lacking += not (found and found[0].calls)
         if self._homely:
-            yield f"{self._homely:,} questions or replies name your home folder, and are packed as they are."
+            yield f"Your home folder is named in {self._homely:,} of the questions and replies, and stays."
         if lacking:
             remedy = " Running the study again adds them." if self._results.description.study else ""
             yield f"The calls of {lacking:,} of the runs are not recorded, so --regrade checks less.{remedy}"
@@ -155,8 +155,7 @@ class _Packer:
             datasets = self._results.problems["dataset"] if name == PROBLEMS else table["dataset"]
             hidden, kept = datasets.isin(self._confidential), table.copy()
             for column in (column for column in table if not NO_TEXT.fullmatch(str(column))):
-                # Anything longer than an option's letter could quote the problem.
-                quotes = hidden & (table[column].str.len() > 1)
+                quotes = hidden & may_quote(table[column])
                 kept[column] = table[column].map(scrub).mask(quotes, WITHHELD if column == "cause" else "")
             if kept.equals(table):
                 shutil.copyfile(path, self._target / name)

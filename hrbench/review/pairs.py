@@ -9,8 +9,8 @@ import pandas as pd
 
 from hrbench.claims.baselines import default_baselines
 from hrbench.claims.quantities import AVERAGE, Cell, Quantity
-from hrbench.results.opening import Results, lone_results
-from hrbench.results.problems import CELL, check_problems
+from hrbench.results.opening import Results, empty_description
+from hrbench.results.problems import CELL
 from hrbench.results.study_json import DatasetInfo, RunInfo
 from hrbench.verify.stats.bootstrap import Bootstrap
 from hrbench.verify.stats.samples import Samples
@@ -68,7 +68,7 @@ class Pairs:
         }
         table = pd.concat(parts, names=[*CELL, "problem_id"]).reset_index().assign(repeat=0)
         description = replace(
-            lone_results(check_problems(pd.DataFrame()), {}).description,
+            empty_description(),
             runs=tuple(RunInfo(*cell, 0, None, len(side)) for cell, side in parts.items()),
             datasets={dataset: DatasetInfo(dataset, "", None) for dataset in sides},
         )

@@ -6,10 +6,10 @@ from collections.abc import Collection
 from pathlib import Path, PurePosixPath
 from typing import Any
 
+from hrbench.results.known_datasets import WITHHELD
 from hrbench.study.selection import OPERATIONAL
 
 REMOVED = "removed"
-WITHHELD = "withheld, since it may quote a confidential dataset"
 SHORTEST_KEY = 12
 
 _START = r"""(?<![^\s"'`=(\[,;>])(?!/dev/|/usr/)(?:file://)?"""

@@ -13,10 +13,11 @@ from hrbench.base.concurrency import for_each
 from hrbench.base.csv_tables import read_sheet
 from hrbench.base.problem import Problem
 from hrbench.data.spec import DatasetSpec
-from hrbench.errors import HRBenchError
+from hrbench.errors import HRBenchError, some
 from hrbench.graders.grade import Grade, Output, Reason
 from hrbench.graders.grader import Grader
 from hrbench.graders.spec import GRADER_VERSION
+from hrbench.results.known_datasets import confidential_datasets
 from hrbench.results.opening import Results, open_folder
 from hrbench.results.problems import RUN
 from hrbench.results.runs import summarise
@@ -24,7 +25,6 @@ from hrbench.results.study_json import FILE_NAME, read_description
 from hrbench.results.transcripts import RunKey, Transcript, read_transcripts
 from hrbench.review.own_data import Grounds, grounds_of
 from hrbench.review.regrading import HARMLESS, Cause, Disagreement, Regrading
-from hrbench.review.show import confidential_datasets
 
 log = logging.getLogger(__name__)
 
@@ -58,7 +58,7 @@ class _Regrader:
     def __init__(self, results: Results) -> None:
         self._results = results
         self._planned = {(*run.cell, run.repeat): run for run in results.description.runs}
-        self._withheld = confidential_datasets(results) if results.pack else set()
+        self._withheld = confidential_datasets(results.description) if results.pack else set()
         self._uncharged = (results.description.settings or {}).get("study", {}).get("uncharged", ())
         self._found: list[Disagreement] = []
         self._unchecked: Counter[str] = Counter()
@@ -80,6 +80,10 @@ class _Regrader:
             notes.append(
                 f"The study counts no tokens for these calls: {', '.join(map(str, self._uncharged))}."
             )
+        edited = {cell for cell, (kind, _) in self._results.unusable.items() if kind == "edited"}
+        if unseen := edited - {(each.model, each.method, each.dataset) for each in self._found}:
+            runs = some([" ".join(cell) for cell in sorted(unseen)])
+            notes.append(f"A checksum shows an edit that changed no grade or count that was checked: {runs}.")
         found = sorted(self._found, key=lambda each: (each.place, each.field))
         unchecked = dict(sorted(self._unchecked.items()))
         return Regrading(len(rows), self._graded, self._recounted, found, unchecked, [*notes, CANNOT_PROVE])
@@ -126,6 +130,7 @@ class _Regrader:
     ) -> list[Fault]:
         dataset, correct, reason = row["dataset"], row["correct"], row.get("reason")
         own, theirs = grounds.own.get(row["problem_id"]), grounds.theirs.get(row["problem_id"])
+        theirs = theirs and transcript.as_asked(theirs)
         # Another tool's log has its own prompt and notation in the place of the question and the gold answer.
         is_ours = not self._results.description.imported
         faults = list(_problem_faults(theirs, own)) if grounds.own and is_ours else []

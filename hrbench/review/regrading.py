@@ -105,8 +105,8 @@ class Regrading:
         outcome = {0: "No row disagrees", 1: "1 row disagrees"}.get(rows, f"{rows:,} rows disagree")
         outcome += ", but not all could be checked" if self.unchecked and not rows else ""
         return (
-            f"Of {self.rows:,} answers, {self.graded:,} were graded again and {self.recounted:,} had their "
-            f"tokens recounted. {outcome}."
+            f"Graded {self.graded:,} of {self.rows:,} answers again, and recounted the tokens of "
+            f"{self.recounted:,}. {outcome}."
         )
 
     def _sections(self) -> Iterator[tuple[str, list[str]]]:

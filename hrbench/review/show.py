@@ -1,7 +1,6 @@
 """Joins the rows of `problems.csv` with their transcripts, for a person or a program to read."""
 
 import logging
-import textwrap
 from collections.abc import Iterator, Mapping
 from dataclasses import dataclass
 from functools import lru_cache
@@ -11,7 +10,7 @@ import pandas as pd
 
 from hrbench.base.problem import Problem
 from hrbench.errors import nearest
-from hrbench.manifests.catalog import Catalog
+from hrbench.results.known_datasets import confidential_datasets
 from hrbench.results.opening import Results
 from hrbench.results.problems import RUN
 from hrbench.results.runs import shares
@@ -21,7 +20,10 @@ from hrbench.verify.display.terminal import literal
 
 log = logging.getLogger(__name__)
 
-WITHHELD = "The dataset is confidential. Add --confidential to print its text, and do not publish that."
+WITHHELD = (
+    "The dataset is confidential. --confidential prints its text, except from a pack or an import. "
+    "Do not publish that text."
+)
 NOT_KEPT = "These results do not have its text."
 NO_CALLS = "Its calls were not recorded. For a study of your own, running it again adds them at no cost."
 ENDINGS: Mapping[str | None, str] = {"length": "stopped at its cap", "stop": "stopped at a stop string"}
@@ -67,7 +69,7 @@ class GradedAnswer:
         }
 
     def __str__(self) -> str:
-        return literal("\n".join(self._lines()).replace("\r\n", "\n").expandtabs(4)).plain
+        return literal("\n".join(self._lines()).expandtabs(4)).plain
 
     def _lines(self) -> Iterator[str]:
         repeat = f" · repeat {self.repeat}" if self.repeat else ""
@@ -76,8 +78,9 @@ class GradedAnswer:
             f"=== {run} · problem {self.problem_id}: {'right' if self.correct else 'wrong'}".split()
         )
         if problem := self.problem:
+            tests = len(problem.tests)
             yield from _block("Question", problem.text)
-            yield from _block("Gold answer", problem.gold or f"{len(problem.tests):,} tests")
+            yield from _block("Gold answer", problem.gold or f"{tests:,} test{'s' * (tests != 1)}")
         if transcript := self.transcript:
             for place, call in enumerate(transcript.calls):
                 yield from self._call(transcript, place, call)
@@ -97,7 +100,8 @@ class GradedAnswer:
         yield " ".join(" · ".join(f"{name}: {fact}" for name, fact in facts.items() if fact).split())
 
     def _call(self, transcript: Transcript, place: int, call: Call) -> Iterator[str]:
-        facts = [call.purpose, call.mode, f"{call.tokens:,} tokens", ENDINGS.get(call.finish)]
+        tokens = f"{call.tokens:,} token{'s' * (call.tokens != 1)}"
+        facts = [call.purpose, call.mode, tokens, ENDINGS.get(call.finish)]
         yield " ".join(f"Call {place + 1}: {' · '.join(filter(None, facts))}".split())
         if self.withheld:
             return
@@ -116,18 +120,7 @@ class GradedAnswer:
 def _block(title: str, text: str) -> Iterator[str]:
     """The bar keeps a model's text from passing for ours."""
     yield f"{title}:"
-    yield textwrap.indent(text.strip("\n") or " ", "    | ", lambda _: True)
-
-
-def confidential_datasets(results: Results) -> set[str]:
-    """A table from elsewhere does not say which those are, so the built-in manifests are asked too."""
-    catalog, datasets = Catalog(), results.description.datasets
-    return {id for id, info in datasets.items() if info.confidential} | {
-        id
-        for id in catalog.ids("dataset")
-        if id in datasets and not datasets[id].replaced_by
-        if catalog.load("dataset", id, id).fields.get("confidential")
-    }
+    yield from (f"    | {line}" for line in text.strip("\n").splitlines() or [""])
 
 
 def show(
@@ -152,8 +145,12 @@ def show(
         rows = rows[~rows["correct"]]
     if cut_off:
         rows = rows[rows["cut_off"] > 0]
+    for warning in results.warnings if results.pack else ():
+        log.warning("%s", literal(warning).plain)
+    if any(kind == "edited" for kind, _ in results.unusable.values()):
+        log.warning("These results were edited or damaged. `hrbench verify --regrade` says where.")
     # A pack has none of their text, whatever its reader may see.
-    hidden = confidential_datasets(results) if results.pack or not confidential else set()
+    hidden = confidential_datasets(results.description) if results.pack or not confidential else set()
     return _answers(results, rows, hidden, asked_for=confidential)
 
 
@@ -179,9 +176,10 @@ def _answers(
             if each.problem_id in ids
         }
         for row in own.to_dict("records"):
+            problem, transcript = problems_of(run[2]).get(id := row["problem_id"]), transcripts.get(id)
             yield GradedAnswer(
                 *run,
-                row["problem_id"],
+                id,
                 row["correct"],
                 None if pd.isna(tokens := row["tokens"]) else int(tokens) if tokens % 1 == 0 else tokens,
                 row["reason"] or None,
@@ -189,7 +187,7 @@ def _answers(
                 row["decision"] or None,
                 None if pd.isna(row["cut_off"]) else row["cut_off"] > 0,
                 row["correct"] and str(row.get("correct_by_rules")).casefold() == "false",
-                problems_of(run[2]).get(row["problem_id"]),
-                transcripts.get(row["problem_id"]),
+                transcript.as_asked(problem) if transcript and problem else problem,
+                transcript,
                 withheld,
             )

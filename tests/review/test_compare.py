@@ -9,6 +9,7 @@ from hrbench.results.opening import open_results
 from hrbench.verify.verification import verify
 from tests.chat_server import ChatServer
 from tests.currency.quiz import Quiz, pupil
+from tests.review.editing import edit_description, edit_row
 from tests.verify.made_up import hrbench_json, results_folder, run
 
 
@@ -146,4 +147,46 @@ def test_a_switch_shows_as_its_setting_the_numbers_that_change_and_the_claims_th
     ]
     text = quiz.hrbench("compare", *folders)
     assert text.startswith("Settings that differ")
-    assert "1 of 2 reference numbers change" in text and "So. holds contradicted" in text
+    assert "numbers that change: 1 of 2 compared" in text and "So. holds contradicted" in text
+    same = quiz.hrbench("compare", folders[0], folders[0])
+    assert same.startswith("No setting differs") and "No reference number changes, of 2 compared." in same
+
+
+def test_a_prompting_method_has_a_coin_only_if_it_switches(reader):
+    edit_description(lambda fields: fields["methods"]["doubting"].update(family="prompting"))
+    assert "the coin of doubting 50%" in reader.hrbench("compare", "theirs")
+    assert "the coin of" not in reader.hrbench("compare", "theirs", "--problems=1,3")
+
+
+def test_a_number_that_one_side_lacks_is_listed(reader, author):
+    edit_row("1", correct=True)
+    assert "50 50.0 n/a n/a reproduced to missing" in reader.hrbench(
+        "compare", author / "results/mine", "theirs"
+    )
+
+
+def test_each_note_is_given_once_and_only_of_a_compared_run(reader):
+    def flag(fields):
+        for each in fields["runs"]:
+            each["notes"] = ["No judge.", *["No entropy."] * (each["method"] == "doubting")]
+            each["flag"] = " ".join(each["notes"])
+
+    edit_description(flag)
+    text = reader.hrbench("compare", "theirs", "theirs")
+    assert [text.count(each) for each in ("No judge.", "No entropy.", "No setting differs")] == [1, 1, 1]
+    assert "No entropy." not in reader.hrbench("compare", "theirs", "--methods=no_think")
+
+
+def test_the_oracle_has_all_the_problems_although_a_method_has_few(compared):
+    runs = [fixed("few", "11"), fixed("full_think", "1110"), fixed("no_think", "1000")]
+    (oracle,) = compared(runs)["oracles"]
+    assert (oracle["think_share"], oracle["accuracy"]) == (50, 75)
+
+
+def test_two_results_with_nothing_in_common_say_what_each_has(reader):
+    table = reader.project.folder / "table.csv"
+    table.write_text("model,method,dataset,problem_id,correct,tokens\nother,x,quiz,1,0,\n")
+    said = reader.hrbench("compare", "theirs", table, "--baseline=no_think", status=3)
+    assert (
+        "pupil no_think quiz and 1 more. The second have other x quiz." in said and "--baseline" not in said
+    )

@@ -111,6 +111,14 @@ def test_a_file_that_changed_after_packing_is_named_and_no_verdict_rests_on_it(r
     assert f"These fail their checksums: {name}." in " ".join(document["warnings"])
 
 
+def test_an_edit_that_grading_again_cannot_see_is_still_told_there(reader):
+    reader.hrbench("pack", "theirs")
+    name = "transcripts/quiz/pupil@full_think@0.jsonl"
+    rezip(members() | {name: members()[name].replace(b"Iron", b"Gold")})
+    regrading = reader.verify("--results=results.zip", "--regrade", status=3)["regrade"]
+    assert regrading["disagreements"] == [] and "checked: pupil full_think quiz." in str(regrading["notes"])
+
+
 def link(name):
     member = zipfile.ZipInfo(name)
     member.external_attr = (stat.S_IFLNK | 0o777) << 16
@@ -190,7 +198,9 @@ def test_a_sweep_of_ones_own_function_with_a_failed_problem(quiz):
 
 
 def test_a_settled_claim_is_judged_at_the_level_of_its_look(reader):
-    write_stopping(Path("theirs"), Stopping("T0", "benchmark", "3x", [Look({"quiz": (20, 1)}, 0.004)]))
+    write_stopping(
+        Path("theirs"), Stopping("T0", "benchmark", "3x", [Look({"quiz": (20, 1), "secret": (4, 1)}, 0.004)])
+    )
     reader.hrbench("pack", "theirs")
     document = reader.verify("--results=results.zip")
     assert (document["scope"], document["level"], document["numbers"]) == ("benchmark", 0.004, [])

@@ -3,8 +3,10 @@ import shutil
 
 import pytest
 
+import hrbench
 from tests.released.fixture import FOLDER
 from tests.review.conftest import SECRET
+from tests.review.editing import edit_row
 
 ODD = set(map(str, range(1, 20, 2)))
 
@@ -78,6 +80,12 @@ def test_confidential_text_needs_the_flag(reader):
 
 def test_a_models_control_sequence_does_not_reach_the_terminal(reader):
     assert "Iron \ufffd[2J is" in reader.hrbench("show", "theirs", "--cut-off")
+
+
+def test_python_also_warns_of_an_edit(reader, caplog):
+    edit_row("1", correct=True)
+    hrbench.load("theirs").show(limit=1, quiet=True)
+    assert "edited or damaged" in caplog.text
 
 
 def test_a_table_without_transcripts_or_tokens_shows_its_rows(reader):

@@ -72,7 +72,7 @@ def read_log(folder: Path, defaults: Defaults) -> Log:
         for position, sample in sorted(shard.items())
     ]
     model, method, dataset = _identify(folder, defaults)
-    notes = [f"{rewritten} problems were written more than once. The last line of each is used."]
+    notes = [f"Lines that repeat a problem: {rewritten:,}. The last line of each problem is used."]
     # A folder has no mark of its own, so a later import of a run takes the place of an earlier one.
     return Log(folder, TOOL, TOOL, model, dataset, samples, method, faults=faults, notes=notes[:rewritten])
 

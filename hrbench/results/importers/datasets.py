@@ -3,14 +3,13 @@
 from collections.abc import Mapping
 from dataclasses import dataclass
 from functools import cache
-from pathlib import Path
 
 from hrbench.base.digests import digest
 from hrbench.data.spec import DatasetSpec
-from hrbench.manifests.catalog import Catalog
 from hrbench.results.importers import authors
 from hrbench.results.importers.log import Log
 from hrbench.results.importers.questions import questions_of
+from hrbench.results.known_datasets import dataset_spec, readers_catalog
 from hrbench.results.names import Names, fold
 
 UNMATCHED = "unmatched/"
@@ -29,11 +28,8 @@ class Datasets:
     """Those of ./manifests and the built-in ones."""
 
     def __init__(self) -> None:
-        catalog = Catalog([Path("manifests").resolve()])
-        self.specs = {
-            id: DatasetSpec.from_manifest(id, catalog.load("dataset", id, id).fields)
-            for id in catalog.ids("dataset")
-        }
+        catalog = readers_catalog()
+        self.specs = {id: dataset_spec(id, catalog) for id in catalog.ids("dataset")}
         self._names = Names(others={"dataset": self.specs})
         self._secret = [spec for spec in self.specs.values() if spec.confidential]
         self._questions = cache(lambda id: questions_of(self.specs[id]))
@@ -78,7 +74,7 @@ class Datasets:
             disproved = not given and not found and self._questions(ours)
             name = log.dataset if disproved else named or given or ours
             return Placement(name, ids | found, confidential, notes)
-        hint = f"{len(found):,} of its problems are in {best}. With --dataset {best} they get our ids."
+        hint = f"{best} has {len(found):,} of its problems. Add --dataset {best} to give them our ids."
         lacking = [id for id in tried if id in fold(log.dataset + log.source) and not self._questions(id)]
         notes = (hint,) if found else tuple(map(_no_copy, lacking))
         return Placement(given or log.dataset, ids, confidential, notes)
@@ -98,8 +94,8 @@ class Datasets:
         if not self._questions(dataset):
             return (_no_copy(dataset),)
         return (
-            f"{total - matched:,} of its {total:,} problems match none of {dataset}, or repeat one. "
-            f"Their ids begin with {UNMATCHED}, so they pair with none of ours.",
+            f"{matched:,} of its {total:,} problems got ids of {dataset}. Each of the others matches none, "
+            f"or repeats one. Its id begins with {UNMATCHED}, so it pairs with none of ours.",
         )
 
 

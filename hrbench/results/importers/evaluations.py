@@ -8,7 +8,7 @@ from typing import Any
 
 from hrbench.base.digests import digest
 from hrbench.claims.quantities import Cell
-from hrbench.errors import InputError
+from hrbench.errors import InputError, some
 from hrbench.graders.grade import Reason
 from hrbench.results.importers import authors
 from hrbench.results.importers.authors import Defaults
@@ -19,7 +19,6 @@ from hrbench.results.names import Names
 
 UNNAMED_METHOD = "imported"
 SHOWN_CHARACTERS = 200
-IDS_SHOWN = 10
 AGREEMENT = 1e-4
 """How far a recount may be from the mean that a tool reported, and perhaps rounded."""
 
@@ -191,8 +190,9 @@ def _failure_notes(log: Log, answers: Sequence[Answer]) -> Iterator[str]:
     if not failed:
         return
     ids = list(dict.fromkeys(answer.problem_id for answer in failed))
-    listed = ", ".join(ids[:IDS_SHOWN]) + ", ..." * (len(ids) > IDS_SHOWN)
-    sentences = [f"{len(failed):,} of {len(answers):,} samples failed or were not scored (ids {listed})."]
+    sentences = [
+        f"Samples that failed or were not scored: {len(failed):,} of {len(answers):,} ({some(ids)})."
+    ]
     if log.tool == authors.TOOL:
         right = sum(bool(is_correct(sample, authors.SCORER)) for sample in log.samples)
         tokens = fmean(sample.tokens or 0 for sample in log.samples)
@@ -210,10 +210,12 @@ def _failure_notes(log: Log, answers: Sequence[Answer]) -> Iterator[str]:
 def _notes(log: Log, answers: Sequence[Answer], scorer: str) -> Iterator[str]:
     scored = [sample for sample in log.samples if not _failed(sample, scorer)]
     if unknown := sum(answer.sample.tokens is None for answer in answers if answer.row):
-        yield (
-            f"Tokens are unknown, since {unknown:,} of {len(answers):,} samples have no count. "
-            "Verdicts that need them will be `missing`."
+        lack = (
+            "no counts"
+            if all(sample.tokens is None for sample in log.samples)
+            else f"no count for {unknown:,} of its samples"
         )
+        yield f"Tokens are unknown, since the log has {lack}. Verdicts that need them will be `missing`."
     reported = log.reported.get(scorer)
     if reported is not None and scored and len(scored) == len(log.samples) and not log.faults:
         recount = fmean(bool(is_correct(sample, scorer)) for sample in scored)

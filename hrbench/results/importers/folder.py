@@ -16,7 +16,8 @@ from hrbench.results.importers import authors
 from hrbench.results.importers.datasets import Datasets
 from hrbench.results.importers.evaluations import Answer, Evaluation, identity_of
 from hrbench.results.importers.log import writable
-from hrbench.results.opening import lone_results
+from hrbench.results.known_datasets import WITHHELD, may_quote
+from hrbench.results.opening import empty_description
 from hrbench.results.problems import (
     FAILURE_COLUMNS,
     FAILURES,
@@ -45,8 +46,6 @@ from hrbench.results.transcripts import (
     run_file,
     write_asked,
 )
-
-WITHHELD = "withheld, since it may quote a confidential dataset"
 
 
 class ImportFolder:
@@ -114,10 +113,9 @@ class ImportFolder:
         self._failures.loc[self._failures["dataset"].isin(confidential), "cause"] = WITHHELD
         if "extracted" in problems:
             hidden = problems["dataset"].isin(confidential)
-            # Anything longer than an option's letter could quote the problem.
-            problems.loc[hidden & (problems["extracted"].fillna("").str.len() > 1), "extracted"] = ""
+            problems.loc[hidden & may_quote(problems["extracted"]), "extracted"] = ""
         description = replace(
-            lone_results(check_problems(pd.DataFrame()), {}, "Imported results").description,
+            empty_description("Imported results"),
             runs=runs,
             models={run.model: ModelInfo(run.model) for run in runs},
             methods={run.method: MethodInfo(run.method, "", "") for run in runs},
@@ -157,9 +155,10 @@ def _write_transcripts(
         for key, answers in runs.items():
             for id, sample in ((answer.problem_id, answer.sample) for answer in answers if answer.row):
                 prompt, gold, reply = map(writable, (sample.prompt, sample.gold, sample.reply))
-                asked.setdefault(id, Problem(id, prompt, cast(Domain, info.domain), gold))
+                first = asked.setdefault(id, Problem(id, prompt, cast(Domain, info.domain), gold))
                 answer = split_response(reply, cut_off=(cut_off := bool(sample.cut_off))).answer
-                writer.add(Transcript(*key, id, sample.decision, cut_off, reply, answer))
+                own = (None, None) if (first.text, first.gold) == (prompt, gold) else (prompt, gold)
+                writer.add(Transcript(*key, id, sample.decision, cut_off, reply, answer, (), *own))
     write_asked(folder, dataset, asked.values())
 
 

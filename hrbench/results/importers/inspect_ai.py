@@ -89,6 +89,9 @@ def _sample(header: Mapping[str, Any], sample: Mapping[str, Any]) -> Sample:
     asked = sample["input"]
     if not isinstance(asked, str):
         asked = next((message["content"] for message in reversed(asked) if message["role"] == "user"), "")
+    question = text(asked)
+    # A solver adds its instructions and the options to the question.
+    sent = (text(each["content"]) for each in sample.get("messages") or () if each["role"] == "user")
     choice: Mapping[str, Any] = next(iter((sample.get("output") or {}).get("choices") or ()), {})
     stop, error, target = choice.get("stop_reason"), sample.get("error"), sample.get("target", "")
     return Sample(
@@ -98,8 +101,8 @@ def _sample(header: Mapping[str, Any], sample: Mapping[str, Any]) -> Sample:
         tokens=_tokens(sample, header["eval"]["model"]),
         cut_off=None if stop in (None, "unknown") else stop in _CAPS,
         error=str(error.get("message") or "an error") if error else None,
-        source_text=text(asked),
-        prompt=text(asked),
+        source_text=question,
+        prompt=next((each for each in sent if question in each), question),
         gold=" or ".join(map(str, target)) if isinstance(target, list) else str(target),
         reply=text(choice.get("message", {}).get("content")),
     )

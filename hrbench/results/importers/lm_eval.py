@@ -129,6 +129,6 @@ def _notes(rows: Sequence[Mapping[str, Any]], *, has_results: bool) -> Iterator[
         yield "It has no results file beside it, so whether it is whole could not be checked."
     if empty := sum(_generated(row["resps"][0]) == "" for row in rows):
         yield (
-            f"{empty:,} of its replies are empty, and may be failures: the harness stores a blocked or null "
-            "reply in that way. They keep the grade that it gave them."
+            f"Empty replies: {empty:,} of {len(rows):,}. They may be failures, since the harness stores a "
+            "blocked or null reply in that way. They keep the grade that it gave them."
         )

@@ -13,7 +13,7 @@ from hrbench.base.paths import MANIFESTS
 from hrbench.data.loading import load_questions
 from hrbench.data.sources import copy_at_hand
 from hrbench.data.spec import DatasetSpec
-from hrbench.manifests.catalog import Catalog
+from hrbench.results.known_datasets import dataset_spec
 
 SHIPPED = MANIFESTS / "datasets" / "question_digests"
 OPENING_WORDS = 3
@@ -50,7 +50,7 @@ class Questions:
 
 def questions_of(spec: DatasetSpec) -> Questions | None:
     """From the digests that come with hrbench, or else from a copy on this machine, if there is one."""
-    if (shipped := SHIPPED / f"{spec.id}.csv").exists() and spec == built_in(spec.id):
+    if (shipped := SHIPPED / f"{spec.id}.csv").exists() and spec == dataset_spec(spec.id):
         rows = read_sheet(shipped, Fingerprint._fields).itertuples(index=False, name=None)
         return Questions(Fingerprint(id, int(opening), int(words), rest) for id, opening, words, rest in rows)
     path = copy_at_hand(spec)
@@ -64,10 +64,6 @@ def fingerprints(spec: DatasetSpec) -> Iterator[Fingerprint]:
         for words in map(_words, (text, statement)):
             if len(words) >= OPENING_WORDS:
                 yield Fingerprint(id, _opening(words, 0), len(words), _digest(words))
-
-
-def built_in(id: str) -> DatasetSpec:
-    return DatasetSpec.from_manifest(id, Catalog().load("dataset", id, id).fields)
 
 
 def _words(text: str) -> list[str]:

@@ -246,7 +246,7 @@ def test_rows_of_an_old_harness_take_their_filters_from_the_results(imported):
 
 def test_an_empty_reply_is_pointed_out(imported):
     (run,) = imported(harness_log([{"q": "a\u2028b"}], resps=[[""]]), "--model", "m")
-    assert "1 of its replies are empty, and may be failures" in str(run["warnings"])
+    assert "Empty replies: 1 of 1. They may be failures" in str(run["warnings"])
 
 
 def test_a_model_is_named_only_where_that_mixes_none_up(imported, refusal):
@@ -341,7 +341,7 @@ def test_a_changed_problem_pairs_with_none_of_ours(shared_data, imported, projec
     first, second = benchmark(shared_data, "aime2025.jsonl")[:2]
     (run,) = imported(harness_log([second, {"q": first["problem"].replace("17", "18")}]), "--model", "m")
     assert ids(project) == ["1", "unmatched/1"]
-    assert "1 of its 2 problems match none of aime2025" in str(run["warnings"])
+    assert "1 of its 2 problems got ids of aime2025" in str(run["warnings"])
 
 
 SECRETS = ["Which secret gas is the lightest?", "Which secret metal is liquid?"]
@@ -416,3 +416,12 @@ def test_no_text_of_a_confidential_dataset_is_written(imported, project, sign):
 def test_what_is_no_usable_log_is_refused_with_the_remedy(refusal, name, text, message):
     Path(name).write_text(text)
     assert message in refusal(name)
+
+
+def test_each_run_is_shown_with_the_prompt_and_the_gold_answer_of_its_own_log(imported, capsys):
+    asked = {"think": ("Why? A) Iron B) Wood", "A"), "direct": ("Why? A) Wood B) Iron /no_think", "B")}
+    for method, (prompt, gold) in asked.items():
+        own = sample(1, target=gold, messages=[{"role": "user", "content": prompt}])
+        imported(inspect_log([own], method), "--method", method)
+    answers = hrbench_json(capsys, "show", "out")[1]["answers"]
+    assert {each["method"]: (each["question"], each["gold"]) for each in answers} == asked
