@@ -26,7 +26,7 @@ ROOT = Path(__file__).resolve().parents[1]
 PAGES = [ROOT / "README.md", *sorted(ROOT.glob("docs/*.md")), ROOT / "reference_results" / "README.md"]
 SHELLS = ("sh", "bash", "console")
 PROGRAMS = ("hrbench", "snakemake", "make", "pip", "python")
-READERS_OWN = re.compile(r"\b(my|mine|their|table3)\b|^[A-Z]{3,}(/|$)")
+READERS_OWN = re.compile(r"\b(my|mine|their|table3)(\b|_)|^[A-Z]{3,}(/|$)")
 """How the manual names a file or a study that the reader brings: my-study, mine.csv, FOLDER."""
 
 
@@ -105,11 +105,6 @@ def clone(project, monkeypatch):
 
 
 @cache
-def plans(selection):
-    return bool(make_plan(selection).runs)
-
-
-@cache
 def snakemake_parser():
     from snakemake.cli import get_argument_parser
 
@@ -138,7 +133,7 @@ def test_an_hrbench_command_has_real_flags_and_runs_if_it_only_reads(command, cl
         expected = Exit.MISSING if words[0] == "verify" else Exit.OK
         assert status == expected or out.startswith("This machine cannot run"), out + err
     elif set(OPTIONS) <= set(vars(arguments)):
-        assert plans(Selection.from_config(config_from(arguments)))
+        assert make_plan(Selection.from_config(config_from(arguments))).runs
 
 
 @each_of([command for command in commands("hrbench") if not command.whole or "--help" in command.words])
@@ -163,7 +158,7 @@ def test_a_snakemake_command_has_real_flags_and_selects_some_runs(command, clone
     assert set(arguments.until or ()) <= set(rules)
     if not command.needs_the_readers_files:
         assert all((ROOT / profile / "config.yaml").exists() for profile in arguments.profile or ())
-        assert plans(selection)
+        assert make_plan(selection).runs
 
 
 @pytest.mark.slow

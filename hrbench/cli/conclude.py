@@ -6,7 +6,7 @@ from dataclasses import replace
 from pathlib import Path
 
 from hrbench.errors import Exit
-from hrbench.verify.display.terminal import literal, open_console, print_runs, print_verdicts
+from hrbench.verify.display.terminal import literal, print_runs, print_verdicts
 from hrbench.verify.display.verdict_text import read_verdict_text
 from hrbench.workflow.failed_runs import failed_runs
 
@@ -22,12 +22,9 @@ def run(arguments: argparse.Namespace) -> Exit:
 def conclude(folder: Path) -> Exit:
     verdict_text, failures = read_verdict_text(folder), failed_runs(folder)
     print_runs(verdict_text.runs)
-    if verdict_text.numbers or verdict_text.claims:
-        gaps = [line for line in verdict_text.gaps if " failed: " not in line]
-        print_verdicts(replace(verdict_text, gaps=gaps), brief=True)
-    else:
-        for warning in verdict_text.warnings:
-            open_console().print(literal(warning, "yellow"), soft_wrap=True)
+    gaps = [line for line in verdict_text.gaps if " failed: " not in line]
+    summary = verdict_text.summary if verdict_text.numbers or verdict_text.claims else []
+    print_verdicts(replace(verdict_text, gaps=gaps, summary=summary), brief=True)
     print(f"The report: {folder / 'report.html'}", flush=True)
     if failures:
         print(f"hrbench: {literal(str(failures))}", file=sys.stderr)

@@ -66,8 +66,8 @@ class Plots:
         y = Axis.over(f"{label.capitalize()} (%)", _extent(list(found.values())), most=100)
         width = max(280, len(names) * (max(width_of(name, 6.5) for name in names) + 5))
         chart = Chart(x, y, width, 180, list(keys.values()))
-        for place, name in enumerate(names):
-            chart.shapes.append(Text((chart.at(place, 0)[0], chart.box[3] + 22), name, 6.5, anchor=0.5))
+        for at, name in enumerate(names):
+            chart.shapes.append(Text((chart.at(at, 0)[0], chart.box[3] + 22), name, 6.5, anchor=0.5))
         for index, (method, key) in enumerate(keys.items()):
             assert key.line and key.marker
             # Side by side, so that the intervals do not hide each other.

@@ -87,7 +87,8 @@ class Transcript:
     def from_record(cls, record: dict[str, Any]) -> Self:
         calls = [Call(**call) for call in record["calls"]]
         text = calls[-1].text if record["text"] is None else record["text"]
-        transcript = cls(**record | {"calls": calls, "text": text})
+        fields: dict[str, Any] = {"calls": calls, "text": text}
+        transcript = cls(**record | fields)
         for place, call in enumerate(calls):
             if _typed(call).continues is not None and call.continues not in range(place):
                 raise ValueError("a call continues one that does not come before it")

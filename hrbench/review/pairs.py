@@ -87,6 +87,7 @@ class Pairs:
         )
         gains = pd.concat([theirs["correct"] - ours["correct"] for ours, theirs in pairs])
         has_ratio = first["tokens"] > 0 and pd.notna(second["tokens"])
+        ratio = self._estimate(dataset, "token_multiple") if has_ratio else (None, None, None)
         return Gap(
             len(gains),
             100 * second["correct"],
@@ -94,9 +95,9 @@ class Pairs:
             *self._estimate(dataset, "accuracy_gain"),
             None if pd.isna(second["tokens"]) else second["tokens"],
             None if pd.isna(first["tokens"]) else first["tokens"],
-            *(self._estimate(dataset, "token_multiple") if has_ratio else (None, None, None)),
-            won=int((gains > 1e-9).sum()),
-            lost=int((gains < -1e-9).sum()),
+            *ratio,
+            int((gains > 1e-9).sum()),
+            int((gains < -1e-9).sum()),
         )
 
     def _estimate(self, dataset: str, metric: str) -> tuple[float, float | None, float | None]:

@@ -68,7 +68,11 @@ def run_again_if_edited(module: ModuleType) -> None:
 
 def is_library(path: Path) -> bool:
     """Whether a file is Python's, hrbench's or an installed package's."""
-    return _is_installed(path) or any(map(path.is_relative_to, (PACKAGE, sysconfig.get_path("stdlib"))))
+    return (
+        _is_installed(path)
+        or path.is_relative_to(PACKAGE)
+        or path.is_relative_to(sysconfig.get_path("stdlib"))
+    )
 
 
 def _digests(module: ModuleType) -> list[str]:

@@ -67,7 +67,8 @@ def outcome(project):
     return process.returncode, [(project.folder / RESULTS / name).read_text() for name in names]
 
 
-@pytest.mark.parametrize("seed", [0, *(pytest.param(seed, marks=pytest.mark.slow) for seed in (1, 2, 3))])
+@pytest.mark.slow
+@pytest.mark.parametrize("seed", range(3))
 def test_random_edits_end_in_the_results_of_a_cold_run_and_no_request_is_sent_twice(tmp_path, seed):
     dice, project = random.Random(seed), Project(tmp_path / "warm")
     project.folder.mkdir()

@@ -91,7 +91,7 @@ def test_a_failed_request_fails_its_run_alone_and_the_next_invocation_retries_it
     with CompletionsServer(thinking_fails) as server:
         project.study(["full_think", "no_think"], engine={"url": server.url, "attempts": 2})
         failed = project.hrbench("run", "--study=mine", "--limit=10", status=1)
-        assert "answered 500" in failed.stdout
+        assert "answered 500" in failed.stderr
         assert [row["method"] for row in project.table("results/mine/limit-10/runs.csv")] == ["no_think"]
         runs = json.loads((project.folder / "results/mine/limit-10/study.json").read_text())["runs"]
         assert [bool(run["failure"]) for run in runs] == [True, False]

@@ -34,14 +34,14 @@ def menu(quiz, *words):
     return {each["id"]: each for each in json.loads(quiz.out)["claims"]}
 
 
-def test_a_wide_gap_is_settled_early_and_nothing_is_paid_for_twice(quiz):
+def test_a_wide_gap_is_settled_early_and_nothing_is_paid_for_twice(quiz, caplog):
     with_claims(quiz, BETTER, count=500)
     found, bodies = settle(quiz), quiz.server.bodies
     assert (found["verdict"], found["scope"], found["stages"]) == ("holds", "benchmark", 1)
     assert found["pass_tokens"] == 500 * PASS_A_PROBLEM
     assert found["generated_tokens"] == found["tokens"] == len(bodies) / 2 * PASS_A_PROBLEM
     assert found["tokens"] <= 0.3 * found["pass_tokens"]
-    assert "Look 1" in quiz.said
+    assert "Look 1, after 500 tokens (20 of quiz): holds" in caplog.text
 
     paid = len(bodies)
     assert settle(quiz) == found | {"generated_tokens": 0}
@@ -157,7 +157,7 @@ def test_a_users_own_folder_of_claims_takes_the_place_of_the_studys(quiz):
     ("words", "message"),
     [
         ([], "name the claim"),
-        (["--claim=T9"], "Did you mean 'T"),
+        (["--claim=T9"], "has no 'T9'. Choices: T0, T1, T2"),
         (["--claim=T0,T1"], "T1 is undecidable, so no results can settle it. Nobody knows."),
         (["--claim=T2"], "such as pupil routing quiz"),
         (["--claim=T0", "--trials=5"], "are for a replay"),
@@ -196,7 +196,7 @@ def test_the_papers_menu(quiz):
     quiz.hrbench("claims", "--json", "--speed=1000")
     found = {each["id"]: each for each in json.loads(quiz.out)["claims"]}
     prices = [each["tokens"] for each in found.values()]
-    assert len(found) == 37
+    assert len(found) == 36
     assert prices == sorted(prices)
     # Full-Think's average, and Prompt-Tuning's but for its own count on MATH-500.
     tokens = 1261 * 16_400 + 761 * 12_400 + 500 * 6_500
@@ -222,7 +222,7 @@ def test_greedy_repeats_get_a_warning_before_they_are_paid_for(quiz):
 
 @pytest.mark.slow
 def test_the_miniature_models_training_free_claims_are_settled(project):
-    done = project.hrbench("settle", "--study=laptop", "--claim=L01,L04", "--json")
+    done = project.hrbench("settle", "--study=laptop", "--claim=L01,L02,L03,L04,L05", "--json")
     found = json.loads(done.stdout)["claims"]
-    assert [each["verdict"] for each in found] == ["holds", "holds"]
-    assert all(each["tokens"] < each["pass_tokens"] for each in found)
+    assert [each["verdict"] for each in found] == ["holds"] * 5
+    assert found[0]["tokens"] < found[0]["pass_tokens"] / 2

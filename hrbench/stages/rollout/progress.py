@@ -61,7 +61,7 @@ class Progress:
             line += (
                 f"; requests: {tally.generated:,} generated, {tally.reused:,} reused, {tally.failed:,} failed"
             )
-            if rate := self._tokens / elapsed:
+            if rate := elapsed and self._tokens / elapsed:
                 line += f"; {rate:,.{0 if rate >= 10 else 1}f} tokens/s"
         if self._replayed < self._done < self._total:
             left = elapsed * (self._total - self._done) / (self._done - self._replayed)

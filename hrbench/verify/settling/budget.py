@@ -52,7 +52,7 @@ def costs(problems: pd.DataFrame) -> Array:
     if "generations" not in problems:
         return tokens
     # A study may leave a router's tokens out of `tokens`, and they are paid for all the same.
-    tokens = np.maximum(tokens, problems.filter(regex="^tokens_").sum(axis="columns").to_numpy(float))
+    np.maximum(tokens, problems.filter(regex="^tokens_").sum(axis="columns").to_numpy(float), out=tokens)
     keys = [frozenset(text.split()) for text in problems["generations"]]
     places = list(problems[["dataset", "problem_id", "repeat"]].itertuples(index=False, name=None))
     charged: dict[object, list[int]] = defaultdict(list)

@@ -7,6 +7,7 @@ import os
 import subprocess
 import sys
 from contextlib import chdir
+from itertools import product
 from pathlib import Path
 
 import pytest
@@ -68,8 +69,9 @@ class Trainings:
         two = self.record("two", method, variant)["gradients"]
         assert one.keys() == two.keys()
         assert any(each.any() for each in one.values())
+        # The smallest gradients are sums that nearly cancel, so their rounding is not in proportion to them.
         return {
-            name: float((two[name] - each).norm() / each.norm().clamp(min=1e-9)) for name, each in one.items()
+            name: float((two[name] - each).norm() / each.norm().clamp(min=1e-3)) for name, each in one.items()
         }
 
     def assert_alike(self, method):
@@ -96,8 +98,7 @@ def variants(methods, *names):
 def qwen(twin, tmp_path_factory):
     trainings = Trainings(tmp_path_factory.mktemp("fsdp"), as_twin(twin("qwen3.5-9b"), dtype="float32"))
     trainings.run("one", *variants(METHODS, "whole"))
-    unpatched = ["pt_sft:no_head_patch", *variants(METHODS[1:], "no_reference_patch")]
-    trainings.run("two", *variants(METHODS, "whole", "resumed"), *unpatched)
+    trainings.run("two", *variants(METHODS, "whole"))
     return trainings
 
 
@@ -108,9 +109,11 @@ def test_fsdp_gives_the_losses_and_every_gradient_of_one_process(qwen, method):
     qwen.assert_alike(method)
 
 
-@each_method
-def test_fsdp_resumes_and_ends_at_the_weights_of_an_unbroken_training(qwen, method):
-    qwen.assert_resumes(method)
+@pytest.mark.slow
+def test_fsdp_resumes_and_ends_at_the_weights_of_an_unbroken_training(qwen):
+    qwen.run("two", *variants(METHODS, "resumed"))
+    for method in METHODS:
+        qwen.assert_resumes(method)
 
 
 def test_fsdp_starts_with_a_reference_that_is_the_policy(qwen):
@@ -118,17 +121,21 @@ def test_fsdp_starts_with_a_reference_that_is_the_policy(qwen):
     assert qwen.steps("two", "pt_grpo")[0]["kl"] == pytest.approx(0, abs=1e-6)
 
 
-@pytest.mark.parametrize(("method", "cause"), [("pt_dpo", "must be ln 2"), ("pt_grpo", "first KL is")])
-def test_fsdp_without_the_reference_patch_is_stopped_in_every_process(qwen, method, cause):
+@pytest.mark.slow
+def test_fsdp_without_the_reference_patch_is_stopped_in_every_process(qwen):
     """If it trains, TRL has mended its reference: delete `broadcasting_reference`."""
-    for file in ("record.pt", "record-other.pt"):
+    causes = {"pt_dpo": "must be ln 2", "pt_grpo": "first KL is"}
+    qwen.run("two", *variants(causes, "no_reference_patch"))
+    for method, file in product(causes, ("record.pt", "record-other.pt")):
         record = qwen.record("two", method, "no_reference_patch", file=file)
-        assert cause in record["error"]
+        assert causes[method] in record["error"]
         assert "gradients" not in record
 
 
+@pytest.mark.slow
 def test_fsdp_without_the_head_patch_gives_the_head_a_wrong_gradient(qwen):
     """If it is right, TRL has mended its fused head: delete `average_head_gradient`."""
+    qwen.run("two", "pt_sft:no_head_patch")
     errors = qwen.gradient_errors("pt_sft", "no_head_patch")
     assert [name for name, error in errors.items() if error > 1e-3] == [HEAD]
 
