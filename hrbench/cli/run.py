@@ -5,9 +5,12 @@ import os
 from typing import NoReturn
 
 from hrbench.cli.selection import add_retry_argument, add_selection_arguments, plan_from
-from hrbench.errors import Exit
+from hrbench.errors import Exit, InputError
+from hrbench.jobs.graph import STAGES
 from hrbench.study.selection import Selection
-from hrbench.workflow.execute import all_cores, execute, snakemake_command
+from hrbench.workflow.execute import execute, read_cores, snakemake_command
+
+RULES = (*STAGES, "tables", "report", "all")
 
 
 def add_arguments(parser: argparse.ArgumentParser) -> None:
@@ -36,6 +39,11 @@ def add_workflow_arguments(parser: argparse.ArgumentParser) -> None:
 
 
 def run(arguments: argparse.Namespace) -> int:
+    if arguments.snakemake and not _is_for_snakemake(word := arguments.snakemake[0]):
+        raise InputError(
+            f"'{word}' belongs to no flag. Separate names with commas and no spaces, "
+            "as in --methods no_think,routing."
+        )
     plan = plan_from(arguments)
     if arguments.unlock:
         _become_snakemake(arguments, plan.selection, "--unlock")
@@ -49,11 +57,15 @@ def run(arguments: argparse.Namespace) -> int:
 
 
 def _cores(text: str) -> int:
-    if text == "all":
-        return all_cores()
-    if not text.isdecimal() or int(text) == 0:
-        raise argparse.ArgumentTypeError(f"'{text}' is neither `all` nor a whole number above 0")
-    return int(text)
+    try:
+        return read_cores(text)
+    except ValueError as error:
+        raise argparse.ArgumentTypeError(str(error)) from None
+
+
+def _is_for_snakemake(word: str) -> bool:
+    """An option, a rule or a file to make. argparse does not say whether it came after `--`."""
+    return word.startswith("-") or word in RULES or ("/" in word and ".py:" not in word)
 
 
 def _become_snakemake(arguments: argparse.Namespace, selection: Selection, *flags: str) -> NoReturn:

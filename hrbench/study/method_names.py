@@ -16,6 +16,7 @@ MAX_VALUES = 1000
 _QUOTED = r'"(?:[^"\\]|\\.)*+"'
 _VALUE = rf'{_QUOTED}|[^"|,\[\]]++'
 _SETTING = rf"\s*+(\w++)\s*+=\s*+((?:{_VALUE})(?:\|(?:{_VALUE}))*+)"
+_SEVERAL = "Separate a parameter's values with bars, as in method[k=1|2], and quote that for the shell."
 
 
 @dataclass(frozen=True)
@@ -31,11 +32,14 @@ class MethodName:
         """`method[k=1|2]` names two."""
         name, bracket, settings = text.partition("[")
         if bracket and not re.fullmatch(rf"{_SETTING}(?:,{_SETTING})*+\]", settings):
-            raise InputError(f"methods: '{text}' is not of the form method[parameter=value,…].")
-        sweep = {
-            parameter: [_value(value.strip()) for value in re.findall(_VALUE, values)]
-            for parameter, values in re.findall(_SETTING, settings)
-        }
+            raise InputError(f"methods: '{text}' is not of the form method[parameter=value,…]. {_SEVERAL}")
+        sweep: dict[str, list[Any]] = {}
+        for parameter, values in re.findall(_SETTING, settings):
+            if parameter in sweep:
+                raise InputError(f"methods: '{text}' gives {parameter} twice. {_SEVERAL}")
+            sweep[parameter] = [_value(value.strip()) for value in re.findall(_VALUE, values)]
+        if name.endswith(".py"):
+            raise InputError(f"methods: '{name}' is a file. Name its function too, as in {name}:function.")
         place, _, base = name.rpartition(":")
         return list(cls(base, place=place).swept(sweep))
 

@@ -25,6 +25,14 @@ def all_cores() -> int:
     return len(os.sched_getaffinity(0)) if sys.platform == "linux" else os.cpu_count() or 1
 
 
+def read_cores(text: str) -> int:
+    if text == "all":
+        return all_cores()
+    if not text.isdecimal() or int(text) == 0:
+        raise ValueError(f"'{text}' is neither `all` nor a whole number above 0")
+    return int(text)
+
+
 def execute(plan: Plan, *, cores: int | None = None, doctor: bool = True, verbose: bool = False) -> None:
     """A run that fails is recorded in the results. A job that fails leaves none, and is an error."""
     jobs, cores = Jobs(plan), cores or all_cores()

@@ -58,6 +58,12 @@ def test_a_jobs_error_is_given_once_and_last(quiz):
     assert said.count("quiz.csv") == 1 and "quiz.csv" in said.splitlines()[-1]
 
 
+@pytest.mark.parametrize("word", ["full_think", "work/mine.py:solve"])
+def test_a_name_after_a_space_is_not_handed_to_snakemake(quiz, word):
+    said = quiz.project.hrbench(*SCRATCH, "--methods", "no_think", word, status=2).stderr
+    assert f"'{word}' belongs to no flag" in said
+
+
 def test_the_live_display_gives_way_to_a_breakpoint(quiz):
     (quiz.project.folder / "mine.py").write_text(STRATEGY.replace("model):\n", "model):\n    breakpoint()\n"))
     replies = [(b"(Pdb)", b"p question.domain * 2\nc\n")]
