@@ -16,7 +16,7 @@ from typing import Any, TypeVar
 import pandas as pd
 
 from hrbench.base.concurrency import interrupt
-from hrbench.errors import InputError, from_system
+from hrbench.errors import InputError, from_system, nearest
 from hrbench.results import opening
 from hrbench.results.problems import RUN
 from hrbench.results.runs import summarise
@@ -26,14 +26,14 @@ from hrbench.review.regrade import regrade as grade_again
 from hrbench.review.show import show
 from hrbench.study.method_names import MethodName, split_names
 from hrbench.study.plan import make_plan
-from hrbench.study.selection import Selection
+from hrbench.study.selection import Selection, listed
 from hrbench.verify.display.export import to_json
 from hrbench.verify.display.sentences import text_of
 from hrbench.verify.display.terminal import print_verdicts
 from hrbench.verify.reference.folder import locate
-from hrbench.verify.stats.significance import Scope
+from hrbench.verify.stats.significance import SCOPES, Scope
 from hrbench.verify.verification import verify
-from hrbench.workflow.execute import all_cores, execute
+from hrbench.workflow.execute import all_cores, execute, read_cores
 from hrbench.workflow.failed_runs import failed_runs
 
 log = logging.getLogger(__name__)
@@ -54,7 +54,8 @@ class Results:
 
     def __init__(self, path: Path) -> None:
         self.folder = path
-        self._results = opening.open_results(path)
+        # Transcripts and references are read later, when a notebook may be in another folder.
+        self._results = opening.open_results(path.absolute())
 
     def __repr__(self) -> str:
         return f"<Results: {len(self.runs):,} runs in {self.folder}>"
@@ -82,6 +83,8 @@ class Results:
         regrade: bool = False,
         quiet: bool = False,
     ) -> Document:
+        if scope not in (None, *SCOPES):
+            raise InputError(f"scope: '{scope}' is not a scope. {nearest(str(scope), SCOPES)}")
         results, regrading = self._results, None
         if regrade:
             regrading = _outside_event_loop(lambda: grade_again(self._results, workers=all_cores()))
@@ -100,6 +103,8 @@ class Results:
         """It takes `baseline` and the selectors."""
         if not isinstance(second, Results | None):
             second = load(second)
+        if callable(baseline := options.get("baseline")):
+            options["baseline"] = baseline.__name__
         comparison = compare(self._results, second._results if second else None, **options)
         if not quiet:
             print_comparison(comparison)
@@ -127,24 +132,30 @@ def run(
     *,
     methods: Any = None,
     sweep: Mapping[str, Iterable[Any]] | None = None,
-    cores: int | None = None,
+    cores: int | str | None = None,
     **settings: Any,
 ) -> Results:
     """Does what `hrbench run` does, and takes its flags by name. A run that fails raises an error.
 
     `methods` may hold strategy functions, and `sweep` gives the values of their parameters.
     """
-    given = [methods] if isinstance(methods, str) or callable(methods) else list(methods or ())
+    given = listed(methods)
     functions = _functions(filter(callable, given))
     texts = [text for item in given for text in split_names(item.__name__ if callable(item) else str(item))]
     names = [name for text in texts for name in MethodName.parse(text)]
+    if sweep is not None and not isinstance(sweep, Mapping):
+        raise InputError("sweep: name each parameter, as in sweep={'name': [1, 2]}.")
     if sweep:
         names = _swept(names, functions, sweep)
     config = settings | {"study": study, "methods": None if methods is None else list(map(str, names))}
     config = {name: value for name, value in config.items() if value is not None}
     try:
+        count = read_cores("all" if cores is None else str(cores))
+    except ValueError as error:
+        raise InputError(f"cores: {error}.") from None
+    try:
         plan = make_plan(replace(Selection.from_config(config), functions=functions))
-        _outside_event_loop(lambda: execute(plan, cores=cores, doctor=plan.selection.doctor))
+        _outside_event_loop(lambda: execute(plan, cores=count, doctor=plan.selection.doctor))
     except OSError as error:
         raise from_system(error) from error
     if failure := failed_runs(plan.folder):
@@ -175,6 +186,9 @@ def _swept(
             raise InputError(f"sweep: {parameter}: {values!r} is not a list of values.")
     # A series gives Python's numbers for numpy's.
     lists = {name: [pd.Series([value]).tolist()[0] for value in values] for name, values in sweep.items()}
+    for parameter, values in lists.items():
+        if not all(isinstance(value, str | int | float | None) for value in values):
+            raise InputError(f"sweep: {parameter}: A value is a number, a string, True, False or None.")
     if not (names and all(lists.values())):
         raise InputError("sweep: needs `methods`, and at least one value of each parameter.")
     own = [name for name in names if name.place or name.base in functions] or names

@@ -54,6 +54,27 @@ def test_a_function_is_swept_read_and_compared_inside_a_running_event_loop(quiz,
     assert capsys.readouterr().out == ""
 
 
+def test_what_one_result_gives_selects_the_next_run(quiz):
+    rows = run("mine", methods=["no_think", think_below], cores="all").problems
+    wrong = rows[~rows["correct"] & (rows["method"] == "think_below")]
+    methods = pd.Series(["full_think", think_below])
+    results = run("mine", methods=methods, models={"pupil"}, problems=wrong["problem_id"])
+    assert accuracies(results) == {"full_think": 100, "think_below": 0}
+    assert [each["won"] for each in results.compare(baseline=think_below)["comparisons"]] == [5]
+
+
+def test_results_keep_their_text_when_the_notebook_changes_its_folder(quiz, monkeypatch):
+    results = run("mine")
+    monkeypatch.chdir("manifests")
+    assert "Which is metal" in results.show(limit=1)["answers"][0]["question"]
+    assert [each["verdict"] for each in results.verify()["numbers"]] == ["reproduced"] * 2
+
+
+def test_a_misspelt_scope_is_not_taken_for_another(quiz):
+    with pytest.raises(HRBenchError, match="Did you mean 'benchmark'"):
+        run("mine").verify(scope="benchmarks")
+
+
 def test_a_function_that_reads_a_changed_variable_is_never_stale(quiz):
     async def chosen(question, model):
         return Answer(await model.generate(question, mode), "fixed")
@@ -92,6 +113,11 @@ def test_two_strategies_with_helpers_of_one_name_are_refused(quiz):
         ({"methods": [len]}, "not a function defined with `async def`"),
         ({"methods": []}, "methods: has no value"),
         ({"methods": [think_below], "sweep": {"k": 3}}, "3 is not a list of values"),
+        ({"methods": [think_below], "sweep": [3]}, "as in sweep="),
+        ({"methods": [think_below], "sweep": {"k": [[1, 2]]}}, "A value is a number"),
+        ({"methods": [think_below], "sweep": {"k": [len]}}, "A value is a number"),
+        ({"problems": pd.Series([], dtype=str)}, "problems: has no value"),
+        ({"cores": -1}, "cores: '-1' is neither"),
     ],
 )
 def test_bad_input_is_an_exception_with_the_commands_message(quiz, options, message):

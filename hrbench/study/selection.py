@@ -1,7 +1,7 @@
 """What the user asks for: a study, selectors, overrides and places. The same in `--config` and as flags."""
 
 import re
-from collections.abc import Mapping
+from collections.abc import Iterable, Mapping
 from dataclasses import dataclass, field, fields
 from pathlib import Path
 from typing import Any, Self
@@ -63,9 +63,9 @@ class Selection:
         for key, value in config.items():
             if key not in known:
                 raise InputError(f"'{key}' is not a setting. {nearest(key, known)}")
-            if value in (None, "", []):
+            items = [str(item) for item in listed(value)]
+            if not items or (isinstance(value, str) and not value):
                 raise InputError(f"{key}: has no value. Give one, or leave it out.")
-            items = [str(item) for item in value] if isinstance(value, list | tuple) else [str(value)]
             if key in (*LISTS, "switch"):
                 names = [name for item in items for name in split_names(item)]
                 if not names:
@@ -138,6 +138,13 @@ class Selection:
             for value in values
             if name != "draws"
         ]
+
+
+def listed(value: Any) -> list[Any]:
+    """A setting may be one value or any collection of them, such as a column of a data frame."""
+    if isinstance(value, Iterable) and not isinstance(value, str | Mapping):
+        return list(value)
+    return [] if value is None else [value]
 
 
 def _methods(texts: list[str]) -> tuple[str, ...]:
