@@ -6,6 +6,9 @@ from collections.abc import Collection, Iterable, Iterator, Mapping, Sequence
 from dataclasses import asdict, dataclass, field, replace
 from typing import Any
 
+import pandas as pd
+
+from hrbench.claims.baselines import Baselines
 from hrbench.claims.quantities import AVERAGE, Cell
 from hrbench.errors import InputError, nearest, some
 from hrbench.results.names import Names
@@ -86,17 +89,7 @@ def compare(
     elif second is None:
         baseline = baselines.default
 
-    def run_of(cell: Cell, method: str) -> Cell:
-        """A model with efforts has other runs in the place of the two modes."""
-        model, _, dataset = cell
-        stand_in = (model, baselines.stand_ins.get(method, method), dataset)
-        return (
-            stand_in
-            if (model, method, dataset) not in others and stand_in in others
-            else (model, method, dataset)
-        )
-
-    against = {cell: run_of(cell, baseline) if baseline else cell for cell in own}
+    against = {cell: _run_of(cell, baseline, baselines, others) if baseline else cell for cell in own}
     against = {cell: other for cell, other in against.items() if second or other != cell}
     sides = {cell: on_shared(others[other], own[cell]) for cell, other in against.items() if other in others}
     if not (sides := {cell: pair for cell, pair in sides.items() if len(pair[0])}):
@@ -128,24 +121,42 @@ def compare(
             warnings.append("The settings are not compared, since at least one side does not record them.")
         settings = _settings(first, second, [cell for cell in sides if against[cell] == cell])
         return Comparison(each, averages, warnings, {}, settings, numbers, claims, of_two=True)
+    return _with_routers(Comparison(each, averages, warnings), first, rows, own, others)
 
+
+def _run_of(cell: Cell, method: str, baselines: Baselines, runs: Collection[Cell]) -> Cell:
+    """A model with efforts has other runs in the place of the two modes."""
+    model, _, dataset = cell
+    named, stand_in = (model, method, dataset), (model, baselines.stand_ins.get(method, method), dataset)
+    return stand_in if named not in runs and stand_in in runs else named
+
+
+def _with_routers(
+    comparison: Comparison,
+    results: Results,
+    rows: pd.DataFrame,
+    own: Mapping[Cell, Outcomes],
+    others: Mapping[Cell, Outcomes],
+) -> Comparison:
+    """Adds the oracles and the coins. `rows` and `own` are what was selected, and `others` is every run."""
+    each, baselines = list(comparison.rows), Names(results.description).baselines
     oracles: dict[tuple[str, str], Router] = {}
     positions = rows.groupby(CELL).indices
     asked = rows.groupby(["model", "dataset"])["problem_id"].unique()
     for place, row in enumerate(each):
         cell = (row.model, row.method, row.dataset)
-        modes = [run_of(cell, method) for method in (baselines.think, baselines.no_think)]
+        modes = [_run_of(cell, method, baselines, others) for method in (baselines.think, baselines.no_think)]
         if not all(mode in others for mode in modes):
             continue
         think, no_think = on_shared(*map(others.__getitem__, modes))
         if (chosen := think.index.isin(asked[row.model, row.dataset])).any():
             oracles[row.model, row.dataset] = oracle(think[chosen], no_think[chosen])
-        info = first.description.methods.get(row.method)
-        own_coin = coin(first, rows.iloc[positions[cell]], own[cell], think, no_think)
+        info = results.description.methods.get(row.method)
+        own_coin = coin(results, rows.iloc[positions[cell]], own[cell], think, no_think)
         is_fixed = own_coin and own_coin.think_share in (0, 100) and info and info.family in NEED_NOT_SWITCH
         if cell not in modes and not is_fixed:
             each[place] = replace(row, coin=own_coin)
-    return Comparison(each, averages, warnings, oracles)
+    return replace(comparison, rows=each, oracles=oracles)
 
 
 def _rows(sides: Mapping[Cell, list[Outcomes]], against: Mapping[Cell, Cell]) -> tuple[list[Row], list[Row]]:
