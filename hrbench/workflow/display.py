@@ -35,7 +35,10 @@ class Display(logging.Handler):
         job, text = getattr(record, "job", running.get()), record.getMessage()
         if hasattr(record, "ended"):
             self._ended += 1
-            self._latest.pop(job, None)
+            last, share = self._latest.pop(job, ("", None))
+            # The display is erased at the end, and what was generated and reused is worth keeping.
+            if share is not None and job.startswith("rollout"):
+                self._say(last)
         elif record.levelno >= logging.ERROR:
             self._say_once(f"{job}: a part has failed. The rest goes on, and the cause is given at the end.")
         elif hasattr(record, "detail"):

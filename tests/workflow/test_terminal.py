@@ -64,6 +64,12 @@ def test_a_name_after_a_space_is_not_handed_to_snakemake(quiz, word):
     assert f"'{word}' belongs to no flag" in said
 
 
+def test_what_was_generated_and_reused_outlasts_the_live_display(quiz):
+    shown = on_terminal(quiz.project, *SCRATCH, "--methods=no_think", "--limit=3")
+    # A line of the display starts with its stage, and one that stays starts where the display was erased.
+    assert shown.count("\x1b[2Kpupil: 3 of 3 done; requests: 3 generated, 0 reused") == 1
+
+
 def test_the_live_display_gives_way_to_a_breakpoint(quiz):
     (quiz.project.folder / "mine.py").write_text(STRATEGY.replace("model):\n", "model):\n    breakpoint()\n"))
     replies = [(b"(Pdb)", b"p question.domain * 2\nc\n")]
