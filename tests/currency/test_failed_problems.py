@@ -113,6 +113,18 @@ def test_a_number_is_judged_at_both_ends_of_what_it_could_be(quiz, number, verdi
     assert verdicts(quiz.read("verdicts.json")) == [verdict]
 
 
+def test_the_worst_case_is_at_the_cap_that_the_host_was_sent(quiz):
+    """At the study's cap of 100 tokens this number is reproduced. At 1,000 the mean could be 49.4."""
+    quiz.write(100).study(["full_think"], max_failed_percent=3)
+    quiz.project.manifest(
+        "model", "pupil", hosted=quiz.server.hosted(fields={"max_tokens": 1000}), modes=MODES
+    )
+    quiz.reference("pupil,full_think,quiz,tokens,21.0\n")
+    quiz.server.script = failing([1, 2, 3])
+    assert {body["max_tokens"] for body in quiz.run()} == {1000}
+    assert verdicts(quiz.read("verdicts.json")) == ["inconclusive"]
+
+
 def test_a_claim_takes_the_two_sides_failures_in_opposite_ways(quiz):
     """The gap is 50 points, and with ten failures on each side it could be from 40 to 60."""
     quiz.write(100).study(max_failed_percent=10)

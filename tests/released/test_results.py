@@ -57,6 +57,16 @@ def test_its_results_folder_is_read_without_a_store(released):
     assert number["observed"] == 20
 
 
+def test_its_results_are_not_recorded_while_they_may_be_stale(released):
+    words = "--study=served", "--limit=2"
+    with ChatServer(scripted) as server:
+        hosts = {"models": {id: {"hosted": {"url": server.url}} for id in ("hosted", "judge")}}
+        released.manifest("study", "served", extends="released", sampling={"temperature": 1}, overrides=hosts)
+        assert "may be stale" in released.hrbench("verify", *words, status=3).stdout
+        assert "is stale" in released.hrbench("record", *words, "--to=numbers.csv", status=2).stderr
+    assert not (released.folder / "numbers.csv").exists()
+
+
 def test_its_graded_replies_and_problems_are_read_from_its_jobs_files():
     answers = list(read_transcripts(FOLDER / RESULTS, HOSTED))
     assert [(each.answer, each.calls) for each in answers] == [("\\boxed{3}", ())] * 2

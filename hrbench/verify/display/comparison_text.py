@@ -2,13 +2,16 @@
 
 import math
 from collections.abc import Iterable
-from typing import Literal
+from typing import TYPE_CHECKING, Literal
 
 from hrbench.claims.predicates import Comparison, Term
 from hrbench.claims.quantities import Form, Quantity, show
 from hrbench.results.names import KINDS, Kind, Names
 from hrbench.results.stopping import Evidence
-from hrbench.verify.claim_verdicts import Measured
+
+if TYPE_CHECKING:
+    # The audit needs none of the statistics, which take a second to import.
+    from hrbench.verify.claim_verdicts import Measured
 
 ORDER = ("method", "model", "dataset")
 FINDINGS = {"holds": "and it is", "contradicted": "and it is not", "inconclusive": "and that is still open"}
@@ -35,7 +38,7 @@ def _shown(quantity: Quantity, kinds: Iterable[Kind], names: Names) -> list[str]
     return [names.show(kind, getattr(quantity, kind)) for kind in kinds]
 
 
-def evidence_of(measured: Measured, names: Names) -> Evidence:
+def evidence_of(measured: "Measured", names: Names) -> Evidence:
     """A comparison as a plain sentence, with the numbers to draw it from."""
     comparison, metric = measured.comparison, measured.comparison.metric
     first = comparison.left[0][1]
@@ -90,7 +93,7 @@ def evidence_of(measured: Measured, names: Names) -> Evidence:
     )
 
 
-def _unit(measured: Measured) -> str:
+def _unit(measured: "Measured") -> str:
     comparison = measured.comparison
     kind = comparison.left[0][1].kind
     if measured.in_percent:
