@@ -34,6 +34,12 @@ def model_lacks(remaining: Remaining, model: str, gpus: Sequence[Gpu] | None) ->
     if missing := missing_packages(needed):
         text = f"{', '.join(missing)}: not installed. Run `{install_command('local')}`."
         yield Missing("Programs", text, (model,))
+    if study.engine.kind == "transformers" and gpus is not None and not gpus and spec.dtype != "float32":
+        text = (
+            f"There is no GPU, and most processors are slow in {spec.dtype}. If you have the memory for "
+            f"weights of twice the size, add set=overrides.models.{model}.dtype=float32."
+        )
+        yield Missing("Speed", text, (model,), blocks=False)
     if not any(job.gpus for job in remaining.jobs.of("rollout") if runs.intersection(job.runs)):
         return
     if not find_vllm():

@@ -47,6 +47,17 @@ def found(jobs, **options):
     return {(lack.topic, name) for lack in blocking(jobs, **options) for name in lack.models + lack.datasets}
 
 
+def test_half_precision_on_a_cpu_gets_a_warning_whose_remedy_ends_it():
+    def warnings(**config):
+        jobs = jobs_of(
+            study="scratch", models="smollm3-3b", datasets="mini_math", methods="no_think", **config
+        )
+        return [lack.text for lack in examine(jobs) if lack.topic == "Speed" and not lack.blocks]
+
+    [warning] = warnings()
+    assert warnings(set=re.search(r"set=(\S+)\.$", warning)[1]) == []
+
+
 def test_everything_that_is_missing_is_listed_at_once(monkeypatch):
     monkeypatch.setattr("shutil.disk_usage", lambda path: SimpleNamespace(free=1e9))
     text = describe_lacks(paper().plan, examine(paper()))
