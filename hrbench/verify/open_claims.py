@@ -11,7 +11,7 @@ import numpy as np
 from hrbench.claims.quantities import Cell
 from hrbench.verify.outcomes import Judge, Outcome
 from hrbench.verify.stats.bootstrap import FEWEST_PROBLEMS, Estimate
-from hrbench.verify.stats.copies import NEARLY_ALL
+from hrbench.verify.stats.samples import Samples
 
 POWER = 0.8
 """The chance with which the advised amount settles a claim, if the gaps are what they now seem."""
@@ -38,11 +38,6 @@ def why_open(outcome: Outcome, cells: Sequence[Cell], judge: Judge, level_agains
         return "The failed problems could turn it either way. Answering them would settle it, and no repeats."
     if cases_disagree(outcome, level, level_against):
         return "It holds in some of its cases and fails in others, so no number of repeats would settle it."
-
-    def decided_with(multiple: float) -> bool:
-        return decided(outcome.supposing(lambda estimates: [_grown(each, multiple) for each in estimates]))
-
-    index = bisect.bisect_left(MULTIPLES, True, key=decided_with)
     cause = "The noise is too large to tell on which side of its threshold a gap lies."
     if any(leaf.p_against < level for leaf in outcome.deciding()):
         cause = (
@@ -51,12 +46,12 @@ def why_open(outcome: Outcome, cells: Sequence[Cell], judge: Judge, level_agains
         )
     elif all(leaf.p_for < level for leaf in outcome.deciding()):
         cause = "Its best alternative would hold alone, but not after the correction for having several."
-    if index == len(MULTIPLES):
+    if not (multiple := _multiple(outcome, level, level_against)):
         return (
             f"{cause} No practical number of repeats or problems would settle it: a gap lies so near its "
             f"threshold that {MULTIPLES[-1]:.0f} times as many answers would not do."
         )
-    return f"{cause} {_remedy(MULTIPLES[index], cells, judge)}"
+    return f"{cause} {_remedy(multiple, outcome, cells, judge, level_against)}"
 
 
 def cases_disagree(outcome: Outcome, level: float, level_against: float) -> bool:
@@ -64,6 +59,17 @@ def cases_disagree(outcome: Outcome, level: float, level_against: float) -> bool
         outcome = outcome.members[0]
     verdicts = {member.verdict(level, level_against) for member in outcome.members}
     return outcome.join == "cases" and {"holds", "contradicted"} <= verdicts
+
+
+def _multiple(outcome: Outcome, level: float, level_against: float) -> float | None:
+    """How many times the answers would decide it, if a practical number would."""
+
+    def decided_with(multiple: float) -> bool:
+        grown = outcome.supposing(lambda estimates: [_grown(each, multiple) for each in estimates])
+        return grown.verdict(level, level_against) != "inconclusive"
+
+    index = bisect.bisect_left(MULTIPLES, True, key=decided_with)
+    return MULTIPLES[index] if index < len(MULTIPLES) else None
 
 
 def _grown(estimate: Estimate, multiple: float) -> Estimate:
@@ -75,8 +81,8 @@ def _grown(estimate: Estimate, multiple: float) -> Estimate:
     )
 
 
-def _remedy(multiple: float, cells: Sequence[Cell], judge: Judge) -> str:
-    samples = judge.samples
+def _remedy(multiple: float, outcome: Outcome, cells: Sequence[Cell], judge: Judge, against: float) -> str:
+    samples, level = judge.samples, judge.standard.level
     runs = [samples.by_cell[cell] for cell in cells]
     if all(multiple * run.problems <= samples.size(cell) for cell, run in zip(cells, runs, strict=True)):
         more = sum(
@@ -84,17 +90,38 @@ def _remedy(multiple: float, cells: Sequence[Cell], judge: Judge) -> str:
         )
         return f"If the gaps stay as they are, about {more:,} more problems would settle it."
     times = f"about {multiple:.{int(multiple < 10)}f} times as many problems"
-    repeated = [float(run.copies.mean()) for run in runs if run.repeats > 1]
-    whole = min(run.repeats for run in runs)
-    if repeated and np.mean(repeated) >= NEARLY_ALL:
-        return f"It would take {times}. The repeats gave the same replies, so no number of them would do."
-    repeats = max(math.ceil((multiple - 1) * whole), 1)
-    advice = (
-        f"about {repeats:,} more repeat{'s' * (repeats > 1)} of {'every' if len(runs) > 1 else 'the'} run"
-    )
+    copied = "The repeats gave the same replies so often that no number of them would do."
     if judge.standard.scope == "benchmark":
-        return f"If the gaps stay as they are, {advice} would settle it."
-    return (
-        f"If the gaps stay as they are, it would take {times}, which is more than the datasets have. "
-        f"For these very problems (--scope benchmark), {advice} would settle it."
-    )
+        if repeats := _repeats(multiple, cells, samples):
+            return f"If the gaps stay as they are, {repeats} would settle it."
+        return f"It would take {times}. {copied}"
+    advice = f"If the gaps stay as they are, it would take {times}, which is more than the datasets have."
+    narrower = "For these very problems (--scope benchmark),"
+    # After one whole run, the noise of generating is known only by its bound, and the two scopes agree.
+    if any(run.repeats > 1 or run.partial for run in runs):
+        outcome = judge.about("benchmark").outcome(outcome.node)
+    if outcome.verdict(level, against) != "inconclusive":
+        return f"{advice} {narrower} these results decide it already."
+    if not (needed := _multiple(outcome, level, against)):
+        return advice
+    if repeats := _repeats(needed, cells, samples):
+        return f"{advice} {narrower} {repeats} would settle it."
+    return f"{advice} {copied}"
+
+
+def _repeats(multiple: float, cells: Sequence[Cell], samples: Samples) -> str | None:
+    """What gives each dataset that many times its independent answers, unless too many repeats are copies."""
+    count = 1
+    for dataset in {cell[2] for cell in cells}:
+        own = [cell for cell in cells if cell[2] == dataset]
+        runs = [samples.by_cell[cell] for cell in own]
+        copies = max((float(run.copies.mean()) for run in runs if run.repeats > 1), default=0)
+        fewest, growth = min(run.repeats for run in runs), multiple * runs[0].problems / samples.size(own[0])
+        if growth > 1:
+            # Of one run's variance, K repeats leave the share c + (1 - c) / K, where c is that of copies.
+            if (left := (copies + (1 - copies) / fewest) / growth - copies) <= 0:
+                return None
+            count = max(count, math.ceil((1 - copies) / left) - fewest)
+    rest = "the other problems and " * any(samples.by_cell[cell].partial for cell in cells)
+    which = "every run" if len(cells) > 1 else "the run"
+    return f"{rest}about {count:,} more repeat{'s' * (count > 1)} of {which}"

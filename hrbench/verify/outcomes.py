@@ -12,7 +12,7 @@ from hrbench.claims.predicates import Comparison, Group
 from hrbench.claims.quantities import Cell
 from hrbench.verify.stats.bootstrap import Bootstrap, Estimate
 from hrbench.verify.stats.samples import Samples
-from hrbench.verify.stats.significance import Standard
+from hrbench.verify.stats.significance import Scope, Standard
 from hrbench.verify.stats.variance import Variances
 
 Verdict = Literal["holds", "contradicted", "inconclusive", "missing"]
@@ -98,6 +98,9 @@ class Judge:
         self.variances = Variances(bootstrap.samples)
         self._bootstrap = bootstrap
         self._same: dict[tuple[Cell, Cell, str], bool] = {}
+
+    def about(self, scope: Scope) -> "Judge":
+        return Judge(self._bootstrap, replace(self.standard, scope=scope))
 
     def outcome(self, node: Comparison | Group) -> Outcome:
         if isinstance(node, Group):

@@ -5,6 +5,7 @@ import re
 import numpy as np
 import pytest
 
+from hrbench.results.study_json import DatasetInfo
 from tests.verify.made_up import run
 
 ACCURACY, TOKENS = "m,full_think,d,accuracy,80.0\n", "m,full_think,d,tokens,1000\n"
@@ -70,6 +71,35 @@ def test_the_advised_repeats_settle_an_open_claim(verify):
     assert judged(1 + more)["claims"][0]["verdict"] == "holds"
 
 
+def advised_repeats(verify, runs, claim, **fields):
+    reason = verify(runs, claims=[claim], flags=["--scope=benchmark"], **fields)[1]["claims"][0]["reason"]
+    return int(re.search(r"about (\d+) more repeats? of every run", reason)[1])
+
+
+def test_the_advised_repeats_are_of_the_whole_dataset(verify):
+    runs, claim = gap_on_three_problems(1), BETTER | {"margin": 5}
+    whole = advised_repeats(verify, runs, claim)
+    third = advised_repeats(verify, runs, claim, datasets={"d": DatasetInfo("d", "math", 90)})
+    assert 1 + third == pytest.approx((1 + whole) / 3, abs=1)
+
+
+def test_the_advised_repeats_allow_for_a_dataset_that_has_many_already(verify):
+    runs, claim = gap_on_three_problems(8), BETTER | {"margin": 8, "dataset": "d"}
+    plain = [run("no_think", 10, dataset="e"), run("routing", 90, dataset="e")]
+    both = advised_repeats(verify, runs + plain, claim | {"dataset": ["d", "e"]})
+    assert both == advised_repeats(verify, runs, claim)
+
+
+def test_no_repeats_are_advised_where_those_of_one_run_are_copies(verify):
+    direct, routed = gap_on_three_problems(1)
+    runs = [
+        *(direct.assign(repeat=index) for index in range(3)),
+        *(routed.assign(repeat=index, tokens=routed["tokens"] + index) for index in range(3)),
+    ]
+    (claim,) = verify(runs, claims=[BETTER], flags=["--scope=benchmark"])[1]["claims"]
+    assert "no number of them" in claim["reason"]
+
+
 @pytest.mark.parametrize(
     ("runs", "claims", "reason"),
     [
@@ -85,6 +115,7 @@ def test_the_advised_repeats_settle_an_open_claim(verify):
             [BETTER],
             "The repeats gave the same replies",
         ),
+        (gap_on_three_problems(4), [BETTER], "(--scope benchmark), these results decide it already"),
     ],
 )
 def test_an_inconclusive_claim_says_why(verify, runs, claims, reason):
