@@ -5,6 +5,7 @@ import json
 import math
 import shlex
 from collections.abc import Iterator, Sequence
+from contextlib import suppress
 from dataclasses import dataclass, replace
 from typing import Any
 
@@ -175,6 +176,7 @@ def _notes(offer: Offer) -> Iterator[str]:
 
 
 def _speed(text: str) -> float:
-    if not 0 < float(text) < math.inf:
-        raise argparse.ArgumentTypeError(f"'{text}' is not a number of tokens a second above 0")
-    return float(text)
+    with suppress(ValueError):
+        if 0 < float(text) < math.inf:
+            return float(text)
+    raise argparse.ArgumentTypeError(f"'{text}' is not a number of tokens a second above 0")

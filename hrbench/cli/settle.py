@@ -100,8 +100,9 @@ def run(arguments: argparse.Namespace) -> Exit:
 def _announce(rule: Rule, price: Price) -> None:
     _say(f"{rule.claim.id}: {rule.claim.statement}")
     _say(
-        f"One pass over its {len(price.runs):,} runs is estimated at {in_short(price.pass_tokens)} tokens, "
-        f"from {' and '.join(price.basis)}. The budget is {rule.budget.text}."
+        f"One pass over its {len(price.runs):,} run{'s' * (len(price.runs) > 1)} is estimated at "
+        f"{in_short(price.pass_tokens)} tokens, from {' and '.join(price.basis)}. "
+        f"The budget is {rule.budget.text}."
     )
     if price.trainings:
         _say(
@@ -143,12 +144,10 @@ def _conclude(settling: Settling, stopping: Stopping, arguments: argparse.Namesp
     text, console = read_verdict_text(folder), open_console()
     if not arguments.json:
         console.print(claims_table(text.claims))
-        share = f"{last.tokens / last.pass_tokens:.2f}" if last.pass_tokens else "no"
         lines = [
             *text.warnings,
             *(line for line in text.summary if not line.startswith(("Numbers:", "Claims:", "Coverage:"))),
-            f"{stopping.ended} It used {last.tokens:,} tokens, which is {share} passes. Of those, "
-            f"{settling.generated:,} were generated now. A whole pass costs about {last.pass_tokens:,}.",
+            f"{stopping.ended} {_spending(last, settling.generated)}",
             f"The report: {folder / 'report.html'}",
         ]
         for line in lines:
@@ -160,15 +159,25 @@ def _conclude(settling: Settling, stopping: Stopping, arguments: argparse.Namesp
     return Exit.FAILED if arguments.strict and last.verdict == "inconclusive" else text.status
 
 
+def _spending(last: Look, generated: int) -> str:
+    if last.verdict == "missing" or not last.pass_tokens:
+        return f"It generated {generated:,} tokens now."
+    return (
+        f"It used {last.tokens:,} tokens, which is {last.tokens / last.pass_tokens:.2f} passes. Of those, "
+        f"{generated:,} were generated now. A whole pass costs about {last.pass_tokens:,}."
+    )
+
+
 def _to_json(settling: Settling, stopping: Stopping) -> dict[str, Any]:
     last, folder = stopping.looks[-1], settling.plan.folder
     return {
         "id": stopping.claim,
         "verdict": last.verdict,
         "scope": stopping.scope,
-        "tokens": last.tokens,
+        # A stage in which a run failed is not counted in its look, and was paid for all the same.
+        "tokens": max(last.tokens, settling.generated) if last.verdict == "missing" else last.tokens,
         "stages": len(stopping.looks),
-        "pass_tokens": last.pass_tokens,
+        "pass_tokens": last.pass_tokens or None,
         "generated_tokens": settling.generated,
         "budget": stopping.budget,
         "earlier_budgets": list(stopping.earlier),

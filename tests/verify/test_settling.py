@@ -85,6 +85,11 @@ def test_a_replay_gives_each_trials_verdict_and_cost_and_the_same_again(replay, 
     assert hrbench_json(capsys, *words)[1] == document != hrbench_json(capsys, *words, "--seed=1")[1]
 
 
+def test_answers_that_cost_nothing_are_not_repeated_for_ever(replay, capsys):
+    words = replay([each.assign(tokens=0) for each in recorded()], above="no_think", margin=50)
+    assert {each["stages"] for each in hrbench_json(capsys, *words)[1]["trials"]} == {1}
+
+
 @pytest.mark.parametrize(
     ("runs", "message"),
     [

@@ -71,6 +71,18 @@ def test_repeats_that_say_the_same_again_are_not_paid_for_and_decide_nothing(qui
     assert settle(quiz, "--budget=20x", "--strict", status=1)["verdict"] == "inconclusive"
 
 
+def test_a_stop_with_budget_left_names_the_dataset_that_has_no_more_to_say(quiz):
+    with_claims(quiz, BETTER | {"margin": 55, "dataset": ["few", "quiz"]}, count=200)
+    rows = Path("quiz.csv").read_text().splitlines()
+    Path("few.csv").write_text("\n".join([rows[0], *rows[1:15], *rows[15:27:2]]))
+    layout = {"columns": {"id": "id", "options": ["a", "b"]}, "options": {"order": "given"}}
+    quiz.project.manifest("dataset", "few", domain="choice", path="../../few.csv", **layout)
+    quiz.study(datasets=["few", "quiz"])
+    found = settle(quiz, "--budget=1x")
+    assert (found["verdict"], found["tokens"] < found["pass_tokens"] / 2) == ("inconclusive", True)
+    assert "nearly all repeats of few gave the same replies" in found["ended"]
+
+
 def test_repeats_settle_these_very_problems_and_not_problems_like_them(quiz):
     lengths = random.Random(0)
     quiz.server.script = lambda body: says(
@@ -131,8 +143,10 @@ def test_a_failed_run_gives_no_verdict_and_is_tried_again(quiz):
     quiz.server.script = lambda body: (
         fault(500, {"error": "broken"}) if body["enable_thinking"] else pupil(body)
     )
-    assert settle(quiz, status=1)["verdict"] == "missing"
+    found = settle(quiz, status=1)
+    assert (found["verdict"], found["tokens"], found["pass_tokens"]) == ("missing", 20 * 5, None)
     assert "pupil full_think quiz failed" in quiz.said
+    assert "A whole pass" not in quiz.hrbench("settle", "--study=mine", "--claim=T0", status=1)
     quiz.server.script = pupil
     assert settle(quiz)["verdict"] == "holds"
 
@@ -190,6 +204,13 @@ def test_the_menu_prices_from_the_cap_the_reference_and_the_store(quiz):
     assert "Needs PUPIL_KEY" in quiz.hrbench("claims", "--study=mine")
     with_claims(quiz, BETTER).run("--limit=5")
     assert menu(quiz)["T0"]["tokens"] == 15 * PASS_A_PROBLEM
+
+
+@pytest.mark.parametrize("speed", ["fast", "0", "nan"])
+def test_a_speed_is_a_number_above_zero(quiz, capsys, speed):
+    with pytest.raises(SystemExit):
+        quiz.hrbench("claims", f"--speed={speed}")
+    assert "is not a number of tokens a second" in capsys.readouterr().err
 
 
 def test_the_papers_menu(quiz):

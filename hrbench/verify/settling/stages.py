@@ -4,7 +4,7 @@ from collections.abc import Callable, Iterator, Mapping, Sequence
 from dataclasses import dataclass, replace
 
 from hrbench.claims.reading import Claim
-from hrbench.errors import InputError, nearest
+from hrbench.errors import InputError, nearest, some
 from hrbench.results.stopping import Draws
 from hrbench.verify.claim_verdicts import OTHER_PROBLEMS, has_other_problems
 from hrbench.verify.open_claims import cases_disagree
@@ -89,12 +89,15 @@ def stages(rule: Rule, draws: Draws, answer: Answer) -> Iterator[Stage]:
             looks = iter(shares)
         judge = Judge(Bootstrap(samples), standard)
         outcome = judge.outcome(claim.predicate)
+        doubt: Mapping[str, float] = {}
+        if not all(each.cost for each in progress.values()):
+            looks = iter(())
         while more == draws and _is_open(outcome, standard.level) and (share := next(looks, None)):
             doubt = doubts(outcome, judge, standard.level) or dict.fromkeys(progress, 1.0)
             # A look for which the budget allows no new answers is taken at these.
             if (more := allocate(progress, doubt, share * limit, limit)) == draws:
                 standard = replace(standard, level=level)
-        ended = _why_end(outcome, standard.level, progress) if more == draws else None
+        ended = _why_end(outcome, standard.level, progress, doubt) if more == draws else None
         yield Stage(draws, samples, standard, outcome.verdict(standard.level, standard.level), *spent, ended)
         if ended:
             return
@@ -105,11 +108,19 @@ def _is_open(outcome: Outcome, level: float) -> bool:
     return outcome.verdict(level, level) == "inconclusive" and not cases_disagree(outcome, level, level)
 
 
-def _why_end(outcome: Outcome, level: float, progress: Mapping[str, Progress]) -> str:
+def _why_end(
+    outcome: Outcome, level: float, progress: Mapping[str, Progress], doubt: Mapping[str, float]
+) -> str:
     if cases_disagree(outcome, level, level):
         return "It stopped because its cases disagree, which no more answers would change."
     if not _is_open(outcome, level):
         return "It stopped at its verdict."
-    if not any(each.after(each.answers) for each in progress.values()):
-        return "It stopped because nearly all repeats gave the same replies again, which says nothing new."
+    if free := [id for id, each in progress.items() if not each.cost]:
+        return f"It stopped because the answers to {some(free)} have no tokens, so no budget would end it."
+    needed = [id for id in progress if doubt.get(id)] or list(progress)
+    if not any(progress[id].after(progress[id].answers) for id in needed):
+        return (
+            f"It stopped because nearly all repeats of {some(needed)} gave the same replies again, which "
+            "says nothing new."
+        )
     return "It stopped at its budget."
