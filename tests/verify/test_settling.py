@@ -101,3 +101,8 @@ def test_answers_that_cost_nothing_are_not_repeated_for_ever(replay, capsys):
 def test_a_table_that_cannot_be_replayed_is_refused(replay, capsys, runs, message):
     assert main(replay(runs, above="no_think")) == 2
     assert message in capsys.readouterr().err
+
+
+def test_a_cheap_dataset_is_not_repeated_without_end():
+    progress = {"cheap": Progress(30, 30, 30, True), "dear": Progress(500, 20, 20_000, True)}
+    assert allocate(progress, {"cheap": 1}, target=1e7, limit=3e7) == {"cheap": (30, 100), "dear": (20, 1)}

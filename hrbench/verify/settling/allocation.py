@@ -11,7 +11,7 @@ from hrbench.claims.predicates import Comparison
 from hrbench.claims.quantities import Cell
 from hrbench.results.stopping import Draws
 from hrbench.verify.outcomes import Judge, Outcome
-from hrbench.verify.settling.budget import COST
+from hrbench.verify.settling.budget import COST, MOST_PASSES
 from hrbench.verify.stats.bootstrap import variance_at
 from hrbench.verify.stats.copies import NEARLY_ALL
 from hrbench.verify.stats.samples import Samples
@@ -35,7 +35,7 @@ class Progress:
         """The next larger number of answers, if there is one that says more."""
         if answers < self.size:
             return min(answers + max(answers // 10, 1), self.size)
-        return answers + self.size if self.worth_repeating else None
+        return answers + self.size if self.worth_repeating and answers < MOST_PASSES * self.size else None
 
     def draws(self, answers: int) -> tuple[int, int]:
         return min(answers, self.size), max(answers // self.size, 1)

@@ -119,6 +119,8 @@ def _why_end(
         return f"It stopped because the answers to {some(free)} have no tokens, so no budget would end it."
     needed = [id for id in progress if doubt.get(id)] or list(progress)
     if not any(progress[id].after(progress[id].answers) for id in needed):
+        if most := [id for id in needed if progress[id].worth_repeating]:
+            return f"It stopped at {MOST_PASSES} repeats of {some(most)}, which is the most that it buys."
         return (
             f"It stopped because nearly all repeats of {some(needed)} gave the same replies again, which "
             "says nothing new."
