@@ -59,14 +59,16 @@ def test_the_switches_cost_and_graded_text_are_tried_with_no_new_request(project
     assert {each["accuracy_gap"] for each in gaps} == {0}
 
 
-def test_the_tutorial_prints_what_it_shows(project, capsys):
+def test_the_tutorial_prints_what_it_shows(project, capsys, caplog):
     page = (ROOT / "docs" / "tutorial.md").read_text(encoding="utf-8")
     _install, *steps = re.findall(r"^```(\w+)\n(.*?)^```", page, re.S | re.M)
     printed, shown = "", 0
     for language, block in steps:
         if block.startswith("hrbench "):
             assert main(shlex.split(block)[1:]) == 0
-            printed = " ".join("".join(capsys.readouterr()).split())
+            # Under pytest, what a command logs does not reach stderr.
+            printed = " ".join(" ".join([*capsys.readouterr(), *caplog.messages]).split())
+            caplog.clear()
         elif language == "sh":
             subprocess.run(block, shell=True, check=True)
         elif language == "text":
