@@ -1,6 +1,8 @@
 """`hrbench.run` and `hrbench.load`."""
 
 import asyncio
+import os
+import re
 import signal
 import subprocess
 import sys
@@ -160,3 +162,23 @@ def test_nothing_goes_on_after_an_interruption_in_a_notebook(quiz):
 def test_importing_the_package_and_its_api_loads_no_heavy_library():
     code = "import sys, hrbench, hrbench.api; print({'pandas', 'torch', 'snakemake'} & set(sys.modules))"
     assert subprocess.check_output([sys.executable, "-c", code], text=True) == "set()\n"
+
+
+def test_results_are_selected_by_the_names_that_ran_them_and_the_environment_is_kept(quiz, monkeypatch):
+    monkeypatch.setenv("OMP_NUM_THREADS", "7")
+    results = run("scratch", methods=[think_below], sweep={"k": [0, 5, 10]}, limit=1, **SCRATCH)
+    assert os.environ["OMP_NUM_THREADS"] == "7"
+    answers = results.show(methods="mine.py:think_below[k=0|10]", quiet=True)["answers"]
+    assert {each["method"] for each in answers} == {"think_below[k=0]", "think_below[k=10]"}
+    with pytest.raises(
+        HRBenchError, match=f"The latest results inside it: .*{re.escape(results.folder.name)}"
+    ):
+        load("results/scratch")
+
+
+def test_a_mode_that_is_given_as_text_is_named(quiz):
+    async def texty(question, model):
+        return Answer(await model.generate(question, "no_think"), "no_think")
+
+    with pytest.raises(HRBenchError, match=r"'no_think' is no Mode\. Give one such as Mode\.THINK"):
+        run("scratch", methods=[texty], **SCRATCH)

@@ -108,6 +108,8 @@ class ModelSpec:
 
     def resolve(self, mode: Mode) -> str:
         """The entry of `modes` that a mode comes down to."""
+        if not isinstance(mode, Mode):
+            raise InputError(f"{mode!r} is no Mode. Give one such as Mode.THINK, from hrbench.api.")
         name = Mode.THINK.name if mode.budget is not None else mode.name
         if (name := self.aliases.get(name, name)) not in self.modes:
             known = [*self.modes, *self.aliases]

@@ -9,7 +9,7 @@ import pandas as pd
 
 from hrbench.base.files import MADE_AGAIN
 from hrbench.claims.quantities import Cell
-from hrbench.errors import LONGEST_LINE, Exit, InputError, shortened
+from hrbench.errors import LONGEST_LINE, Exit, InputError, shortened, some
 from hrbench.results.names import KINDS, Kind, Names
 from hrbench.results.pack_file import Pack, is_pack, read_pack
 from hrbench.results.problems import CELL, PROBLEMS, RUN, cell_checksums, check_problems, read_problems_table
@@ -85,7 +85,9 @@ def open_results(path: Path, read: Callable[[Path], Results] | None = None) -> R
 
 def table_in(path: Path) -> Path:
     if path.is_dir() and not (path / PROBLEMS).exists():
-        raise NoResults(f"{path}: holds no results. It should have a {PROBLEMS}.")
+        inside = sorted(path.glob(f"*/{PROBLEMS}"), key=lambda table: -table.stat().st_mtime)
+        hint = f" The latest results inside it: {some([str(each.parent) for each in inside], 3)}"
+        raise NoResults(f"{path}: holds no results. It should have a {PROBLEMS}.{hint * bool(inside)}")
     return path / PROBLEMS if path.is_dir() else path
 
 

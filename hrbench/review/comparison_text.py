@@ -3,10 +3,11 @@
 import json
 from collections import defaultdict
 from collections.abc import Iterator, Sequence
+from dataclasses import dataclass
 
 from rich import box
-from rich.console import Console, RenderableType
-from rich.table import Column, Table
+from rich.console import Console, ConsoleOptions, JustifyMethod, RenderableType
+from rich.table import Table
 
 from hrbench.claims.quantities import METRICS, show
 from hrbench.errors import shortened, some
@@ -18,10 +19,40 @@ from hrbench.verify.stats.bootstrap import FEWEST_PROBLEMS
 LONGEST_VALUE = 120
 
 
+@dataclass(frozen=True)
+class _Table:
+    """Where it is too wide, its figures are spread over several tables that each repeat the names."""
+
+    title: str
+    names: Sequence[str]
+    figures: Sequence[str]
+    rows: Sequence[Sequence[str]]
+
+    def __rich_console__(self, console: Console, options: ConsoleOptions) -> Iterator[Table]:
+        names, unbounded = range(len(self.names)), options.update_width(10 * options.max_width)
+        parts: list[list[int]] = [[]]
+        for column in range(len(names), len(names) + len(self.figures)):
+            wider = console.measure(self._of([*names, *parts[-1], column]), options=unbounded)
+            if parts[-1] and wider.maximum > options.max_width:
+                parts.append([])
+            parts[-1].append(column)
+        yield from (self._of([*names, *part], self.title * (part is parts[0])) for part in parts)
+
+    def _of(self, columns: Sequence[int], title: str = "") -> Table:
+        table = Table(box=box.SIMPLE_HEAD, pad_edge=False, collapse_padding=True, min_width=len(title))
+        table.title, table.title_justify = literal(title, "bold"), "left"
+        for at in columns:
+            justify: JustifyMethod = "left" if at < len(self.names) else "right"
+            table.add_column([*self.names, *self.figures][at], justify=justify, overflow="fold")
+        for row in self.rows:
+            table.add_row(*(literal(row[at]) for at in columns if at < len(row)))
+        return table
+
+
 def print_comparison(comparison: Comparison, console: Console | None = None) -> None:
     console = console or open_console()
     for part in _parts(comparison):
-        console.print(part, soft_wrap=not isinstance(part, Table))
+        console.print(part, soft_wrap=not isinstance(part, _Table))
 
 
 def _parts(comparison: Comparison) -> Iterator[RenderableType]:
@@ -50,7 +81,7 @@ def _parts(comparison: Comparison) -> Iterator[RenderableType]:
     if comparison.numbers:
         yield _numbers(comparison)
     if claims := [[flip.id, flip.statement, flip.first, flip.second] for flip in comparison.claims]:
-        yield _table("Claims whose verdict flips", ["Id", "Claim", "First", "Second"], [], claims)
+        yield _Table("Claims whose verdict flips", ["Id", "Claim", "First", "Second"], [], claims)
     elif comparison.numbers:
         yield literal("No claim's verdict flips.")
     if any(row.gap.low is None for row in comparison.rows):
@@ -58,7 +89,7 @@ def _parts(comparison: Comparison) -> Iterator[RenderableType]:
     yield from (literal(warning, "yellow") for warning in comparison.warnings)
 
 
-def _settings(comparison: Comparison) -> Table:
+def _settings(comparison: Comparison) -> _Table:
     """A change to a study's sampling is one to every method's, and is listed once."""
     owners: dict[tuple[str, ...], list[str]] = defaultdict(list)
     ids = {id for row in comparison.rows for id in (row.model, row.method, row.dataset)}
@@ -69,10 +100,10 @@ def _settings(comparison: Comparison) -> Table:
         )
         owners[each.field.removeprefix(f"{owner}."), *values].append(owner or "the study")
     rows = [[name, some(of, 3), *values] for (name, *values), of in owners.items()]
-    return _table("Settings that differ", ["Setting", "Of", "First", "Second"], [], rows)
+    return _Table("Settings that differ", ["Setting", "Of", "First", "Second"], [], rows)
 
 
-def _gaps(title: str, rows: Sequence[Row]) -> Table:
+def _gaps(title: str, rows: Sequence[Row]) -> _Table:
     figures = ["Problems", "Accuracy", "Gap", "95% interval", "Won", "Lost", "Tokens", "Token ratio"]
     cells = [
         [
@@ -89,10 +120,10 @@ def _gaps(title: str, rows: Sequence[Row]) -> Table:
         ]
         for row in rows
     ]
-    return _table(title, ["Method", "Dataset"], figures, cells)
+    return _Table(title, ["Method", "Dataset"], figures, cells)
 
 
-def _passes(comparison: Comparison) -> Table:
+def _passes(comparison: Comparison) -> _Table:
     runs = {
         (row.model, method + side * comparison.of_two, row.dataset): passes
         for row in comparison.rows
@@ -104,12 +135,12 @@ def _passes(comparison: Comparison) -> Table:
     }
     ks = sorted({k for passes in runs.values() for k in passes if k.bit_count() == 1 or k == len(passes)})
     rows = [[*run, *(f"{passes[k]:.1f}" if k in passes else "" for k in ks)] for run, passes in runs.items()]
-    return _table(
+    return _Table(
         "Right at least once in k answers", ["Model", "Method", "Dataset"], [f"pass@{k}" for k in ks], rows
     )
 
 
-def _routers(comparison: Comparison, model: str) -> Table:
+def _routers(comparison: Comparison, model: str) -> _Table:
     rows = []
     for (owner, dataset), oracle in comparison.oracles.items():
         own = [row for row in comparison.rows if (row.model, row.dataset) == (model, dataset)]
@@ -120,7 +151,7 @@ def _routers(comparison: Comparison, model: str) -> Table:
     figures = ["Thinks", "Accuracy", "Tokens"]
     if any(row.coin for row in comparison.rows if row.model == model):
         figures += ["Method's gap", "95% interval", "The method is"]
-    return _table(f"{model}: routers between the two modes", ["Dataset", "Router"], figures, rows)
+    return _Table(f"{model}: routers between the two modes", ["Dataset", "Router"], figures, rows)
 
 
 def _against(coin: Coin) -> list[str]:
@@ -154,20 +185,8 @@ def _numbers(comparison: Comparison) -> RenderableType:
     ]
     title = f"Reference numbers that change: {len(changed):,} {tally}"
     figures = ["Published", "First", "Second", "Change", "Verdict"]
-    return _table(title, ["Model", "Method", "Dataset", "Metric"], figures, rows)
+    return _Table(title, ["Model", "Method", "Dataset", "Metric"], figures, rows)
 
 
 def _interval(low: float | None, high: float | None) -> str:
     return "n/a" if low is None else f"{low:+z.1f} to {high:+z.1f}"
-
-
-def _table(title: str, names: Sequence[str], figures: Sequence[str], rows: Sequence[Sequence[str]]) -> Table:
-    columns = [
-        *(Column(name, overflow="fold") for name in names),
-        *(Column(name, justify="right", overflow="fold") for name in figures),
-    ]
-    table = Table(*columns, box=box.SIMPLE_HEAD, pad_edge=False, collapse_padding=True)
-    table.title, table.title_justify, table.min_width = literal(title, "bold"), "left", len(title)
-    for row in rows:
-        table.add_row(*map(literal, row))
-    return table

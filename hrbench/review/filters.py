@@ -10,7 +10,7 @@ from hrbench.errors import InputError, nearest
 from hrbench.results.names import KINDS, Kind, Names, fold
 from hrbench.results.opening import Results
 from hrbench.results.problems import CELL, RUN
-from hrbench.study.method_names import base_of, split_names
+from hrbench.study.method_names import MethodName, base_of, split_names
 from hrbench.study.plan import seeded_order
 from hrbench.verify.verification import verify
 
@@ -39,9 +39,12 @@ def names_in(selector: str, value: object) -> list[str]:
 
 
 def ids_of(results: Results, kind: Kind, name: str, selector: str) -> list[str]:
-    """It may be an id, the name that is shown for one, or a method that was swept."""
+    """It may be an id, the name that is shown for one, a swept method, or a method as `run` takes it."""
     description = results.description
     ids = list(dict.fromkeys(getattr(run, kind) for run in description.runs))
+    is_plain = kind != "method" or name in ids
+    if not is_plain and (meant := [each.id for each in MethodName.parse(name)]) != [name]:
+        return [id for each in meant for id in ids_of(results, kind, each, selector)]
     known = Names(description).find(kind, name)
     found = [id for id in ids if name in (id, base_of(id))] or [
         id for id in ids if id == known or fold(id) == fold(name)

@@ -75,7 +75,9 @@ def bind_parameters(
     for name, parameter in accepted.items():
         if parameter.default is parameter.empty and not any(name in names for names in given.values()):
             sections = "parameters, prompts or roles" if roles else "parameters"
-            raise manifest.fault("parameters", name, message=f"missing. Give it under {sections}.")
+            raise manifest.fault(
+                "parameters", name, message=f"missing. Give it under {sections}, or a default in the {field}."
+            )
     try:
         hints = get_type_hints(function)
     except NameError as error:

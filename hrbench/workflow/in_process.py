@@ -36,6 +36,7 @@ def run_in_process(jobs: Jobs, cores: int) -> None:
     for job in left:
         import_stage(job.stage)
     waiting: dict[Job, threading.Thread] = {}
+    callers = os.environ.get("OMP_NUM_THREADS")
     try:
         # The order stays one of needs, since a hosted job needs only data.
         for job in sorted(left, key=lambda job: (job.stage != "data", job.threads != 0)):
@@ -57,6 +58,8 @@ def run_in_process(jobs: Jobs, cores: int) -> None:
         for thread in waiting.values():
             thread.join()
     finally:
+        os.environ.pop("OMP_NUM_THREADS", None)
+        os.environ.update({"OMP_NUM_THREADS": callers} if callers else {})
         for thread in waiting.values():
             interrupt(thread)
 

@@ -190,3 +190,16 @@ def test_two_results_with_nothing_in_common_say_what_each_has(reader):
     assert (
         "pupil no_think quiz and 1 more. The second have other x quiz." in said and "--baseline" not in said
     )
+
+
+def test_a_table_that_is_too_wide_is_split_and_no_word_is(reader, monkeypatch):
+    monkeypatch.setattr("hrbench.verify.display.terminal.LOG_WIDTH", 60)
+    text = reader.hrbench("compare", "theirs", "--datasets=quiz")
+    assert max(map(len, reader.out.splitlines())) <= 60
+    assert text.count("Method Dataset") == 2 and "Accuracy" in text and "Token ratio" in text
+    assert text.count("the coin of doubting") > 1
+
+
+def test_the_interval_of_a_gap_ends_at_a_hundred_points(compared):
+    [row] = compared([fixed("full_think", "1" * 10), fixed("no_think", "1" + "0" * 9)])["comparisons"]
+    assert (row["accuracy_gap"], row["low"]) == pytest.approx((-90, -100))

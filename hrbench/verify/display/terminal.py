@@ -81,9 +81,8 @@ def print_verdicts(verdict_text: VerdictText, *, brief: bool = False) -> None:
         summary = [line for line in summary if line not in lacks]
         summary.append("The report names the claims that are not selected, and what each lacks.")
     _print_lines(console, summary)
-    _print_lines(
-        console, [verdict_text.headline], "bold green" if verdict_text.status is Exit.OK else "bold red"
-    )
+    style = "bold green" if verdict_text.status is Exit.OK else "bold red"
+    _print_lines(console, [verdict_text.headline], style if verdict_text.applies or not brief else "dim")
 
 
 def _print_numbers(console: Console, rows: Sequence[NumberRow]) -> None:

@@ -131,7 +131,8 @@ class Bootstrap:
             return 100 * low, 100 * high
         if not math.isfinite(estimate.error):
             return None
-        floor = 0 if quantity.kind.form in (Form.LEVEL, Form.MULTIPLE) else -math.inf
+        floors = {Form.LEVEL: 0, Form.MULTIPLE: 0, Form.GAIN: -100}
+        floor = floors.get(quantity.kind.form, -math.inf)
         ceiling = math.inf if quantity.kind.is_relative else 100
         return max(estimate.value - estimate.half_width, floor), min(
             estimate.value + estimate.half_width, ceiling
