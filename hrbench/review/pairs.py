@@ -87,7 +87,9 @@ class Pairs:
         )
         gains = pd.concat([theirs["correct"] - ours["correct"] for ours, theirs in pairs])
         has_ratio = first["tokens"] > 0 and pd.notna(second["tokens"])
-        ratio = self._estimate(dataset, "token_multiple") if has_ratio else (None, None, None)
+        ratio: tuple[float | None, float | None, float | None] = (None, None, None)
+        if has_ratio:
+            ratio = self._estimate(dataset, "token_multiple")
         return Gap(
             len(gains),
             100 * second["correct"],

@@ -40,6 +40,12 @@ def test_a_claim_that_lies_at_its_threshold_seldom_gets_a_verdict(world, form, t
     assert at_most_five_percent(found.holds, trials) and at_most_five_percent(found.contradicted, trials)
 
 
+@pytest.mark.slow
+def test_rare_long_replies_that_were_missed_seldom_make_a_token_claim_hold():
+    tables = WORLDS["30 and 200 problems"].tables(np.random.default_rng(1))
+    assert at_most_five_percent(rates(tables, forms(80)["token level"], 800, seed=1).holds, 800)
+
+
 @pytest.mark.parametrize("passes", [0.5, 3, 50])
 def test_a_random_walk_crosses_the_boundaries_of_all_looks_less_than_one_time_in_twenty(passes):
     shares, level = schedule(passes)

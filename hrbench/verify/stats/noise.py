@@ -6,8 +6,6 @@ Both use the same problems, so the noise is that of generating, and the publishe
 import math
 from dataclasses import dataclass
 
-from scipy import special
-
 from hrbench.claims.quantities import Cell, Form, Quantity
 from hrbench.verify.stats.bootstrap import FEWEST_PROBLEMS, Bootstrap, Estimate
 from hrbench.verify.stats.copies import effective_repeats
@@ -19,6 +17,9 @@ FEW_CHANGES = 20
 """Below this many expected changes of grade, the test allows for their being whole numbers."""
 PRIOR_CHANGES = 2
 """What was known of a run before its own repeats counts as much as seeing this many changes of grade."""
+MOST_FREEDOM = 10
+"""Of a token noise that repeats measured. Real reruns stray further than independent replies would, and now
+and then much further, since the replies of one run tend to be long or short together."""
 BOUND = "upper bound"
 
 
@@ -50,7 +51,7 @@ def _share_noise(bootstrap: Bootstrap, quantity: Quantity, published: float) -> 
         scale *= 100 / bootstrap.level(samples.cells(quantity, quantity.baseline), measure)[0]
     gap = (float(bootstrap.draws(quantity)[0]) - published) / scale
     cells = own if quantity.baseline is None else own + samples.cells(quantity, quantity.baseline)
-    variance, changes, bases = 0.0, 0.0, set()
+    variance, changes, counted, bases = 0.0, 0.0, 0.0, set()
     for cell in cells:
         values, sample = samples.values(cell, measure), samples.by_cell[cell]
         assert values is not None
@@ -68,11 +69,14 @@ def _share_noise(bootstrap: Bootstrap, quantity: Quantity, published: float) -> 
         # `changing` errs high. If in truth no grade changes, repeats of a subset tell no more than one run.
         variance += max(generating + choosing * (bound - changing), choosing * bound)
         changes += changing * problems
+        counted += changing * problems * (repeats - 1)
         bases.add(basis)
     error = math.sqrt(variance) / len(own)
     step = 1 / (2 * len(own) * min(bootstrap.sizes(quantity))) if changes < FEW_CHANGES else 0
-    p = 2 * special.ndtr(-max(abs(gap) - step, 0) / error)
-    return Noise(Z * error * scale, float(p), ", ".join(sorted(bases)))
+    # A noise that rests on a few counted changes is itself uncertain.
+    freedom = 2 * (counted + PRIOR_CHANGES) if "repeats" in bases else math.inf
+    estimate = Estimate(max(abs(gap) - step, 0), error, freedom)
+    return Noise(estimate.half_width * scale, 2 * estimate.p_above_zero(), ", ".join(sorted(bases)))
 
 
 def _changing(samples: Samples, cell: Cell, measure: str, bound: float) -> tuple[float, str]:
@@ -128,6 +132,8 @@ def _token_noise(bootstrap: Bootstrap, quantity: Quantity, published: float) -> 
     ]
     # Both sides are estimated from the same replies, so together they have no more freedom than one.
     freedom = degrees_of_freedom(shares[len(parts) :])
+    if any(part.measured for part in parts):
+        freedom = min(freedom, MOST_FREEDOM)
     estimate = Estimate(abs(math.log(ours / theirs)), math.sqrt(sum(each for each, _ in shares)), freedom)
     if not estimate.half_width < 20:
         return Noise(None, 1.0, "too few problems")

@@ -23,6 +23,9 @@ Weights = Mapping[tuple[Cell, str], float]
 
 LONG_REPLY = 3
 """A reply that has not been seen may be this many times as long as the longest that has, up to the cap."""
+PER_SKEW = 2 * 0.87
+"""How much a unit of skewness widens a t test: (2t² + 1) / 6t at a usual t of 2.4 (Johnson, 1978). It is
+doubled, since answers that lack the long replies also understate the skewness."""
 
 
 @dataclass(frozen=True)
@@ -44,6 +47,8 @@ class Part:
     unseen: float
     """What one answer unlike all that were seen would add, if there were a single answer."""
     freedom: float
+    skew: float
+    """Of one answer's share in a sum of token counts. It is 0 for other measures."""
 
     @property
     def measured(self) -> bool:
@@ -84,7 +89,13 @@ class Variances:
         ]
         answers = [parts[cell[2]].answers(scope) for cell in self.samples.cells(terms[0][1])]
         variance = max(sum(each for each, _ in shares), variance_at(terms, offset, answers))
-        return Estimate(value, math.sqrt(variance), degrees_of_freedom(shares))
+        # Where the long replies were missed by luck, the mean is low and so is the variance that is seen.
+        third = sum(
+            part.skew * part.variance(scope) ** 1.5 / math.sqrt(part.answers(scope))
+            for part in parts.values()
+        )
+        widening = 1 + PER_SKEW * abs(third) / variance**1.5 if third * value < 0 else 1
+        return Estimate(value, math.sqrt(variance) * widening, degrees_of_freedom(shares))
 
     def weights(self, terms: Sequence[Term]) -> Weights:
         weights: dict[tuple[Cell, str], float] = defaultdict(float)
@@ -142,6 +153,9 @@ class Variances:
             one_run=float(one_run.sum()) / problems**2,
             unseen=self._unseen(weights),
             freedom=max(problems - 1, problems * (repeats - 1) * (covered == 1)),
+            skew=_skew(np.sum([term[:, : min(counts)] for term in terms], axis=0))
+            if all(measure == "tokens" for _, measure in weights)
+            else 0.0,
         )
 
     def _unseen(self, weights: Weights) -> float:
@@ -165,6 +179,12 @@ def degrees_of_freedom(shares: Sequence[tuple[float, float]]) -> float:
     """Satterthwaite's, for a sum of variances that each have their own."""
     spread = sum(variance**2 / max(freedom, 1) for variance, freedom in shares)
     return sum(variance for variance, _ in shares) ** 2 / spread if spread > 0 else 1.0
+
+
+def _skew(values: Array) -> float:
+    deviations = values - values.mean()
+    squares = deviations * deviations
+    return float((squares * deviations).mean() / squares.mean() ** 1.5) if np.ptp(values) > 0 else 0.0
 
 
 def _spread(values: Array) -> Array:
