@@ -51,7 +51,8 @@ def _share_noise(bootstrap: Bootstrap, quantity: Quantity, published: float) -> 
         scale *= 100 / bootstrap.level(samples.cells(quantity, quantity.baseline), measure)[0]
     gap = (float(bootstrap.draws(quantity)[0]) - published) / scale
     cells = own if quantity.baseline is None else own + samples.cells(quantity, quantity.baseline)
-    variance, changes, counted, bases = 0.0, 0.0, 0.0, set()
+    variance, changes, bases = 0.0, 0.0, set()
+    counted: list[tuple[float, float]] = []
     for cell in cells:
         values, sample = samples.values(cell, measure), samples.by_cell[cell]
         assert values is not None
@@ -69,12 +70,14 @@ def _share_noise(bootstrap: Bootstrap, quantity: Quantity, published: float) -> 
         # `changing` errs high. If in truth no grade changes, repeats of a subset tell no more than one run.
         variance += max(generating + choosing * (bound - changing), choosing * bound)
         changes += changing * problems
-        counted += changing * problems * (repeats - 1)
+        if basis == "repeats":
+            counted.append((generating, 2 * (changing * problems * (repeats - 1) + PRIOR_CHANGES)))
         bases.add(basis)
     error = math.sqrt(variance) / len(own)
     step = 1 / (2 * len(own) * min(bootstrap.sizes(quantity))) if changes < FEW_CHANGES else 0
     # A noise that rests on a few counted changes is itself uncertain.
-    freedom = 2 * (counted + PRIOR_CHANGES) if "repeats" in bases else math.inf
+    rest = variance - sum(each for each, _ in counted)
+    freedom = degrees_of_freedom([*counted, (rest, math.inf)]) if counted else math.inf
     estimate = Estimate(max(abs(gap) - step, 0), error, freedom)
     return Noise(estimate.half_width * scale, 2 * estimate.p_above_zero(), ", ".join(sorted(bases)))
 
