@@ -23,9 +23,8 @@ Weights = Mapping[tuple[Cell, str], float]
 
 LONG_REPLY = 3
 """A reply that has not been seen may be this many times as long as the longest that has, up to the cap."""
-PER_SKEW = 2 * 0.87
-"""How much a unit of skewness widens a t test: (2t² + 1) / 6t at a usual t of 2.4 (Johnson, 1978). It is
-doubled, since answers that lack the long replies also understate the skewness."""
+PER_SKEW = 0.87
+"""How much a unit of skewness widens a t test: (2t² + 1) / 6t at a usual t of 2.4 (Johnson, 1978)."""
 
 
 @dataclass(frozen=True)
@@ -153,10 +152,19 @@ class Variances:
             one_run=float(one_run.sum()) / problems**2,
             unseen=self._unseen(weights),
             freedom=max(problems - 1, problems * (repeats - 1) * (covered == 1)),
-            skew=_skew(np.sum([term[:, : min(counts)] for term in terms], axis=0))
-            if all(measure == "tokens" for _, measure in weights)
-            else 0.0,
+            skew=self._skew(weights, np.sum([term[:, : min(counts)] for term in terms], axis=0)),
         )
+
+    def _skew(self, weights: Weights, answers: Array) -> float:
+        """It is doubled until a reply at the cap has been seen, since to miss long replies understates it."""
+        if any(measure != "tokens" for _, measure in weights) or not np.ptp(answers) > 0:
+            return 0.0
+        deviations = answers - answers.mean()
+        squares = deviations * deviations
+        skew = float((squares * deviations).mean() / squares.mean() ** 1.5)
+        # The runs whose long replies lie in the longer tail.
+        runs = [self.samples.by_cell[cell] for (cell, _), weight in weights.items() if weight * skew > 0]
+        return skew * (1 + any(run.measures["tokens"].max() < run.cap for run in runs))
 
     def _unseen(self, weights: Weights) -> float:
         """Runs that agree on 30 problems may differ on the 31st, and a few dozen replies may lack a long one.
@@ -179,12 +187,6 @@ def degrees_of_freedom(shares: Sequence[tuple[float, float]]) -> float:
     """Satterthwaite's, for a sum of variances that each have their own."""
     spread = sum(variance**2 / max(freedom, 1) for variance, freedom in shares)
     return sum(variance for variance, _ in shares) ** 2 / spread if spread > 0 else 1.0
-
-
-def _skew(values: Array) -> float:
-    deviations = values - values.mean()
-    squares = deviations * deviations
-    return float((squares * deviations).mean() / squares.mean() ** 1.5) if np.ptp(values) > 0 else 0.0
 
 
 def _spread(values: Array) -> Array:
