@@ -23,7 +23,8 @@ def conclude(folder: Path) -> Exit:
     verdict_text, failures = read_verdict_text(folder), failed_runs(folder)
     print_runs(verdict_text.runs)
     gaps = [line for line in verdict_text.gaps if " failed: " not in line]
-    summary = verdict_text.summary if verdict_text.numbers or verdict_text.claims else []
+    is_checked = verdict_text.numbers or verdict_text.claims
+    summary = [line for line in verdict_text.summary if is_checked or " failed, " in line]
     print_verdicts(replace(verdict_text, gaps=gaps, summary=summary), brief=True)
     print(f"The report: {folder / 'report.html'}", flush=True)
     if failures:

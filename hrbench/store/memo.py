@@ -35,6 +35,8 @@ class Memo:
             if (record := self.records.get(key)) is not None:
                 return record
             self._pending[key] = asyncio.create_task(self._fill(key, compute))
+            # If all who waited have been cancelled, asyncio would print the error as one that nobody saw.
+            self._pending[key].add_done_callback(lambda task: task.cancelled() or task.exception())
         return await asyncio.shield(self._pending[key])
 
     async def aclose(self) -> None:
