@@ -165,7 +165,7 @@ def test_a_full_disk_is_named_and_keeps_what_was_stored(project, undisturbed):
     with CompletionsServer() as server:
         study(project, url=server.url, concurrency=4)
         run = shlex.join([sys.executable, "-m", "hrbench", *RUN, "--store=disk"])
-        small = ["bwrap", "--dev-bind", "/", "/", "--size", str(4 * 4096), "--tmpfs", disk]
+        small = ["bwrap", "--dev-bind", "/", "/", "--size", str(5 * 4096), "--tmpfs", disk]
         script = f"{run}; status=$?; cp -r disk results/store; exit $status"
         full = subprocess.run([*small, "sh", "-c", script], capture_output=True, text=True)
         assert full.returncode == 1
