@@ -7,7 +7,7 @@ from pathlib import Path
 
 from hrbench.errors import Exit
 from hrbench.verify.display.terminal import literal, print_runs, print_verdicts
-from hrbench.verify.display.verdict_text import read_verdict_text
+from hrbench.verify.display.verdict_text import NOT_SCORED, read_verdict_text
 from hrbench.workflow.failed_runs import failed_runs
 
 
@@ -24,7 +24,7 @@ def conclude(folder: Path) -> Exit:
     print_runs(verdict_text.runs)
     gaps = [line for line in verdict_text.gaps if " failed: " not in line]
     is_checked = verdict_text.numbers or verdict_text.claims
-    summary = [line for line in verdict_text.summary if is_checked or " failed, " in line]
+    summary = [line for line in verdict_text.summary if is_checked or line.endswith(NOT_SCORED)]
     print_verdicts(replace(verdict_text, gaps=gaps, summary=summary), brief=True)
     print(f"The report: {folder / 'report.html'}", flush=True)
     if failures:

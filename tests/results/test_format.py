@@ -42,7 +42,9 @@ def test_results_of_format_1_conclude_and_get_a_new_report(folder, capsys):
     then = capsys.readouterr().out
     assert "speculative_entropy" in then
     assert main(["report", str(folder)]) == main(["conclude", str(folder)]) == 0
-    assert capsys.readouterr().out.split("study.json has no settings")[0] == then.split("The report")[0]
+    now = capsys.readouterr().out.splitlines()
+    (warning,) = [line for line in now if line.startswith("study.json has no settings")]
+    assert [line for line in now if line != warning] == then.splitlines()
     page = (folder / "report.html").read_text()
     assert "\\boxed{" in page and "sha256:" in page
 

@@ -9,7 +9,14 @@ from hrbench.errors import Exit, some
 from hrbench.results.names import KINDS, Names
 from hrbench.verify.claim_verdicts import ClaimVerdict
 from hrbench.verify.display.comparison_text import evidence_of
-from hrbench.verify.display.verdict_text import NOT_SELECTED, ClaimRow, NumberRow, RunRow, VerdictText
+from hrbench.verify.display.verdict_text import (
+    NOT_SCORED,
+    NOT_SELECTED,
+    ClaimRow,
+    NumberRow,
+    RunRow,
+    VerdictText,
+)
 from hrbench.verify.number_verdicts import NumberVerdict
 from hrbench.verify.stats.significance import ALPHA, SCOPES
 from hrbench.verify.verification import Verification
@@ -78,7 +85,7 @@ def summary(verification: Verification) -> list[str]:
     lines += _not_selected(verification)
     samples = verification.bootstrap.samples
     if failed := samples.failed(samples.by_cell):
-        lines.append(f"{_count(failed, 'problem', 'problems')} failed, with no score. See failures.csv.")
+        lines.append(f"{_count(failed, 'problem', 'problems')} {NOT_SCORED}")
     lines.append(
         f"Coverage: of {_count(coverage.runs, 'run', 'runs')} (repeats aside), "
         f"{coverage.with_own_number} with a reference value of their own, "

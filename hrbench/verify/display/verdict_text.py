@@ -14,6 +14,8 @@ from hrbench.results.study_json import check_format
 VERDICTS = "verdicts.json"
 NOT_SELECTED = "Not selected: "
 """How a line of the summary begins that names claims, and the runs that they lack."""
+NOT_SCORED = "failed, with no score. See failures.csv."
+"""How the line of the summary ends that counts the failed problems."""
 
 
 @dataclass(frozen=True)
