@@ -57,6 +57,9 @@ class ChatStream:
             if self.pieces > pieces and not deadline.expired():
                 deadline.reschedule(asyncio.get_running_loop().time() + patience)
         plain += b"".join(self._take_events([pending]))
+        if plain.lstrip().startswith(b"<"):
+            page = plain[:NAME_CHARACTERS].decode(errors="replace")
+            raise ValueError(f"it is a web page, so check hosted.url: {page}")
         if plain.strip():
             self._take(json.loads(plain))
 

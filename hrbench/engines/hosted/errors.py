@@ -45,12 +45,20 @@ REFUSING_CODES = {
 }
 
 # Some hosts give one code to every bad request, and say the rest in words. Every repeat here is bounded.
-SPENT_WORDS = re.compile("free allocated quota exceeded|credit balance is too low|insufficient balance")
-NO_MODEL_WORDS = re.compile(
-    r"\bmodel (?:\S{1,100} )?(?:does |has been |is |was )?"
-    "(?:not exist|not found|decommissioned|deprecated|retired|withdrawn|no longer (?:available|supported))"
-    r"|\b(?:unknown|invalid|unsupported|no such) model\b(?! (?:param|arg|input|output|config))"
+SPENT_WORDS = re.compile(
+    "free allocated quota exceeded|credit balance is too low|insufficient balance|余额不足"
 )
+HALTING_WORDS = {
+    NO_MODEL: re.compile(
+        r"\bmodel (?:\S{1,100} )?(?:does |has been |is |was )?"
+        "(?:not exist|not found|decommissioned|deprecated|retired|withdrawn"
+        "|no longer (?:available|supported))"
+        r"|\b(?:unknown|invalid|not a valid|unsupported|no such) model\b"
+        "(?! (?:param|arg|input|output|config))"
+    ),
+    BAD_KEY: re.compile("(?:incorrect|invalid) api key|api key (?:is )?(?:not valid|invalid|expired)"),
+    BAD_FIELD: re.compile("(?:unrecognized|unknown|unsupported) (?:request )?(?:argument|parameter|field)"),
+}
 REFUSING_WORDS = re.compile(
     "input was flagged|content exists risk|inappropriate content|content management policy|our safety system"
     "|(?:prompt|input) (?:is )?too long|maximum (?:context|input|model) length|range of input length"
@@ -72,8 +80,8 @@ def host_error(
     message = f"answered {status}: {error}" if status else f"failed in mid-reply: {error}"
     message = message.rstrip().removesuffix(".") + "."
     words = str(fields.get("message") or error)[:READ_CHARACTERS].casefold()
-    if status is None and fields.get("code") in range(400, 600):
-        status = fields["code"]
+    if status is None and re.fullmatch("[45][0-9][0-9]", str(fields.get("code"))):
+        status = int(fields["code"])
     passing = {code.casefold() for code in passing if status != 403}
     # The code says more than the type, so it decides if both are known.
     codes = (str(fields.get(name)).casefold() for name in ("code", "type"))
@@ -93,8 +101,9 @@ def host_error(
         return Refusal(message)
     if status in HALTING_STATUSES:
         return HaltingError(f"{message} {HALTING_STATUSES[status]}")
-    if not busy and NO_MODEL_WORDS.search(words):
-        return HaltingError(f"{message} {NO_MODEL}")
+    for remedy, pattern in HALTING_WORDS.items():
+        if not busy and pattern.search(words):
+            return HaltingError(f"{message} {remedy}")
     return PassingError(message, wait) if busy or status is None else RunError(message)
 
 

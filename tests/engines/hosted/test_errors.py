@@ -87,6 +87,12 @@ FINAL_FOR_THE_HOST = {
     "retired in mid-stream": ("kimi-k2.5", events({"error": {"code": "Endpoint.AccessDenied"}})),
     "retired in words": ("gpt-4o", worded(400, "The model `old-4.5` has been decommissioned.")),
     "unknown in words": ("gpt-4o", worded(400, "Unknown model: old-4.5")),
+    "OpenRouter no model": ("gpt-4o", worded(400, "old/model is not a valid model ID", 400)),
+    "xAI bad key": ("gpt-4o", fault(400, {"code": "Bad argument", "error": "Incorrect API key provided."})),
+    "Gemini bad key": ("gpt-4o", fault(400, [{"error": {"code": 400, "message": "API key not valid."}}])),
+    "Zhipu balance": ("gpt-4o", worded(429, "余额不足或无可用资源包", "1113")),
+    "a status as text": ("gpt-4o", events({"error": {"code": "402", "message": "credit"}})),
+    "OpenAI unknown field": ("gpt-4o", worded(400, "Unrecognized request argument supplied: top_k")),
     "OpenAI limit": ("gpt-4o", openai_style(429, "project_spend_limit_exceeded")),
     "OpenAI field": ("gpt-4o", openai_style(400, "unsupported_parameter")),
     "a pause of a day": ("gpt-4o", fault(429, "slow down", Retry_After="86400")),
@@ -132,6 +138,12 @@ def test_a_long_error_is_shortened_and_keeps_its_remedy_and_no_part_of_the_key(a
     assert len(str(error)) < 800
     assert str(error).endswith("Settle it, and run the command again.")
     assert KEY[:4] not in str(error)
+
+
+def test_a_page_in_the_place_of_a_reply_is_shown_and_points_to_the_address(ask):
+    (error,), _ = ask([Response("<html>Welcome</html>")], attempts=1)
+    assert "<html>Welcome" in str(error)
+    assert "hosted.url" in str(error)
 
 
 def test_a_pause_past_the_limit_is_given_up_with_both_numbers(ask):
