@@ -56,7 +56,15 @@ ENGLISH = list(CHINESE.values())
 REACH = 300
 CLAUSE_END = re.compile(r"[.!?;]\W{0,3}\s|\n|, (?=but|(?:al)?though|whereas|while)", re.IGNORECASE)
 CONDITION = re.compile(
-    r"\b(?:if(?! I (?:had to|have to|must))|unless|suppos(?:e|ing)|otherwise)\b|^\W*(?:had|were)\b",
+    r"\b(?:if(?! I (?:had to|have to|must))|unless|suppos(?:e|ing)|otherwise)\b"
+    r"|^\W*(?:had|were|should(?! be))\b",
+    re.IGNORECASE,
+)
+# As in "the answer is C only if", from where the answer starts.
+LATE_CONDITION = re.compile(r" ?(?:\(\w\)|\w*)(?: only)? if (?!I\b)")
+RUNNER_UP = re.compile(
+    r"\b(?:(?:second|next)[ -](?:best|closest|most \w+)|another \w+) (?:answer|option|choice)"
+    r"(?: is| would be)?\W*$",
     re.IGNORECASE,
 )
 UNREAL = re.compile(r"(?:\b(?:would|could|might)|'d)\b[^,]{0,50}$", re.IGNORECASE)
@@ -112,6 +120,8 @@ def stance(text: str, start: int, end: int) -> Stance:
         return Stance.SUPPOSED
     before = CLAUSE_END.split(text[max(0, start - REACH) : start])[-1] + text[start:end]
     after = CLAUSE_END.split(text[end : end + REACH], maxsplit=1)[0]
+    if RUNNER_UP.search(before):
+        return Stance.SUPPOSED
     if UNREAL.search(before):
         if CONDITION.search(before) or re.search(r"\bif\b|\bhad\b", after):
             # "If we take g as 10" may be how the model solves the question itself.
@@ -121,4 +131,5 @@ def stance(text: str, start: int, end: int) -> Stance:
                 else Stance.SUPPOSED
             )
         return Stance.ASSERTED if CONCLUDES.match(before) else Stance.QUALIFIED
-    return Stance.QUALIFIED if CONDITION.search(before) or CIRCUMSTANCE.match(before) else Stance.ASSERTED
+    qualified = CONDITION.search(before) or CIRCUMSTANCE.match(before) or LATE_CONDITION.match(after)
+    return Stance.QUALIFIED if qualified else Stance.ASSERTED

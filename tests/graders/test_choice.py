@@ -60,6 +60,17 @@ OPTIONS = ("A photon", "2", "Vitamin A or D", "10 eV")
         ("The answer is D. Statement A is correct. So are the others.", "D"),
         ("Answer: D\nSorry, I meant C.", "C"),
         ("Answer: A\nOption C is the correct answer only if the mass is zero.", "A"),
+        ("Answer: A\nOption C is the answer you get by forgetting the half.", "A"),
+        ("The answer is A. The answer is C only if the gas is ideal.", "A"),
+        ("The answer is A. Should the gas be hot, the answer is D.", "A"),
+        ("I'd go with D. The second best answer is B.", "D"),
+        ("The answer is A. The next closest option is C.", "A"),
+        ("Answer: B. Another plausible answer is C.", "B"),
+        ("The next best option fails, so the answer is B.", "B"),
+        ("The next best step is option C.", "C"),
+        ("The answer is C if the gas is ideal.", "C"),
+        ("The answer is not A, as one might expect, but C.", "C"),
+        ("Only D conserves parity, making D the correct choice.", "D"),
     ],
 )
 def test_the_last_stated_choice_counts(text, letter):

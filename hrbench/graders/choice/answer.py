@@ -29,7 +29,7 @@ PRAISED = re.compile(
     r"(?:therefore |thus )?"
     rf"(?:(?:the|my) (?:only )?(?:correct|right|best|final) {NOUN}|(?:the|final) answer"
     r"|my (?:answer|choice|pick)"
-    r"|(?:correct|right)(?=[.!\n]|$|[,:;]| because| since))(?! (?:only|if|when|for)\b)",
+    r"|(?:correct|right)(?=[.!\n]|$|[,:;]| because| since))(?! (?:only|if|when|for|you|one|obtained)\b)",
     re.IGNORECASE,
 )
 # A question may ask which statement is false, or which compound does not react.
@@ -264,7 +264,7 @@ def _favours(before: str, after: str, *, marked: bool) -> bool:
 def _unmarked(clause: str) -> re.Match[str] | None:
     """A bare capital, if it is the only one that could be a label."""
     found = [each for each in UNMARKED.finditer(clause) if each[0] not in "AI" or _is_label(clause, each)]
-    return found[0] if len(found) == 1 else None
+    return found[-1] if len({each[0] for each in found}) == 1 else None
 
 
 def _is_label(clause: str, letter: re.Match[str]) -> bool:

@@ -11,7 +11,8 @@ from hrbench.graders.wording import plain_prose
 
 FILLER = re.compile(
     r"(?:[\s:#>•✅✔✓👉→➡\ufe0f'“\u2018「]|(?<=\n)- |\b(?:option|choice|letter|therefore|thus|clearly|indeed"
-    r"|actually|definitely|most likely|likely|probably|either|still|then)\b,?)*+",
+    r"|actually|definitely|most likely|likely|probably|either|still|then"
+    r"|not \(?\w\)?(?:,[^,.\n]*)?,? but(?: rather)?)\b,?)*+",
     re.IGNORECASE,
 )
 LABEL = re.compile(
