@@ -1,9 +1,10 @@
 """Finds the final answer of a math solution."""
 
 import re
+from enum import IntEnum
 
 from hrbench.graders.boxes import Box, find_boxes
-from hrbench.graders.wording import RETRACTION, Stance, plain_prose, stance
+from hrbench.graders.wording import HAN, REACH, RETRACTION, Stance, plain_prose, stance
 
 # What may stand between boxes that make up one answer, as in `\boxed{1}$ and $x = \boxed{2}`.
 BETWEEN_BOXES = re.compile(
@@ -28,7 +29,22 @@ DOUBT = re.compile(
     r"|n't|\?",
     re.IGNORECASE,
 )
-LEADS_TO_VALUE = re.compile(r"is|are|was|be|equals?|gets?|gives?|obtain|has|have|of|so|thus|therefore|hence|")
+# The words before a number tell a sentence's result from what it was given.
+LEADS_TO_RESULT = re.compile(
+    r"\b(?:is|are|was|be|equals?|gets?|gives?|obtain|has|have|an? \w+ of|about|approximately)$"
+    r"|\S (?:so|thus|therefore|hence)$"
+)
+LEADS_TO_GIVEN = re.compile(
+    r"\b(?:the|an?|all|each|every|his|her|their|of|in|on|at|to|by|for|from|with|per|over|after|when)$"
+)
+RUNS_ON = re.compile(rf"(?:{HAN}|is| )+")
+REMARK = re.compile(r"\b(?:when|where|which|that|since|because|as)\b|(?<!\S)\(")
+AFTERTHOUGHT = re.compile(
+    r"\b(?:(?:if(?! we)|unless)\b[^.\n]*\banswer (?:is|becomes)"
+    r"|(?:with|without|assuming|ignoring)\b[^.\n]*\b(?:it|answer) would be)\b[\s:*$\\([]*$",
+    re.IGNORECASE,
+)
+ROUNDS = re.compile(r"(?:[\s$*,(]|\\[][()]|or\b)*+(?:≈|\\approx|approximately|about)(?:[\s$*]|\\[([])*+")
 
 SPAN = r"\$\$[^$]+\$\$|(?<!\\)\$(?:\\.|[^$\\\n])+\$(?!\d)|\\\((?:(?!\\[()]).)+\\\)|\\\[(?:(?!\\[][]).)+\\\]"
 TOKEN = re.compile(rf"(?:{SPAN}|\S)+|\n", re.DOTALL)
@@ -57,6 +73,14 @@ STATEMENTS = 100
 """A model that loops may state its answer thousands of times, of which the last are enough."""
 
 
+class _Role(IntEnum):
+    GIVEN = 0
+    PLAIN = 1
+    CHINESE = 2
+    """A Chinese clause ends with its result."""
+    RESULT = 3
+
+
 def math_answer(text: str, *, cut_off: bool = False) -> str | None:
     """The last box or stated answer; failing both, the value that a finished text concludes with."""
     text = plain_prose(text)
@@ -72,12 +96,13 @@ def math_answer(text: str, *, cut_off: bool = False) -> str | None:
         rest = text[statement.end() : statement.end() + SENTENCE_LENGTH].split("</answer>")[0].lstrip("*_: ")
         sentence = _sentences(rest)[0]
         if not boxes:
-            value = _stated(sentence)
+            value = _stated(sentence, heading=not statement[0].rstrip("* \n").endswith(("is", "be")))
         else:
             # Only a firm statement of a bare value takes back a box; a heading with a summary does not.
             firm = statement["firm"] and not cut_off and not rest.startswith("\n")
             value = _join(sentence) if firm and _values(sentence) == [(0, len(sentence))] else None
-        if value:
+        # At the cap, "the answer is 1" may have been on its way to 12.
+        if value and not (cut_off and text[-1].isalnum() and rest.lstrip() == value and text.endswith(rest)):
             stated, since = value, statement.end()
     if stated or boxes:
         return stated or _boxed(text, boxes)
@@ -87,13 +112,32 @@ def math_answer(text: str, *, cut_off: bool = False) -> str | None:
 def _standing_boxes(text: str) -> list[Box]:
     """Without the closing ones that answer another question, as in "otherwise it would be ..."."""
     boxes = [box for box in find_boxes(text) if box.content != ""][-STATEMENTS:]
-    while boxes and stance(text, boxes[-1].start, boxes[-1].start) is Stance.SUPPOSED:
+    while boxes and (_stance(text, boxes[-1]) is Stance.SUPPOSED or _is_afterthought(text, boxes)):
         if len(boxes) == 1:
             stated = STATEMENT.search(text)
             if not (stated and stance(text, *stated.span()) is Stance.ASSERTED):
                 break
         boxes.pop()
     return boxes
+
+
+def _stance(text: str, box: Box) -> Stance:
+    return stance(text, box.start, box.start)
+
+
+def _is_afterthought(text: str, boxes: list[Box]) -> bool:
+    """Whether the last box only rounds the one before it, or answers a variant of the question."""
+    if len(boxes) < 2:
+        return False
+    box, last = boxes[-2:]
+    if ROUNDS.fullmatch(text, box.end, last.start):
+        # A whole number may be what the question asks for.
+        return "." in (last.content or "")
+    return bool(
+        AFTERTHOUGHT.search(text, max(box.end, last.start - REACH), last.start)
+        and (_stance(text, box), _stance(text, last)) == (Stance.ASSERTED, Stance.QUALIFIED)
+        and not RETRACTION.search(text, box.end, last.start)
+    )
 
 
 def _boxed(text: str, boxes: list[Box]) -> str | None:
@@ -126,11 +170,14 @@ def _repeats(text: str, box: Box, unfinished: Box) -> bool:
     return looping or all(map(RESTATING.fullmatch, new_words))
 
 
-def _stated(sentence: list[str]) -> str | None:
+def _stated(sentence: list[str], *, heading: bool) -> str | None:
+    """After "the answer is" the value comes first. After "Answer:" a whole sentence may follow."""
     if not (values := _values(sentence)):
         return _join(sentence) if len(sentence) <= 2 else None
-    start, end = values[0]
-    return None if DOUBT.search(" ".join(sentence[:start])) else _value(sentence, start, end)
+    first = values[0]
+    runs_on = values[1:] and RUNS_ON.fullmatch(" ".join(sentence[first[1] : values[1][0]]))
+    found = _result(sentence, values) if heading and (first[0] or runs_on) else first
+    return _value(sentence, *found) if found and not DOUBT.search(" ".join(sentence[: found[0]])) else None
 
 
 def _conclusion(text: str) -> str | None:
@@ -142,11 +189,32 @@ def _conclusion(text: str) -> str | None:
         return _join(sentence) if len(sentences) == len(sentence) == 1 else None
     if DOUBT.search(" ".join(sentence)) or not (values[-1][1] == len(sentence) or sentence[-1].endswith(".")):
         return None
-    for start, end in reversed(values):
-        before = sentence[start - 1].strip(",:").lower() if start else ""
-        if LEADS_TO_VALUE.fullmatch(before) or sentence[start].startswith("**") or len(values) == 1:
-            return _value(sentence, start, end)
-    return None
+    return _value(sentence, *found) if (found := _result(sentence, values)) else None
+
+
+def _result(sentence: list[str], values: list[tuple[int, int]]) -> tuple[int, int] | None:
+    """The value that a sentence is about. None if its wording does not single one out."""
+    ranks: list[tuple[bool, _Role]] = []
+    since = 0
+    for start, end in values:
+        bold, settled = sentence[start].startswith("**"), any(role is _Role.RESULT for _, role in ranks)
+        if settled and not bold and REMARK.search(" ".join(sentence[since : start + 1])):
+            break
+        ranks.append((bold, _role(sentence, start)))
+        since = end
+    best = max(ranks)
+    found = [value for value, rank in zip(values, ranks, strict=False) if rank == best]
+    alone = len(values) == 1 or (len(found) == 1 and sentence[-1].rstrip("*").endswith("."))
+    return found[-1] if alone or best > (False, _Role.PLAIN) else None
+
+
+def _role(sentence: list[str], start: int) -> _Role:
+    before = " ".join(sentence[max(0, start - 3) : start]).rstrip(",:").lower()
+    if LEADS_TO_RESULT.search(before):
+        return _Role.RESULT
+    if re.match(HAN, before[-1:]):
+        return _Role.CHINESE
+    return _Role.GIVEN if LEADS_TO_GIVEN.search(before) else _Role.PLAIN
 
 
 def _value(sentence: list[str], start: int, end: int) -> str | None:
@@ -181,7 +249,7 @@ def _mark(word: str) -> str:
     """An operator, other mathematics, a variable, a connective or a plain word."""
     if MATHEMATICAL.search(word) or SCALES.fullmatch(word):
         return "m" if word.strip("-+*/=<>^") else "o"
-    if re.fullmatch(r"[A-Za-z][.,]?", word):
+    if re.fullmatch(r"[A-Za-z][²³⁴-⁹]?[.,]?", word):
         return "v"
     return "c" if word.strip("(,") in ("and", "or", "maybe", "perhaps", "possibly") else "w"
 

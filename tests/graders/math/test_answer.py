@@ -218,6 +218,57 @@ def test_the_final_answer_is_found_however_it_is_stated(text, answer):
     assert math_answer(text) == answer
 
 
+@pytest.mark.parametrize(
+    ("text", "answer"),
+    [
+        ("**Answer:** After 3 years, she will have **$1,331**.", "$1,331"),
+        ("**Final Answer:**\nThe 5 boxes weigh a total of 60 pounds.", "60"),
+        ("Answer: There are 4 teams with 6 players each, so 24 players.", "24"),
+        ("Answer: The sum of the 3 roots is 7.", "7"),
+        ("Answer: There are 10 ways to choose 2 of 5.", "10"),
+        ("Answer: The maximum is 9, reached when x is 3.", "9"),
+        ("Answer: 24 players, since each team has 6.", "24"),
+        ("The answer is about 12 hours, which is 720 minutes.", "12"),
+        ("So she earns **60** dollars, and each day is worth 12.", "60"),
+        ("答\uff1a3小时后两车相距150千米。", "150"),
+        ("答案\uff1a24种\uff0c其中6种是红色的。", "24"),
+        ("The answer is x² - 4x + 3.", "x² - 4x + 3"),
+        ("The answer is 24 m².", "24"),
+        ("Answer: Tom needs **12** tiles for **3** rooms.", "12"),
+        ("Thus the sum of all $n$ such that $12/n$ is whole is 0.", "0"),
+        ("So, 3 tickets cost 12 dollars.", None),
+    ],
+)
+def test_a_sentence_with_several_numbers_gives_the_one_that_it_is_about(text, answer):
+    assert math_answer(text) == answer
+
+
+@pytest.mark.parametrize(
+    ("text", "answer"),
+    [
+        (r"There are \boxed{120}. If rotations count as one, the answer is $\boxed{24}$.", "120"),
+        (r"The area is \boxed{50}. (With a smaller radius it would be \boxed{48}.)", "50"),
+        (r"\boxed{10}. Wait. If zero is included, the answer is \boxed{11}.", "11"),
+        (r"Each costs \boxed{4}. If he buys three, he pays \boxed{12}.", "12"),
+        (r"For n = 1 we get \boxed{4}. For n = 5 the answer is \boxed{12}.", "12"),
+        (r"The side is \boxed{5}. Then the answer would be \boxed{25}.", "25"),
+        (r"The side is \boxed{5}. If we square it, the answer is \boxed{25}.", "25"),
+        (r"If the die is fair, the answer is \boxed{12}.", "12"),
+        (r"It is $\boxed{2\sqrt{3}}$ (approximately $\boxed{3.46}$).", r"2\sqrt{3}"),
+        (r"$\boxed{\sqrt{2}} \approx \boxed{1.414}$", r"\sqrt{2}"),
+        (r"$\boxed{41.7} \approx \boxed{42}$", "42"),
+    ],
+)
+def test_a_box_in_an_afterthought_does_not_replace_the_answer(text, answer):
+    assert math_answer(text) == answer
+
+
+def test_a_stated_value_that_the_cap_may_have_cut_short_is_no_answer():
+    assert math_answer("The final answer is 1", cut_off=True) is None
+    assert math_answer("The answer is 12. The answer is 1", cut_off=True) == "12"
+    assert math_answer("The answer is 12, because 3 * 4 is 12", cut_off=True) == "12"
+
+
 def test_reasoning_that_was_cut_off_counts_only_when_the_whole_output_is_graded(grade):
     response = r"<think>It may be \boxed{7}, but let me"
     assert grade(problem("7"), response).reason == "cut off"
