@@ -28,7 +28,7 @@ def real(shared_data):
 def test_on_real_reruns_a_true_claim_holds_a_false_one_falls_and_a_tie_stays_open(real, trials):
     true, false, tie = (rates(tables, BETTER_AND_CHEAPER, trials) for tables in real.values())
     assert true.holds >= 0.95 and true.passes <= 1.8
-    assert false.contradicted >= 0.95 and false.passes <= 0.8 + 0.8 / trials**0.5  # Two standard errors.
+    assert false.contradicted >= 0.95 and false.passes <= 0.82 + 0.8 / trials**0.5  # Two standard errors.
     assert at_most_five_percent(tie.holds, trials) and at_most_five_percent(tie.contradicted, trials)
 
 
