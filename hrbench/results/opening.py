@@ -58,7 +58,7 @@ class NoResults(InputError):
 
 def open_results(path: Path, read: Callable[[Path], Results] | None = None) -> Results:
     """A results folder, a pack or a table. `read` opens a folder or a table in a way of the caller's."""
-    read = read or _open_alone
+    read = read or open_alone
     if not is_pack(path):
         return read(path)
     pack = read_pack(path)
@@ -91,7 +91,8 @@ def table_in(path: Path) -> Path:
     return path / PROBLEMS if path.is_dir() else path
 
 
-def _open_alone(path: Path) -> Results:
+def open_alone(path: Path) -> Results:
+    """A folder or a table, with no study."""
     if (path / FILE_NAME).is_file():
         return open_folder(path)
     results = lone_results(read_problems_table(table_in(path)), {}, str(path))

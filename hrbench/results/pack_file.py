@@ -31,7 +31,7 @@ ANY_GROWTH_BYTES = 256 * 2**20
 class Pack:
     path: Path
     folder: Path
-    """Its files, until this process ends."""
+    """Its files. Those of a zip file last until this process ends."""
     changed: Sequence[str]
     """Those that were edited, added or removed since it was written."""
 
@@ -56,27 +56,13 @@ def write_pack(folder: Path, path: Path) -> None:
 
 
 def is_pack(path: Path) -> bool:
-    return path.suffix.casefold() == ".zip" and not path.is_dir()
+    """A browser or a reviewer may have unzipped it."""
+    return (path / CONTENTS).is_file() if path.is_dir() else path.suffix.casefold() == ".zip"
 
 
 def read_pack(path: Path) -> Pack:
-    """Every member is checked before any is unpacked."""
     try:
-        with naming(path):
-            archive = zipfile.ZipFile(path)
-        with archive:
-            members = archive.infolist()
-            faults = [_excess(members, path.stat().st_size), *map(_fault, members)]
-            if fault := next(filter(None, faults), None):
-                raise InputError(f"{path}: refused, since {fault}. `hrbench pack` writes no such file.")
-            if CONTENTS not in archive.namelist():
-                raise InputError(
-                    f"{path}: not a pack, since it has no {CONTENTS}. Make one with `hrbench pack`."
-                )
-            folder = Path(tempfile.mkdtemp(prefix="hrbench-"))
-            atexit.register(shutil.rmtree, folder, ignore_errors=True)
-            (folder / TRANSCRIPTS).mkdir()
-            archive.extractall(folder)
+        folder = path if path.is_dir() else _unpack(path)
         contents = json.loads((folder / CONTENTS).read_bytes())
         if (found := contents["format"]) > FORMAT:
             raise InputError(f"{path}: format {found} is newer than {FORMAT}. Upgrade hrbench to open it.")
@@ -94,6 +80,24 @@ def read_pack(path: Path) -> Pack:
     return Pack(
         path, folder, [name for name in {**written, **present} if written.get(name) != present.get(name)]
     )
+
+
+def _unpack(path: Path) -> Path:
+    """Every member is checked before any is unpacked."""
+    with naming(path):
+        archive = zipfile.ZipFile(path)
+    with archive:
+        members = archive.infolist()
+        faults = [_excess(members, path.stat().st_size), *map(_fault, members)]
+        if fault := next(filter(None, faults), None):
+            raise InputError(f"{path}: refused, since {fault}. `hrbench pack` writes no such file.")
+        if CONTENTS not in archive.namelist():
+            raise InputError(f"{path}: not a pack, since it has no {CONTENTS}. Make one with `hrbench pack`.")
+        folder = Path(tempfile.mkdtemp(prefix="hrbench-"))
+        atexit.register(shutil.rmtree, folder, ignore_errors=True)
+        (folder / TRANSCRIPTS).mkdir()
+        archive.extractall(folder)
+    return folder
 
 
 def _excess(members: Sequence[zipfile.ZipInfo], packed: int) -> str | None:
@@ -120,7 +124,9 @@ def _fault(member: zipfile.ZipInfo) -> str | None:
 
 
 def _files(folder: Path) -> Mapping[str, Path]:
-    return dict(sorted((str(path.relative_to(folder)), path) for path in folder.rglob("*") if path.is_file()))
+    """Hidden files are what a file manager leaves behind."""
+    files = filter(Path.is_file, folder.rglob("[!.]*"))
+    return dict(sorted((str(path.relative_to(folder)), path) for path in files))
 
 
 def _checksums(folder: Path) -> dict[str, str]:

@@ -15,7 +15,7 @@ from hrbench.base.digests import file_digest
 from hrbench.base.files import MADE_AGAIN, read_json, write_json
 from hrbench.errors import InputError
 from hrbench.results.known_datasets import WITHHELD, confidential_datasets, may_quote
-from hrbench.results.opening import Results, open_results
+from hrbench.results.opening import Results, open_alone
 from hrbench.results.pack_file import is_pack, write_pack
 from hrbench.results.problems import CELL, FAILURES, LEADING, PROBLEMS, RUN
 from hrbench.results.stopping import STOPPING
@@ -38,11 +38,11 @@ NO_TEXT = re.compile(
 
 def pack(folder: Path, output: Path) -> list[str]:
     """Gives what the author should know about the pack."""
-    if not is_pack(output):
+    if output.is_dir() or not is_pack(output):
         raise InputError(f"{output}: a pack is a file whose name ends in .zip.")
     if not folder.is_dir():
         raise InputError(f"{folder}: not a folder. Name a results folder, which has a {PROBLEMS}.")
-    results = open_results(folder)
+    results = open_alone(folder)
     if not (folder / PROBLEMS).exists():
         raise InputError(f"{folder}: has no {PROBLEMS}. {MADE_AGAIN}")
     with tempfile.TemporaryDirectory(prefix="hrbench-") as name:

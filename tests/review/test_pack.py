@@ -231,3 +231,18 @@ def test_a_folder_without_its_description_cannot_be_checked_against_a_study(quiz
     assert quiz.verify("--study=mine", "--results=theirs")["warnings"] == []
     Path("theirs/study.json").unlink()
     assert "whether they are stale" in quiz.verify("--study=mine", "--results=theirs")["warnings"][0]
+
+
+def test_a_pack_that_was_unzipped_is_still_a_pack(reader, author):
+    shutil.copytree(author / "manifests/datasets", "manifests/datasets")
+    shutil.copy(author / "secret.csv", ".")
+    reader.hrbench("pack", "theirs")
+    shutil.unpack_archive("results.zip", "unzipped")
+    Path("unzipped/.DS_Store").write_text("A file manager left this.")
+    words = ["verify", "--regrade", "--results"]
+    assert printed(reader, *words, "unzipped") == printed(reader, *words, "results.zip")
+    assert "is a pack" in reader.hrbench("import", LOGS / "lm_eval", "--output=unzipped", status=2)
+    Path("unzipped/report.html").write_text("Anonymous")
+    assert "fail their checksums: report.html" in reader.hrbench(*words, "unzipped", status=3)
+    reader.hrbench("pack", "unzipped", "--output=again.zip")
+    assert printed(reader, *words, "again.zip") == printed(reader, *words, "results.zip")

@@ -18,6 +18,7 @@ from hrbench.results.importers.evaluations import Answer, Evaluation, identity_o
 from hrbench.results.importers.log import writable
 from hrbench.results.known_datasets import WITHHELD, may_quote
 from hrbench.results.opening import empty_description
+from hrbench.results.pack_file import is_pack
 from hrbench.results.problems import (
     FAILURE_COLUMNS,
     FAILURES,
@@ -53,6 +54,8 @@ class ImportFolder:
 
     def __init__(self, path: Path, datasets: Datasets) -> None:
         self._path, self._known = path, datasets
+        if is_pack(path):
+            raise InputError(f"{path}: is a pack, or is named like one. Choose a folder as --output.")
         described = read_description(path) if (path / FILE_NAME).exists() else None
         if described and not described.imported:
             raise InputError(f"{path}: holds a study's own results. Choose another --output.")
