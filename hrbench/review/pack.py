@@ -26,8 +26,8 @@ from hrbench.verify.reference.folder import all_files
 from hrbench.verify.reference.namesakes import COPY, choose_reference
 
 REPORT = ("report.html", "verdicts.md", "verdicts.json")
-SCRUBBED = ("runs.csv", STOPPING, *REPORT, "tables/[!.]*", "strategies/[!.]*.py")
-FIGURES = "figures/[!.]*"
+SCRUBBED = ("runs.csv", STOPPING, *REPORT, "tables/*.csv", "tables/*.tex", "strategies/*.py")
+FIGURES = ("figures/*.csv", "figures/*.pdf", "figures/*.svg")
 WORDS_IN_AN_ID = 4
 """With more, a problem's id may be its question, and a decision may be a reply."""
 NO_TEXT = re.compile(
@@ -92,7 +92,7 @@ class _Packer:
             write_report(target)
             for name, file in (files | {Path(name): target / name for name in REPORT}).items():
                 self._scrub(file, target / name)
-        for file in source.glob(FIGURES):
+        for file in (file for pattern in FIGURES for file in source.glob(pattern)):
             (target / "figures").mkdir(exist_ok=True)
             shutil.copyfile(file, target / "figures" / file.name)
 

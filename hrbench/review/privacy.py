@@ -12,7 +12,9 @@ from hrbench.study.selection import OPERATIONAL
 REMOVED = "removed"
 SHORTEST_KEY = 12
 
-_START = r"""(?<![^\s"'`=(\[,;>])(?!/dev/|/usr/)(?:file://)?"""
+_AFTER = r"""(?<![^\s"'`=(\[{,;:|>])|(?<=\\[nt])|(?<=-[A-Z])|(?<=[\w/]/)"""
+"""The last is for a provider's local model, as in `vllm//home/me/model`, and leaves a web address alone."""
+_START = rf"(?:{_AFTER})(?!/dev/|/usr/)(?:file://)?"
 PATH = re.compile(_START + r"(?:\.\.|~\w*|/[\w.@+~-]++)(?:/[\w.@+~-]++)++")
 """One part alone is no path: `/no_think` is how some models are told not to think."""
 PATH_VALUE = re.compile(_START + r"""(?:\.\.|~\w*|/[^/,\]}"']++)/[^,\]}"']*+""")

@@ -12,6 +12,7 @@ import pytest
 import hrbench
 from hrbench.results import pack_file
 from hrbench.results.stopping import Look, Stopping, write_stopping
+from hrbench.review.privacy import Scrubber
 from tests.chat_server import fault
 from tests.currency.quiz import STRATEGY, number_of, pupil, verdicts
 from tests.released.fixture import FOLDER
@@ -67,6 +68,27 @@ def test_a_pack_has_no_path_key_or_confidential_text(reader, author, monkeypatch
     assert "Which is metal number 3?" in everything() and "secret is confidential" in caplog.text
     assert SECRET not in reader.hrbench("show", "results.zip", "--confidential")
     assert verdicts(reader.verify("--results=results.zip")) == ["reproduced"] * 2
+
+
+@pytest.mark.parametrize("before", ["hf/", "node:", "sqlite:///", "|", "{", "\\n", "-I", "file://"])
+def test_a_path_is_cut_whatever_it_follows(before):
+    text = Scrubber(Path()).text(f"{before}/home/alice/q.csv")
+    assert "alice" not in text and text.endswith("q.csv")
+
+
+@pytest.mark.parametrize(
+    "text", ["https://host.org/a/b", "http://host:80/home/a/b", "org/home/a/b", "/no_think", "(a)/b/c"]
+)
+def test_what_only_looks_like_a_path_stays(text):
+    assert Scrubber(Path()).text(text) == text
+
+
+def test_files_that_the_report_did_not_write_stay_out(reader):
+    for name in ("tables/earlier.zip", "figures/notes.txt", "figures/old/plot.svg"):
+        Path("theirs", name).parent.mkdir(exist_ok=True)
+        Path("theirs", name).write_text("My own notes")
+    reader.hrbench("pack", "theirs")
+    assert "My own notes" not in everything()
 
 
 @pytest.mark.parametrize("column", ["problem_id", "decision"])
@@ -217,8 +239,10 @@ def test_a_folder_of_the_release_is_packed_with_its_replies(reader):
 
 def test_imported_logs_are_packed_unless_their_model_is_a_path(reader):
     log = LOGS / "inspect/epochs.eval"
-    reader.hrbench("import", log, "--output=path", "--model=/home/alice/checkpoint", status=1)
-    assert "hrbench import --model NAME" in reader.hrbench("pack", "path", status=2)
+    # The second is how Inspect names a local model.
+    for folder, model in (("path", "/home/alice/checkpoint"), ("provider", "vllm//home/alice/checkpoint")):
+        reader.hrbench("import", log, f"--output={folder}", f"--model={model}", status=1)
+        assert "hrbench import --model NAME" in reader.hrbench("pack", folder, status=2)
     reader.hrbench("import", log, "--output=out", status=1)
     reader.hrbench("pack", "out")
     answers = printed(reader, "show", "results.zip")["answers"]
