@@ -7,11 +7,10 @@ from typing import Literal
 
 import pandas as pd
 
-from hrbench.base.files import MADE_AGAIN
 from hrbench.claims.quantities import Cell
 from hrbench.errors import LONGEST_LINE, Exit, InputError, shortened, some
 from hrbench.results.names import KINDS, Kind, Names
-from hrbench.results.pack_file import Pack, is_pack, read_pack
+from hrbench.results.pack_file import Pack, is_pack, naming_pack, read_pack
 from hrbench.results.problems import CELL, PROBLEMS, RUN, cell_checksums, check_problems, read_problems_table
 from hrbench.results.study_json import (
     FILE_NAME,
@@ -62,11 +61,8 @@ def open_results(path: Path, read: Callable[[Path], Results] | None = None) -> R
     if not is_pack(path):
         return read(path)
     pack = read_pack(path)
-    try:
+    with naming_pack(pack):
         results = replace(read(pack.folder), folder=pack.folder, pack=pack)
-    except InputError as error:
-        message = str(error).replace(str(pack.folder), str(path)).replace(MADE_AGAIN, "Ask for another copy.")
-        raise type(error)(message) from None
     if not pack.changed:
         return results
     runs = results.description.runs
@@ -84,6 +80,8 @@ def open_results(path: Path, read: Callable[[Path], Results] | None = None) -> R
 
 
 def table_in(path: Path) -> Path:
+    if path.suffix in (".eval", ".json", ".jsonl") and path.is_file():
+        raise InputError(f"{path}: not a table. If it is another tool's log, `hrbench import` reads it.")
     if path.is_dir() and not (path / PROBLEMS).exists():
         inside = sorted(path.glob(f"*/{PROBLEMS}"), key=lambda table: -table.stat().st_mtime)
         hint = f" The latest results inside it: {some([str(each.parent) for each in inside], 3)}"

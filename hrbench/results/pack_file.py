@@ -8,12 +8,13 @@ import stat
 import tempfile
 import zipfile
 import zlib
-from collections.abc import Mapping, Sequence
+from collections.abc import Iterator, Mapping, Sequence
+from contextlib import contextmanager
 from dataclasses import dataclass
 from pathlib import Path
 
 from hrbench.base.digests import file_digest
-from hrbench.base.files import naming, replacing
+from hrbench.base.files import MADE_AGAIN, naming, replacing
 from hrbench.errors import InputError
 from hrbench.results.transcripts import TRANSCRIPTS
 
@@ -34,6 +35,18 @@ class Pack:
     """Its files. Those of a zip file last until this process ends."""
     changed: Sequence[str]
     """Those that were edited, added or removed since it was written."""
+
+
+@contextmanager
+def naming_pack(pack: Pack | None) -> Iterator[None]:
+    """Around code that reads a pack's files. Its reader has neither the temporary folder nor the store."""
+    try:
+        yield
+    except InputError as error:
+        if not pack:
+            raise
+        message = str(error).replace(str(pack.folder), str(pack.path))
+        raise type(error)(message.replace(MADE_AGAIN, "Ask for another copy.")) from None
 
 
 def write_pack(folder: Path, path: Path) -> None:

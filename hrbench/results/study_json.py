@@ -10,6 +10,7 @@ from typing import Any, TypeVar
 
 from hrbench.base.files import MADE_AGAIN, read_text, write_json
 from hrbench.errors import InputError
+from hrbench.results.field_types import typed
 from hrbench.results.settings import of_cell
 
 FORMAT = 1
@@ -171,6 +172,8 @@ def read_description(folder: Path) -> Description:
         description = _build(Description, fields)
         for run in description.runs if description.settings else ():
             description.cap(run.cell)
+            if not all(isinstance(part, dict) for part in of_cell(fields["settings"], run.cell).values()):
+                raise TypeError(f"the settings of {' '.join(run.cell)}")
         return description
     except (AttributeError, KeyError, TypeError, ValueError) as error:
         raise _damaged(path, error) from None
@@ -191,4 +194,5 @@ def _damaged(path: Path, error: Exception) -> InputError:
 
 
 def _build(kind: Callable[..., T], fields: Mapping[str, Any]) -> T:
-    return kind(**{key: tuple(value) if isinstance(value, list) else value for key, value in fields.items()})
+    frozen = {key: tuple(value) if isinstance(value, list) else value for key, value in fields.items()}
+    return typed(kind(**frozen))

@@ -9,7 +9,6 @@ from collections import defaultdict
 from collections.abc import Callable, Iterable, Iterator, Sequence
 from dataclasses import dataclass, replace
 from pathlib import Path
-from types import UnionType
 from typing import Any, Self, TypeVar, get_args
 
 import orjson
@@ -20,6 +19,7 @@ from hrbench.base.files import MADE_AGAIN, naming, read_json
 from hrbench.base.problem import Domain, Problem, problem_from
 from hrbench.errors import InputError
 from hrbench.models.reply import Call as Call
+from hrbench.results.field_types import typed
 
 TRANSCRIPTS = "transcripts"
 BUFFER_BYTES = 2**20
@@ -90,9 +90,9 @@ class Transcript:
         fields: dict[str, Any] = {"calls": calls, "text": text}
         transcript = cls(**record | fields)
         for place, call in enumerate(calls):
-            if _typed(call).continues is not None and call.continues not in range(place):
+            if typed(call).continues is not None and call.continues not in range(place):
                 raise ValueError("a call continues one that does not come before it")
-        return _typed(transcript)
+        return typed(transcript)
 
 
 def run_file(folder: Path, run: RunKey) -> Path:
@@ -187,21 +187,11 @@ def _released_answers(folder: Path, dataset: str) -> Iterator[Transcript]:
 
 
 def _problem(record: dict[str, Any]) -> Problem:
-    problem = _typed(problem_from(record))
+    problem = typed(problem_from(record))
     # An imported dataset may have no domain.
-    if problem.domain not in ("", *get_args(Domain)) or not all(
-        isinstance(each, str) for each in problem.options
-    ):
-        raise ValueError(f"problem {problem.id}: its domain or its options")
-    return replace(problem, tests=tuple(map(_typed, problem.tests)))
-
-
-def _typed(record: T) -> T:
-    """The file may be a stranger's. Only the fields of plain types are checked here."""
-    for name, kind in type(record).__annotations__.items():
-        if isinstance(kind, type | UnionType) and not isinstance(getattr(record, name), kind):
-            raise TypeError(f"{name} is not of type {getattr(kind, '__name__', kind)}")
-    return record
+    if problem.domain not in ("", *get_args(Domain)):
+        raise ValueError(f"problem {problem.id}: its domain")
+    return replace(problem, tests=tuple(map(typed, problem.tests)))
 
 
 def _read(path: Path, build: Callable[[dict[str, Any]], T]) -> Iterator[T]:

@@ -19,6 +19,7 @@ from hrbench.graders.grader import Grader
 from hrbench.graders.spec import GRADER_VERSION
 from hrbench.results.known_datasets import confidential_datasets
 from hrbench.results.opening import Results, open_folder
+from hrbench.results.pack_file import naming_pack
 from hrbench.results.problems import RUN
 from hrbench.results.runs import summarise
 from hrbench.results.study_json import FILE_NAME, read_description
@@ -29,6 +30,7 @@ from hrbench.review.regrading import HARMLESS, Cause, Disagreement, Regrading
 log = logging.getLogger(__name__)
 
 ANSWERS_AT_ONCE = 128
+SUMMED_UP = ("problems", "accuracy", "tokens")
 ROUNDING = 0.05
 CANNOT_PROVE = (
     "Grading again cannot prove which model wrote the replies, nor that a call cost the tokens that it "
@@ -51,7 +53,8 @@ def regrade(results: Results, specs: Mapping[str, DatasetSpec] | None = None, wo
     if folder and (folder / FILE_NAME).exists() and read_description(folder).imported:
         # Under a study, they have that study's names and settings, which their transcripts do not.
         results = replace(open_folder(folder), pack=results.pack, unusable=results.unusable)
-    return asyncio.run(_Regrader(results).run(specs or {}, workers))
+    with naming_pack(results.pack):
+        return asyncio.run(_Regrader(results).run(specs or {}, workers))
 
 
 class _Regrader:
@@ -59,7 +62,7 @@ class _Regrader:
         self._results = results
         self._planned = {(*run.cell, run.repeat): run for run in results.description.runs}
         self._withheld = confidential_datasets(results.description) if results.pack else set()
-        self._uncharged = (results.description.settings or {}).get("study", {}).get("uncharged", ())
+        self._uncharged = (results.description.settings or {}).get("study", {}).get("uncharged") or ()
         self._found: list[Disagreement] = []
         self._unchecked: Counter[str] = Counter()
         self._graded = self._recounted = 0
@@ -201,19 +204,37 @@ class _Regrader:
         )
 
     def _check_summary(self, rows: pd.DataFrame) -> None:
-        """Verdicts do not read `runs.csv`, but people do."""
+        """Verdicts do not read `runs.csv`, but people do. Without a description, it may not be ours."""
         folder = self._results.folder
-        if not (folder and len(rows) and (folder / "runs.csv").exists()):
+        if not (folder and len(rows) and all((folder / name).exists() for name in (FILE_NAME, "runs.csv"))):
             return
+        sheet = read_sheet(folder / "runs.csv", [*RUN, *SUMMED_UP])
+        stated = {_run_of(row): row for row in sheet.to_dict("records")}
+        found = {_run_of(row): row for row in summarise(rows).to_dict("records")}
+        made_up = stated.keys() - set(self._results.problems[RUN].itertuples(False, None))
         seen = {(e.model, e.method, e.dataset, e.repeat) for e in self._found if e.cause not in HARMLESS}
-        stated = read_sheet(folder / "runs.csv", [*RUN, "accuracy", "tokens"]).to_dict("records")
-        by_run = {tuple(row[name] for name in RUN): row for row in stated}
-        for row in summarise(rows).to_dict("records"):
-            run = cast(RunKey, tuple(row[name] for name in RUN))
-            for name in ("accuracy", "tokens") if run not in seen else ():
-                recorded = by_run.get(tuple(map(str, run)), {}).get(name, "")
-                if abs(pd.to_numeric(recorded, errors="coerce") - row[name]) > ROUNDING:
-                    self._found.append(Disagreement(*run, None, *Fault(name, recorded, round(row[name], 6))))
+        for run in (found.keys() | made_up) - seen:
+            faults = _summary_faults(stated.get(run), found.get(run))
+            self._found += [Disagreement(*run, None, *fault) for fault in faults]
+
+
+def _run_of(row: Row) -> RunKey:
+    repeat = str(row["repeat"])
+    return row["model"], row["method"], row["dataset"], int(repeat) if repeat.isdecimal() else -1
+
+
+def _summary_faults(stated: Row | None, found: Row | None) -> Iterator[Fault]:
+    if not (stated and found):
+        yield Fault("row", "a run", "no rows of it") if stated else Fault("row", "none", "a run without one")
+        return
+    for name in SUMMED_UP:
+        recorded, value = stated[name], _plain(round(found[name], 6))
+        if value is None:
+            agrees = not recorded
+        else:
+            agrees = abs(pd.to_numeric(recorded, errors="coerce") - value) <= ROUNDING
+        if not agrees:
+            yield Fault(name, recorded, value)
 
 
 def _can_be_graded(problem: Problem) -> bool:

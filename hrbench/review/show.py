@@ -12,6 +12,7 @@ from hrbench.base.problem import Problem
 from hrbench.errors import nearest
 from hrbench.results.known_datasets import confidential_datasets
 from hrbench.results.opening import Results
+from hrbench.results.pack_file import naming_pack
 from hrbench.results.problems import RUN
 from hrbench.results.runs import shares
 from hrbench.results.transcripts import Call, RunKey, Transcript, read_asked, read_transcripts
@@ -170,13 +171,15 @@ def _answers(
     for key, own in rows.groupby(RUN, sort=False):
         run = cast(RunKey, (*key[:3], int(str(key[3]))))
         ids, withheld = set(own["problem_id"]), run[2] in hidden
-        transcripts = {
-            each.problem_id: each.without_text() if withheld else each
-            for each in (read_transcripts(folder, run) if folder else ())
-            if each.problem_id in ids
-        }
+        with naming_pack(results.pack):
+            problems = problems_of(run[2])
+            transcripts = {
+                each.problem_id: each.without_text() if withheld else each
+                for each in (read_transcripts(folder, run) if folder else ())
+                if each.problem_id in ids
+            }
         for row in own.to_dict("records"):
-            problem, transcript = problems_of(run[2]).get(id := row["problem_id"]), transcripts.get(id)
+            problem, transcript = problems.get(id := row["problem_id"]), transcripts.get(id)
             yield GradedAnswer(
                 *run,
                 id,

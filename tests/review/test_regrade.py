@@ -1,4 +1,5 @@
 import json
+import re
 import shutil
 from pathlib import Path
 
@@ -78,11 +79,30 @@ def test_a_reply_edited_after_packing_is_found_by_its_problem(reader):
     assert found(regraded(reader, folder=None, status=1)) == [("1", "correct", False, True, "edit")]
 
 
-def test_an_edited_summary_is_found(reader):
-    Path("theirs/runs.csv").write_text(
-        Path("theirs/runs.csv").read_text().replace("quiz,0,20,50.0", "quiz,0,20,60")
-    )
-    assert found(regraded(reader, status=1)) == [(None, "accuracy", "60", 50, "edit")]
+@pytest.mark.parametrize(
+    ("old", "new", "expected"),
+    [
+        ("quiz,0,20,50.0", "quiz,0,20,60", ("accuracy", "60", 50)),
+        ("quiz,0,20,50.0", "quiz,0,20,60%", ("accuracy", "60%", 50)),
+        ("quiz,0,20,50.0", "quiz,0,200,50.0", ("problems", "200", 20)),
+        (
+            "\npupil,doubting",
+            "\npupil,mine,quiz,0,20,99,1\npupil,doubting",
+            ("row", "a run", "no rows of it"),
+        ),
+        (r"\npupil,doubting.*", "", ("row", "none", "a run without one")),
+    ],
+)
+def test_an_edited_summary_is_found(reader, old, new, expected):
+    Path("theirs/runs.csv").write_text(re.sub(old, new, Path("theirs/runs.csv").read_text()))
+    assert found(regraded(reader, status=1)) == [(None, *expected, "edit")]
+
+
+def test_a_summary_beside_a_table_from_elsewhere_is_not_taken_for_ours(reader):
+    Path("theirs/study.json").unlink()
+    Path("theirs/runs.csv").write_text("name,score\nmine,1")
+    document = reader.verify("--results=theirs", "--reference=theirs/reference", "--regrade")
+    assert found(document) == []
 
 
 def test_an_older_grader_is_told_from_an_edit(reader):
@@ -179,5 +199,21 @@ def test_a_damaged_transcript_is_named(reader):
     reader.hrbench("pack", "theirs")
     lines = members()[name := "transcripts/quiz/pupil@no_think@0.jsonl"]
     rezip(members() | {name: lines.replace(b'"tokens":5', b'"tokens":"5"')})
-    said = reader.hrbench("verify", "--results=results.zip", "--regrade", status=2)
-    assert "pupil@no_think@0.jsonl: damaged (tokens is not of type int)" in said
+    for words in (["verify", "--regrade", "--results"], ["show"]):
+        said = reader.hrbench(*words, "results.zip", status=2)
+        assert f"results.zip/{name}: damaged (tokens is not of type int). Ask for another copy." in said
+
+
+@pytest.mark.parametrize(
+    "change",
+    [
+        lambda fields: fields.update(selectors=None),
+        lambda fields: fields.update(overrides=[1]),
+        lambda fields: fields["runs"][0].update(repeat="0"),
+        lambda fields: fields["datasets"]["quiz"].update(size="20"),
+        lambda fields: fields["settings"].update(study=None),
+    ],
+)
+def test_a_description_with_a_field_of_the_wrong_type_is_damaged(reader, change):
+    edit_description(change)
+    assert "study.json: damaged" in reader.hrbench("verify", "--results=theirs", "--regrade", status=2)
