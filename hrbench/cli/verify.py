@@ -116,7 +116,7 @@ def _read(path: Path, arguments: argparse.Namespace, references: Sequence[Path] 
         with suppress(Damaged):
             if (described := read_description(table.parent)).imported:
                 return replace(opening.as_imported(results, described), folder=table.parent)
-        return replace(results, warnings=[f"{table} {NAMED_ALONE}"])
-    return (
-        replace(results, warnings=[UNDESCRIBED]) if path.is_dir() and results.description.study else results
-    )
+        return replace(results, warnings=[f"{table} {NAMED_ALONE}", *results.warnings])
+    if path.is_dir() and results.description.study:
+        return replace(results, warnings=[UNDESCRIBED, *results.warnings])
+    return results

@@ -14,6 +14,7 @@ from hrbench.data.loading import load_problems
 from hrbench.errors import InputError, some
 from hrbench.jobs.settings import Released, Settings
 from hrbench.results.opening import Results, narrowed, nothing_yet, open_folder, open_table
+from hrbench.results.problems import CELL
 from hrbench.results.settings import cell_differences
 from hrbench.results.stopping import Draws, read_stopping
 from hrbench.results.study_json import FILE_NAME, Description
@@ -100,7 +101,14 @@ def table_results(plan: Plan, table: Path) -> Results:
             with suppress(InputError):
                 datasets[id] = replace(datasets[id], size=len(load_problems(spec)))
     results = open_table(table, replace(planned, datasets=datasets))
-    return replace(results, reference=plan.study.reference_folder)
+    cells, warnings = list(results.problems[CELL].drop_duplicates().itertuples(False, None)), []
+    if cells and {run.cell for run in planned.runs}.isdisjoint(cells):
+        warnings.append(
+            f"No run of this table is among the selected ones of the study {planned.study}. "
+            f"It has {some([' '.join(cell) for cell in cells], 3)}. Give those the study's names, "
+            "or name numbers for them with --reference and no selector."
+        )
+    return replace(results, reference=plan.study.reference_folder, warnings=warnings)
 
 
 def _changes(found: Description, planned: Description) -> Iterator[tuple[Cell, list[str]]]:

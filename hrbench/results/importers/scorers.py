@@ -37,7 +37,9 @@ def is_correct(sample: Sample, scorer: str) -> bool | None:
 def choose_scorer(log: Log, wanted: str | None) -> Choice:
     """`wanted` is a whole name, or the part of one before or after its comma or dot."""
     samples = [sample for sample in log.samples if sample.error is None]
-    found = dict.fromkeys(name for sample in samples for name in sample.scores)
+    found = dict.fromkeys(
+        name for sample in samples for name, score in sample.scores.items() if score.value is not None
+    )
     if not found and (log.faults or (log.samples and not samples)):
         return Choice(wanted or "", (), ())
     if not found:

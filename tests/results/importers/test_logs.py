@@ -418,6 +418,23 @@ def test_what_is_no_usable_log_is_refused_with_the_remedy(refusal, name, text, m
     assert message in refusal(name)
 
 
+def test_a_log_that_was_never_scored_is_not_taken_for_partial_credit(refusal):
+    assert "has no scored samples" in refusal(harness_log([{}], acc=None), "--model", "m")
+
+
+def test_verify_points_a_log_to_import(project, capsys):
+    for log in (EPOCHS, SAMPLES):
+        assert main(["verify", "--results", str(log)]) == 2
+        assert "`hrbench import`" in capsys.readouterr().err
+
+
+def test_verify_says_when_no_imported_run_is_of_the_study(imported, capsys):
+    for model, is_said in (("m", True), ("qwen3.5-9b", False)):
+        imported(inspect_log([sample(1)]), "--model", model, "--method", "no_think", "--dataset", "math500")
+        warnings = hrbench_json(capsys, "verify", "--results", "out")[1]["warnings"]
+        assert ("It has m no_think math500." in str(warnings)) == is_said
+
+
 def test_each_run_is_shown_with_the_prompt_and_the_gold_answer_of_its_own_log(imported, capsys):
     asked = {"think": ("Why? A) Iron B) Wood", "A"), "direct": ("Why? A) Wood B) Iron /no_think", "B")}
     for method, (prompt, gold) in asked.items():
