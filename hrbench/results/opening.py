@@ -25,7 +25,7 @@ from hrbench.results.transcripts import in_pack, run_file
 
 EDITED = (
     "has rows in problems.csv that are not what the workflow wrote. The file was edited or damaged: "
-    "run the workflow again, which makes it anew"
+    "if these results are yours, run the workflow again, which makes it anew"
 )
 REPACKED = "rests on a file that was changed after it was packed. Ask for another copy"
 UNRECORDED = (

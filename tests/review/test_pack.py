@@ -116,6 +116,7 @@ def test_an_edited_folder_is_packed_as_it_is_with_a_warning(quiz, caplog):
     assert "packed as they are: the rows of pupil no_think quiz in problems.csv, runs.csv." in caplog.text
     assert members()["problems.csv"] == Path("results/mine/problems.csv").read_bytes()
     assert verdicts(quiz.verify("--results=results.zip", status=3)) == ["reproduced", "missing"]
+    assert "if these results are yours, run the workflow" in quiz.out
 
 
 @pytest.mark.parametrize(
