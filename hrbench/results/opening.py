@@ -7,11 +7,10 @@ from typing import Literal
 
 import pandas as pd
 
-from hrbench.base.files import MADE_AGAIN
 from hrbench.claims.quantities import Cell
 from hrbench.errors import LONGEST_LINE, Exit, InputError, shortened, some
 from hrbench.results.names import KINDS, Kind, Names
-from hrbench.results.pack_file import Pack, is_pack, read_pack
+from hrbench.results.pack_file import Pack, is_pack, naming_pack, read_pack
 from hrbench.results.problems import CELL, PROBLEMS, RUN, cell_checksums, check_problems, read_problems_table
 from hrbench.results.study_json import (
     FILE_NAME,
@@ -26,7 +25,7 @@ from hrbench.results.transcripts import in_pack, run_file
 
 EDITED = (
     "has rows in problems.csv that are not what the workflow wrote. The file was edited or damaged: "
-    "run the workflow again, which makes it anew"
+    "if these results are yours, run the workflow again, which makes it anew"
 )
 REPACKED = "rests on a file that was changed after it was packed. Ask for another copy"
 UNRECORDED = (
@@ -58,15 +57,12 @@ class NoResults(InputError):
 
 def open_results(path: Path, read: Callable[[Path], Results] | None = None) -> Results:
     """A results folder, a pack or a table. `read` opens a folder or a table in a way of the caller's."""
-    read = read or _open_alone
+    read = read or open_alone
     if not is_pack(path):
         return read(path)
     pack = read_pack(path)
-    try:
+    with naming_pack(pack):
         results = replace(read(pack.folder), folder=pack.folder, pack=pack)
-    except InputError as error:
-        message = str(error).replace(str(pack.folder), str(path)).replace(MADE_AGAIN, "Ask for another copy.")
-        raise type(error)(message) from None
     if not pack.changed:
         return results
     runs = results.description.runs
@@ -84,6 +80,8 @@ def open_results(path: Path, read: Callable[[Path], Results] | None = None) -> R
 
 
 def table_in(path: Path) -> Path:
+    if path.suffix in (".eval", ".json", ".jsonl") and path.is_file():
+        raise InputError(f"{path}: not a table. If it is another tool's log, `hrbench import` reads it.")
     if path.is_dir() and not (path / PROBLEMS).exists():
         inside = sorted(path.glob(f"*/{PROBLEMS}"), key=lambda table: -table.stat().st_mtime)
         hint = f" The latest results inside it: {some([str(each.parent) for each in inside], 3)}"
@@ -91,7 +89,8 @@ def table_in(path: Path) -> Path:
     return path / PROBLEMS if path.is_dir() else path
 
 
-def _open_alone(path: Path) -> Results:
+def open_alone(path: Path) -> Results:
+    """A folder or a table, with no study."""
     if (path / FILE_NAME).is_file():
         return open_folder(path)
     results = lone_results(read_problems_table(table_in(path)), {}, str(path))

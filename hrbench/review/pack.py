@@ -15,7 +15,7 @@ from hrbench.base.digests import file_digest
 from hrbench.base.files import MADE_AGAIN, read_json, write_json
 from hrbench.errors import InputError
 from hrbench.results.known_datasets import WITHHELD, confidential_datasets, may_quote
-from hrbench.results.opening import Results, open_results
+from hrbench.results.opening import Results, open_alone
 from hrbench.results.pack_file import is_pack, write_pack
 from hrbench.results.problems import CELL, FAILURES, LEADING, PROBLEMS, RUN
 from hrbench.results.stopping import STOPPING
@@ -26,8 +26,8 @@ from hrbench.verify.reference.folder import all_files
 from hrbench.verify.reference.namesakes import COPY, choose_reference
 
 REPORT = ("report.html", "verdicts.md", "verdicts.json")
-SCRUBBED = ("runs.csv", STOPPING, *REPORT, "tables/[!.]*", "strategies/[!.]*.py")
-FIGURES = "figures/[!.]*"
+SCRUBBED = ("runs.csv", STOPPING, *REPORT, "tables/*.csv", "tables/*.tex", "strategies/*.py")
+FIGURES = ("figures/*.csv", "figures/*.pdf", "figures/*.svg")
 WORDS_IN_AN_ID = 4
 """With more, a problem's id may be its question, and a decision may be a reply."""
 NO_TEXT = re.compile(
@@ -38,11 +38,11 @@ NO_TEXT = re.compile(
 
 def pack(folder: Path, output: Path) -> list[str]:
     """Gives what the author should know about the pack."""
-    if not is_pack(output):
+    if output.is_dir() or not is_pack(output):
         raise InputError(f"{output}: a pack is a file whose name ends in .zip.")
     if not folder.is_dir():
         raise InputError(f"{folder}: not a folder. Name a results folder, which has a {PROBLEMS}.")
-    results = open_results(folder)
+    results = open_alone(folder)
     if not (folder / PROBLEMS).exists():
         raise InputError(f"{folder}: has no {PROBLEMS}. {MADE_AGAIN}")
     with tempfile.TemporaryDirectory(prefix="hrbench-") as name:
@@ -92,7 +92,7 @@ class _Packer:
             write_report(target)
             for name, file in (files | {Path(name): target / name for name in REPORT}).items():
                 self._scrub(file, target / name)
-        for file in source.glob(FIGURES):
+        for file in (file for pattern in FIGURES for file in source.glob(pattern)):
             (target / "figures").mkdir(exist_ok=True)
             shutil.copyfile(file, target / "figures" / file.name)
 

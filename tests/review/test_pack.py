@@ -12,6 +12,7 @@ import pytest
 import hrbench
 from hrbench.results import pack_file
 from hrbench.results.stopping import Look, Stopping, write_stopping
+from hrbench.review.privacy import Scrubber
 from tests.chat_server import fault
 from tests.currency.quiz import STRATEGY, number_of, pupil, verdicts
 from tests.released.fixture import FOLDER
@@ -69,6 +70,27 @@ def test_a_pack_has_no_path_key_or_confidential_text(reader, author, monkeypatch
     assert verdicts(reader.verify("--results=results.zip")) == ["reproduced"] * 2
 
 
+@pytest.mark.parametrize("before", ["hf/", "node:", "sqlite:///", "|", "{", "\\n", "-I", "file://"])
+def test_a_path_is_cut_whatever_it_follows(before):
+    text = Scrubber(Path()).text(f"{before}/home/alice/q.csv")
+    assert "alice" not in text and text.endswith("q.csv")
+
+
+@pytest.mark.parametrize(
+    "text", ["https://host.org/a/b", "http://host:80/home/a/b", "org/home/a/b", "/no_think", "(a)/b/c"]
+)
+def test_what_only_looks_like_a_path_stays(text):
+    assert Scrubber(Path()).text(text) == text
+
+
+def test_files_that_the_report_did_not_write_stay_out(reader):
+    for name in ("tables/earlier.zip", "figures/notes.txt", "figures/old/plot.svg"):
+        Path("theirs", name).parent.mkdir(exist_ok=True)
+        Path("theirs", name).write_text("My own notes")
+    reader.hrbench("pack", "theirs")
+    assert "My own notes" not in everything()
+
+
 @pytest.mark.parametrize("column", ["problem_id", "decision"])
 def test_a_name_that_may_be_confidential_text_is_refused(reader, column):
     edit_row("1", dataset="secret", **{column: f"{SECRET} number 1?"})
@@ -94,6 +116,7 @@ def test_an_edited_folder_is_packed_as_it_is_with_a_warning(quiz, caplog):
     assert "packed as they are: the rows of pupil no_think quiz in problems.csv, runs.csv." in caplog.text
     assert members()["problems.csv"] == Path("results/mine/problems.csv").read_bytes()
     assert verdicts(quiz.verify("--results=results.zip", status=3)) == ["reproduced", "missing"]
+    assert "if these results are yours, run the workflow" in quiz.out
 
 
 @pytest.mark.parametrize(
@@ -217,8 +240,10 @@ def test_a_folder_of_the_release_is_packed_with_its_replies(reader):
 
 def test_imported_logs_are_packed_unless_their_model_is_a_path(reader):
     log = LOGS / "inspect/epochs.eval"
-    reader.hrbench("import", log, "--output=path", "--model=/home/alice/checkpoint", status=1)
-    assert "hrbench import --model NAME" in reader.hrbench("pack", "path", status=2)
+    # The second is how Inspect names a local model.
+    for folder, model in (("path", "/home/alice/checkpoint"), ("provider", "vllm//home/alice/checkpoint")):
+        reader.hrbench("import", log, f"--output={folder}", f"--model={model}", status=1)
+        assert "hrbench import --model NAME" in reader.hrbench("pack", folder, status=2)
     reader.hrbench("import", log, "--output=out", status=1)
     reader.hrbench("pack", "out")
     answers = printed(reader, "show", "results.zip")["answers"]
@@ -231,3 +256,18 @@ def test_a_folder_without_its_description_cannot_be_checked_against_a_study(quiz
     assert quiz.verify("--study=mine", "--results=theirs")["warnings"] == []
     Path("theirs/study.json").unlink()
     assert "whether they are stale" in quiz.verify("--study=mine", "--results=theirs")["warnings"][0]
+
+
+def test_a_pack_that_was_unzipped_is_still_a_pack(reader, author):
+    shutil.copytree(author / "manifests/datasets", "manifests/datasets")
+    shutil.copy(author / "secret.csv", ".")
+    reader.hrbench("pack", "theirs")
+    shutil.unpack_archive("results.zip", "unzipped")
+    Path("unzipped/.DS_Store").write_text("A file manager left this.")
+    words = ["verify", "--regrade", "--results"]
+    assert printed(reader, *words, "unzipped") == printed(reader, *words, "results.zip")
+    assert "is a pack" in reader.hrbench("import", LOGS / "lm_eval", "--output=unzipped", status=2)
+    Path("unzipped/report.html").write_text("Anonymous")
+    assert "fail their checksums: report.html" in reader.hrbench(*words, "unzipped", status=3)
+    reader.hrbench("pack", "unzipped", "--output=again.zip")
+    assert printed(reader, *words, "again.zip") == printed(reader, *words, "results.zip")
