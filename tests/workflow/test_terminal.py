@@ -7,10 +7,14 @@ import re
 import time
 
 import pytest
+from rich.console import Console
 
 from hrbench.engines.arrivals import arrived
+from hrbench.errors import Exit
 from hrbench.stages.rollout.progress import Progress
 from hrbench.store.generations import Tally
+from hrbench.verify.display import terminal
+from hrbench.verify.display.verdict_text import NumberRow, RunRow, VerdictText
 from tests.currency.quiz import STRATEGY
 
 SCRATCH = ("run", "--study=scratch", "--models=pupil", "--datasets=quiz")
@@ -22,22 +26,46 @@ def on_terminal(project, *words, replies=()):
     process = project.start(*words, env={"TERM": "xterm"}, stdin=theirs, stdout=theirs, stderr=theirs)
     os.close(theirs)
     shown, replies = b"", list(replies)
-    with os.fdopen(ours, "r+b", buffering=0) as terminal, pytest.raises(OSError, match="Input/output"):
+    with os.fdopen(ours, "r+b", buffering=0) as screen, pytest.raises(OSError, match="Input/output"):
         while True:
-            shown += terminal.read(4096)
+            shown += screen.read(4096)
             if replies and replies[0][0] in shown:
-                terminal.write(replies.pop(0)[1])
+                screen.write(replies.pop(0)[1])
     assert process.wait() == 0, shown
     return shown.decode()
 
 
 def test_four_methods_on_forty_problems_end_with_the_report_within_forty_lines(quiz):
-    quiz.write(40).study(["full_think", "no_think", "speculative_trigger", "chain_of_draft"])
-    done = quiz.project.hrbench("run", "--study=mine")
+    methods = {"full_think": 100, "no_think": 50, "speculative_trigger": 50, "chain_of_draft": 50}
+    quiz.write(50).study(list(methods))
+    numbers = [
+        f"pupil,{name},quiz,accuracy,{value}\npupil,{name},quiz,tokens,5\n" for name, value in methods.items()
+    ]
+    claim = {"metric": "accuracy", "method": "full_think", "above": "no_think"}
+    quiz.reference("".join(numbers), *(claim | {"margin": margin} for margin in (0, 45, 50, 55)))
+    done = quiz.project.hrbench("run", "--study=mine", "--limit=40", status=1)
     assert len((done.stderr + done.stdout).splitlines()) <= 40
     assert "\x1b" not in done.stderr and "pupil: 160 of 160 done" in done.stderr
-    assert "100.0% at 20" in done.stdout and "reproduced" in done.stdout
-    assert done.stdout.endswith("The report: results/mine/report.html\n")
+    assert "100.0% at 20" in done.stdout and re.search(r"Full-Think .* tokens .* differs", done.stdout)
+    assert done.stdout.endswith("The report: results/mine/limit-40/report.html\n")
+
+
+@pytest.mark.parametrize("width", [80, terminal.LOG_WIDTH])
+def test_no_name_or_verdict_is_cut_or_broken_to_fit(monkeypatch, capsys, width):
+    monkeypatch.setattr(terminal, "open_console", lambda: Console(width=width))
+    methods, datasets = ["speculative_trigger", "speculative_entropy"], [f"codeforces{n}" for n in range(8)]
+    terminal.print_runs([RunRow("m", method, name, 100, 12345) for method in methods for name in datasets])
+    cells = ["Sketch-of-Thought", "LiveCodeBench", "token reduction from training", "13.2 to 14.1", "13,050"]
+    label, notes = "inconclusive (partial)", list("abcdef")
+    numbers = [
+        NumberRow("inconclusive", label, model, *cells, "±1,690", "±722", confidence, "", False, notes, "")
+        for model, confidence in (("DeepSeek-V3.1", "third-party, corroborated"), ("Qwen3.5-9B", "summary"))
+    ]
+    terminal.print_verdicts(VerdictText([], numbers, [], [], [], [], "", Exit.OK, True))
+    shown = capsys.readouterr().out
+    for text in (*methods, *datasets, *cells, label, "DeepSeek-V3.1", "corroborated", "Tolerance", "6]"):
+        assert [word for word in text.split() if word not in shown] == []
+    assert shown.count("100.0% at 12,345") == 16
 
 
 def test_a_strategys_exception_is_given_once_and_last_with_its_file_and_line(quiz):
