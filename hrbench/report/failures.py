@@ -152,14 +152,16 @@ class Failures:
         if counts:
             who = counts[0].against
             if any(count.against != who for count in counts):
-                who = "the method" + "s" * (len(pattern["against"]) > 1) + " named beside it"
+                who = "the other method" + "s" * (len(against) > 1)
             example = _typical(*max(examples, key=lambda each: each[0])[1:]) if examples else []
             yield Case(pattern["title"], condition.out_of.format(who), counts, example)
 
     def _subjects(self, pattern: Mapping[str, Any]) -> Iterator[tuple[str, str, list[str]]]:
         """A model, a method that may fail, and the methods that it is set against."""
         baselines = self._samples.baselines
-        for model, method in dict.fromkeys(cell[:2] for cell in self._samples.planned):
+        pairs = dict.fromkeys(cell[:2] for cell in self._samples.planned)
+        models = [model for model, _ in pairs]
+        for model, method in sorted(pairs, key=lambda pair: models.index(pair[0])):
             known = {**vars(baselines), "trained_from": baselines.trained_from.get(method)}
             named = pattern.get("methods") or [method, *(known[role] for role in pattern["against"])]
             if all(named):

@@ -123,3 +123,25 @@ def test_an_example_is_of_a_switching_method_and_has_the_command_that_prints_it(
 
 def test_a_method_run_without_baselines_still_has_its_wrong_answers_shown(tmp_path):
     assert counts(results_folder(tmp_path, RUNS[2:3]), "lost") == {"routing": (6, 8)}
+
+
+def with_efforts():
+    """A second model has efforts in place of modes, and the first has a run after the second's."""
+    efforts = [answers("reasoning_high", "++++++++", "tttttttt", "99999999"), RUNS[2]]
+    return [*RUNS[:3], *(each.assign(model="other") for each in efforts), RUNS[3]]
+
+
+@pytest.mark.parametrize("whom", [{"against": ["think"]}, {"methods": ["routing", "full_think"]}])
+def test_a_case_says_whom_a_count_is_against_where_models_have_other_baselines(tmp_path, whom):
+    report = {"failure_cases": {"own": {"title": "Own", "when": "lost", **whom}}}
+    write_report(folder := results_folder(tmp_path, with_efforts(), report=report))
+    assert (
+        "Own Most often routing on other, against reasoning_high: 6 of 8. "
+        "Each count is out of the problems that the other method solved."
+    ) in words((folder / "report.html").read_text())
+
+
+def test_a_models_counts_stand_together(tmp_path):
+    write_report(folder := results_folder(tmp_path, with_efforts()))
+    for table in (folder / "report.html").read_text().split("<table"):
+        assert table.count(">m</th>") <= 1
