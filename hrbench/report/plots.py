@@ -90,13 +90,19 @@ class Plots:
             for (method, model), entry in found.items()
         ]
         show, title = self._names.show, f"{label.capitalize()} by model size"
-        caption = " ".join(
+        caption = [
             f"On {show('model', model)}, {show('method', other)} stands for {show('method', method)}."
             for method, model in found
             if (other := self._stand_in(model, method)) != method
-        )
-        flags = self._entries.flags(models, keys, datasets)
-        yield Figure(file_name("scale", metric), title, chart.drawing(), rows, caption, flags)
+        ]
+        if absent := [show("model", each) for each in models if all(each != model for _, model in found)]:
+            caption.append(f"Not drawn, for lack of results on some dataset: {', '.join(absent)}.")
+        flagged: dict[str, list[str]] = {}
+        for model in models:
+            for flag in self._entries.flags([model], keys, datasets):
+                flagged.setdefault(flag, []).append(show("model", model))
+        flags = [f"On {', '.join(who)}: {flag}" for flag, who in flagged.items()]
+        yield Figure(file_name("scale", metric), title, chart.drawing(), rows, " ".join(caption), flags)
 
     def _training(self, model: str, metric: str) -> Iterator[Figure]:
         datasets = self._entries.datasets(model)

@@ -5,6 +5,7 @@ import math
 import re
 import shutil
 import subprocess
+from dataclasses import replace
 from xml.etree import ElementTree
 
 import numpy as np
@@ -16,7 +17,10 @@ from hrbench.report.drawing.labels import place_labels
 from hrbench.report.drawing.rendering import to_pdf, to_svg, width_of
 from hrbench.report.drawing.shapes import Drawing, Line, Marker, Text
 from hrbench.report.tradeoffs import pareto_front
+from hrbench.report.writing import write_report
+from hrbench.results.study_json import ModelInfo
 from tests.report.studies import AWKWARD
+from tests.verify.made_up import describe, results_folder, run
 
 
 def output_of(*command):
@@ -147,3 +151,20 @@ def test_a_name_in_any_script_is_kept_in_svg_and_troubles_no_pdf(name, shown, ca
     drawing = Drawing(200, 20, [Text((100, 10), name, anchor=0.5)])
     assert [each.text for each in drawn(io.StringIO(to_svg(drawing, name)), "text")] == [shown]
     assert to_pdf(drawing).startswith(b"%PDF") and capfd.readouterr() == ("", "")
+
+
+def test_a_plot_of_scale_says_which_models_a_dagger_is_about_and_which_it_lacks(tmp_path):
+    sizes = {"small": 1, "hosted": 70, "unfinished": 9}
+    runs = [run("routing", 60, model=model, dataset=name, problems=20) for model in sizes for name in "de"][
+        :-1
+    ]
+    changes = {
+        "models": {name: ModelInfo(name, size) for name, size in sizes.items()},
+        "runs": tuple(
+            replace(each, flag="Odd." if each.model == "hosted" else None) for each in describe(runs).runs
+        ),
+    }
+    write_report(folder := results_folder(tmp_path, runs, changes=changes))
+    section = (folder / "report.html").read_text().partition('id="scale"')[2].partition("</section>")[0]
+    assert "† On hosted: Odd." in section
+    assert "Not drawn, for lack of results on some dataset: unfinished." in section
