@@ -30,7 +30,8 @@ def render(verification: Verification, verdicts: VerdictText, **parts: Any) -> s
     ]
     abouts = {names.show("method", info.sweep or id): info.about for id, info in description.methods.items()}
     methods = [glossary.Term(name, about, re.escape(name)) for name, about in abouts.items() if about]
-    tone = {Exit.OK: "good", Exit.FAILED: "bad"}.get(verdicts.status, "open")
+    confirmed = {"reproduced", "holds"} & set(verification.binding)
+    tone = {Exit.OK: "good" if confirmed else "open", Exit.FAILED: "bad"}.get(verdicts.status, "open")
     # With nothing to hold them against, the results are the outcome.
     unchecked = not (verdicts.applies or verdicts.numbers or verdicts.claims)
     return (

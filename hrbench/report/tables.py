@@ -204,9 +204,14 @@ def build_table(key: str, info: TableInfo, verification: Verification, entries: 
         which = "Each value" if all(whole) else "Unless its column names a dataset or a domain, a value"
         scope = f"{which} is the unweighted mean over"
     kinds = [METRICS[column.metric] for column in columns]
-    caption = (
-        f"{scope} {shown}. Tokens are means per problem, gains are in points, and the rest is in percent."
-    )
+    caption = f"{scope} {shown}."
+    if any(not isinstance(each, str) and each["by"] == "domain" for each in wanted):
+        domains = (
+            f"{domain} ({', '.join(verification.names.show('dataset', name) for name in members)})"
+            for domain, members in _domains(datasets, verification, entries).items()
+        )
+        caption += f" A domain is the unweighted mean of its datasets: {', '.join(domains)}."
+    caption += " Tokens are means per problem, gains are in points, and the rest is in percent."
     if any(kind.form is not Form.LEVEL and not kind.against_training_free for kind in kinds):
         samples = verification.bootstrap.samples
         baselines = dict.fromkeys(samples.stand_in(row.model, samples.baselines.default) for row in rows)
@@ -227,17 +232,21 @@ def _columns(
         return
     metric, label = wanted["metric"], METRICS[wanted["metric"]].label
     if wanted["by"] == "domain":
-        domains: dict[str, list[str]] = {}
-        for name in datasets:
-            domains.setdefault(verification.description.datasets[name].domain, []).append(name)
-        for domain, members in domains.items():
-            yield Column(
-                f"{entries.layout['domains'].get(domain, domain)}: {label}", "+".join(members), metric
-            )
+        for domain, members in _domains(datasets, verification, entries).items():
+            yield Column(f"{domain}: {label}", "+".join(members), metric)
     else:
         for name in datasets:
             shown = verification.names.show("dataset", name)
             yield Column(shown if metric == "accuracy" else f"{shown}: {label}", name, metric)
+
+
+def _domains(datasets: Sequence[str], verification: Verification, entries: Entries) -> dict[str, list[str]]:
+    """The datasets under each domain's name."""
+    domains: dict[str, list[str]] = {}
+    for name in datasets:
+        domain = verification.description.datasets[name].domain
+        domains.setdefault(entries.layout["domains"].get(domain, domain), []).append(name)
+    return domains
 
 
 def _by_start(methods: Sequence[str], trained_from: Mapping[str, str]) -> tuple[str, ...]:
@@ -270,6 +279,12 @@ def _notes(model: str, method: str, datasets: Sequence[str], verification: Verif
         yield "Some of its runs failed or are incomplete."
     elif any(samples.by_cell[cell].partial for cell in cells):
         yield f"On only {sum(samples.by_cell[cell].problems for cell in cells):,} of the problems."
+    if repeated := [
+        f"{sample.repeats} repeats on {verification.names.show('dataset', cell[2])}"
+        for cell in cells
+        if (sample := samples.by_cell.get(cell)) and sample.repeats > 1
+    ]:
+        yield f"The mean of {', '.join(repeated)}."
     if failed := samples.failed(cell for cell in cells if cell in samples.by_cell):
         yield f"Without {failed:,} of its problems, which failed."
     baseline = samples.stand_in(model, samples.baselines.default)

@@ -9,7 +9,8 @@ import pytest
 from hrbench.base.csv_tables import read_sheet
 from hrbench.cli.main import main
 from hrbench.report import glossary
-from hrbench.results.study_json import DatasetInfo
+from hrbench.report.writing import write_report
+from hrbench.results.study_json import DatasetInfo, TableInfo
 from tests.released.fixture import FOLDER
 from tests.report.studies import AWKWARD
 from tests.verify.made_up import results_folder, run
@@ -142,3 +143,25 @@ def test_a_study_whose_runs_all_failed_gets_a_report(tmp_path):
 def test_results_with_no_reference_are_not_shown_as_a_failure_to_verify(wide):
     page = words((wide / "report.html").read_text())
     assert "78 runs, with nothing to check them against." in page and "verified" not in page
+
+
+def test_a_table_says_what_each_mean_is_over(tmp_path):
+    runs = [run("routing", 60, dataset=name, problems=20) for name in "def"]
+    runs += [run("routing", 70, dataset="e", problems=20, repeat=repeat) for repeat in (1, 2)]
+    changes = {
+        "datasets": {name: DatasetInfo(name, "code" if name == "f" else "math", 20) for name in "def"},
+        "tables": {"domains": TableInfo("Domains", ("m",), ("routing",), tuple("def"))},
+    }
+    write_report(folder := results_folder(tmp_path, runs, changes=changes))
+    latex = (folder / "tables" / "domains.tex").read_text()
+    assert "A domain is the unweighted mean of its datasets: Math (d, e), Code (f)." in latex
+    assert "The mean of 3 repeats on e." in latex
+
+
+def test_an_outcome_that_confirms_nothing_is_not_green_and_its_sources_are_explained(tmp_path, settled, page):
+    numbers = 'model,method,dataset,metric,value,confidence\nm,routing,d,accuracy,64,"third-party, single"\n'
+    write_report(folder := results_folder(tmp_path, [run("routing", 60, problems=20)], numbers))
+    undecided = (folder / "report.html").read_text()
+    assert "nothing is confirmed" in undecided and 'class="outcome open"' in undecided
+    assert 'class="outcome good"' in (settled / "report.html").read_text()
+    assert "A third-party value" in undecided and "A third-party value" not in page
