@@ -140,7 +140,9 @@ class Failures:
             masks = {name: both for name, each in runs.items() if (both := _fitting(condition, *each))}
             if masks:
                 found = {name: (int(fit.sum()), int(among.sum())) for name, (fit, among) in masks.items()}
-                named = " and ".join(self._names.show("method", name) for name in against)
+                # A problem is lost to the first. The rest only stand beside it in the example.
+                counted = against[:1] if condition.among is _solved else against
+                named = " and ".join(self._names.show("method", name) for name in counted)
                 counts.append(count := Count(model, method, named, found))
                 # That No-Think loses problems teaches nothing about switching.
                 switches = self._description.methods[method].family != "baseline"
@@ -152,7 +154,7 @@ class Failures:
         if counts:
             who = counts[0].against
             if any(count.against != who for count in counts):
-                who = "the other method" + "s" * (len(against) > 1)
+                who = "the other method" + "s" * (len(counted) > 1)
             example = _typical(*max(examples, key=lambda each: each[0])[1:]) if examples else []
             yield Case(pattern["title"], condition.out_of.format(who), counts, example)
 

@@ -145,3 +145,16 @@ def test_a_models_counts_stand_together(tmp_path):
     write_report(folder := results_folder(tmp_path, with_efforts()))
     for table in (folder / "report.html").read_text().split("<table"):
         assert table.count(">m</th>") <= 1
+
+
+@pytest.mark.parametrize(
+    ("when", "told"),
+    [
+        ("lost", "4 of 6. Each count is out of the problems that full_think solved."),
+        ("all_wrong", "1 of 1. Each count is out of the problems that full_think and no_think got wrong."),
+    ],
+)
+def test_a_count_names_only_the_methods_that_it_is_out_of(tmp_path, when, told):
+    case = {"title": "Own", "when": when, "methods": ["routing", "full_think", "no_think"]}
+    write_report(folder := results_folder(tmp_path, RUNS[:3], report={"failure_cases": {"own": case}}))
+    assert f"Own For routing: {told}" in words((folder / "report.html").read_text())
