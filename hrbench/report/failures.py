@@ -178,7 +178,9 @@ class Failures:
             info.family in condition.families and not info.citation
         ):
             return True
-        return info.family != "baseline" and any((own[condition.sign] > 0).any() for own, *_ in runs.values())
+        taken = {flag > 0 for own, *_ in runs.values() for flag in own[condition.sign][own.rows >= 0]}
+        # One that is built never to think, as Chain-of-Draft is, has made no choice.
+        return info.family != "baseline" and any(taken) and not (info.citation and all(taken))
 
 
 def _fitting(condition: Condition, own: Answers, *others: Answers) -> tuple[Mask, Mask] | None:

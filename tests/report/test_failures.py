@@ -12,6 +12,7 @@ from hrbench.report.failures import Failures
 from hrbench.report.layout import layout_of
 from hrbench.report.writing import write_report
 from hrbench.results.opening import open_folder
+from hrbench.results.study_json import MethodInfo
 from hrbench.results.transcripts import Transcript, TranscriptWriter
 from hrbench.verify.verification import verify
 from tests.report.studies import leave_transcripts
@@ -158,3 +159,11 @@ def test_a_count_names_only_the_methods_that_it_is_out_of(tmp_path, when, told):
     case = {"title": "Own", "when": when, "methods": ["routing", "full_think", "no_think"]}
     write_report(folder := results_folder(tmp_path, RUNS[:3], report={"failure_cases": {"own": case}}))
     assert f"Own For routing: {told}" in words((folder / "report.html").read_text())
+
+
+def test_another_papers_method_that_never_thinks_did_not_choose_not_to(tmp_path):
+    others = {"drafts": "nnnnnnnn", "adapts": "nnnntttt"}
+    runs = [RUNS[0], *(answers(name, "+-------", each, "11111111") for name, each in others.items())]
+    cited = {name: MethodInfo(name, "prompting", "training_free", "A paper") for name in others}
+    folder = results_folder(tmp_path, runs, changes={"methods": describe(runs).methods | cited})
+    assert counts(folder, "misrouted") == {"adapts": (3, 6)}
