@@ -140,7 +140,9 @@ class Failures:
             masks = {name: both for name, each in runs.items() if (both := _fitting(condition, *each))}
             if masks:
                 found = {name: (int(fit.sum()), int(among.sum())) for name, (fit, among) in masks.items()}
-                named = " and ".join(self._names.show("method", name) for name in against)
+                # A problem is lost to the first. The rest only stand beside it in the example.
+                counted = against[:1] if condition.among is _solved else against
+                named = " and ".join(self._names.show("method", name) for name in counted)
                 counts.append(count := Count(model, method, named, found))
                 # That No-Think loses problems teaches nothing about switching.
                 switches = self._description.methods[method].family != "baseline"
@@ -152,14 +154,16 @@ class Failures:
         if counts:
             who = counts[0].against
             if any(count.against != who for count in counts):
-                who = "the method" + "s" * (len(pattern["against"]) > 1) + " named beside it"
+                who = "the other method" + "s" * (len(counted) > 1)
             example = _typical(*max(examples, key=lambda each: each[0])[1:]) if examples else []
             yield Case(pattern["title"], condition.out_of.format(who), counts, example)
 
     def _subjects(self, pattern: Mapping[str, Any]) -> Iterator[tuple[str, str, list[str]]]:
         """A model, a method that may fail, and the methods that it is set against."""
         baselines = self._samples.baselines
-        for model, method in dict.fromkeys(cell[:2] for cell in self._samples.planned):
+        pairs = dict.fromkeys(cell[:2] for cell in self._samples.planned)
+        models = [model for model, _ in pairs]
+        for model, method in sorted(pairs, key=lambda pair: models.index(pair[0])):
             known = {**vars(baselines), "trained_from": baselines.trained_from.get(method)}
             named = pattern.get("methods") or [method, *(known[role] for role in pattern["against"])]
             if all(named):
@@ -174,7 +178,9 @@ class Failures:
             info.family in condition.families and not info.citation
         ):
             return True
-        return info.family != "baseline" and any((own[condition.sign] > 0).any() for own, *_ in runs.values())
+        taken = {flag > 0 for own, *_ in runs.values() for flag in own[condition.sign][own.rows >= 0]}
+        # One that is built never to think, as Chain-of-Draft is, has made no choice.
+        return info.family != "baseline" and any(taken) and not (info.citation and all(taken))
 
 
 def _fitting(condition: Condition, own: Answers, *others: Answers) -> tuple[Mask, Mask] | None:

@@ -12,6 +12,7 @@ from hrbench.report.failures import Failures
 from hrbench.report.layout import layout_of
 from hrbench.report.writing import write_report
 from hrbench.results.opening import open_folder
+from hrbench.results.study_json import MethodInfo
 from hrbench.results.transcripts import Transcript, TranscriptWriter
 from hrbench.verify.verification import verify
 from tests.report.studies import leave_transcripts
@@ -123,3 +124,46 @@ def test_an_example_is_of_a_switching_method_and_has_the_command_that_prints_it(
 
 def test_a_method_run_without_baselines_still_has_its_wrong_answers_shown(tmp_path):
     assert counts(results_folder(tmp_path, RUNS[2:3]), "lost") == {"routing": (6, 8)}
+
+
+def with_efforts():
+    """A second model has efforts in place of modes, and the first has a run after the second's."""
+    efforts = [answers("reasoning_high", "++++++++", "tttttttt", "99999999"), RUNS[2]]
+    return [*RUNS[:3], *(each.assign(model="other") for each in efforts), RUNS[3]]
+
+
+@pytest.mark.parametrize("whom", [{"against": ["think"]}, {"methods": ["routing", "full_think"]}])
+def test_a_case_says_whom_a_count_is_against_where_models_have_other_baselines(tmp_path, whom):
+    report = {"failure_cases": {"own": {"title": "Own", "when": "lost", **whom}}}
+    write_report(folder := results_folder(tmp_path, with_efforts(), report=report))
+    assert (
+        "Own Most often routing on other, against reasoning_high: 6 of 8. "
+        "Each count is out of the problems that the other method solved."
+    ) in words((folder / "report.html").read_text())
+
+
+def test_a_models_counts_stand_together(tmp_path):
+    write_report(folder := results_folder(tmp_path, with_efforts()))
+    for table in (folder / "report.html").read_text().split("<table"):
+        assert table.count(">m</th>") <= 1
+
+
+@pytest.mark.parametrize(
+    ("when", "told"),
+    [
+        ("lost", "4 of 6. Each count is out of the problems that full_think solved."),
+        ("all_wrong", "1 of 1. Each count is out of the problems that full_think and no_think got wrong."),
+    ],
+)
+def test_a_count_names_only_the_methods_that_it_is_out_of(tmp_path, when, told):
+    case = {"title": "Own", "when": when, "methods": ["routing", "full_think", "no_think"]}
+    write_report(folder := results_folder(tmp_path, RUNS[:3], report={"failure_cases": {"own": case}}))
+    assert f"Own For routing: {told}" in words((folder / "report.html").read_text())
+
+
+def test_another_papers_method_that_never_thinks_did_not_choose_not_to(tmp_path):
+    others = {"drafts": "nnnnnnnn", "adapts": "nnnntttt"}
+    runs = [RUNS[0], *(answers(name, "+-------", each, "11111111") for name, each in others.items())]
+    cited = {name: MethodInfo(name, "prompting", "training_free", "A paper") for name in others}
+    folder = results_folder(tmp_path, runs, changes={"methods": describe(runs).methods | cited})
+    assert counts(folder, "misrouted") == {"adapts": (3, 6)}
