@@ -167,7 +167,9 @@ def _notes(verdict: NumberVerdict, bootstrap: Bootstrap) -> Iterator[str]:
             for name, value in known.items()
             if value or name != "escalated"
         ]:
-            yield f"Problems of {samples.stand_in(number.quantity.model, method)}: {', '.join(told)}."
+            own = samples.stand_in(number.quantity.model, method)
+            shown = info.name if (info := samples.description.methods.get(own)) else own
+            yield f"Problems of {shown}: {', '.join(told)}."
     if verdict.verdict == "differs":
         yield from (
             f"Known departure: {note}" for note in dict.fromkeys(n for run in runs for n in run.notes)

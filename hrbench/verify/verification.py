@@ -179,7 +179,7 @@ def _study_warnings(description: Description) -> Iterator[str]:
         if replaced := [f"{info.name} by {info.replaced_by}" for info in infos.values() if info.replaced_by]:
             yield f"The {kind} were replaced, so this says nothing of the originals: {', '.join(replaced)}."
     if description.overrides:
-        yield f"Settings were overridden: {', '.join(description.overrides)}."
+        yield f"Settings were overridden: {', '.join(description.overrides).removesuffix('.')}."
     served: dict[str, set[str]] = defaultdict(set)
     for run in description.runs:
         served[f"The replies of {run.model}"].update(run.provenance.get("served_by", ()))

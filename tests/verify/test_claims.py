@@ -88,6 +88,13 @@ def test_the_evidence_gives_both_sides_and_the_difference_that_decided(verify, c
     assert re.search(evidence, line)
 
 
+def test_evidence_across_datasets_names_the_method_on_each(verify):
+    runs = [run("routing", 80), run("routing", 40, dataset="e")]
+    claim = ACCURACY | {"dataset": "d", "above": {"dataset": "e"}}
+    (line,) = verify(runs, claims=[claim])[1]["claims"][0]["evidence"]
+    assert line.startswith("The accuracy of routing on d (m): 80.0, against 40.0 for routing on e.")
+
+
 def test_the_worst_of_several_parts_is_corrected_for_their_number(verify):
     methods = [f"rival_{n}" for n in range(19)]
     runs = [RUNS[2], *(run(method, 99) for method in methods)]

@@ -2,7 +2,7 @@ from dataclasses import replace
 
 import pytest
 
-from hrbench.results.study_json import DatasetInfo
+from hrbench.results.study_json import DatasetInfo, MethodInfo
 from tests.verify.made_up import describe, run
 
 THINK, DIRECT = run("full_think", 80, 5000), run("no_think", 55, 500)
@@ -182,8 +182,10 @@ def test_a_miss_comes_with_what_might_explain_it(verify):
     numbers = (
         'model,method,dataset,metric,value,confidence\nm,full_think,d,accuracy,95.0,"third-party, single"\n'
     )
-    notes = " ".join(verify([cut], numbers, changes={"runs": runs})[1]["numbers"][0]["notes"])
-    for expected in ("single second-hand source", "20.0% cut off, 20.0% unanswered", "Prompts are reworded."):
+    changes = {"runs": runs, "methods": {"full_think": MethodInfo("Full-Think", "baseline", "training_free")}}
+    notes = " ".join(verify([cut], numbers, changes=changes)[1]["numbers"][0]["notes"])
+    shares = "Problems of Full-Think: 20.0% cut off, 20.0% unanswered"
+    for expected in ("single second-hand source", shares, "Prompts are reworded."):
         assert expected in notes
 
 

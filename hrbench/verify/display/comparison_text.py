@@ -13,7 +13,7 @@ if TYPE_CHECKING:
     # The audit needs none of the statistics, which take a second to import.
     from hrbench.verify.claim_verdicts import Measured
 
-ORDER = ("method", "model", "dataset")
+ORDER: tuple[Kind, ...] = ("method", "model", "dataset")
 FINDINGS = {"holds": "and it is", "contradicted": "and it is not", "inconclusive": "and that is still open"}
 
 
@@ -51,14 +51,12 @@ def evidence_of(measured: "Measured", names: Names) -> Evidence:
         return f"{text}%" if unit == "%" else f"{text} {unit}"
 
     quantities = [quantity for _, quantity in comparison.left + comparison.right]
-    own = [kind for kind in KINDS if len({getattr(each, kind) for each in quantities}) > 1] or ["method"]
+    own = [kind for kind in ORDER if kind == "method" or len({getattr(q, kind) for q in quantities}) > 1]
     mixed = len({each.metric for each in quantities}) > 1
 
     def side(terms: Iterable[Term]) -> str:
         return " minus ".join(
-            f"the {each.kind.label} of " * mixed
-            + " on ".join(_shown(each, sorted(own, key=ORDER.index), names))
-            for _, each in terms
+            f"the {each.kind.label} of " * mixed + " on ".join(_shown(each, own, names)) for _, each in terms
         )
 
     shared = ", ".join(_shown(first, [kind for kind in KINDS if kind not in own], names))

@@ -99,8 +99,8 @@ def _describe(trainer: Any) -> str:
     settings = trainer.args
     return (
         f"training on {settings.world_size} x {settings.device.type}"
-        f"{' under FSDP' if trainer.is_fsdp_enabled else ''}, each in "
-        f"{settings.gradient_accumulation_steps} passes of {settings.per_device_train_batch_size} a step"
+        f"{' under FSDP' if trainer.is_fsdp_enabled else ''}, each on "
+        f"{settings.gradient_accumulation_steps} x {settings.per_device_train_batch_size} examples a step"
         f"{', sampling from vLLM' if getattr(trainer, 'use_vllm', False) else ''}"
     )
 
