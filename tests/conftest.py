@@ -6,6 +6,7 @@ from pathlib import Path
 
 import pytest
 
+from hrbench.graders.code.sandbox import sandbox_problem
 from tests.chat_server import ChatServer
 from tests.currency.quiz import Quiz, pupil
 from tests.project import Project
@@ -21,6 +22,12 @@ def shared_data():
     if not SHARED_DATA.is_dir():
         pytest.skip("the third-party test data is not beside this checkout")
     return SHARED_DATA
+
+
+@pytest.fixture(scope="session")
+def sandbox():
+    if problem := sandbox_problem():
+        pytest.skip(problem)
 
 
 @pytest.fixture(scope="session")

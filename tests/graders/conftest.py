@@ -2,16 +2,9 @@ import asyncio
 
 import pytest
 
-from hrbench.graders.code.sandbox import sandbox_problem
 from hrbench.graders.grader import Grader
 from hrbench.graders.markers import split_response
 from hrbench.graders.spec import GradingSpec
-
-
-@pytest.fixture(scope="session")
-def sandbox():
-    if problem := sandbox_problem():
-        pytest.skip(problem)
 
 
 @pytest.fixture(scope="session")

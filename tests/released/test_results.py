@@ -32,6 +32,7 @@ def paid_for(folder):
     }
 
 
+@pytest.mark.usefixtures("sandbox")
 def test_a_run_on_its_store_generates_and_trains_nothing_grades_again_and_gives_the_same_tables(released):
     with ChatServer(scripted) as server:
         run(released, server)
