@@ -54,6 +54,7 @@ def write_tables(jobs: Jobs) -> None:
     write_runs_table(summarise(problems, failed, planned.methods), plan.folder / "runs.csv")
     _gather_transcripts(jobs, problems)
     _keep_strategies(jobs)
+    del problems  # A large table is not held twice.
     # Of the table as it is read, so that saving it with other line ends or in another order is no edit.
     checksums = cell_checksums(read_problems_table(plan.folder / PROBLEMS))
     write_description(plan.folder, replace(_with_outcomes(planned, jobs), checksums=checksums))
