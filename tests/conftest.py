@@ -1,4 +1,5 @@
 import os
+import signal
 import subprocess
 import sys
 from functools import cache
@@ -14,6 +15,12 @@ from tests.scripted_vllm import ScriptedVllm
 
 ROOT = Path(__file__).resolve().parents[1]
 SHARED_DATA = ROOT.parent / "shared" / "data"
+
+
+@pytest.fixture(scope="session", autouse=True)
+def ctrl_c_as_in_a_terminal():
+    """A script's background job inherits an ignored SIGINT, and would pass it on to all that it starts."""
+    signal.signal(signal.SIGINT, signal.default_int_handler)
 
 
 @pytest.fixture(scope="session")

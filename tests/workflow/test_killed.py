@@ -25,12 +25,7 @@ each_executor = pytest.mark.parametrize("executor", [[], SNAKEMAKE], ids=["in pr
 
 
 def start(project, executor=SNAKEMAKE):
-    def as_in_a_terminal():
-        signal.signal(signal.SIGINT, signal.SIG_DFL)
-
-    return project.start(
-        *RUN, *executor, start_new_session=True, preexec_fn=as_in_a_terminal, stdout=None, stderr=None
-    )
+    return project.start(*RUN, *executor, start_new_session=True, stdout=None, stderr=None)
 
 
 @pytest.mark.slow

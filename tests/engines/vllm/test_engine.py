@@ -157,12 +157,7 @@ def test_no_server_or_worker_of_its_outlives_the_job(tmp_path, monkeypatch, numb
     os.mkfifo(pipe := tmp_path / "pipe")
     put_vllm_on_path(tmp_path, monkeypatch, f"exec 3>'{pipe}'; (trap '' TERM; sleep 100) & echo up >&3; wait")
     job = subprocess.Popen(
-        [
-            sys.executable,
-            "-c",
-            "import signal; signal.signal(2, signal.default_int_handler)"
-            + STARTER.format(str(tmp_path / "log")),
-        ],
+        [sys.executable, "-c", STARTER.format(str(tmp_path / "log"))],
         cwd=Path(__file__).parents[3],
         stderr=subprocess.DEVNULL,
     )
