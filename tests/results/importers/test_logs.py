@@ -14,26 +14,13 @@ import zstandard
 from hrbench.cli.main import main
 from hrbench.results.study_json import read_description
 from hrbench.results.transcripts import read_asked, read_transcripts
+from tests.results.importers.made_up import call, harness_log, ids, inspect_log, sample
 from tests.verify.made_up import HEADER, hrbench_json
 
 LOGS = Path(__file__).parent / "logs"
 EPOCHS = LOGS / "inspect" / "epochs.eval"
 (SAMPLES,) = LOGS.glob("lm_eval/samples_*")
 (RESULTS,) = LOGS.glob("lm_eval/results_*")
-
-
-@pytest.fixture
-def imported(project, capsys, monkeypatch):
-    """Sees none of the datasets that this machine has downloaded."""
-    monkeypatch.setattr("huggingface_hub.constants.HF_HUB_CACHE", str(project.folder / "hub"))
-    monkeypatch.setenv("XDG_CACHE_HOME", str(project.folder / "cache"))
-
-    def imported(*words, status=0):
-        found, document = hrbench_json(capsys, "import", *words, "--output", "out")
-        assert found == status
-        return document["runs"]
-
-    return imported
 
 
 @pytest.fixture
@@ -55,48 +42,6 @@ def verdicts(capsys):
         ]
 
     return verdicts
-
-
-def call(model="m", **usage):
-    return {"event": "model", "model": model, "output": {"usage": usage or None}}
-
-
-def sample(id, value="C", question="Why?", **fields):
-    events = [call(input_tokens=1, output_tokens=10, total_tokens=11)]
-    return {
-        "id": id,
-        "epoch": 1,
-        "input": question,
-        "scores": {"s": {"value": value}},
-        "events": events,
-    } | fields
-
-
-def inspect_log(samples, name="log", task="t", status="success", **spec):
-    spec = {"task": task, "task_id": name, "model": "m", "dataset": {"samples": len(samples)}} | spec
-    Path(f"{name}.json").write_text(
-        json.dumps({"version": 2, "status": status, "eval": spec, "samples": samples})
-    )
-    return f"{name}.json"
-
-
-def harness_log(docs, task="t", **fields):
-    rows = [
-        {"doc_id": id, "doc": doc, "resps": [["x"]], "filtered_resps": ["x"], "filter": "none", "acc": 1.0}
-        | {"metrics": ["acc"], **fields}
-        for id, doc in enumerate(docs)
-    ]
-    path = Path(f"samples_{task}_2025-01-01T00-00-00.jsonl")
-    path.write_text("".join(json.dumps(row, ensure_ascii=False) + "\n" for row in rows))
-    return path
-
-
-def ids(project):
-    return [row["problem_id"] for row in project.table("out/problems.csv")]
-
-
-def benchmark(shared_data, name):
-    return [json.loads(line) for line in (shared_data / "benchmarks" / name).read_text().split("\n") if line]
 
 
 def test_public_logs_give_their_known_values(shared_data, imported, refusal, project):
@@ -310,91 +255,6 @@ def test_an_imported_run_has_transcripts(imported):
         assert ("What is 2 + 2?", "4") in [
             (each.text, each.gold) for each in read_asked(Path("out"), dataset)
         ]
-
-
-@pytest.mark.parametrize(
-    ("file", "dataset", "id"),
-    [("math500.jsonl", "math500", "unique_id"), ("aime2025_hub.jsonl", "aime2025", "id")],
-)
-def test_public_benchmarks_are_recognised_without_a_copy(shared_data, imported, project, file, dataset, id):
-    rows = benchmark(shared_data, file)[::-1]
-    prompts = [f"Example: {rows[0]['problem']}\n\nSolve:\r\n{row['problem']}\nBox it." for row in rows]
-    (run,) = imported(inspect_log([sample(n, question=text) for n, text in enumerate(prompts)]))
-    assert (run["dataset"], ids(project)) == (dataset, [row[id] for row in rows])
-
-
-def test_logs_of_two_tools_pair_by_question_and_not_by_their_own_ids(shared_data, imported, capsys):
-    first, second = (row["problem"] for row in benchmark(shared_data, "math500.jsonl")[:2])
-    imported(inspect_log([sample(0, "C", first), sample(1, "I", second)]), "--method", "full_think")
-    imported(harness_log([{"problem": second}]), "--model", "m", "--method", "no_think")
-    (row,) = hrbench_json(capsys, "compare", "out")[1]["comparisons"]
-    assert (row["dataset"], row["won"], row["lost"], row["token_ratio"]) == ("math500", 1, 0, None)
-
-
-def test_other_problems_of_the_same_kind_are_not_taken_for_ours(shared_data, imported, project):
-    others = benchmark(shared_data, "math_train_sample.jsonl")
-    imported(harness_log(others), "--model", "m", "--dataset", "math500")
-    assert ids(project) == [f"unmatched/{n}" for n in range(len(others))]
-
-
-def test_a_changed_problem_pairs_with_none_of_ours(shared_data, imported, project):
-    first, second = benchmark(shared_data, "aime2025.jsonl")[:2]
-    (run,) = imported(harness_log([second, {"q": first["problem"].replace("17", "18")}]), "--model", "m")
-    assert ids(project) == ["1", "unmatched/1"]
-    assert "1 of its 2 problems got ids of aime2025" in str(run["warnings"])
-
-
-SECRETS = ["Which secret gas is the lightest?", "Which secret metal is liquid?"]
-
-
-def gpqa_rows():
-    wrong = {f"Incorrect Answer {n}": f"secret {n}" for n in (1, 2, 3)}
-    return [{"Question": question, "Correct Answer": "secret option", **wrong} for question in SECRETS]
-
-
-def write_gpqa(path):
-    path.parent.mkdir(parents=True, exist_ok=True)
-    path.write_text("\n".join(map(",".join, [gpqa_rows()[0], *(row.values() for row in gpqa_rows())])))
-
-
-def test_a_gated_benchmark_is_matched_once_this_machine_has_a_copy(imported, project):
-    from hrbench.manifests.repositories import pinned_commit
-
-    log = inspect_log([sample("rec", question=f"{SECRETS[1]}\nA) x")], task="gpqa_diamond")
-    (run,) = imported(log, "--dataset", "gpqa")
-    assert (ids(project), "has no copy" in str(run["warnings"])) == (["unmatched/rec"], True)
-    snapshot = Path("hub/datasets--Idavidrein--gpqa/snapshots", pinned_commit("Idavidrein/gpqa"))
-    write_gpqa(snapshot / "gpqa_diamond.csv")
-    assert (imported(log)[0]["dataset"], ids(project)) == ("gpqa", ["1"])
-
-
-def test_a_code_problem_is_matched_without_the_line_that_the_authors_put_before_it(imported, project):
-    statements = ["Print the sum of two numbers.", "Print the product of two numbers."]
-    rows = [{"problem": f"Write code.\n\n{text}", "test_cases": []} for text in statements]
-    Path("copy.json").write_text(json.dumps(rows))
-    project.manifest("dataset", "livecode", extends="livecode", path="../../copy.json")
-    (run,) = imported(harness_log([{"question_content": statements[1]}]), "--model", "m")
-    assert (run["dataset"], ids(project)) == ("livecode", ["1"])
-
-
-@pytest.mark.parametrize("sign", ["task", "source", "flag", "text", "columns"])
-def test_no_text_of_a_confidential_dataset_is_written(imported, project, sign):
-    scores = {"s": {"value": "C", "answer": "secret option"}}
-    samples = [
-        sample(SECRETS[0], question=SECRETS[0], target="secret option", scores=scores),
-        sample(2, error={"message": f"too long: {SECRETS[1]}"}),
-    ]
-    spec = {"task": {"task": "inspect_evals/gpqa_diamond"}, "source": {"dataset": {"location": "a/GPQA.csv"}}}
-    words = [inspect_log(samples, **spec.get(sign, {})), *["--dataset", "GPQA-Diamond"] * (sign == "flag")]
-    if sign == "text":
-        write_gpqa(Path("copy.csv"))
-        project.manifest("dataset", "gpqa", extends="gpqa", path="../../copy.csv")
-    if sign == "columns":
-        words = [harness_log(gpqa_rows(), filtered_resps=["secret option"]), "--model", "m"]
-    imported(*words, status=int(sign != "columns"))
-    written = [path for path in Path("out").rglob("*") if path.is_file()]
-    assert sorted(path.name for path in written) == ["failures.csv", "problems.csv", "runs.csv", "study.json"]
-    assert not any("secret" in path.read_text() for path in written)
 
 
 @pytest.mark.parametrize(

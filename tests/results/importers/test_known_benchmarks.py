@@ -1,0 +1,98 @@
+"""`hrbench import` recognises a log's benchmark, gives its problems our ids, and keeps its secrets."""
+
+import json
+from pathlib import Path
+
+import pytest
+
+from tests.results.importers.made_up import harness_log, ids, inspect_log, sample
+from tests.verify.made_up import hrbench_json
+
+
+def benchmark(shared_data, name):
+    return [json.loads(line) for line in (shared_data / "benchmarks" / name).read_text().split("\n") if line]
+
+
+@pytest.mark.parametrize(
+    ("file", "dataset", "id"),
+    [("math500.jsonl", "math500", "unique_id"), ("aime2025_hub.jsonl", "aime2025", "id")],
+)
+def test_public_benchmarks_are_recognised_without_a_copy(shared_data, imported, project, file, dataset, id):
+    rows = benchmark(shared_data, file)[::-1]
+    prompts = [f"Example: {rows[0]['problem']}\n\nSolve:\r\n{row['problem']}\nBox it." for row in rows]
+    (run,) = imported(inspect_log([sample(n, question=text) for n, text in enumerate(prompts)]))
+    assert (run["dataset"], ids(project)) == (dataset, [row[id] for row in rows])
+
+
+def test_logs_of_two_tools_pair_by_question_and_not_by_their_own_ids(shared_data, imported, capsys):
+    first, second = (row["problem"] for row in benchmark(shared_data, "math500.jsonl")[:2])
+    imported(inspect_log([sample(0, "C", first), sample(1, "I", second)]), "--method", "full_think")
+    imported(harness_log([{"problem": second}]), "--model", "m", "--method", "no_think")
+    (row,) = hrbench_json(capsys, "compare", "out")[1]["comparisons"]
+    assert (row["dataset"], row["won"], row["lost"], row["token_ratio"]) == ("math500", 1, 0, None)
+
+
+def test_other_problems_of_the_same_kind_are_not_taken_for_ours(shared_data, imported, project):
+    others = benchmark(shared_data, "math_train_sample.jsonl")
+    imported(harness_log(others), "--model", "m", "--dataset", "math500")
+    assert ids(project) == [f"unmatched/{n}" for n in range(len(others))]
+
+
+def test_a_changed_problem_pairs_with_none_of_ours(shared_data, imported, project):
+    first, second = benchmark(shared_data, "aime2025.jsonl")[:2]
+    (run,) = imported(harness_log([second, {"q": first["problem"].replace("17", "18")}]), "--model", "m")
+    assert ids(project) == ["1", "unmatched/1"]
+    assert "1 of its 2 problems got ids of aime2025" in str(run["warnings"])
+
+
+SECRETS = ["Which secret gas is the lightest?", "Which secret metal is liquid?"]
+
+
+def gpqa_rows():
+    wrong = {f"Incorrect Answer {n}": f"secret {n}" for n in (1, 2, 3)}
+    return [{"Question": question, "Correct Answer": "secret option", **wrong} for question in SECRETS]
+
+
+def write_gpqa(path):
+    path.parent.mkdir(parents=True, exist_ok=True)
+    path.write_text("\n".join(map(",".join, [gpqa_rows()[0], *(row.values() for row in gpqa_rows())])))
+
+
+def test_a_gated_benchmark_is_matched_once_this_machine_has_a_copy(imported, project):
+    from hrbench.manifests.repositories import pinned_commit
+
+    log = inspect_log([sample("rec", question=f"{SECRETS[1]}\nA) x")], task="gpqa_diamond")
+    (run,) = imported(log, "--dataset", "gpqa")
+    assert (ids(project), "has no copy" in str(run["warnings"])) == (["unmatched/rec"], True)
+    snapshot = Path("hub/datasets--Idavidrein--gpqa/snapshots", pinned_commit("Idavidrein/gpqa"))
+    write_gpqa(snapshot / "gpqa_diamond.csv")
+    assert (imported(log)[0]["dataset"], ids(project)) == ("gpqa", ["1"])
+
+
+def test_a_code_problem_is_matched_without_the_line_that_the_authors_put_before_it(imported, project):
+    statements = ["Print the sum of two numbers.", "Print the product of two numbers."]
+    rows = [{"problem": f"Write code.\n\n{text}", "test_cases": []} for text in statements]
+    Path("copy.json").write_text(json.dumps(rows))
+    project.manifest("dataset", "livecode", extends="livecode", path="../../copy.json")
+    (run,) = imported(harness_log([{"question_content": statements[1]}]), "--model", "m")
+    assert (run["dataset"], ids(project)) == ("livecode", ["1"])
+
+
+@pytest.mark.parametrize("sign", ["task", "source", "flag", "text", "columns"])
+def test_no_text_of_a_confidential_dataset_is_written(imported, project, sign):
+    scores = {"s": {"value": "C", "answer": "secret option"}}
+    samples = [
+        sample(SECRETS[0], question=SECRETS[0], target="secret option", scores=scores),
+        sample(2, error={"message": f"too long: {SECRETS[1]}"}),
+    ]
+    spec = {"task": {"task": "inspect_evals/gpqa_diamond"}, "source": {"dataset": {"location": "a/GPQA.csv"}}}
+    words = [inspect_log(samples, **spec.get(sign, {})), *["--dataset", "GPQA-Diamond"] * (sign == "flag")]
+    if sign == "text":
+        write_gpqa(Path("copy.csv"))
+        project.manifest("dataset", "gpqa", extends="gpqa", path="../../copy.csv")
+    if sign == "columns":
+        words = [harness_log(gpqa_rows(), filtered_resps=["secret option"]), "--model", "m"]
+    imported(*words, status=int(sign != "columns"))
+    written = [path for path in Path("out").rglob("*") if path.is_file()]
+    assert sorted(path.name for path in written) == ["failures.csv", "problems.csv", "runs.csv", "study.json"]
+    assert not any("secret" in path.read_text() for path in written)
