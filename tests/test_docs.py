@@ -23,7 +23,7 @@ from hrbench.study.selection import Selection
 from tools import reference
 
 ROOT = Path(__file__).resolve().parents[1]
-PAGES = [ROOT / "README.md", *sorted(ROOT.glob("docs/*.md")), ROOT / "reference_results" / "README.md"]
+PAGES = [*sorted(ROOT.glob("*.md")), *sorted(ROOT.glob("docs/*.md")), ROOT / "reference_results/README.md"]
 SHELLS = ("sh", "bash", "console")
 PROGRAMS = ("hrbench", "snakemake", "make", "pip", "python")
 READERS_OWN = re.compile(r"\b(my|mine|their|table3)(\b|_)|^[A-Z]{3,}(/|$)")

@@ -128,10 +128,10 @@ class Generation:
     finish_reason: str | None = None
     """A host's own word for the end, which its manifest may come to read in another way."""
     machine: str | None = None
-    """The store's name for the machine that first asked for it. The release 44a5906 kept none."""
+    """The store's name for the machine that first asked for it. Version 0.1 kept none."""
 
     def __post_init__(self) -> None:
-        # The release 44a5906 stored a host's completion_tokens, also where they left the reasoning out.
+        # Version 0.1 stored a host's completion_tokens, also where they left the reasoning out.
         object.__setattr__(self, "tokens", with_reasoning(self.tokens, self.reasoning_tokens or 0))
 
 

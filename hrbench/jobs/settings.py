@@ -152,7 +152,7 @@ class OtherTests(Settings):
 
 
 class Released(Settings):
-    """The digests of the release 44a5906: local files by path, size and date, and one source file."""
+    """The digests of version 0.1: local files by path, size and date, and one source file."""
 
     def _method_spec(self, model: str, method: str) -> MethodSpec:
         spec = super()._method_spec(model, method)

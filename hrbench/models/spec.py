@@ -23,7 +23,7 @@ RELEASED_END_TOKENS = {
     "ByteDance-Seed/Seed-OSS-36B-Instruct": {"<seed:eos>"},
     "openai/gpt-oss-20b": {"<|return|>"},
 }
-"""Those of the shipped models at 44a5906, whose stored generations have keys that do not say so."""
+"""Those of the shipped models in version 0.1, whose stored generations have keys that do not say so."""
 
 
 @dataclass(frozen=True)

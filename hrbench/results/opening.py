@@ -29,7 +29,7 @@ EDITED = (
 )
 REPACKED = "rests on a file that was changed after it was packed. Ask for another copy"
 UNRECORDED = (
-    "study.json has no settings or checksums, as the release 44a5906 wrote it, so an edit to the results "
+    "study.json has no settings or checksums, as version 0.1 wrote it, so an edit to the results "
     "or to the study can go unseen. Running the study again adds them, and generates nothing that is stored."
 )
 

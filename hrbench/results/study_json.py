@@ -124,7 +124,7 @@ class Description:
     settings: Mapping[str, Any] | None = None
     """All that decided the runs, resolved: of the `study`, and of its `models`, `methods` and `datasets`."""
     checksums: Mapping[str, str] | None = None
-    """Of each run's rows in `problems.csv`. The release 44a5906 recorded neither these nor the settings."""
+    """Of each run's rows in `problems.csv`. Version 0.1 recorded neither these nor the settings."""
 
     @property
     def imported(self) -> bool:

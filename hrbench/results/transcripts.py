@@ -176,7 +176,7 @@ def read_asked(folder: Path, dataset: str) -> Iterator[Problem]:
 
 
 def _released_answers(folder: Path, dataset: str) -> Iterator[Transcript]:
-    """The release 44a5906 kept only the graded replies, among its jobs' files."""
+    """Version 0.1 kept only the graded replies, among its jobs' files."""
 
     def without_calls(record: dict[str, Any]) -> Transcript:
         return Transcript(**{key: record[key] for key in record.keys() - {"tokens", "generations"}})

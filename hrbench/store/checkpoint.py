@@ -14,7 +14,7 @@ class Checkpoint:
     """Of its weights. This is its name among the store's generations."""
     is_adapter: bool
     processes: int | None = None
-    """Those that trained it. The release 44a5906 did not record them."""
+    """Those that trained it. Version 0.1 did not record them."""
 
     @classmethod
     def find(cls, folder: Path) -> Self | None:

@@ -27,7 +27,7 @@ class Entry:
     requests: int = 0
     tokens: int = 0
     environment: Mapping[str, Any] = field(default_factory=dict)
-    """From the release 44a5906, whose records do not name their machine."""
+    """From version 0.1, whose records do not name their machine."""
     failed: Sequence[int] = ()
     """The places of the problems that will be tried again."""
 

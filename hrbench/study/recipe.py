@@ -13,7 +13,7 @@ from hrbench.study.reward import Reward, load_reward
 SAMPLING = Sampling(temperature=0.7, max_tokens=8192)
 """HRBench's, for training rollouts."""
 RELEASED_GRADER = 2
-"""What the first release's recipes gave as `grader_version`, and so what their checkpoints' keys hold."""
+"""What version 0.1's recipes gave as `grader_version`, and so what their checkpoints' keys hold."""
 
 _ALL = ("sft", "dpo", "grpo")
 TASK_FIELDS: dict[str, tuple[tuple[str, ...], tuple[str, ...], tuple[str, ...]]] = {

@@ -122,7 +122,7 @@ def _changes(found: Description, planned: Description) -> Iterator[tuple[Cell, l
 
 
 def _released_changes(found: Description, plan: Plan) -> Iterator[tuple[Cell, list[str]]]:
-    """The release 44a5906 kept one digest, which also changes when a local file is moved or copied."""
+    """Version 0.1 kept one digest, which also changes when a local file is moved or copied."""
     study, released, problems = plan.study, Released(plan), {}
     for id in distinct(plan.runs, "dataset"):
         with suppress(InputError):

@@ -1,6 +1,6 @@
-"""The study in `project/`, whose `results/` the release 44a5906 wrote. Never make them again with later code.
+"""The study in `project/`, whose `results/` version 0.1 wrote. Never make them again with later code.
 
-They were made with that commit's files first on PYTHONPATH, by `python -P -m tests.released.fixture`.
+They were made with that version's files first on PYTHONPATH, by `python -P -m tests.released.fixture`.
 """
 
 import json

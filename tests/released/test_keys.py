@@ -1,4 +1,4 @@
-"""One key of each kind, as the release 44a5906 computes it. A changed key costs users GPU days.
+"""One key of each kind, as version 0.1 computes it. A changed key costs users GPU days.
 
 Digests hash the names of fields. Declare a new field with `digests.optional`, or with `compare=False`.
 """

@@ -1,4 +1,4 @@
-"""What users stored with the release 44a5906 opens whole, and nothing in it is paid for again."""
+"""What users stored with version 0.1 opens whole, and nothing in it is paid for again."""
 
 import json
 import shutil

@@ -66,7 +66,7 @@ class ImportFolder:
             self._failures = read_sheet(path / FAILURES, FAILURE_COLUMNS).astype({"repeat": int})
         self._datasets = dict(described.datasets) if described else {}
         self._runs = {(*run.cell, run.repeat): run for run in described.runs} if described else {}
-        # The release 44a5906 wrote no study.json, and read only the authors' folders.
+        # Version 0.1 wrote no study.json, and read only the authors' folders.
         for model, method, dataset, repeat in self._problems[RUN].drop_duplicates().to_numpy().tolist():
             provenance = {"evaluation": identity_of([authors.TOOL])}
             run = RunInfo(model, method, dataset, repeat, None, None, provenance=provenance)

@@ -35,6 +35,6 @@ class LedgerWriter:
             own = Entry(
                 job.shard, job.shards, problems, size, self._requests[run], self._tokens[run], {}, failed
             )
-            # Entries of the release 44a5906 are carried over, since a move of the folder would lose them.
+            # Entries of version 0.1 are carried over, since a move of the folder would lose them.
             for entry in (*self._settings.answered(run), own):
                 self._plan.enter(self._settings.run_digest(run), entry)

@@ -54,7 +54,7 @@ def describe_origins(plan: Plan, origins: Mapping[Run, Origins]) -> dict[str, di
 
 
 def _released_machines(plan: Plan, runs: list[Run]) -> dict[Run, list[Any]]:
-    """The release 44a5906 named them in its ledger, and from there in the results that are being replaced."""
+    """Version 0.1 named them in its ledger, and from there in the results that are being replaced."""
     settings, earlier = Settings(plan), {}
     with suppress(InputError):
         for info in read_description(plan.folder).runs if runs else ():

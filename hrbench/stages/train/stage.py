@@ -33,8 +33,8 @@ QUIET = {
 }
 """No usage reports, and no bars in a log."""
 PERHAPS_SHARDED = (
-    "was trained by the release 44a5906, whose keys did not say whether FSDP was on. If it was, the weights "
-    "are wrong: change the recipe's seed to train again (docs/training.md)."
+    "was trained by version 0.1, whose keys did not say whether FSDP was on. If it was, the weights "
+    "are wrong: change the recipe's seed to train again (CHANGELOG.md)."
 )
 FSDP = [
     "--use_fsdp",
