@@ -24,6 +24,16 @@ def run(project, server):
     return project.hrbench("run", "--study=served", "--limit=2", "--no-doctor")
 
 
+def paid_for(folder):
+    store = folder / "results" / "store"
+    return {
+        path.relative_to(store): path.read_bytes()
+        for part in ("generations", "checkpoints", "spending")
+        for path in (store / part).rglob("*")
+        if path.is_file()
+    }
+
+
 if __name__ == "__main__":
     with ChatServer(scripted) as server:
         run(Project(FOLDER), server)

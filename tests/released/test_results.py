@@ -10,7 +10,7 @@ from hrbench.stages.data import prepare
 from hrbench.stages.train.stage import open_inputs, train
 from tests.chat_server import ChatServer
 from tests.in_process import jobs_of
-from tests.released.fixture import FOLDER, run, scripted
+from tests.released.fixture import FOLDER, paid_for, run, scripted
 
 RESULTS = "results/served/limit-2"
 HOSTED = ("hosted", "full_think", "quiz", 0)
@@ -20,16 +20,6 @@ HOSTED = ("hosted", "full_think", "quiz", 0)
 def released(project):
     shutil.copytree(FOLDER, project.folder, dirs_exist_ok=True)
     return project
-
-
-def paid_for(folder):
-    store = folder / "results" / "store"
-    return {
-        path.relative_to(store): path.read_bytes()
-        for part in ("generations", "checkpoints", "spending")
-        for path in (store / part).rglob("*")
-        if path.is_file()
-    }
 
 
 @pytest.mark.usefixtures("sandbox")

@@ -1,0 +1,4 @@
+kind: dataset
+domain: math
+path: chains.csv
+columns: {id: id}

@@ -1,0 +1,4 @@
+kind: dataset
+domain: math
+path: drills.csv
+columns: {id: id}

@@ -1,0 +1,3 @@
+kind: method
+strategy: agree.py:agree
+family: speculation

@@ -1,0 +1,20 @@
+"""One call in a fixed mode: the baselines, and every method that is only a prompt."""
+
+from hrbench.models.handle import Model
+from hrbench.models.modes import Mode
+from hrbench.models.prompts import Prompt, Question
+from hrbench.strategies.answer import Answer
+
+
+async def answer(
+    question: Question,
+    model: Model,
+    *,
+    mode: Mode,
+    prompt: Prompt | None = None,
+    stated_budget: int | None = None,
+) -> Answer:
+    """`stated_budget` fills the prompt's `budget`; only a budget in `mode` reaches the model's own switch."""
+    if prompt and stated_budget is not None:
+        prompt = prompt.given(budget=stated_budget)
+    return Answer(await model.generate(question, mode, prompt), decision=mode.name)
