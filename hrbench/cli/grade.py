@@ -9,9 +9,8 @@ from collections.abc import Sequence
 from dataclasses import asdict
 from pathlib import Path
 
-from hrbench.base.files import read_text
 from hrbench.data.responses import Response, read_response
-from hrbench.data.rows import json_lines
+from hrbench.data.rows import read_json_lines
 from hrbench.errors import Exit, InputError
 from hrbench.graders.code.sandbox import sandbox_problem
 from hrbench.graders.grader import Grader
@@ -68,7 +67,7 @@ def run(arguments: argparse.Namespace) -> Exit:
     )
     path = Path("/dev/stdin" if arguments.file == "-" else arguments.file)
     # Every row and the sandbox are checked first, so that bad input leaves no partial output.
-    responses = [read_response(row) for row in json_lines(read_text(path), str(path))]
+    responses = [read_response(row) for row in read_json_lines(path)]
     if not responses:
         raise InputError(f"{path}: has no rows. Give one JSON object a line.")
     has_code = any(response.problem.domain == "code" for response in responses)

@@ -3,13 +3,14 @@
 import json
 import math
 import re
-from collections.abc import Iterable, Iterator, Mapping, Sequence
+from collections.abc import Iterable, Mapping, Sequence
 from dataclasses import dataclass
 from pathlib import Path
 from typing import Any
 
 from hrbench.base.cell_values import column_name
 from hrbench.base.files import read_text
+from hrbench.base.json_lines import json_lines, parse_json
 from hrbench.errors import InputError, nearest
 
 _SPREADSHEET_ERROR = re.compile(r"#(?:NAME\?|DIV/0!|VALUE!|REF!|NUM!|N/A|ERROR!)")
@@ -43,7 +44,8 @@ class Row:
         value = self.get(column)
         if not isinstance(value, str):
             return value
-        return _parse(value, f"{self.place}: {column}", 'It must be a list, written as JSON: ["a", "b"].')
+        remedy = 'It must be a list, written as JSON: ["a", "b"].'
+        return parse_json(value, f"{self.place}: {column}", remedy, _loads)
 
     def fault(self, column: str | None, message: str) -> InputError:
         return InputError(f"{self.place}: {column}: {message}")
@@ -53,7 +55,7 @@ def read_rows(path: Path, columns: Sequence[str]) -> list[Row]:
     """Read a file by its suffix. It must have the named columns."""
     match path.suffix.lower():
         case ".jsonl" | ".ndjson":
-            rows = list(json_lines(read_text(path), str(path)))
+            rows = read_json_lines(path)
         case ".json":
             rows = _json_array(path)
         case ".parquet":
@@ -74,18 +76,14 @@ def read_rows(path: Path, columns: Sequence[str]) -> list[Row]:
     return rows
 
 
-def json_lines(text: str, origin: str) -> Iterator[Row]:
-    # Not splitlines(): JSON strings may hold U+2028 and its like unescaped.
-    for number, line in enumerate(text.split("\n"), start=1):
-        # Files that were joined end to end repeat their byte-order mark.
-        if (line := line.removeprefix("\ufeff")).strip():
-            place = f"{origin}: line {number}"
-            yield _row(place, _parse(line, place, "Give one JSON object a line."))
+def read_json_lines(path: Path) -> list[Row]:
+    lines = json_lines(path, "Give one JSON object a line.", lambda line: _loads(line.decode()))
+    return [_row(place, record) for place, record in lines]
 
 
 def _json_array(path: Path) -> list[Row]:
     remedy = "A .json file holds one list of objects; name a file of JSON Lines .jsonl."
-    records = _parse(read_text(path), str(path), remedy)
+    records = parse_json(read_text(path), str(path), remedy, _loads)
     if not isinstance(records, list):
         raise InputError(f"{path}: not a list. {remedy}")
     return _numbered(path, records)
@@ -127,17 +125,9 @@ def _row(place: str, record: Any) -> Row:
     return Row(place, cells)
 
 
-def _parse(text: str, place: str, remedy: str) -> Any:
-    try:
-        # A decimal stays as it was written: a float would turn the answer 0.00001 into 1e-05.
-        return json.loads(text, parse_float=str, parse_constant=lambda _: None, object_pairs_hook=_distinct)
-    except json.JSONDecodeError as error:
-        at = f"line {error.lineno}, character {error.colno}" if "\n" in text else f"character {error.colno}"
-        raise InputError(f"{place}: not valid JSON at {at} ({error.msg}). {remedy}") from None
-    except RecursionError:
-        raise InputError(f"{place}: nested too deeply. {remedy}") from None
-    except ValueError as error:
-        raise InputError(f"{place}: {error}.") from None
+def _loads(text: str) -> Any:
+    # A decimal stays as it was written: a float would turn the answer 0.00001 into 1e-05.
+    return json.loads(text, parse_float=str, parse_constant=lambda _: None, object_pairs_hook=_distinct)
 
 
 def _distinct(pairs: list[tuple[str, Any]]) -> dict[str, Any]:

@@ -3,7 +3,6 @@
 A dataset has a folder, with one file of problems and one file for each run, all in compressed JSON Lines.
 """
 
-import io
 import re
 from collections import defaultdict
 from collections.abc import Callable, Iterable, Iterator, Sequence
@@ -16,6 +15,7 @@ import zstandard
 
 from hrbench.base.digests import digest
 from hrbench.base.files import MADE_AGAIN, naming, read_json
+from hrbench.base.json_lines import json_lines
 from hrbench.base.problem import Domain, Problem, problem_from
 from hrbench.errors import InputError
 from hrbench.models.reply import Call as Call
@@ -198,9 +198,6 @@ def _read(path: Path, build: Callable[[dict[str, Any]], T]) -> Iterator[T]:
     if not (path.exists() or (path := in_pack(path)).exists()):
         return
     try:
-        with path.open("rb") as file:
-            frames = zstandard.ZstdDecompressor().stream_reader(file, read_across_frames=True)
-            for line in io.BufferedReader(frames, BUFFER_BYTES) if path.suffix == ".zst" else file:
-                yield build(orjson.loads(line))
-    except (zstandard.ZstdError, ValueError, TypeError, LookupError) as error:
+        yield from (build(record) for _, record in json_lines(path, MADE_AGAIN, orjson.loads))
+    except (ValueError, TypeError, LookupError) as error:
         raise InputError(f"{path}: damaged ({error}). {MADE_AGAIN}") from None

@@ -11,9 +11,10 @@ from pathlib import Path
 from typing import Any
 
 from hrbench.base.files import read_text
+from hrbench.base.json_lines import json_lines
 from hrbench.claims.quantities import Cell
 from hrbench.errors import InputError
-from hrbench.results.importers.log import Log, Sample, Score, json_lines
+from hrbench.results.importers.log import Log, Sample, Score
 from hrbench.results.names import Names
 
 TOOL = "the paper's runner"
@@ -78,11 +79,11 @@ def read_log(folder: Path, defaults: Defaults) -> Log:
 
 
 def _read_lines(path: Path, faults: list[str]) -> Iterator[Sample]:
-    for number, line in json_lines(path, faults, "Remove it, and resume the run."):
+    for place, line in json_lines(path, "Remove it, and resume the run.", faults=faults):
         for field, kind in _FIELDS.items():
             if not isinstance(line, dict) or type(line.get(field)) is not kind or line[field] < 0:
                 wanted = "true or false" if kind is bool else "a whole number, 0 or more"
-                raise InputError(f"{path}: line {number}: {field}: should be {wanted}.")
+                raise InputError(f"{place}: {field}: should be {wanted}.")
         yield _sample(line)
 
 

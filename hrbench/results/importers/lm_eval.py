@@ -13,7 +13,8 @@ from typing import Any
 
 from hrbench.base.digests import file_digest
 from hrbench.base.files import read_json
-from hrbench.results.importers.log import Log, Sample, Score, json_lines, understanding
+from hrbench.base.json_lines import json_lines
+from hrbench.results.importers.log import Log, Sample, Score, understanding
 
 TOOL = "lm-evaluation-harness"
 NO_ANSWER = "[invalid]"
@@ -79,8 +80,8 @@ def read_log(path: Path) -> Log:
 def _rows(path: Path, filters: Sequence[str], faults: list[str]) -> dict[str, dict[str, Any]]:
     """By problem and by filter."""
     rows: dict[str, dict[str, Any]] = defaultdict(dict)
-    for number, row in json_lines(path, faults, _REMEDY):
-        with understanding(f"{path}: line {number}", TOOL):
+    for line, row in json_lines(path, _REMEDY, faults=faults):
+        with understanding(line, TOOL):
             earlier = rows[str(row["doc_id"])]
             # Before 0.4.7 a row did not name its filter, and the filters were written one after another.
             place = len(earlier)

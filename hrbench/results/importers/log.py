@@ -1,11 +1,9 @@
 """What one of another tool's logs says, in the same form whichever tool wrote it."""
 
-import json
 from collections.abc import Iterator, Mapping, Sequence
 from contextlib import contextmanager
 from dataclasses import dataclass, field
 from pathlib import Path
-from typing import Any
 
 from hrbench.errors import InputError
 
@@ -86,17 +84,3 @@ def understanding(place: object, tool: str) -> Iterator[None]:
         raise InputError(
             f"{place}: is not as {tool} writes it ({type(error).__name__}: {error}). Ask for another copy."
         ) from None
-
-
-def json_lines(path: Path, faults: list[str], remedy: str) -> Iterator[tuple[int, Any]]:
-    """Each value with its line number. A last line that was cut short is added to `faults`."""
-    with path.open("rb") as file:
-        for number, text in enumerate(file, start=1):
-            if not text.strip():
-                continue
-            try:
-                yield number, json.loads(text)
-            except (ValueError, RecursionError):
-                if text.endswith(b"\n"):
-                    raise InputError(f"{path}: line {number}: not JSON. {remedy}") from None
-                faults.append(f"{path.name} ends in the middle of a line")

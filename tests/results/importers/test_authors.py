@@ -126,7 +126,7 @@ def test_an_imported_run_is_verified_against_the_paper(imported, tmp_path, capsy
             line(0, "yes"),
             "line 1: is_correct: should be true or false",
         ),
-        ("kimi-k2.5_no_think_gpqa/gpu0_of_1.jsonl", "{\n" + line(1), "line 1: not JSON"),
+        ("kimi-k2.5_no_think_gpqa/gpu0_of_1.jsonl", "{\n" + line(1), "line 1: not valid JSON"),
     ],
 )
 def test_what_cannot_be_imported_is_refused_with_the_remedy(tmp_path, capsys, name, text, message):

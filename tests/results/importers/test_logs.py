@@ -263,7 +263,7 @@ def test_an_imported_run_has_transcripts(imported):
         ("notes.json", '{"a": 1}', "is no log with samples"),
         ("log.eval", "", "is not as Inspect AI writes it"),
         ("log.json", '{"eval": {"task": "t", "model": "m"}, "status": "success"}', "has no scored samples"),
-        (SAMPLES.name, '{"doc_id": 0\n{}\n', "line 1: not JSON"),
+        (SAMPLES.name, '{"doc_id": 0\n{}\n', "line 1: not valid JSON"),
         (
             "log.json",
             '{"eval": {"task": "t", "model": "m", "dataset": {"samples": -1}}}',
