@@ -63,7 +63,7 @@ def _members(file: IO[bytes], faults: list[str]) -> Iterator[zipfile.ZipInfo]:
 
 
 def _read_member(path: Path, file: IO[bytes], member: zipfile.ZipInfo) -> Any:
-    """Not by `zipfile`, which reads Zstandard only from Python 3.14."""
+    """Inspect splits a large member into Zstandard frames, and `zipfile` reads only the first."""
     try:
         file.seek(member.header_offset)
         file.seek(sum(_MEMBER.unpack(file.read(_MEMBER.size))[-2:]), 1)
@@ -81,7 +81,10 @@ def _read_member(path: Path, file: IO[bytes], member: zipfile.ZipInfo) -> Any:
 
 
 def _read_json(path: Path, faults: list[str]) -> dict[str, Any]:
-    """Field by field and sample by sample, so that all before a cut is kept."""
+    """Reads a log field by field and sample by sample, so that every whole sample before a cut is kept.
+
+    pydantic's partial parsing passes a cut sample for a whole one, and refuses half of a surrogate pair.
+    """
     # The cut may fall inside a character.
     text, decoder = path.read_text(encoding="utf-8-sig", errors="replace"), json.JSONDecoder()
     at = text.index("{") + 1

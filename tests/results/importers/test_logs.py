@@ -149,6 +149,16 @@ def test_a_copy_that_was_cut_short_keeps_its_whole_samples(imported):
     assert [(run["problems"], run["incomplete"]) for run in runs] == [(2, True)] * 3
 
 
+def test_a_cut_log_keeps_a_sample_that_just_ended_and_none_that_ends_inside_a_number(imported):
+    samples = [sample(1, events=[call(output_tokens=10)]), sample(2, events=[call(output_tokens=1230)])]
+    samples[0]["input"] = "Half of an emoji: \ud83d"
+    whole = Path(inspect_log(samples)).read_text()
+    for end, problems, tokens in ((whole.index("1230") + 2, 1, 10), (len(whole) - 2, 2, 620)):
+        Path("log.json").write_text(whole[:end])
+        (run,) = imported("log.json", status=3)
+        assert (run["problems"], run["tokens"]) == (problems, tokens)
+
+
 def test_a_member_of_several_frames_is_read_whole_and_a_damaged_one_is_refused(imported, refusal):
     def member(name, value):
         data = json.dumps(value).encode()
