@@ -254,6 +254,11 @@ def test_the_reference_is_that_of_todays_commands_and_schemas():
     )
 
 
+def test_the_glossary_is_that_of_the_report():
+    page = reference.GLOSSARY_PAGE.read_text(encoding="utf-8")
+    assert page == reference.glossary(), "Run: python -m tools.reference"
+
+
 def test_the_reference_has_every_flag_and_field_with_a_meaning(capsys):
     page = reference.reference()
     names = {name for cell in re.findall(r"^\| `(.*?)`", page, re.M) for name in re.findall(r"[\w-]+", cell)}

@@ -1,4 +1,7 @@
-"""Writes docs/reference.md from the command line's parsers and the schemas: `python -m tools.reference`."""
+"""Writes docs/reference.md from the command line's parsers and the schemas, and docs/glossary.md.
+
+Run it as `python -m tools.reference`.
+"""
 
 import argparse
 import json
@@ -10,9 +13,16 @@ from typing import Any
 
 from hrbench.cli.main import GROUPS, _parser
 from hrbench.cli.selection import add_selection_arguments
+from hrbench.report.glossary import groups
 
 ROOT = Path(__file__).resolve().parents[1]
 PAGE = ROOT / "docs" / "reference.md"
+GLOSSARY_PAGE = ROOT / "docs" / "glossary.md"
+GLOSSARY_HEAD = """<!-- Written by `python -m tools.reference`. Edit hrbench/report/glossary.yaml. -->
+# Glossary
+
+These are the words that hrbench uses in a sense of its own. [The report](report.md) shows the same
+definitions where it first uses each word."""
 FILES = {
     "study": "A study",
     "model": "A model",
@@ -155,6 +165,13 @@ def _schema(file: str) -> Node:
     return schema
 
 
+def glossary() -> str:
+    parts = [GLOSSARY_HEAD]
+    for title, terms in groups().items():
+        parts += [f"## {title}", _table(["Word", "Meaning"], ([f"**{t.name}**", t.meaning] for t in terms))]
+    return "\n\n".join(parts) + "\n"
+
+
 def _capital(text: str) -> str:
     return text[:1].upper() + text[1:] if re.match(r"[a-z]+,? ", text) and not _is_value(text) else text
 
@@ -175,3 +192,4 @@ def _table(heads: Sequence[str], rows: Iterable[Sequence[str]]) -> str:
 
 if __name__ == "__main__":
     PAGE.write_text(reference(), encoding="utf-8")
+    GLOSSARY_PAGE.write_text(glossary(), encoding="utf-8")

@@ -11,7 +11,7 @@ from hrbench.errors import InputError
 from hrbench.models.files import files_digest
 from hrbench.models.spec import ModelSpec
 
-CODE = (".py", ".html", ".css")
+CODE = (".py", ".html", ".css", ".yaml")
 
 
 @cache

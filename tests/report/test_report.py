@@ -8,7 +8,6 @@ import pytest
 
 from hrbench.base.csv_tables import read_sheet
 from hrbench.cli.main import main
-from hrbench.report import glossary
 from hrbench.report.writing import write_report
 from hrbench.results.study_json import DatasetInfo, TableInfo
 from tests.released.fixture import FOLDER
@@ -117,7 +116,6 @@ def test_a_term_is_defined_once_in_the_first_section_that_uses_it(page):
 
 def test_the_glossary_of_the_manual_has_the_reports_definitions(page):
     manual = (Path(__file__).parents[2] / "docs" / "glossary.md").read_text(encoding="utf-8")
-    assert manual == glossary.to_markdown() + "\n", "python -m hrbench.report.glossary > docs/glossary.md"
     (meaning,) = re.findall(r"<dt>tolerance</dt> <dd>(.*?)</dd>", page)
     assert html.unescape(meaning) in manual
 
