@@ -14,6 +14,7 @@ from huggingface_hub import snapshot_download
 
 from hrbench.base.files import write_json
 from hrbench.jobs.graph import Jobs
+from hrbench.jobs.plan_file import write_plan
 from hrbench.models.files import open_model
 from hrbench.models.modes import Mode
 from hrbench.stages.data import prepare
@@ -121,6 +122,7 @@ class Workload:
         config = {"study": str(folder / "manifests/studies/speed.yaml"), "output": str(folder / "results")}
         jobs = Jobs(make_plan(Selection.from_config(config)))
         prepare(jobs.plan, *jobs.of("data"))
+        write_plan(jobs.plan, jobs.plan.file)
         self.plan, (self.job,) = jobs.plan, jobs.of("rollout")
 
     def hrbench(self, *, record: Path | None = None, empty_store: bool = True) -> Measured:
@@ -128,10 +130,8 @@ class Workload:
         if empty_store:
             shutil.rmtree(self.plan.store.root, ignore_errors=True)
         program = [CLIENTS / "recording.py", record] if record else ["-m", "hrbench"]
-        selection = self.plan.selection.arguments()
-        measured = measure(
-            [sys.executable, *program, "rollout", *selection, f"--job={self.job.name}"], self.folder
-        )
+        job = [f"--plan={self.plan.file}", f"--job={self.job.name}"]
+        measured = measure([sys.executable, *program, "rollout", *job], self.folder)
         if failures := json.loads(self.job.receipt.read_bytes())["failures"]:
             sys.exit(str(failures))
         return measured

@@ -37,6 +37,7 @@ from hrbench.stages.train.worker import fit, usable_examples
 from hrbench.store.checkpoint import Checkpoint
 from hrbench.study.plan import make_plan
 from hrbench.study.selection import Selection
+from hrbench.workflow.dispatch import run_job
 
 SAMPLES = 4
 UNTRAINED = {"pt": "prompt_tuning", "rt": "routing", "spec": "speculative_entropy"}
@@ -116,8 +117,7 @@ def run_stages(plan):
     for job in (job for job in jobs.of() if not job.receipt.exists()):
         if job.stage == "train" and not Checkpoint.find((inputs := open_inputs(plan, job)).folder):
             fit(inputs)
-        if hrbench([job.stage, *plan.selection.arguments(), f"--job={job.name}"]):
-            sys.exit(f"{job.name} failed")
+        run_job(jobs, job, 1)
     write_tables(jobs)
 
 

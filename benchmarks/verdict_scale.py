@@ -23,6 +23,7 @@ import numpy as np
 from hrbench.base.problem import Problem, write_problems
 from hrbench.graders.grade import Reason
 from hrbench.jobs.graph import Jobs
+from hrbench.jobs.plan_file import write_plan
 from hrbench.jobs.receipts import Receipt, write_receipt
 from hrbench.results.transcripts import Call, Transcript, TranscriptWriter, read_transcripts
 from hrbench.stages.data import FILE_NAME
@@ -148,15 +149,17 @@ def main() -> None:
     arguments = parser.parse_args()
     with tempfile.TemporaryDirectory() as output:
         plan = make_plan(Selection("paper", set=(ABOUT,), output=arguments.keep or Path(output)))
-        work, start = MadeUpWork(Jobs(plan), arguments.times, arguments.gigabytes), time.process_time()
+        jobs = Jobs(plan)
+        work, start = MadeUpWork(jobs, arguments.times, arguments.gigabytes), time.process_time()
         work.write()
+        write_plan(plan, plan.file)
         stored = sum(path.stat().st_size for path in plan.folder.rglob("*.zst"))
         print(
             f"{len(plan.runs)} runs, {work.rows:,} rows and {work.characters / 1e9:.2f} GB of text "
             f"({stored / 1e9:.2f} GB on disk), made in {time.process_time() - start:.0f} s of processor time",
             flush=True,
         )
-        seconds = measure(["tables", *plan.selection.arguments()])
+        seconds = measure(["tables", f"--plan={plan.file}", f"--job={jobs.tables.name}"])
         # Random results differ from the paper, which is status 1.
         seconds += measure(["verify", *plan.selection.arguments()], (0, 1))
         seconds += measure(["report", str(plan.folder)])

@@ -46,9 +46,6 @@ def add_arguments(parser: argparse.ArgumentParser) -> None:
     )
     parser.add_argument("--no-sandbox", action="store_true", help="run generated programs unprotected")
     parser.add_argument("--workers", type=int, default=_cores(), help="processes (default: one a core)")
-    parser.add_argument(
-        "--json", action="store_true", help="changes nothing: the output is always JSON Lines"
-    )
 
 
 def run(arguments: argparse.Namespace) -> Exit:

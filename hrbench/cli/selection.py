@@ -4,8 +4,7 @@ import argparse
 from collections.abc import Iterable
 from pathlib import Path
 
-from hrbench.errors import InputError, nearest
-from hrbench.jobs.graph import STAGES, Job, Jobs
+from hrbench.jobs.graph import Job, Jobs
 from hrbench.jobs.plan_file import read_plan
 from hrbench.study.plan import Plan, make_plan
 from hrbench.study.selection import LISTS, Selection
@@ -62,19 +61,11 @@ def plan_from(arguments: argparse.Namespace) -> Plan:
 
 
 def add_job_arguments(parser: argparse.ArgumentParser) -> None:
-    add_selection_arguments(parser)
-    add_retry_argument(parser)
-    parser.add_argument("--plan", type=Path, help="a workflow's plan file, in the place of the selection")
-    parser.add_argument("--job", help="the job's name, which the tables and the report can do without")
+    parser.add_argument("--plan", type=Path, required=True, help="a workflow's plan file")
+    parser.add_argument("--job", required=True, help="the job's name")
     parser.add_argument("--threads", type=int, default=1)
 
 
 def job_from(arguments: argparse.Namespace, stage: str) -> tuple[Jobs, Job]:
-    jobs = Jobs(read_plan(arguments.plan) if arguments.plan else plan_from(arguments))
-    if arguments.job:
-        return jobs, jobs.find(stage, arguments.job)
-    if stage in STAGES:
-        raise InputError(
-            f"{stage}: name a job with --job. {nearest('', (job.name for job in jobs.of(stage)))}"
-        )
-    return jobs, jobs.of(stage)[0]
+    jobs = Jobs(read_plan(arguments.plan))
+    return jobs, jobs.find(stage, arguments.job)

@@ -39,7 +39,7 @@ def read_plan(path: Path) -> Plan:
         fields = json.loads(read_text(path))
         selection = Selection.from_config(fields["selection"])
         snapshot, runs = Snapshot(**fields["manifests"]), tuple(Run(**run) for run in fields["runs"])
-        gpus, fingerprints, places = fields["gpus"], fields["fingerprints"], fields.get("places", {})
+        gpus, fingerprints, places = fields["gpus"], fields["fingerprints"], fields["places"]
     except (ValueError, KeyError, TypeError) as error:
         raise InputError(f"{path}: not a plan ({error!r}). Run the workflow again.") from None
     return Plan(Study(selection, snapshot), selection, runs, gpus, fingerprints, places)

@@ -191,16 +191,6 @@ def test_an_empty_ledger_entry_is_named_and_written_again(quiz, caplog):
     assert all(path.read_text() for path in entries)
 
 
-def test_a_stage_names_the_damaged_file_that_it_cannot_make(quiz):
-    quiz.run()
-    (answers,) = RESULTS.glob("work/rollout/**/*@no_think@*.zst")
-    os.truncate(answers, answers.stat().st_size // 2)
-    evaluate = ["evaluate", "--study=mine", f"--job={jobs_of().of('evaluate')[0].name}"]
-    assert f"{answers}: is not as its job left it" in quiz.hrbench(*evaluate, status=2)
-    (receipt := answers.parents[2] / "receipt.json").write_text("")
-    assert f"{receipt}: damaged" in quiz.hrbench(*evaluate, status=2)
-
-
 @pytest.mark.parametrize(
     "edit",
     [

@@ -7,6 +7,8 @@ from pathlib import Path
 import pytest
 
 from hrbench.cli.main import main
+from hrbench.jobs.plan_file import write_plan
+from tests.in_process import jobs_of
 from tests.verify.made_up import HEADER, hrbench_json
 
 SELECTION = ["--study=mine", "--limit=12"]
@@ -16,6 +18,13 @@ SELECTION = ["--study=mine", "--limit=12"]
 def folder(project):
     project.study(["full_think", "no_think", "speculative_entropy"])
     return shutil.copytree(Path(__file__).with_name("format_1"), Path("results/mine/limit-12"))
+
+
+def plan_tables(**config):
+    """Writes plan.json, as a workflow does, and gives the name of the job that makes the tables."""
+    jobs = jobs_of(limit=12, **config)
+    write_plan(jobs.plan, Path("plan.json"))
+    return jobs.tables.name
 
 
 def contents(folder):
@@ -56,21 +65,23 @@ def test_results_of_format_1_conclude_and_get_a_new_report(folder, capsys):
         ["verify", "--results={folder}"],
         ["verify", "--results={folder}/problems.csv", "--reference=paper"],
         ["record", *SELECTION, "--to=numbers.csv"],
-        ["tables", *SELECTION],
+        ["tables", "--plan=plan.json", "--job={tables}"],
+        ["run", *SELECTION],
         ["report", "{folder}"],
         ["conclude", "{folder}"],
     ],
     ids=" ".join,
 )
 def test_results_of_a_newer_format_are_refused_and_left_alone(folder, capsys, words):
+    tables = plan_tables()
     path = folder / "study.json"
     path.write_text(json.dumps(json.loads(path.read_text()) | {"format": 2}))
     before = contents(folder)
-    assert main([word.format(folder=folder) for word in words]) == 2
+    assert main([word.format(folder=folder, tables=tables) for word in words]) == 2
     assert "format 2 is newer than 1. Upgrade hrbench" in capsys.readouterr().err
     assert contents(folder) == before
 
 
 def test_tables_are_not_made_from_the_work_of_other_manifests(folder, capsys):
-    assert main(["tables", *SELECTION, "--store=elsewhere"]) == 2
+    assert main(["tables", "--plan=plan.json", f"--job={plan_tables(store='elsewhere')}"]) == 2
     assert "Run the workflow again" in capsys.readouterr().err
