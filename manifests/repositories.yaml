@@ -18,7 +18,7 @@ Qwen/Qwen3.5-2B:
 Qwen/Qwen3.5-9B:
   commit: c202236235762e1c871ad0ccb60c8ee5ba337b9a
   size: {billions: 9.41, layers: 32, width: 4096, vocabulary: 248320, attention_layers: 8, kv_width: 1024,
-         linear_attention: true}
+         linear_attention: true, vision_billions: 0.41}
 openai/gpt-oss-20b:
   commit: 6cee5e81ee83917806bbde320786a8fb61efebee
   size: {billions: 20.9, layers: 24, width: 2880, vocabulary: 201088, attention_layers: 12, kv_width: 512}

@@ -68,7 +68,8 @@ def _table(plan: Plan) -> Table:
 def _load_table(loads: Sequence[Load]) -> Table:
     table = _empty_table("model", "engine", "GPUs", "runs left", "requests", "tokens")
     for load in loads:
-        gpus = f"{load.gpus}, {load.training_gpus} to train" if load.training_gpus else str(load.gpus)
+        gpus = f"{load.gpus} of {load.gpu_memory_gb} GB" if load.gpu_memory_gb else str(load.gpus)
+        gpus += f", {load.training_gpus} to train" if load.training_gpus else ""
         left = f"{load.runs_left} of {load.runs}"
         table.add_row(load.model, load.engine, gpus, left, _count(load.requests), _count(load.tokens))
     return table

@@ -13,7 +13,7 @@ from hrbench.doctor.generating import TRAINING, missing_packages, model_lacks
 from hrbench.doctor.grading import data_lacks, grading_lacks
 from hrbench.doctor.missing import Missing
 from hrbench.doctor.retirement import judge_retirement
-from hrbench.engines.devices import visible_gpus
+from hrbench.engines.devices import gpus_on_offer
 from hrbench.graders.code.sandbox import sandbox_problem
 from hrbench.jobs.graph import Jobs
 from hrbench.jobs.remaining import Remaining
@@ -25,7 +25,7 @@ from hrbench.study.runs import distinct
 def examine(jobs: Jobs, *, cluster: bool = False, conda: bool = False) -> list[Missing]:
     """On a `cluster` the jobs have other GPUs than these, and there or under `conda` another sandbox."""
     remaining = Remaining(jobs)
-    gpus = None if cluster else visible_gpus()
+    gpus = None if cluster else gpus_on_offer()
     lacks, generating = [], []
     for model in distinct(remaining.unanswered, "model"):
         found = list(model_lacks(remaining, model, gpus))

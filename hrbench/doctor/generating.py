@@ -4,11 +4,11 @@ from collections.abc import Iterator, Sequence
 from importlib.util import find_spec
 
 from hrbench.base.extras import install_command
-from hrbench.doctor.gpus import gpu_lacks
+from hrbench.doctor.gpus import compiler_lacks, gpu_lacks
 from hrbench.doctor.missing import Missing
 from hrbench.doctor.retirement import model_retirement
 from hrbench.engines.devices import Gpu
-from hrbench.engines.vllm.server import find_vllm
+from hrbench.engines.vllm.setup import find_vllm
 from hrbench.jobs.remaining import Remaining
 from hrbench.models.size import size_of
 
@@ -51,7 +51,10 @@ def model_lacks(remaining: Remaining, model: str, gpus: Sequence[Gpu] | None) ->
         )
     if gpus is None:
         return
-    yield from gpu_lacks(spec, [study.recipes[job.trainings[0].recipe] for job in trainers], gpus)
+    recipes = [study.recipes[job.trainings[0].recipe] for job in trainers]
+    yield from gpu_lacks(spec, study.engine.arguments, recipes, gpus)
+    if gpus:
+        yield from compiler_lacks(model, training=bool(trainers))
     if gpus and trainers and size_of(spec).linear_attention and missing_packages(["fla"]):
         text = (
             "flash-linear-attention is not installed, so training will be several times slower. "

@@ -1,15 +1,31 @@
-"""Whether this machine's cards, driver and memory can serve and train a model."""
+"""Whether this machine's cards, driver, compiler and memory can serve and train a model."""
 
 import math
 import os
 import re
+import shutil
+import subprocess
+import sys
 from collections.abc import Iterator, Sequence
 from contextlib import suppress
+from dataclasses import replace
 from importlib.metadata import PackageNotFoundError, distribution
+from pathlib import Path
 
 from hrbench.doctor.missing import Missing
 from hrbench.engines.devices import Gpu, driver_version
-from hrbench.models.size import serving_gb
+from hrbench.engines.memory import SHARE, ServerMemory
+from hrbench.engines.vllm.arguments import chosen
+from hrbench.engines.vllm.setup import (
+    BFLOAT16_CAPABILITY,
+    COMPILER_REMEDY,
+    HEADERS_REMEDY,
+    OLDEST_CAPABILITY,
+    capability_for,
+    find_vllm,
+    vllm_environment,
+)
+from hrbench.models.size import server_memory, serving_gb
 from hrbench.models.spec import ModelSpec
 from hrbench.study.footprint import Footprint
 from hrbench.study.recipe import Recipe
@@ -19,21 +35,51 @@ DRIVERS = {12: 525, 13: 580}
 """The oldest driver that NVIDIA allows for each major version of CUDA."""
 LOCKED_CUDA = 13
 ELSEWHERE = "Run it on another machine, or on a cluster (docs/clusters.md)."
+OCCUPIED = "End the programs that nvidia-smi lists, or wait for them."
+CROWDED = 0.8
+"""A smaller share of a card is worth a warning."""
+PRINT_HEADERS = "import sysconfig; print(sysconfig.get_paths('posix_prefix')['include'])"
+"""Where Triton looks."""
 
 
-def gpu_lacks(spec: ModelSpec, recipes: Sequence[Recipe], gpus: Sequence[Gpu]) -> Iterator[Missing]:
-    """For a model that vLLM serves here, and the recipes that are left to train on it."""
+def gpu_lacks(
+    spec: ModelSpec, arguments: Sequence[str], recipes: Sequence[Recipe], gpus: Sequence[Gpu]
+) -> Iterator[Missing]:
+    """For a model that vLLM serves here with the study's arguments, and the recipes left to train on it."""
     if serving_gb(spec) < SMALLEST_GPU_JOB_GB:
         return
-    footprints = [Footprint(spec, recipe) for recipe in recipes]
+    footprints, memory = [Footprint(spec, recipe) for recipe in recipes], server_memory(spec, arguments)
+    capability = capability_for(chosen([*spec.serve_arguments, *arguments]).get("dtype", spec.dtype))
+    able = [gpu for gpu in gpus if gpu.can_compute(capability)]
+    serving = _age_fault(spec, capability, gpus) or _serving_fault(spec, memory, able)
     for topic, fault in (
         ("GPUs", _driver_fault()),
-        ("GPUs", _serving_fault(spec, gpus)),
+        ("GPUs", serving),
         ("GPUs", _count_fault(recipes, gpus) or _card_fault(footprints, gpus)),
         ("Memory", _host_fault(footprints) if gpus else None),
     ):
         if fault:
             yield Missing(topic, fault, (spec.id,))
+    crowded = [gpu for gpu in able if memory.share_of(gpu) < min(CROWDED, memory.share or SHARE)]
+    if not serving and len(able) - len(crowded) < spec.gpus:
+        text = (
+            f"Other programs leave only part of the memory ({_free(crowded)}), so generating may be slower."
+        )
+        yield Missing("GPUs", f"{text} {OCCUPIED}", (spec.id,), blocks=False)
+
+
+def compiler_lacks(model: str, *, training: bool) -> Iterator[Missing]:
+    """On a GPU, Triton compiles a small module for Python when it is first used."""
+    compilers = [os.environ["CC"]] if "CC" in os.environ else ["gcc", "clang"]
+    if not any(shutil.which(name, path=vllm_environment()["PATH"]) for name in compilers):
+        text = f"vLLM needs a C compiler, and there is no {' or '.join(compilers)}. {COMPILER_REMEDY}"
+        yield Missing("Programs", text, (model,))
+    # The `vllm` on PATH may belong to another environment than the trainer does.
+    beside = shutil.which("python", path=Path(find_vllm() or sys.executable).resolve().parent)
+    for python in dict.fromkeys([beside or sys.executable, *([sys.executable] if training else [])]):
+        folder = subprocess.run([python, "-P", "-c", PRINT_HEADERS], capture_output=True, text=True).stdout
+        if folder and not (header := Path(folder.strip(), "Python.h")).exists():
+            yield Missing("Programs", f"vLLM needs {header}, which is missing. {HEADERS_REMEDY}", (model,))
 
 
 def _driver_fault() -> str | None:
@@ -55,20 +101,33 @@ def _cuda_version() -> int:
     return LOCKED_CUDA
 
 
-def _serving_fault(spec: ModelSpec, gpus: Sequence[Gpu]) -> str | None:
-    needed = serving_gb(spec)
-
-    def fits(count: int) -> bool:
-        return count <= len(gpus) and _smallest(gpus, count) * count >= needed
-
-    if fits(spec.gpus):
+def _age_fault(spec: ModelSpec, capability: float, gpus: Sequence[Gpu]) -> str | None:
+    old = [gpu for gpu in gpus if not gpu.can_compute(capability)]
+    if not old or len(gpus) - len(old) >= spec.gpus:
         return None
     remedy = ELSEWHERE
-    if count := next((count for count in (1, 2, 4, 8) if fits(count)), None):
-        remedy = f"It fits on {count}: use set=overrides.models.{spec.id}.gpus={count}."
+    if sum(gpu.can_compute(OLDEST_CAPABILITY) for gpu in gpus) >= spec.gpus > len(gpus) - len(old):
+        remedy = (
+            f"float16 does not, but gives other replies: use set=overrides.models.{spec.id}.dtype=float16."
+        )
+    return f"vLLM in {spec.dtype} needs {_capability(capability, old)}. {remedy}"
+
+
+def _serving_fault(spec: ModelSpec, memory: ServerMemory, gpus: Sequence[Gpu]) -> str | None:
+    def fits(count: int, cards: Sequence[Gpu]) -> bool:
+        return sum(memory.fits(gpu, count) for gpu in cards) >= count
+
+    if fits(spec.gpus, gpus):
+        return None
     count_needed = "1 GPU" if spec.gpus == 1 else f"{spec.gpus} GPUs"
-    each = math.ceil(needed / spec.gpus)
-    return f"It needs {count_needed} of about {each} GB, and there {_there(gpus)}. {remedy}"
+    needs = f"It needs {count_needed} of about {math.ceil(memory.card_gb(spec.gpus))} GB"
+    if fits(spec.gpus, _idle(gpus)):
+        remedy = " Or lower --gpu-memory-utilization, which must all be free." if memory.share else ""
+        return f"{needs}, and other programs hold too much ({_free(gpus)}). {OCCUPIED}{remedy}"
+    remedy = ELSEWHERE
+    if count := next((count for count in (1, 2, 4, 8) if fits(count, gpus)), None):
+        remedy = f"It fits on {count}: use set=overrides.models.{spec.id}.gpus={count}."
+    return f"{needs}, and there {_there(gpus)}. {remedy}"
 
 
 def _count_fault(recipes: Sequence[Recipe], gpus: Sequence[Gpu]) -> str | None:
@@ -84,17 +143,24 @@ def _count_fault(recipes: Sequence[Recipe], gpus: Sequence[Gpu]) -> str | None:
 
 
 def _card_fault(footprints: Sequence[Footprint], gpus: Sequence[Gpu]) -> str | None:
-    too_large = [
-        f"{each.recipe.id} {math.ceil(each.card_gb)} GB"
-        for each in footprints
-        if each.card_gb > _smallest(gpus, each.recipe.processes)
-    ]
-    if not too_large:
-        return None
-    return (
-        f"Training needs larger cards ({', '.join(too_large)}), and there {_there(gpus)}. "
-        "Keep fsdp on, train adapters, or change GRPO's vllm_memory (docs/training.md)."
-    )
+    def too_large(cards: Sequence[Gpu]) -> str:
+        return ", ".join(
+            f"{each.recipe.id} {math.ceil(each.card_gb)} GB"
+            for each in footprints
+            if sum(map(each.fits, cards)) < each.recipe.processes
+        )
+
+    old = [gpu for gpu in gpus if not gpu.can_compute(BFLOAT16_CAPABILITY)]
+    if any(each.recipe.processes > len(gpus) - len(old) for each in footprints):
+        return f"Training is in bfloat16, which needs {_capability(BFLOAT16_CAPABILITY, old)}. {ELSEWHERE}"
+    if recipes := too_large(_idle(gpus)):
+        return (
+            f"Training needs larger cards ({recipes}), and there {_there(gpus)}. "
+            "Keep fsdp on, train adapters, or change GRPO's vllm_memory (docs/training.md)."
+        )
+    if recipes := too_large(gpus):
+        return f"Training needs more ({recipes}) than other programs leave ({_free(gpus)}). {OCCUPIED}"
+    return None
 
 
 def _host_fault(footprints: Sequence[Footprint]) -> str | None:
@@ -108,9 +174,21 @@ def _host_fault(footprints: Sequence[Footprint]) -> str | None:
     )
 
 
-def _smallest(gpus: Sequence[Gpu], count: int) -> float:
-    """Of the `count` largest. Each card of a job gets an equal part, so that one decides."""
-    return sorted((gpu.memory_gb or math.inf for gpu in gpus), reverse=True)[count - 1]
+def _idle(gpus: Sequence[Gpu]) -> list[Gpu]:
+    return [replace(gpu, free_gb=None) for gpu in gpus]
+
+
+def _free(gpus: Sequence[Gpu]) -> str:
+    return "; ".join(
+        f"GPU {gpu.index} has {gpu.free_gb:.0f} of {gpu.memory_gb:.0f} GB free"
+        for gpu in gpus
+        if gpu.memory_gb and gpu.free_gb is not None
+    )
+
+
+def _capability(needed: float, old: Sequence[Gpu]) -> str:
+    kinds = dict.fromkeys(f"{gpu.name} has {gpu.capability}" for gpu in old)
+    return f"compute capability {needed} or more, and {', '.join(kinds)}"
 
 
 def _there(gpus: Sequence[Gpu]) -> str:

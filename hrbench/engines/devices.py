@@ -2,15 +2,16 @@
 
 import fcntl
 import logging
+import math
 import os
 import re
 import shutil
 import subprocess
 import tempfile
 import time
-from collections.abc import Iterator, Mapping, Sequence
+from collections.abc import Callable, Iterator, Mapping, Sequence
 from contextlib import ExitStack, contextmanager, suppress
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from itertools import takewhile
 from pathlib import Path
 
@@ -18,7 +19,7 @@ from hrbench.errors import InputError
 
 log = logging.getLogger(__name__)
 
-POLL_SECONDS = 1
+POLL_SECONDS = 2
 
 
 @dataclass(frozen=True)
@@ -28,12 +29,23 @@ class Gpu:
     uuid: str
     name: str
     memory_gb: float | None
+    free_gb: float | None = None
+    capability: float | None = None
+    """CUDA's compute capability."""
+
+    @property
+    def room_gb(self) -> float:
+        """Infinite where nvidia-smi does not tell, so that such a card is never refused."""
+        return (self.memory_gb or math.inf) if self.free_gb is None else self.free_gb
+
+    def can_compute(self, capability: float) -> bool:
+        return (self.capability or capability) >= capability
 
 
-def visible_gpus() -> list[Gpu]:
+def visible_gpus(environment: Mapping[str, str] = os.environ) -> list[Gpu]:
     """Those that CUDA_VISIBLE_DEVICES allows, or else all."""
     installed = _installed()
-    if not installed or (allowed := os.environ.get("CUDA_VISIBLE_DEVICES")) is None:
+    if not installed or (allowed := environment.get("CUDA_VISIBLE_DEVICES")) is None:
         return installed
 
     def find(name: str) -> Gpu | None:
@@ -48,8 +60,24 @@ def visible_gpus() -> list[Gpu]:
     return [gpu for gpu in takewhile(bool, (find(name.strip()) for name in allowed.split(","))) if gpu]
 
 
+def inspected(gpus: Sequence[Gpu]) -> list[Gpu]:
+    """With their free memory and compute capability."""
+    # One query each, since nvidia-smi refuses a whole query for a column that its driver lacks.
+    free, capability = _numbers("memory.free"), _numbers("compute_cap")
+    return [
+        replace(gpu, free_gb=_gb(free.get(gpu.uuid)), capability=capability.get(gpu.uuid)) for gpu in gpus
+    ]
+
+
+def gpus_on_offer() -> list[Gpu]:
+    """As a job would find them. A card that another of ours holds counts as idle, since it is waited for."""
+    gpus = visible_gpus()
+    ours = {gpu.uuid for gpu in gpus if _is_claimed(gpu)}
+    return [replace(gpu, free_gb=None) if gpu.uuid in ours else gpu for gpu in inspected(gpus)]
+
+
 @contextmanager
-def claim_gpus(count: int) -> Iterator[Mapping[str, str]]:
+def claim_gpus(count: int, suits: Callable[[Gpu], bool] = lambda gpu: True) -> Iterator[Mapping[str, str]]:
     """Wait for `count` GPUs that no other job holds, and give the environment that confines a child to them.
 
     It is empty where there are no GPUs, or where Slurm has given this job just those that it needs.
@@ -63,12 +91,13 @@ def claim_gpus(count: int) -> Iterator[Mapping[str, str]]:
             f"this job needs {count} GPUs, and {len(gpus)} are visible. Lower the model's `gpus` or the "
             "recipe's `processes`, or widen CUDA_VISIBLE_DEVICES."
         )
-    # The largest first, since `doctor` holds a model against the largest.
-    gpus.sort(key=lambda gpu: -(gpu.memory_gb or 0))
     waiting = False
     while True:
+        # `suits` is an estimate. If too few pass it, the roomiest are tried all the same.
+        offered = sorted(gpus_on_offer(), key=lambda gpu: -gpu.room_gb)
+        suited = list(filter(suits, offered))
         with ExitStack() as locks:
-            if len(held := _lock(gpus, count, locks)) == count:
+            if len(held := _lock(suited if len(suited) >= count else offered, count, locks)) == count:
                 # CUDA's own order is by speed, and nvidia-smi's by bus.
                 yield {
                     "CUDA_VISIBLE_DEVICES": ",".join(gpu.index for gpu in held),
@@ -83,16 +112,29 @@ def claim_gpus(count: int) -> Iterator[Mapping[str, str]]:
 
 def _lock(gpus: Sequence[Gpu], count: int, locks: ExitStack) -> list[Gpu]:
     """The kernel frees a lock when its holder dies, so no claim goes stale."""
-    folder = Path(tempfile.gettempdir()) / f"hrbench-gpus-{os.getuid()}"
-    folder.mkdir(exist_ok=True)
     held: list[Gpu] = []
     for gpu in gpus:
         if len(held) < count:
-            file = locks.enter_context((folder / gpu.uuid.replace("/", "-")).open("ab"))
+            file = locks.enter_context(_lock_file(gpu).open("ab"))
             with suppress(BlockingIOError):
                 fcntl.flock(file, fcntl.LOCK_EX | fcntl.LOCK_NB)
                 held.append(gpu)
     return held
+
+
+def _is_claimed(gpu: Gpu) -> bool:
+    with _lock_file(gpu).open("a+b") as file:
+        try:
+            fcntl.flock(file, fcntl.LOCK_SH | fcntl.LOCK_NB)
+        except BlockingIOError:
+            return True
+    return False
+
+
+def _lock_file(gpu: Gpu) -> Path:
+    folder = Path(tempfile.gettempdir()) / f"hrbench-gpus-{os.getuid()}"
+    folder.mkdir(exist_ok=True)
+    return folder / gpu.uuid.replace("/", "-")
 
 
 def driver_version() -> str | None:
@@ -102,9 +144,18 @@ def driver_version() -> str | None:
 
 def _installed() -> list[Gpu]:
     return [
-        Gpu(index, uuid, name, int(mib) * 2**20 / 1e9 if mib.isdecimal() else None)
+        Gpu(index, uuid, name, _gb(int(mib) if mib.isdecimal() else None))
         for index, uuid, name, mib in _query("index,uuid,name,memory.total")
     ]
+
+
+def _numbers(column: str) -> dict[str, float]:
+    """By each GPU's UUID. Some cards have "[N/A]" instead."""
+    return {row[0]: float(row[1]) for row in _query(f"uuid,{column}") if re.fullmatch(r"\d+(\.\d+)?", row[1])}
+
+
+def _gb(mib: float | None) -> float | None:
+    return None if mib is None else mib * 2**20 / 1e9
 
 
 def _query(columns: str) -> list[list[str]]:

@@ -4,6 +4,8 @@ from collections.abc import Mapping
 from dataclasses import dataclass, field
 from pathlib import Path
 
+from hrbench.engines.memory import ServerMemory
+
 CAPABILITIES = {
     "vllm": frozenset({"continuation", "logprobs"}),
     "transformers": frozenset({"continuation", "logprobs"}),
@@ -39,3 +41,4 @@ class Deployment:
     """LoRA adapters by their digest."""
     served_as: str | None = None
     serve_arguments: tuple[str, ...] = ()
+    memory: ServerMemory = field(default_factory=ServerMemory)

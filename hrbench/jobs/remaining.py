@@ -1,5 +1,6 @@
 """The part of a plan that the store does not hold yet, and an estimate of what it will take."""
 
+import math
 from collections import defaultdict
 from collections.abc import Sequence
 from dataclasses import dataclass, replace
@@ -9,6 +10,7 @@ from hrbench.jobs.graph import Job, Jobs, Training
 from hrbench.jobs.receipts import is_done
 from hrbench.jobs.settings import Settings
 from hrbench.models.modes import Mode
+from hrbench.models.size import server_memory
 from hrbench.store.ledger import Entry, covered
 from hrbench.strategies.routing import offered_modes
 from hrbench.study.runs import Run, distinct
@@ -23,6 +25,8 @@ class Load:
     engine: str
     gpus: int
     """For one job that generates."""
+    gpu_memory_gb: int | None
+    """What each of those must have, if the model's size is known."""
     training_gpus: int
     runs: int
     runs_left: int
@@ -117,10 +121,13 @@ class Remaining:
         trainers = [job for job in self.untrained if job.model == model]
         costs = [cost for run in left if (cost := self._cost(run))]
         known = len(costs) == len(left)
+        study, gpus = self.plan.study, max(job.gpus for job in self.jobs.of("rollout") if job.model == model)
+        card = server_memory(study.models[model], study.engine.arguments).card_gb(gpus) if gpus else 0
         return Load(
             model,
-            self.plan.study.engine_kind(model),
-            max(job.gpus for job in self.jobs.of("rollout") if job.model == model),
+            study.engine_kind(model),
+            gpus,
+            math.ceil(card) or None,
             max((job.gpus for job in trainers), default=0),
             sum(run.model == model for run in self.plan.runs),
             len(left),

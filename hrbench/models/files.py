@@ -17,6 +17,7 @@ from hrbench.engines.vocabulary import Vocabulary
 from hrbench.errors import InputError
 from hrbench.manifests.repositories import pinned_commit
 from hrbench.models.modes import Mode
+from hrbench.models.size import server_memory
 from hrbench.models.spec import ModelSpec
 from hrbench.models.template import ChatTemplate
 from hrbench.models.weights import weights_digest
@@ -59,7 +60,15 @@ def open_model(spec: ModelSpec, store: Store) -> ModelFiles:
     template = ChatTemplate(source, special, date.fromisoformat(spec.date), f"model {spec.id}")
     check_modes(spec, template)
     deployment = Deployment(
-        location, revision, spec.dtype, spec.context, spec.gpus, {}, spec.served_as, spec.serve_arguments
+        location,
+        revision,
+        spec.dtype,
+        spec.context,
+        spec.gpus,
+        {},
+        spec.served_as,
+        spec.serve_arguments,
+        server_memory(spec),
     )
     tokenizer = Tokenizer.from_str(read_text(folder / "tokenizer.json"))
     tokenizer.no_truncation()

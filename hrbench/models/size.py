@@ -1,23 +1,22 @@
 """How large a model is, as far as is known without a network, and the memory that serving it takes."""
 
 import json
-from dataclasses import dataclass
+from collections.abc import Iterable
+from dataclasses import dataclass, replace
 from pathlib import Path
 from typing import Any
 
 from hrbench.base.files import read_text
+from hrbench.engines.memory import ServerMemory
+from hrbench.engines.vllm.arguments import memory_under
 from hrbench.errors import InputError
 from hrbench.manifests.repositories import known_of
 from hrbench.models.spec import ModelSpec
 
-SERVER_MARGIN = 1.15
-"""Our allowance for a server's activations, in proportion to the weights."""
-SERVER_SHARE = 0.92
-"""The part of a card that vLLM uses."""
-SEQUENCES = 256
-STATE_BYTES = 512
-"""With linear attention, vLLM also wants a block of cache for each sequence that it may run. A block holds a
-recurrent state for each attention layer, and one of Qwen3.5's takes this much for each channel."""
+STATE_BYTES = 540
+"""What the recurrent state of one of Qwen3.5's linear-attention layers takes for each channel."""
+LOGIT_BYTES = 40
+"""Our allowance for each token of the vocabulary, while one sequence is sampled."""
 
 
 @dataclass(frozen=True)
@@ -33,13 +32,16 @@ class Size:
     kv_width: int = 0
     """Key-value heads times the size of one."""
     linear_attention: bool = False
+    vision_billions: float = 0
+    """The part of `billions` that sees images, which a server does not load."""
 
 
 def size_of(spec: ModelSpec) -> Size:
     if spec.path:
         config = _config(spec.path)
         stored = sum(file.stat().st_size for file in spec.path.glob("*.safetensors"))
-        return _size(stored / _bytes(config.get("dtype") or config.get("torch_dtype")) / 1e9, config)
+        size = _size(stored / _bytes(config.get("dtype") or config.get("torch_dtype")) / 1e9, config)
+        return replace(size, vision_billions=_vision_billions(config.get("vision_config") or {}))
     if known := known_of(str(spec.hub)).get("size"):
         return Size(**known)
     config = next(filter(None, map(_config, snapshots(spec))), {})
@@ -57,15 +59,24 @@ def weights_gb(spec: ModelSpec) -> float:
     return size_of(spec).billions * _bytes(spec.dtype)
 
 
+def server_memory(spec: ModelSpec, arguments: Iterable[str] = ()) -> ServerMemory:
+    """`arguments` are the study's for `vllm serve`."""
+    size, each = size_of(spec), _bytes(spec.dtype)
+    recurrent_layers = size.layers - size.attention_layers if size.linear_attention else 0
+    memory = ServerMemory(
+        weights_gb=max(0, size.billions - size.vision_billions) * each,
+        context=spec.context,
+        token_gb=2 * size.attention_layers * size.kv_width * each / 1e9,
+        state_gb=recurrent_layers * STATE_BYTES * size.width / 1e9,
+        sampling_gb=LOGIT_BYTES * size.vocabulary / 1e9,
+        stated_gb=spec.memory_gb,
+    )
+    return memory_under(memory, [*spec.serve_arguments, *arguments])
+
+
 def serving_gb(spec: ModelSpec) -> float:
-    """Over all its cards. vLLM does not start unless its cache holds one sequence of the whole context."""
-    if spec.memory_gb is not None:
-        return spec.memory_gb
-    size = size_of(spec)
-    cache = 2 * size.attention_layers * size.kv_width * _bytes(spec.dtype) * spec.context / 1e9
-    if size.linear_attention:
-        cache = max(cache, SEQUENCES * size.attention_layers * STATE_BYTES * size.width / 1e9)
-    return (SERVER_MARGIN * weights_gb(spec) + cache) / SERVER_SHARE
+    """Over all its cards."""
+    return spec.gpus * server_memory(spec).card_gb(spec.gpus)
 
 
 def _bytes(dtype: str | None) -> int:
@@ -95,3 +106,9 @@ def _size(billions: float, config: dict[str, Any]) -> Size:
         (config.get("num_key_value_heads") or heads) * (config.get("head_dim") or width // heads),
         "linear_attention" in (kinds or ()),
     )
+
+
+def _vision_billions(config: dict[str, Any]) -> float:
+    """The attention and feed-forward weights of its layers, which are nearly all."""
+    layers, width, inner = (config.get(name) or 0 for name in ("depth", "hidden_size", "intermediate_size"))
+    return float(layers * width * (4 * width + 2 * inner) / 1e9)

@@ -3,10 +3,13 @@
 docs/reproducing.md gives the terms. Sizes are in GB, so bytes a parameter times billions of parameters.
 """
 
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from functools import cached_property
 
-from hrbench.models.size import SERVER_SHARE, Size, serving_gb, size_of, weights_gb
+from hrbench.engines.devices import Gpu
+from hrbench.engines.memory import ServerMemory
+from hrbench.engines.vllm.setup import BFLOAT16_CAPABILITY
+from hrbench.models.size import Size, server_memory, size_of, weights_gb
 from hrbench.models.spec import ModelSpec
 from hrbench.study.recipe import Recipe
 
@@ -44,8 +47,17 @@ class Footprint:
         training = held / (recipe.processes if recipe.sharded else 1) + head + activations
         if recipe.algorithm != "grpo":
             return training
-        server = serving_gb(self.model) * SERVER_SHARE
-        return max(training / (1 - recipe.vllm_memory), server / recipe.vllm_memory)
+        return max(training / (1 - recipe.vllm_memory), self.vllm.card_gb(1))
+
+    @property
+    def vllm(self) -> ServerMemory:
+        """Of the vLLM that each process of GRPO samples from."""
+        context = min(self.model.context, self.recipe.optimiser.max_length)
+        return replace(server_memory(self.model), context=context, share=self.recipe.vllm_memory)
+
+    def fits(self, gpu: Gpu) -> bool:
+        """On a GPU every training computes in bfloat16."""
+        return gpu.can_compute(BFLOAT16_CAPABILITY) and gpu.room_gb >= self.card_gb
 
     @property
     def host_gb(self) -> float:

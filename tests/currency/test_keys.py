@@ -24,6 +24,7 @@ CANNOT_CHANGE_A_REPLY = {
     "Chat.thinks": "It only checks that a mode took effect.",
     "EngineSpec.url": "The server must serve the same weights.",
     **dict.fromkeys(["EngineSpec.concurrency", "EngineSpec.threads", "Deployment.gpus"], ROUNDING),
+    "Deployment.memory": ROUNDING,
     **dict.fromkeys(["EngineSpec.attempts", "EngineSpec.timeout", "EngineSpec.startup_timeout"], WAITING),
     **dict.fromkeys(["Host.concurrency", "Host.attempts", "Host.timeout", "Host.passing_errors"], WAITING),
     "Host.accepts": "It only says which settings a plan may have.",

@@ -12,7 +12,7 @@ from types import SimpleNamespace
 import pytest
 import torch
 
-from hrbench.engines.vllm.server import find_vllm
+from hrbench.engines.vllm.setup import find_vllm
 from tests.project import Project, wait_for
 from tests.twins.study import SERVER_ARGUMENTS, SEVERAL_PROCESSES, SHORT_PROMPTS, as_twin, ones, small_recipe
 

@@ -8,7 +8,8 @@ import pytest
 
 from hrbench.base.paths import ROOT
 from hrbench.engines.spec import Deployment, EngineSpec
-from hrbench.engines.vllm.server import find_vllm, serve
+from hrbench.engines.vllm.server import serve
+from hrbench.engines.vllm.setup import find_vllm
 from hrbench.study.runs import distinct
 from tests.chat_server import ChatServer, says
 from tests.in_process import jobs_of

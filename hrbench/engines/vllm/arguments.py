@@ -1,11 +1,15 @@
-"""Which of a user's arguments for `vllm serve` can change a reply."""
+"""A user's arguments for `vllm serve`: what they set, and which can change a reply."""
 
 import os
 import re
 from collections.abc import Iterable
+from contextlib import suppress
+from dataclasses import replace
 from pathlib import Path
 
 from hrbench.base.digests import file_digest
+from hrbench.engines.memory import ServerMemory
+from hrbench.manifests.reading import read_yaml
 
 SHORT = {
     "q": "quantization",
@@ -39,6 +43,33 @@ _HARMLESS = re.compile("|".join(" ".join(HARMLESS.values()).split()).replace("*"
 
 def deciding(arguments: Iterable[str]) -> dict[str, list[str]]:
     """Their values by name, however they were spelt and ordered. A file stands for its content."""
+    return {
+        name: [file_digest(Path(value)) if os.path.isfile(value) else value for value in values]  # noqa: PTH113
+        for name, values in _by_name(arguments).items()
+        if (name or values)
+        and not _HARMLESS.fullmatch(re.sub(r"^(no-)?(enable-|disable-)?", "", name.partition(".")[0]))
+    }
+
+
+def chosen(arguments: Iterable[str]) -> dict[str, str]:
+    """The value of each option that they set, also through --config. A switch is named without its no-."""
+    options = {name.removeprefix("no-"): " ".join(values) for name, values in _by_name(arguments).items()}
+    filed = read_yaml(Path(options["config"])) if options.get("config") else None
+    filed = filed if isinstance(filed, dict) else {}
+    return {str(name).replace("_", "-"): str(value) for name, value in filed.items()} | options
+
+
+def memory_under(memory: ServerMemory, arguments: Iterable[str]) -> ServerMemory:
+    """With the share and the context that they set. A value that is no number is left to vLLM."""
+    options = chosen(arguments)
+    with suppress(KeyError, ValueError):
+        memory = replace(memory, share=float(options["gpu-memory-utilization"]))
+    with suppress(KeyError, ValueError):
+        memory = replace(memory, context=int(options["max-model-len"]))
+    return memory
+
+
+def _by_name(arguments: Iterable[str]) -> dict[str, list[str]]:
     options: dict[str, list[str]] = {}
     values = options[""] = []
     for word in arguments:
@@ -47,9 +78,4 @@ def deciding(arguments: Iterable[str]) -> dict[str, list[str]]:
             options[SHORT.get(name, name).replace("_", "-")] = values
         else:
             values.append(word)
-    return {
-        name: [file_digest(Path(value)) if os.path.isfile(value) else value for value in values]  # noqa: PTH113
-        for name, values in options.items()
-        if (name or values)
-        and not _HARMLESS.fullmatch(re.sub(r"^(no-)?(enable-|disable-)?", "", name.partition(".")[0]))
-    }
+    return options

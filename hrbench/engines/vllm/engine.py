@@ -101,7 +101,9 @@ class VllmEngine:
         # Arrays take a fifth of the memory of lists, for as long as a reply is in flight.
         ids, entropies, logprobs = array("I"), array("d"), array("d")
         reason = None
-        async with self._session.post("completions", json=self._body(request)) as response:
+        # A server that was started again has another port.
+        path = f"{self._server.url}/v1/completions" if self._server else "completions"
+        async with self._session.post(path, json=self._body(request)) as response:
             await _check_status(response)
             async for event in self._events(response):
                 if "error" in event:

@@ -4,11 +4,9 @@ import asyncio
 import json
 import logging
 import os
-import shutil
 import subprocess
-import sysconfig
 import time
-from collections.abc import AsyncIterator, Callable
+from collections.abc import AsyncIterator, Callable, Mapping
 from contextlib import ExitStack, asynccontextmanager, closing
 from pathlib import Path
 
@@ -16,13 +14,15 @@ import aiohttp
 
 from hrbench.base.child_process import free_port, start_child
 from hrbench.base.extras import install_command
-from hrbench.engines.devices import claim_gpus
+from hrbench.engines.devices import Gpu, claim_gpus, inspected, visible_gpus
 from hrbench.engines.spec import Deployment, EngineSpec
-from hrbench.errors import InputError, RunError
+from hrbench.engines.vllm.arguments import chosen, memory_under
+from hrbench.engines.vllm.failure import explain
+from hrbench.engines.vllm.setup import capability_for, find_vllm, fitted_options, vllm_environment
+from hrbench.errors import HRBenchError, InputError, MachineError, RunError
 
 log = logging.getLogger(__name__)
 
-LOG_LINES = 40
 RESTARTS = 3
 HEALTH_SECONDS = 5
 LORA_RANKS = (8, 16, 32, 64, 128, 256, 320, 512)
@@ -31,33 +31,46 @@ LORA_RANKS = (8, 16, 32, 64, 128, 256, 320, 512)
 
 class Server:
     def __init__(
-        self, launch: Callable[[], subprocess.Popen[bytes]], port: int, log_path: Path, startup_timeout: float
+        self,
+        launch: Callable[[int], subprocess.Popen[bytes]],
+        names: set[str],
+        log_path: Path,
+        startup_timeout: float,
     ) -> None:
-        self.url = f"http://127.0.0.1:{port}"
+        """`launch` is given a port. The server lists its model under one of the `names`."""
+        self._names = names
         self._launch = launch
         self._log = log_path
         self._startup_timeout = startup_timeout
         self._running = ExitStack()
-        self._starts = 0
+        self._starts = self._port = self._log_offset = 0
         self._mending = asyncio.Lock()
-        self._lost: str | None = None
+        self._lost: HRBenchError | None = None
+
+    @property
+    def url(self) -> str:
+        """Each start has another."""
+        return f"http://127.0.0.1:{self._port}"
 
     async def start(self) -> None:
+        """Tries twice, since another program may take the port, or may not have freed a card yet."""
         self._starts += 1
-        self._process = self._running.enter_context(self._launch())
-        deadline = time.monotonic() + self._startup_timeout
-        while not await self._is_healthy():
-            if self._process.poll() is not None:
-                raise self._lose(f"exited with status {self._process.returncode}")
-            if time.monotonic() > deadline:
-                raise self._lose(f"was not up within engine.startup_timeout ({self._startup_timeout:g} s)")
-            await asyncio.sleep(0.2)
+        if first := await self._try_start():
+            log.warning("the vLLM server %s; trying once more. Its log is %s", first, self._log)
+            first_report = self._report()
+            if second := await self._try_start():
+                report = self._report()
+                earlier = "" if report == first_report else f"\nAt the first try it {first}. {first_report}"
+                self._lost = MachineError(
+                    f"the vLLM server did not start in two tries: it {second}. {report}{earlier}"
+                )
+                raise self._lost
 
     async def ready(self) -> int:
         """Wait for any restart, and give the number of the start that is running."""
         async with self._mending:
             if self._lost:
-                raise RunError(self._lost)
+                raise self._lost
             return self._starts
 
     async def mend(self, start: int, *, hung: bool) -> None:
@@ -68,12 +81,32 @@ class Server:
             what = "hung for longer than engine.timeout" if hung else "died"
             await asyncio.to_thread(self.close)
             if self._starts > RESTARTS:
-                raise self._lose(f"{what}, after {RESTARTS} restarts")
+                self._lost = RunError(f"the vLLM server {what}, after {RESTARTS} restarts. {self._report()}")
+                raise self._lost
             log.warning("the vLLM server %s; starting it again. Its log is %s", what, self._log)
             await self.start()
 
     def close(self) -> None:
         self._running.close()
+
+    async def _try_start(self) -> str | None:
+        """Gives what went wrong, if anything did."""
+        last_port, self._log_offset = self._port, self._log.stat().st_size
+        while self._port == last_port:
+            self._port = free_port()
+        log.info("starting vLLM on port %d; its log is %s", self._port, self._log)
+        process = self._running.enter_context(self._launch(self._port))
+        fault = f"was not up within engine.startup_timeout ({self._startup_timeout:g} s)"
+        deadline = time.monotonic() + self._startup_timeout
+        while time.monotonic() < deadline:
+            if await self._is_healthy() and not await self._is_anothers():
+                return None
+            if process.poll() is not None:
+                fault = f"exited with status {process.returncode}"
+                break
+            await asyncio.sleep(0.2)
+        await asyncio.to_thread(self.close)
+        return fault
 
     async def _is_healthy(self) -> bool | None:
         """None if it is too busy to say. A server whose engine has died answers 503 until it exits."""
@@ -85,15 +118,23 @@ class Server:
         except aiohttp.ClientError:
             return False
 
-    def _lose(self, what: str) -> RunError:
-        tail = self._log.read_text(encoding="utf-8", errors="replace").splitlines()[-LOG_LINES:]
-        self._lost = "\n".join([f"the vLLM server {what}. The end of {self._log}:", *tail])
-        return RunError(self._lost)
+    async def _is_anothers(self) -> bool:
+        """Whether another job's server has taken the port. One that wants a key is checked by the engine."""
+        try:
+            async with (
+                asyncio.timeout(HEALTH_SECONDS),
+                aiohttp.request("GET", f"{self.url}/v1/models") as reply,
+            ):
+                return reply.ok and not any(
+                    self._names & {model["id"], model.get("root")} for model in (await reply.json())["data"]
+                )
+        except (aiohttp.ClientError, TimeoutError, ValueError, LookupError, TypeError):
+            return True
 
-
-def find_vllm() -> str | None:
-    """The `vllm` on PATH, or else the one installed beside hrbench."""
-    return shutil.which("vllm", path=os.pathsep.join([*os.get_exec_path(), sysconfig.get_path("scripts")]))
+    def _report(self) -> str:
+        """Of the latest try."""
+        text = self._log.read_bytes()[self._log_offset :].decode(errors="replace")
+        return f"From {self._log}:\n{explain(text)}"
 
 
 @asynccontextmanager
@@ -103,21 +144,32 @@ async def serve(spec: EngineSpec, deployment: Deployment, name: str, log_path: P
             f"`vllm` is not installed. Install it with `{install_command('vllm')}`, "
             "name a running server with engine.url, or use engine=transformers."
         )
+    given = [*deployment.serve_arguments, *spec.arguments]
+    memory, theirs = memory_under(deployment.memory, given), chosen(given)
+    capability = capability_for(theirs.get("dtype", deployment.dtype))
+
+    def suits(gpu: Gpu) -> bool:
+        return gpu.can_compute(capability) and memory.fits(gpu, deployment.gpus)
+
     log_path.parent.mkdir(parents=True, exist_ok=True)
-    with claim_gpus(deployment.gpus) as devices, log_path.open("wb") as output:
-        port = free_port()
-        command = [program, *_arguments(deployment, name, port), *deployment.serve_arguments, *spec.arguments]
-        environment = {**devices, "VLLM_NO_USAGE_STATS": "1"}
-        log.info("starting vLLM on port %d; its log is %s", port, log_path)
-        server = Server(
-            lambda: start_child(command, environment, output), port, log_path, spec.startup_timeout
-        )
+    with claim_gpus(deployment.gpus, suits) as devices, log_path.open("wb") as output:
+
+        def launch(port: int) -> subprocess.Popen[bytes]:
+            fitted = fitted_options(
+                memory, inspected(visible_gpus({**os.environ, **devices})), spec.concurrency
+            )
+            ours = {option: value for option, value in fitted.items() if option not in theirs}
+            # Of two values for one option, vLLM takes the later.
+            command = [program, *_arguments(deployment, name, port, ours), *given]
+            return start_child(command, {**vllm_environment(), **devices}, output)
+
+        server = Server(launch, {name, deployment.location}, log_path, spec.startup_timeout)
         with closing(server):
             await server.start()
             yield server
 
 
-def _arguments(deployment: Deployment, name: str, port: int) -> list[str]:
+def _arguments(deployment: Deployment, name: str, port: int, fitted: Mapping[str, object]) -> list[str]:
     options = {
         "--host": "127.0.0.1",
         "--port": port,
@@ -132,6 +184,7 @@ def _arguments(deployment: Deployment, name: str, port: int) -> list[str]:
         "--logprobs-mode": "raw_logprobs",
     }
     arguments = ["serve", deployment.location]
+    arguments += [f"--{name}" if value is True else f"--{name}={value}" for name, value in fitted.items()]
     arguments += [f"{option}={value}" for option, value in options.items() if value is not None]
     if deployment.adapters:
         rank = max(

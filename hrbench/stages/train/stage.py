@@ -11,6 +11,7 @@ from filelock import FileLock
 from hrbench.base.child_process import free_port, start_child
 from hrbench.base.files import read_json, read_text, replacing
 from hrbench.engines.devices import claim_gpus
+from hrbench.engines.vllm.setup import vllm_environment
 from hrbench.errors import RunError
 from hrbench.graders.spec import GRADER_VERSION
 from hrbench.jobs.graph import Job
@@ -19,6 +20,7 @@ from hrbench.jobs.receipts import Receipt, failures_of, write_receipt
 from hrbench.models.files import open_model
 from hrbench.stages.train.inputs import TrainingInputs
 from hrbench.store.checkpoint import Checkpoint
+from hrbench.study.footprint import Footprint
 from hrbench.study.plan import Plan
 from hrbench.study.recipe import RELEASED_GRADER, Recipe
 
@@ -26,12 +28,11 @@ log = logging.getLogger(__name__)
 
 FAILURE_FILE = "failure.txt"
 QUIET = {
-    "VLLM_NO_USAGE_STATS": "1",
     "HF_HUB_DISABLE_PROGRESS_BARS": "1",
     "HF_DATASETS_DISABLE_PROGRESS_BARS": "1",
     "TRL_EXPERIMENTAL_SILENCE": "1",
 }
-"""No usage reports, and no bars in a log."""
+"""No bars in a log."""
 PERHAPS_SHARDED = (
     "was trained by version 0.1, whose keys did not say whether FSDP was on. If it was, the weights "
     "are wrong: change the recipe's seed to train again (CHANGELOG.md)."
@@ -103,8 +104,14 @@ def _run_worker(inputs: TrainingInputs, folder: Path, threads: int) -> None:
     # The worker sees other cards than this process, and may start after a manifest was edited.
     write_plan(inputs.plan, folder / "plan.json")
     worker = ["-m", "hrbench", "fit", f"--plan={folder / 'plan.json'}", f"--job={job.name}"]
-    with claim_gpus(job.gpus) as devices:
-        environment = {**QUIET, **devices, "OMP_NUM_THREADS": str(max(1, threads // processes))}
+    footprint = Footprint(inputs.plan.study.models[job.model], inputs.recipe)
+    with claim_gpus(job.gpus, footprint.fits) as devices:
+        environment = {
+            **QUIET,
+            **vllm_environment(),
+            **devices,
+            "OMP_NUM_THREADS": str(max(1, threads // processes)),
+        }
         command = [sys.executable, "-P", *launcher(inputs.recipe), *worker]
         # The worker ends if this process dies, so that a rerun never trains beside it.
         with start_child(command, environment, subprocess.PIPE) as process:

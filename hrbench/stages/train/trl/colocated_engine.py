@@ -1,13 +1,53 @@
 """GRPO's engine on a GPU: the vLLM that TRL keeps beside the policy, and loads each step's weights into."""
 
 import asyncio
+from collections.abc import Iterator
+from contextlib import contextmanager
+from dataclasses import replace
 from typing import Any
+from unittest.mock import patch
 
+from trl.generation import vllm_generation
+
+from hrbench.engines.devices import inspected, visible_gpus
+from hrbench.engines.memory import ServerMemory
 from hrbench.engines.request import TOP_LOGPROBS, Generation, Request
+from hrbench.engines.vllm.failure import remedy
+from hrbench.engines.vllm.setup import fitted_options
 from hrbench.engines.vocabulary import Vocabulary, normalised_entropy
 from hrbench.errors import RunError
 
 GATHER_SECONDS = 0.05
+
+
+@contextmanager
+def fitted_vllm(memory: ServerMemory) -> Iterator[None]:
+    """A trainer that is built in this block sets up its vLLM as a server is, for which TRL has no setting.
+
+    vLLM passes over the weights that TRL then sends for a vision tower that it has not loaded.
+    """
+    real = vllm_generation.LLM
+
+    def start(**theirs: Any) -> Any:
+        # What is in use is the trainer's own, and every process keeps to the smallest card.
+        cards = sorted(
+            (replace(gpu, free_gb=None) for gpu in inspected(visible_gpus())), key=lambda gpu: gpu.room_gb
+        )
+        fitted = fitted_options(memory, cards[:1], theirs["max_num_seqs"])
+        options = theirs | {name.replace("-", "_"): value for name, value in fitted.items()}
+        # vLLM's warm-up fails on a batch that is longer than all its sequences together.
+        longest = options["max_num_seqs"] * options["max_model_len"]
+        options["max_num_batched_tokens"] = min(options["max_num_batched_tokens"], longest)
+        try:
+            return real(**options)
+        except Exception as error:
+            raise RunError(
+                f"vLLM did not start inside the trainer, where the recipe's vllm_memory is its share of each "
+                f"GPU.\n  {type(error).__name__}: {error}\n{remedy(str(error))}"
+            ) from error
+
+    with patch.object(vllm_generation, "LLM", start):
+        yield
 
 
 class ColocatedEngine:

@@ -5,7 +5,7 @@ import copy
 import logging
 import math
 from collections.abc import Sequence
-from contextlib import AsyncExitStack, ExitStack, aclosing
+from contextlib import AsyncExitStack, ExitStack, aclosing, nullcontext
 from dataclasses import replace
 from pathlib import Path
 from typing import Any
@@ -27,11 +27,12 @@ from hrbench.stages.train.task_context import TaskContext
 from hrbench.stages.train.tasks import TASKS
 from hrbench.stages.train.tasks.task import Task
 from hrbench.stages.train.trl import patches
-from hrbench.stages.train.trl.colocated_engine import ColocatedEngine
+from hrbench.stages.train.trl.colocated_engine import ColocatedEngine, fitted_vllm
 from hrbench.stages.train.trl.reference_check import check_first_kl
 from hrbench.stages.train.trl.settings import trainer_settings
 from hrbench.store.generations import StoredEngine
 from hrbench.store.grades import open_grader
+from hrbench.study.footprint import Footprint
 
 log = logging.getLogger(__name__)
 
@@ -159,6 +160,7 @@ def build_grpo(
     problem_ids = [examples[place].problem_id for order in orders for place in order]
     completions = problems_per_step // recipe.processes * optimiser.group_size
     settings = trainer_settings(inputs, folder, whole_steps * optimiser.group_size, completions)
+    memory = Footprint(inputs.plan.study.models[inputs.training.model], recipe).vllm
     config = GRPOConfig(
         **settings | {"num_train_epochs": optimiser.epochs / passes},
         shuffle_dataset=False,
@@ -174,11 +176,14 @@ def build_grpo(
         use_vllm=use_vllm,
         vllm_mode="colocate",
         vllm_gpu_memory_utilization=recipe.vllm_memory,
-        vllm_max_model_length=min(inputs.files.deployment.context, optimiser.max_length),
+        vllm_max_model_length=memory.context,
         vllm_importance_sampling_correction=False,
     )
     rollouts = Rollouts(task, examples, runner)
-    with patches.broadcasting_reference(GRPOTrainer.__module__):
+    with (
+        patches.broadcasting_reference(GRPOTrainer.__module__),
+        fitted_vllm(memory) if use_vllm else nullcontext(),
+    ):
         trainer = (GivenAdvantagesTrainer if task.rewards_are_advantages else CheckedGRPOTrainer)(
             **parts,
             args=config,

@@ -1,0 +1,53 @@
+"""Why vLLM failed, by its log, and what to do about it."""
+
+import re
+from itertools import takewhile
+
+from hrbench.engines.vllm.setup import COMPILER_REMEDY, HEADERS_REMEDY
+
+LAST_LINES = 20
+MOST_ERRORS = 4
+LINES_OF_AN_ERROR = 4
+PREFIX = re.compile(r"(\x1b\[[\d;]*m|\(\w+ pid=\d+\) ?|\[rank\d+\]: ?)*")
+RECORD = re.compile(r"(?P<level>[A-Z]+) \d\d-\d\d [\d:.]+ (\[\S+\] ?)?")
+ERROR = re.compile(r"[\w.]*(Error|Exception)(: |$)|\S.*: (fatal )?error: ")
+"""The last line of a traceback, or a complaint of argparse or of a compiler."""
+REMEDIES = {
+    r"Python\.h": HEADERS_REMEDY,
+    r"C compiler": COMPILER_REMEDY,
+    r"compute capability": "Use a newer GPU, or set the model's `dtype` to float16.",
+    r"Free memory on device": "End the other programs on that GPU, or leave it out of CUDA_VISIBLE_DEVICES.",
+    r"max_num_seqs": "Lower engine.concurrency, or your own --max-num-seqs, to the number that vLLM names.",
+    r"KV cache|cache blocks|out of memory": "Raise the model's `gpus`, or lower its `context`.",
+    r"unrecognized arguments|error: argument": "Correct engine.arguments or the model's `serve_arguments`.",
+}
+"""By the words of vLLM and Triton. Users are not sent to --max-model-len, which hrbench would not know of."""
+
+
+def explain(log: str) -> str:
+    """The first errors, since the API server's traceback, which ends the log, only points back at them."""
+    lines = [_without_prefixes(line) for line in log.splitlines()]
+    errors: dict[str, list[str]] = {}
+    for place, line in enumerate(lines):
+        if ERROR.match(line) and len(errors) < MOST_ERRORS:
+            errors.setdefault(line, list(takewhile(_goes_on, lines[place + 1 : place + LINES_OF_AN_ERROR])))
+    shown = [line for first, rest in errors.items() for line in (first, *rest)]
+    shown = shown or log.splitlines()[-LAST_LINES:]
+    return "\n".join([*(f"  {line}" for line in shown), remedy("\n".join(shown))])
+
+
+def remedy(error: str) -> str:
+    known = (text for words, text in REMEDIES.items() if re.search(words, error))
+    return f"{next(known, 'Mend what vLLM reports.')} Then run the same command again, which keeps all that was stored."
+
+
+def _without_prefixes(line: str) -> str:
+    """A line below the level of an error becomes empty: vLLM logs tracebacks that it survives."""
+    line = PREFIX.sub("", line, count=1)
+    if record := RECORD.match(line):
+        return line[record.end() :] if record["level"] in ("ERROR", "CRITICAL") else ""
+    return line
+
+
+def _goes_on(line: str) -> bool:
+    return bool(line.strip()) and not (ERROR.match(line) or line.startswith(("Traceback", "Process ")))
