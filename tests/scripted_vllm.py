@@ -1,6 +1,7 @@
 """A `vllm` command that serves the scripted completions, for tests of the servers that jobs start."""
 
 import argparse
+import json
 import os
 import shlex
 import sys
@@ -26,7 +27,7 @@ class ScriptedVllm:
         root = shlex.quote(str(Path(__file__).parents[1]))
         (folder / "vllm").write_text(f'#!/bin/sh\ncd {root} && exec {program} "$@"\n')
         (folder / "vllm").chmod(0o755)
-        for name in ("pids", "seeds"):
+        for name in ("pids", "seeds", "starts"):
             (folder / name).touch()
         monkeypatch.setenv("PATH", f"{folder}{os.pathsep}{os.environ['PATH']}")
         (vllm := cls(folder)).allow()
@@ -35,6 +36,16 @@ class ScriptedVllm:
     def allow(self, requests=sys.maxsize):
         (self.folder / "allowing").write_text(str(requests))
         (self.folder / "allowing").replace(self.folder / "allowed")
+
+    def fail(self, starts, log):
+        """So many first starts print that log and exit."""
+        (self.folder / "failing").write_text(str(starts))
+        (self.folder / "log").write_text(log)
+
+    @property
+    def starts(self):
+        """The arguments and the environment of each."""
+        return [json.loads(line) for line in (self.folder / "starts").read_text().splitlines()]
 
     @property
     def seeds(self):
@@ -56,6 +67,11 @@ class ScriptedVllm:
                 time.sleep(0.05)
             return seeded_reply(prompt, body)
 
+        environment = {name: os.environ.get(name) for name in ("PATH", "VLLM_USE_FLASHINFER_SAMPLER")}
+        with (self.folder / "starts").open("a") as file:
+            print(json.dumps({"arguments": sys.argv[2:], "environment": environment}), file=file)
+        if (self.folder / "failing").exists() and len(self.starts) <= self._numbers("failing")[0]:
+            sys.exit((self.folder / "log").read_text())
         self._note("pids", os.getpid())
         CompletionsServer(script, name, port).serve_forever()
 

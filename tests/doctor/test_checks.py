@@ -12,6 +12,7 @@ from hrbench.base.paths import ROOT
 from hrbench.cli.main import main
 from hrbench.doctor.checks import describe_lacks, examine
 from hrbench.doctor.missing import Missing
+from hrbench.engines.devices import claim_gpus
 from tests.chat_server import MODES, ChatServer, says
 from tests.gpus import pretend_gpus, program
 from tests.in_process import jobs_of, quiz, run_stages
@@ -68,7 +69,7 @@ def test_everything_that_is_missing_is_listed_at_once(monkeypatch):
         "8 GPUs",
         "bubblewrap",
         "1.0 GB free",
-        "1 GPU of about 29 GB",
+        "1 GPU of about 24 GB",
     ):
         assert expected in text
 
@@ -117,10 +118,10 @@ def workstation(project, monkeypatch):
     """Gives what doctor says of the 9B's trainings on a machine with every program."""
     program(project.folder, monkeypatch, "vllm", "")
 
-    def verdict(*cards, host_gb=1000, driver="580.65.06", disk_gb=1000):
-        pretend_gpus(project.folder, monkeypatch, *cards, driver=driver)
+    def verdict(*cards, host_gb=1000, disk_gb=1000, **machine):
+        pretend_gpus(project.folder, monkeypatch, *cards, **machine)
         pages = {"SC_PHYS_PAGES": host_gb * 10**6, "SC_PAGE_SIZE": 1000}
-        monkeypatch.setattr("hrbench.doctor.gpus.os", SimpleNamespace(sysconf=pages.get))
+        monkeypatch.setattr("hrbench.doctor.gpus.os", SimpleNamespace(sysconf=pages.get, environ={}))
         monkeypatch.setattr("shutil.disk_usage", lambda path: SimpleNamespace(free=disk_gb * 1e9))
         jobs = jobs_of(study="paper", models="qwen3.5-9b", datasets="math500", judge="false")
         return " ".join(lack.text for lack in blocking(jobs))
@@ -135,14 +136,86 @@ def test_every_recipe_fits_on_eight_cards_of_80_gb(workstation):
 @pytest.mark.parametrize(
     ("cards", "machine", "expected"),
     [
-        (48, {}, "larger cards (pt_grpo 65 GB, rt_grpo 65 GB, spec_grpo 65 GB, adaptthink 68 GB, adr 65 GB)"),
+        (48, {}, "larger cards (pt_grpo 61 GB, rt_grpo 55 GB, spec_grpo 61 GB, adaptthink 68 GB, adr 61 GB)"),
         (80, {"host_gb": 256}, "about 371 GB of host memory, and this machine has 256"),
         (80, {"disk_gb": 400}, "451.7 for checkpoints"),
         (80, {"driver": "550.54.15"}, "driver is 550.54.15, and CUDA 13 needs 580 or later"),
+        (
+            80,
+            {"capabilities": [9.0] * 7 + [7.5]},
+            "Training is in bfloat16, which needs compute capability 8.0",
+        ),
+        (80, {"free_gib": [80] * 7 + [60]}, "(adaptthink 68 GB) than other programs leave"),
     ],
 )
 def test_a_machine_that_is_too_small_or_old_to_train_is_told_so(workstation, cards, machine, expected):
     assert expected in workstation(*[cards] * 8, **machine)
+
+
+@pytest.fixture
+def doctor(project, monkeypatch, capsys):
+    """Gives the command's status and what it prints, for serving a model on made-up cards."""
+    program(project.folder, monkeypatch, "vllm", "")
+
+    def ask(*cards, model="qwen3.5-9b", flags=(), **machine):
+        if cards:
+            pretend_gpus(project.folder, monkeypatch, *cards, **machine)
+        selection = [f"--models={model}", "--methods=no_think", "--datasets=math500", "--judge=false"]
+        return main(["doctor", *selection, *flags]), capsys.readouterr().out
+
+    return ask
+
+
+@pytest.mark.parametrize(("model", "gib"), [("qwen3.5-2b", 8), ("qwen3.5-9b", 24)])
+def test_plan_and_the_manual_name_the_card_that_doctor_accepts(doctor, capsys, model, gib):
+    assert doctor(gib, model=model)[0] == 0
+    assert doctor(gib * 0.85, model=model)[0] == 2
+    main(["plan", f"--models={model}", "--methods=no_think"])
+    assert f"1 of {gib} GB" in capsys.readouterr().out
+    manual = (ROOT / "docs" / "reproducing.md").read_text(encoding="utf-8")
+    assert re.search(rf"\| {model} \| \d+ \| One GPU of {gib} GB", manual, re.IGNORECASE)
+
+
+def test_a_card_that_another_program_fills_blocks_unless_there_is_another(doctor):
+    status, said = doctor(80, free_gib=[10])
+    assert (status, "GPU 0 has 11 of 86 GB free" in said) == (2, True)
+    status, said = doctor(80, free_gib=[40])
+    assert (status, "may be slower" in said) == (0, True)
+    assert doctor(flags=["--set=engine.arguments=[--gpu-memory-utilization=0.9]"])[0] == 2
+    assert doctor(80, 80, 8, free_gib=[10, 80, 8], capabilities=[9.0, 9.0, 6.1]) == doctor(80)
+
+
+def test_a_card_that_our_own_job_fills_is_only_waited_for(doctor):
+    assert doctor(80, free_gib=[5])[0] == 2
+    with claim_gpus(1):
+        assert doctor() == doctor(80)
+
+
+def test_a_card_without_bfloat16_gets_a_remedy_only_if_it_works(doctor):
+    status, said = doctor(48, capabilities=[7.5])
+    assert (status, "compute capability 8.0 or more, and Made-up GPU has 7.5" in said) == (2, True)
+    remedy = re.search(r"set=\S+float16", said)[0]
+    assert doctor(flags=[f"--{remedy}"])[0] == doctor(flags=["--set=engine.arguments=[--dtype=half]"])[0] == 0
+    status, said = doctor(32, capabilities=[7.0])
+    assert (status, remedy in said) == (2, False)
+
+
+def test_what_nvidia_smi_cannot_tell_blocks_nothing(doctor):
+    assert doctor(80, capabilities=["[N/A]"])[0] == 0
+
+
+def test_a_gpu_needs_a_c_compiler_and_the_headers_of_vllms_python(doctor, project, monkeypatch):
+    assert doctor(80)[0] == 0
+    (project.folder / "bin" / "gcc").unlink()
+    program(project.folder, monkeypatch, "python", f"echo '{project.folder}'")
+    status, said = doctor()
+    assert status == 2
+    assert "there is no gcc or clang. Install gcc" in said
+    assert f"{project.folder / 'Python.h'}, which is missing. Install Python's headers" in said
+    program(project.folder, monkeypatch, "my-cc", "")
+    monkeypatch.setenv("CC", "my-cc")
+    (project.folder / "Python.h").touch()
+    assert doctor()[0] == 0
 
 
 def test_a_retiring_judge_is_a_warning_until_its_day_and_then_stops_the_run(monkeypatch, capsys):

@@ -35,6 +35,21 @@ def test_jobs_get_disjoint_devices_and_one_that_does_not_fit_waits():
         assert set(third.result(timeout=10).split(",")) < {"1", "2", "3"}
 
 
+def test_a_job_waits_for_our_own_card_and_leaves_the_one_that_does_not_suit(tmp_path, monkeypatch):
+    def claim_large():
+        with claim_gpus(1, lambda gpu: gpu.room_gb > 20) as environment:
+            return environment[VISIBLE]
+
+    pretend_gpus(tmp_path, monkeypatch, 8, 80)
+    with ThreadPoolExecutor(1) as thread:
+        with claim_gpus(1):
+            pretend_gpus(tmp_path, monkeypatch, 8, 80, free_gib=[8, 5])
+            second = thread.submit(claim_large)
+            assert not wait([second], timeout=0.3).done
+            pretend_gpus(tmp_path, monkeypatch, 8, 80)
+        assert second.result(timeout=10) == "1"
+
+
 def test_a_killed_job_frees_its_devices():
     holder = "from hrbench.engines.devices import claim_gpus\nwith claim_gpus(3): input('held\\n')"
     with subprocess.Popen(

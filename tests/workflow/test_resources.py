@@ -1,10 +1,12 @@
 """What the paper's jobs ask of a machine."""
 
+import json
 from collections import Counter
+from dataclasses import replace
 
 import pytest
 
-from hrbench.models.size import Size, serving_gb, size_of
+from hrbench.models.size import Size, server_memory, serving_gb, size_of
 from hrbench.study.footprint import Footprint
 from hrbench.workflow.resources import memory_mb
 from tests.gpus import pretend_gpus
@@ -63,6 +65,15 @@ def test_a_local_models_size_comes_from_its_files(twin):
     setting = f"overrides.models.qwen3.5-9b.path={twin('seed-oss-36b')}"
     size = size_of(jobs_of(study="paper", set=setting).plan.study.models["qwen3.5-9b"])
     assert size == Size(pytest.approx(0.00034, rel=0.05), 4, 64, 320, 4, 128)
+
+
+def test_a_local_models_vision_tower_is_not_counted_for_its_server(project):
+    vision = {"depth": 27, "hidden_size": 1152, "intermediate_size": 4304}
+    (project.folder / "config.json").write_text(json.dumps({"vision_config": vision}))
+    with (project.folder / "model.safetensors").open("wb") as weights:
+        weights.truncate(10**9)
+    spec = replace(jobs_of(study="paper").plan.study.models["qwen3.5-9b"], path=project.folder)
+    assert server_memory(spec).weights_gb == pytest.approx(1 - 0.822, abs=0.001)
 
 
 def test_a_jobs_host_memory_grows_with_its_gpus():

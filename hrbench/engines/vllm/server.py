@@ -19,7 +19,7 @@ from hrbench.engines.spec import Deployment, EngineSpec
 from hrbench.engines.vllm.arguments import chosen, memory_under
 from hrbench.engines.vllm.failure import explain
 from hrbench.engines.vllm.setup import capability_for, find_vllm, fitted_options, vllm_environment
-from hrbench.errors import HRBenchError, InputError, MachineError, RunError
+from hrbench.errors import InputError, MachineError, RunError
 
 log = logging.getLogger(__name__)
 
@@ -27,6 +27,10 @@ RESTARTS = 3
 HEALTH_SECONDS = 5
 LORA_RANKS = (8, 16, 32, 64, 128, 256, 320, 512)
 """The values that vLLM accepts for its largest rank."""
+
+
+class StartError(MachineError, RunError):
+    """It fails the request that wanted the server, and stops the job, since every other would fail too."""
 
 
 class Server:
@@ -45,7 +49,7 @@ class Server:
         self._running = ExitStack()
         self._starts = self._port = self._log_offset = 0
         self._mending = asyncio.Lock()
-        self._lost: HRBenchError | None = None
+        self._lost: RunError | None = None
 
     @property
     def url(self) -> str:
@@ -61,7 +65,7 @@ class Server:
             if second := await self._try_start():
                 report = self._report()
                 earlier = "" if report == first_report else f"\nAt the first try it {first}. {first_report}"
-                self._lost = MachineError(
+                self._lost = StartError(
                     f"the vLLM server did not start in two tries: it {second}. {report}{earlier}"
                 )
                 raise self._lost
