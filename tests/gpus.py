@@ -1,4 +1,4 @@
-"""An `nvidia-smi` that lists made-up GPUs, and what Triton needs beside them."""
+"""An `nvidia-smi` that lists made-up GPUs, and a C compiler beside it."""
 
 import os
 import shlex

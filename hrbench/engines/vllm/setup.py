@@ -25,9 +25,9 @@ def vllm_environment() -> dict[str, str]:
     """For a process that runs vLLM, with no CUDA toolkit and no activated environment."""
     # vLLM looks on PATH for the programs that were installed with it, such as ninja.
     beside = [str(Path(program).resolve().parent)] if (program := find_vllm()) else []
-    folders = dict.fromkeys([*beside, sysconfig.get_path("scripts"), *os.get_exec_path()])
+    path, folders = os.get_exec_path(), dict.fromkeys([*beside, sysconfig.get_path("scripts")])
     return {
-        "PATH": os.pathsep.join(folders),
+        "PATH": os.pathsep.join([*(folder for folder in folders if folder not in path), *path]),
         "VLLM_NO_USAGE_STATS": "1",
         # That sampler is compiled with nvcc when vLLM warms up, and a seeded request never uses it.
         "VLLM_USE_FLASHINFER_SAMPLER": os.environ.get("VLLM_USE_FLASHINFER_SAMPLER", "0"),
@@ -44,11 +44,9 @@ def fitted_options(memory: ServerMemory, gpus: Sequence[Gpu], most: int) -> dict
     if not gpus:
         return options
     options["max-num-seqs"] = memory.sequences(gpus, most)
+    share = min(map(memory.share_of, gpus))
     # On a card that is too full the default stays, so that vLLM's own error gives the free memory.
-    if (
-        all(memory.fits(gpu, len(gpus)) for gpu in gpus)
-        and (share := min(map(memory.share_of, gpus))) < SHARE
-    ):
+    if share < (memory.share or SHARE) and all(memory.fits(gpu, len(gpus)) for gpu in gpus):
         options["gpu-memory-utilization"] = share
     # On these cards alone (B200, B300) vLLM prefers FlashInfer's attention, which nvcc compiles.
     if any(int(gpu.capability or 0) == 10 for gpu in gpus) and not _has_nvcc():

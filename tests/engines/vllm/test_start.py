@@ -55,6 +55,7 @@ def test_a_bare_machine_serves_after_a_failed_start_on_another_port(asked, vllm)
     assert len(asked.table("results/mine/problems.csv")) == 4
 
 
+@pytest.mark.slow
 def test_a_server_that_cannot_start_stops_the_run_with_its_cause_and_the_same_command_goes_on(asked, vllm):
     vllm.fail(2, FAILED_START)
     said = asked.hrbench(*RUN, status=1).stderr
@@ -119,7 +120,7 @@ def options(project, monkeypatch):
 
     def given(*cards, model="qwen3.5-9b", arguments=(), **machine):
         pretend_gpus(project.folder, monkeypatch, *cards, **machine)
-        note = 'printf "%s\\n" "--card=$CUDA_VISIBLE_DEVICES" "$@" > words'
+        note = 'printf "%s\\n" "--card=$CUDA_VISIBLE_DEVICES" --command "$@" > words'
         program(project.folder, monkeypatch, "vllm", note)
         memory = server_memory(jobs_of(study="paper", models=model).plan.study.models[model])
         with pytest.raises(MachineError):
