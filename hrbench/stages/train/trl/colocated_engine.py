@@ -34,7 +34,7 @@ def fitted_vllm(memory: ServerMemory) -> Iterator[None]:
             (replace(gpu, free_gb=None) for gpu in inspected(visible_gpus())), key=lambda gpu: gpu.room_gb
         )
         fitted = fitted_options(memory, cards[:1], theirs["max_num_seqs"])
-        options = theirs | {name.replace("-", "_"): value for name, value in fitted.items()}
+        options: dict[str, Any] = theirs | {name.replace("-", "_"): value for name, value in fitted.items()}
         # vLLM's warm-up fails on a batch that is longer than all its sequences together.
         longest = options["max_num_seqs"] * options["max_model_len"]
         options["max_num_batched_tokens"] = min(options["max_num_batched_tokens"], longest)
