@@ -68,7 +68,11 @@ class MadeUpWork:
             elif job.stage == "rollout":
                 facts = {"weights": {}, "origins": {}}
             elif job.stage == "evaluate":
-                facts = {"rollouts": [rollout.name for rollout in job.needed("rollout")], "judged_by": []}
+                facts = {
+                    "rollouts": [rollout.name for rollout in job.needed("rollout")],
+                    "judged_by": [],
+                    "judge_providers": [],
+                }
             write_receipt(job, Receipt(facts=facts))
         for job in self._jobs.of("evaluate"):
             with (job.folder / ROWS_FILE).open("w") as rows:

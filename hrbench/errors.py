@@ -2,11 +2,14 @@
 
 import difflib
 import errno
+import re
 from collections.abc import Iterable, Sequence
 from enum import IntEnum
 
 LONGEST_LINE = 1000
 LONGEST_MESSAGE = 20_000
+WITHHELD = "withheld, since it may quote a confidential dataset"
+QUOTATION = re.compile("“([^”]*)”?")
 
 
 class Exit(IntEnum):
@@ -47,6 +50,10 @@ class Refusal(RunError):
     """One request cannot be answered, however often it is sent: a content filter, or a prompt too long."""
 
 
+class TooLong(Refusal):
+    """A prompt does not fit a server's context. The store does not keep this, since a context can grow."""
+
+
 class HaltingError(RunError):
     """Every later request to this host would meet it too, or be paid for in vain."""
 
@@ -60,6 +67,20 @@ def from_system(error: OSError, path: object = None) -> InputError:
 
 def shortened(text: str, longest: int) -> str:
     return text if len(text) <= longest else f"{text[: longest // 2]} […] {text[5 - longest // 2 :]}"
+
+
+def quoted(words: object) -> str:
+    """Marks a server's words in a message, since they may repeat a question that has to be withheld."""
+    return "“" + " ".join(re.sub("[“”]", '"', str(words)).split()) + "”"
+
+
+def quotation(message: str) -> str:
+    return " ".join(QUOTATION.findall(message))
+
+
+def withheld(message: str) -> str:
+    """The message without what it quotes. Its own words and its remedy stay."""
+    return QUOTATION.sub(f"({WITHHELD})", message)
 
 
 def some(names: Sequence[str], most: int = 5) -> str:

@@ -35,11 +35,13 @@ class CompletionsServer(LoopbackServer):
     def __init__(self, script=seeded_reply, name=str(MINIATURE), port=0):
         super().__init__(Handler, script, port)
         self.name = name
+        self.context = None
+        self.fault = "scripted fault"
 
 
 class Handler(LoopbackHandler):
     def do_GET(self):
-        self.send(200, json.dumps({"data": [{"id": self.server.name}]}))
+        self.send(200, json.dumps({"data": [{"id": self.server.name, "max_model_len": self.server.context}]}))
 
     def do_POST(self):
         body = self.body()
@@ -47,7 +49,7 @@ class Handler(LoopbackHandler):
         if isinstance(reply, int | tuple):
             status, *waits = reply if isinstance(reply, tuple) else [reply]
             headers = [("Retry-After", wait) for wait in waits]
-            self.send(status, json.dumps({"error": {"message": "scripted fault"}}), headers)
+            self.send(status, json.dumps({"error": {"message": self.server.fault}}), headers)
         else:
             sent = events(reply, body) if isinstance(reply, str) else reply
             self.send(200, "".join(f"data: {json.dumps(event)}\n\n" for event in sent) + "data: [DONE]\n\n")

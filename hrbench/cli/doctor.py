@@ -18,7 +18,7 @@ def add_arguments(parser: argparse.ArgumentParser) -> None:
     parser.add_argument(
         "--probe",
         action="store_true",
-        help="send each selected host, the judge too, one tiny paid request in each mode",
+        help="send each selected host, the judge and engine.url too, one small paid request in each mode",
     )
 
 

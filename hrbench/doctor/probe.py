@@ -1,26 +1,30 @@
-"""Sends each selected host one tiny request in each mode, to see that its key, model and switch work."""
+"""Sends each selected host a plain question in each mode, to see that its key, model, cap and switch work."""
 
 import asyncio
+from collections.abc import Iterable
 from dataclasses import dataclass, replace
 from pathlib import Path
 from tempfile import TemporaryDirectory
 
 from hrbench.doctor.missing import Missing
+from hrbench.engines.context import ORDINARY_CHARACTERS, ORDINARY_TOKENS, plain_question
 from hrbench.engines.hosted.engine import open_hosted
 from hrbench.engines.hosted.halt import Halt
 from hrbench.engines.hosted.mode_check import describe_misfit, fits_mode
 from hrbench.engines.hosted.spending import Spending
-from hrbench.engines.request import Request, Sampling
-from hrbench.errors import HaltingError, RunError
+from hrbench.engines.request import Request, Sampling, Source
+from hrbench.engines.spec import EngineSpec
+from hrbench.engines.vllm.engine import open_vllm
+from hrbench.errors import HaltingError, HRBenchError, RunError
 from hrbench.models.chat import chat_for
+from hrbench.models.files import open_model
 from hrbench.models.modes import Mode
 from hrbench.models.spec import ModelSpec
+from hrbench.store.root import Store
 from hrbench.study.plan import Plan
 from hrbench.study.runs import distinct
 
-# OpenAI refuses a judge's response_format unless the prompt says JSON.
-MESSAGES = [{"role": "user", "content": 'What is 17 + 26? Reply in JSON, as {"sum": 0}.'}]
-MAX_TOKENS = 64
+MESSAGES = [{"role": "user", "content": plain_question(ORDINARY_CHARACTERS)}]
 LONGEST_TIMEOUT = 60
 
 
@@ -33,6 +37,8 @@ class Probe:
     sampling: Sampling
     models: tuple[str, ...] = ()
     datasets: tuple[str, ...] = ()
+    server: EngineSpec | None = None
+    """For a local model that a vLLM server at `engine.url` holds."""
 
 
 def probe_hosts(plan: Plan) -> tuple[list[str], list[Missing]]:
@@ -49,30 +55,41 @@ def probe_hosts(plan: Plan) -> tuple[list[str], list[Missing]]:
 
 def _probes(plan: Plan) -> list[Probe]:
     study, probes = plan.study, {}
-    for run in plan.runs:
-        if (spec := study.models[run.model]).hosted and spec.id not in probes:
-            probes[spec.id] = Probe(spec, tuple(spec.modes), study.sampling(run), (spec.id,))
+    for model in distinct(plan.runs, "model"):
+        spec = study.models[model]
+        sampling = _widest(study.sampling(run) for run in plan.runs if run.model == model)
+        if spec.hosted:
+            probes[model] = Probe(spec, tuple(spec.modes), sampling, (model,))
+        elif study.engine.kind == "vllm" and study.engine.url:
+            probes[model] = Probe(
+                spec, (spec.resolve(Mode.NO_THINK),), sampling, (model,), server=study.engine
+            )
     if study.judge and (judged := tuple(filter(study.judge_of, distinct(plan.runs, "dataset")))):
         spec = study.judge.model
-        alone = Probe(spec, (spec.resolve(Mode.NO_THINK),), Sampling(**spec.sampling))
-        probes[spec.id] = replace(probes.get(spec.id, alone), datasets=judged)
+        sampling = Sampling(**{**spec.sampling, "max_tokens": study.judge.max_tokens})
+        probe = probes.get(spec.id, Probe(spec, (spec.resolve(Mode.NO_THINK),), sampling))
+        probes[spec.id] = replace(probe, sampling=_widest([probe.sampling, sampling]), datasets=judged)
     return list(probes.values())
+
+
+def _widest(samplings: Iterable[Sampling]) -> Sampling:
+    return max(samplings, key=lambda sampling: sampling.max_tokens)
 
 
 async def _send(probe: Probe) -> list[str | RunError]:
     findings: list[str | RunError] = []
     for mode in probe.modes:
         try:
-            findings.append(await _ask(probe, mode))
+            findings.append(await (_ask_vllm if probe.server else _ask)(probe, mode))
         except HaltingError as error:
             return [*findings, RunError(f"The probe failed: {error}")]
-        except RunError as error:
+        except HRBenchError as error:
             findings.append(RunError(f"The probe of {mode} failed: {error}"))
     return findings
 
 
 async def _ask(probe: Probe, mode: str) -> str | RunError:
-    spec, sampling = probe.spec, replace(probe.sampling, max_tokens=MAX_TOKENS)
+    spec, sampling = probe.spec, probe.sampling
     assert spec.hosted
     host = replace(
         spec.hosted, attempts=1, check_modes=False, timeout=min(spec.hosted.timeout, LONGEST_TIMEOUT)
@@ -89,3 +106,20 @@ async def _ask(probe: Probe, mode: str) -> str | RunError:
     switch = "the switch works" if fits else "the reply does not show that the switch does"
     served = f" It answers as {generation.served_by!r}." if generation.served_by else ""
     return f"{spec.id}, {mode}: the key and the model work, and {switch}.{served}"
+
+
+async def _ask_vllm(probe: Probe, mode: str) -> str:
+    spec, cap = probe.spec, probe.sampling.max_tokens
+    assert probe.server
+    server = replace(probe.server, attempts=1, timeout=min(probe.server.timeout, LONGEST_TIMEOUT))
+    with TemporaryDirectory() as folder:
+        files = open_model(spec, Store(Path(folder)))
+        text = files.template.render(
+            [{"role": "user", "content": plain_question()}], spec.arguments(Mode(mode))
+        )
+        prompt = files.vocabulary.encode(text)
+        sampling = replace(probe.sampling, max_tokens=min(cap, spec.context - len(prompt)))
+        async with open_vllm(server, files.deployment, files.vocabulary, Path(folder)) as engine:
+            engine.check_room(min(ORDINARY_TOKENS + cap, spec.context))
+            await engine.generate(Request(Source(files.weights, server.kind, spec.dtype), prompt, sampling))
+    return f"{spec.id}: the vLLM server at {server.url} serves it, and takes the cap of {cap:,} tokens."

@@ -129,6 +129,8 @@ class Generation:
     """A host's own word for the end, which its manifest may come to read in another way."""
     machine: str | None = None
     """The store's name for the machine that first asked for it. Version 0.1 kept none."""
+    provider: str | None = None
+    """Who ran the model, if a gateway says. Providers of one model differ, as in quantisation."""
 
     def __post_init__(self) -> None:
         # Version 0.1 stored a host's completion_tokens, also where they left the reasoning out.

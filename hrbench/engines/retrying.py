@@ -10,7 +10,7 @@ from contextlib import suppress
 from email.utils import parsedate_to_datetime
 from typing import TypeVar
 
-from hrbench.errors import HaltingError, RunError
+from hrbench.errors import HaltingError, RunError, withheld
 
 log = logging.getLogger(__name__)
 T = TypeVar("T")
@@ -49,7 +49,7 @@ class Retrier:
                 self._pause(error)
                 if number >= self._attempts:
                     raise RunError(f"{error} (attempt {number} of {self._attempts})") from error
-                log.debug("trying again after: %s", error)
+                log.debug("trying again after: %s", withheld(str(error)))
                 await asyncio.sleep(
                     min(FIRST_WAIT * 2 ** (number - 1), LONGEST_WAIT) * random.uniform(0.5, 1)
                 )

@@ -8,8 +8,6 @@ from hrbench.data.spec import DatasetSpec
 from hrbench.manifests.catalog import Catalog
 from hrbench.results.study_json import Description
 
-WITHHELD = "withheld, since it may quote a confidential dataset"
-
 
 def readers_catalog() -> Catalog:
     """./manifests, and then the built-in ones."""

@@ -9,6 +9,8 @@ from pathlib import Path
 from typing import Any, Literal
 
 from hrbench.base.files import read_json, write_json
+from hrbench.errors import WITHHELD
+from hrbench.results.study_json import FILE_NAME, read_description
 
 STOPPING = "stopping.json"
 
@@ -72,6 +74,10 @@ def read_stopping(folder: Path) -> Stopping | None:
     if not (folder / STOPPING).exists():
         return None
     stopping: Stopping = read_json(folder / STOPPING, "Delete it, and run `hrbench settle` again.", _build)
+    # Version 0.2 repeated a failed run's cause here, whatever it quoted.
+    runs = read_description(folder).runs if stopping.ended and (folder / FILE_NAME).exists() else ()
+    if any(run.failure == WITHHELD for run in runs):
+        return replace(stopping, ended=f"A run failed. The cause is {WITHHELD}.")
     return stopping
 
 

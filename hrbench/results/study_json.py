@@ -9,7 +9,7 @@ from pathlib import Path
 from typing import Any, TypeVar
 
 from hrbench.base.files import MADE_AGAIN, read_text, write_json
-from hrbench.errors import InputError
+from hrbench.errors import WITHHELD, InputError
 from hrbench.results.field_types import typed
 from hrbench.results.settings import of_cell
 
@@ -125,6 +125,8 @@ class Description:
     """All that decided the runs, resolved: of the `study`, and of its `models`, `methods` and `datasets`."""
     checksums: Mapping[str, str] | None = None
     """Of each run's rows in `problems.csv`. Version 0.1 recorded neither these nor the settings."""
+    causes_withheld: bool = False
+    """Whether a failure was recorded without what may quote a confidential dataset. Version 0.2 kept that."""
 
     @property
     def imported(self) -> bool:
@@ -169,6 +171,12 @@ def read_description(folder: Path) -> Description:
         kinds = {"models": ModelInfo, "methods": MethodInfo, "datasets": DatasetInfo, "tables": TableInfo}
         for name, kind in kinds.items():
             fields[name] = {key: _build(kind, item) for key, item in fields[name].items()}
+        if not fields.get("causes_withheld"):
+            secret = {id for id, info in fields["datasets"].items() if info.confidential}
+            fields["runs"] = [
+                dataclasses.replace(run, failure=WITHHELD) if run.failure and run.dataset in secret else run
+                for run in fields["runs"]
+            ]
         description = _build(Description, fields)
         for run in description.runs if description.settings else ():
             description.cap(run.cell)

@@ -13,12 +13,12 @@ import orjson
 from hrbench.base.csv_tables import read_sheet, write_sheet
 from hrbench.base.digests import file_digest
 from hrbench.base.files import MADE_AGAIN, read_json, write_json
-from hrbench.errors import InputError
-from hrbench.results.known_datasets import WITHHELD, confidential_datasets, may_quote
+from hrbench.errors import WITHHELD, InputError
+from hrbench.results.known_datasets import confidential_datasets, may_quote
 from hrbench.results.opening import Results, open_alone
 from hrbench.results.pack_file import is_pack, write_pack
 from hrbench.results.problems import CELL, FAILURES, LEADING, PROBLEMS, RUN
-from hrbench.results.stopping import STOPPING
+from hrbench.results.stopping import STOPPING, read_stopping, write_stopping
 from hrbench.results.study_json import FILE_NAME
 from hrbench.results.transcripts import in_pack, problems_file, read_asked, read_transcripts, run_file
 from hrbench.review.privacy import Scrubber
@@ -26,7 +26,7 @@ from hrbench.verify.reference.folder import all_files
 from hrbench.verify.reference.namesakes import COPY, choose_reference
 
 REPORT = ("report.html", "verdicts.md", "verdicts.json")
-SCRUBBED = ("runs.csv", STOPPING, *REPORT, "tables/*.csv", "tables/*.tex", "strategies/*.py")
+SCRUBBED = ("runs.csv", *REPORT, "tables/*.csv", "tables/*.tex", "strategies/*.py")
 FIGURES = ("figures/*.csv", "figures/*.pdf", "figures/*.svg")
 WORDS_IN_AN_ID = 4
 """With more, a problem's id may be its question, and a decision may be a reply."""
@@ -83,6 +83,9 @@ class _Packer:
         for file in all_files(reference) if reference else ():
             self._scrub(file, target / COPY / file.name)
         files = {file.relative_to(source): file for pattern in SCRUBBED for file in source.glob(pattern)}
+        if stopping := read_stopping(source):
+            write_stopping(target, stopping)
+            files[Path(STOPPING)] = target / STOPPING
         for name, file in files.items():
             self._scrub(file, target / name)
         if self._description() and (source / REPORT[0]).exists():

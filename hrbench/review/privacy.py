@@ -6,7 +6,7 @@ from collections.abc import Collection
 from pathlib import Path, PurePosixPath
 from typing import Any
 
-from hrbench.results.known_datasets import WITHHELD
+from hrbench.errors import WITHHELD
 from hrbench.study.selection import OPERATIONAL
 
 REMOVED = "removed"

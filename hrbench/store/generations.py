@@ -5,8 +5,9 @@ from dataclasses import dataclass, replace
 from functools import cached_property
 
 from hrbench.base.digests import digest
+from hrbench.engines.context import SIZE_WORDS
 from hrbench.engines.request import Engine, Finish, Generation, Request, Source
-from hrbench.errors import InputError, MachineError, Refusal, RunError
+from hrbench.errors import InputError, MachineError, Refusal, RunError, TooLong, quoted
 from hrbench.store.machines import register_machine
 from hrbench.store.memo import Memo, Record
 from hrbench.store.records import Records
@@ -75,8 +76,8 @@ class StoredEngine:
         """A refusal is kept under a key of its own, so that a later reply can still take the request's."""
         key, engine = digest([request.key, "refused"])[:32], self._engines.get(request.source)
         retrying = engine and self._retry_failed and key not in self._refused_here
-        if (refusal := records.get(key)) and not retrying:
-            raise Refusal(refusal["cause"])
+        if (refusal := _lasting(records.get(key))) and not retrying:
+            raise refusal
         if not engine:
             raise NotStored(
                 f"the store lacks a generation of {request.source.weights}, which this job does not hold. "
@@ -86,12 +87,13 @@ class StoredEngine:
             generation = await engine.generate(request)
         except RunError as error:
             self.tally.failed += 1
-            if not isinstance(error, Refusal):
+            if not isinstance(error, Refusal) or isinstance(error, TooLong):
                 raise
             self._refused_here.add(key)
             if not refusal:
-                records.put(key, refusal := {"cause": f"{error} {REMEMBERED}"})
-            raise Refusal(refusal["cause"]) from error
+                refusal = Refusal(f"{error} {REMEMBERED}")
+                records.put(key, {"cause": str(refusal), "sorted": True})
+            raise refusal from error
         self.tally.generated += 1
         self.tally.tokens += generation.tokens
         fields = vars(generation) | {"machine": self._machine}
@@ -100,3 +102,13 @@ class StoredEngine:
     @cached_property
     def _machine(self) -> str:
         return register_machine(self._store)
+
+
+def _lasting(record: Record | None) -> Refusal | None:
+    """Version 0.2 also kept refusals for a request's size, and did not mark the server's words."""
+    if not record:
+        return None
+    if record.get("sorted"):
+        return Refusal(record["cause"])
+    cause = record["cause"].removesuffix(REMEMBERED)
+    return None if SIZE_WORDS.search(cause) or " 413: " in cause else Refusal(f"{quoted(cause)} {REMEMBERED}")

@@ -22,6 +22,22 @@ from hrbench.verify.stats.samples import Gap, Samples
 from hrbench.verify.stats.sequential import PILOT_LEVEL
 from hrbench.verify.stats.significance import Scope, Standard
 
+MIXTURES = (
+    (
+        "served_by",
+        "judged_by",
+        "as",
+        "snapshot answer them all, name it in hosted.model, and change hosted.stored_as if set",
+    ),
+    (
+        "providers",
+        "judge_providers",
+        "through",
+        "provider answer them all, name it in hosted.fields, as in provider: {only: [NAME]} at OpenRouter",
+    ),
+)
+"""What a run's provenance lists of its replies and of its judge's, and how to remark on several of them."""
+
 
 @dataclass(frozen=True)
 class Coverage:
@@ -180,16 +196,15 @@ def _study_warnings(description: Description) -> Iterator[str]:
             yield f"The {kind} were replaced, so this says nothing of the originals: {', '.join(replaced)}."
     if description.overrides:
         yield f"Settings were overridden: {', '.join(description.overrides).removesuffix('.')}."
-    served: dict[str, set[str]] = defaultdict(set)
-    for run in description.runs:
-        served[f"The replies of {run.model}"].update(run.provenance.get("served_by", ()))
-        served["The judge's verdicts"].update(run.provenance.get("judged_by", ()))
-    for what, models in served.items():
-        if len(models) > 1:
-            yield (
-                f"{what} are a mixture: its host answered as {' and as '.join(sorted(models))}. To have one "
-                "snapshot answer them all, name it in hosted.model, and change hosted.stored_as if set."
-            )
+    for replies, verdicts, word, remedy in MIXTURES:
+        served: dict[str, set[str]] = defaultdict(set)
+        for run in description.runs:
+            served[f"The replies of {run.model}"].update(run.provenance.get(replies, ()))
+            served["The judge's verdicts"].update(run.provenance.get(verdicts, ()))
+        for what, names in served.items():
+            if len(names) > 1:
+                listed = " and ".join(f"{word} {name}" for name in sorted(names))
+                yield f"{what} are a mixture: its host answered {listed}. To have one {remedy}."
     if not description.held_to_numbers:
         yield "This study is held to the claims only. Its distance from the numbers fails nothing."
 

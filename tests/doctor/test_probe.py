@@ -17,7 +17,10 @@ def servers(project, monkeypatch):
         project.manifest("model", "mine", hosted=model.hosted(key="MY_KEY"), modes=MODES)
         project.manifest("model", "judge", hosted=judge.hosted(), modes=MODES)
         project.study(
-            ["no_think"], model="mine", datasets=["quiz"], judge={"model": "judge", "datasets": ["quiz"]}
+            ["no_think"],
+            model="mine",
+            datasets=["quiz"],
+            judge={"model": "judge", "datasets": ["quiz"], "max_tokens": 77},
         )
         yield model, judge
 
@@ -27,7 +30,7 @@ def test_without_the_flag_nothing_is_sent(project, servers):
     assert [server.bodies for server in servers] == [[], []]
 
 
-def test_each_mode_and_the_judge_get_one_tiny_request_and_nothing_is_stored(project, servers):
+def test_each_mode_and_the_judge_get_one_request_with_their_cap_and_nothing_is_stored(project, servers):
     model, judge = servers
     assert project.hrbench(*DOCTOR, "--probe").stdout.splitlines()[:3] == [
         "mine, think: the key and the model work, and the switch works.",
@@ -35,7 +38,7 @@ def test_each_mode_and_the_judge_get_one_tiny_request_and_nothing_is_stored(proj
         "judge, no_think: the key and the model work, and the switch works. It answers as 'scripted-0601'.",
     ]
     sent = [(body["enable_thinking"], body["max_tokens"]) for body in model.bodies + judge.bodies]
-    assert sent == [(True, 64), (False, 64), (False, 64)]
+    assert sent == [(True, 32_768), (False, 32_768), (False, 77)]
     assert not (project.folder / "results").exists()
 
 

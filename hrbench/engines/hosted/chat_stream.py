@@ -11,6 +11,7 @@ from hrbench.engines.hosted.finishes import read_finish
 from hrbench.engines.hosted.usage import Usage
 from hrbench.engines.request import Finish, Generation
 from hrbench.engines.retrying import PassingError
+from hrbench.errors import quoted
 
 NAME_CHARACTERS = 200
 REASON_CHARACTERS = 60
@@ -29,7 +30,16 @@ class ChatStream:
     finish_reason: str | None = None
     usage: Usage = field(default_factory=Usage)
     model: str | None = None
+    provider: str | None = None
     done: bool = False
+    ended: bool = False
+    """Whether the last event looked like a reply's end."""
+    ends_early: bool = False
+    """Whether tokens came after a finish reason. Some gateways put one on every event."""
+
+    @property
+    def whole(self) -> bool:
+        return self.done or (self.ended and not self.ends_early)
 
     @property
     def pieces(self) -> int:
@@ -57,15 +67,19 @@ class ChatStream:
             if self.pieces > pieces and not deadline.expired():
                 deadline.reschedule(asyncio.get_running_loop().time() + patience)
         plain += b"".join(self._take_events([pending]))
+        streamed = bool(self.pieces)
         if plain.lstrip().startswith(b"<"):
             page = plain[:NAME_CHARACTERS].decode(errors="replace")
-            raise ValueError(f"it is a web page, so check hosted.url: {page}")
+            raise PassingError(f"sent a web page, so check hosted.url: {quoted(page)}")
         if plain.strip():
-            self._take(json.loads(plain))
+            self._take(_parsed(plain.strip()))
+            self.done = self.done or not streamed
 
     def generation(
         self, cap: int, markers: tuple[str, str], finish_reasons: Mapping[str, str], *, thinks: bool
     ) -> Generation:
+        if not self.whole:
+            raise PassingError("broke its reply off before the end of the stream")
         text, reasoning, usage = _joined(self.content), _joined(self.reasoning), self.usage
         # A server with no reasoning parser leaves the reasoning in the text, perhaps with no opening tag.
         opened = thinks and not (reasoning or usage.reasoning)
@@ -84,6 +98,7 @@ class ChatStream:
             reasoning=reasoning or None,
             reasoning_tokens=usage.reasoning or None,
             served_by=self.model,
+            provider=self.provider,
             finish_reason=None if word in ("stop", "length") else word,
         )
 
@@ -94,7 +109,9 @@ class ChatStream:
                 if (data := line.removeprefix(b"data:").strip()) == b"[DONE]":
                     self.done = True
                 elif data:
-                    self._take(json.loads(data))
+                    self._take(_parsed(data))
+            elif line.startswith(b"error:"):
+                raise ErrorEvent(_parsed(line.removeprefix(b"error:").strip()))
             elif not line.startswith((b":", b"event:", b"id:", b"retry:")):
                 yield line
 
@@ -103,7 +120,9 @@ class ChatStream:
             raise ErrorEvent(event)
         if model := event.get("model"):
             self.model = str(model)[:NAME_CHARACTERS]
-        usage = event.get("usage")
+        if provider := event.get("provider"):
+            self.provider = str(provider)[:NAME_CHARACTERS]
+        usage, pieces, finished = event.get("usage"), self.pieces, bool(self.finish_reason)
         for choice in event.get("choices") or ():
             if choice.get("error"):
                 raise ErrorEvent(choice)
@@ -116,6 +135,9 @@ class ChatStream:
             usage = choice.get("usage") or usage
         if usage:
             self.usage = Usage.from_fields(usage)
+        self.ends_early |= finished and self.pieces > pieces
+        # A finish reason that comes with the very first token may be one that every event has.
+        self.ended = bool(self.finish_reason) and bool(pieces or not self.pieces)
 
     def _take_text(self, value: Any, pieces: list[str]) -> None:
         """Text, or typed parts. All within a part of reasoning is reasoning, and a picture is left out."""
@@ -131,6 +153,11 @@ class ChatStream:
                 self._take_text(inner, self.reasoning)
             elif kind in ANSWER_PARTS:
                 self._take_text(inner, pieces)
+
+
+def _parsed(data: bytes) -> Any:
+    """What does not begin as JSON is a server's own words."""
+    return json.loads(data) if data.startswith((b"{", b"[")) else data.decode(errors="replace")
 
 
 def _last_answer(text: str, markers: tuple[str, str], *, opened: bool) -> str:

@@ -4,19 +4,21 @@ import asyncio
 import os
 from collections.abc import AsyncIterator
 from contextlib import asynccontextmanager
+from dataclasses import replace
 from typing import Any
 
 import openai
 
+from hrbench.engines.context import ORDINARY_CHARACTERS, plain_question
 from hrbench.engines.hosted.chat_stream import ChatStream, ErrorEvent
-from hrbench.engines.hosted.errors import host_error
+from hrbench.engines.hosted.errors import Rejected, host_error, set_up_fault
 from hrbench.engines.hosted.halt import Halt
 from hrbench.engines.hosted.host import Host
 from hrbench.engines.hosted.mode_check import ModeCheck
 from hrbench.engines.hosted.spending import Spending, most_tokens
 from hrbench.engines.request import Chat, Generation, Request
 from hrbench.engines.retrying import PassingError, Retrier, retry_after
-from hrbench.errors import HaltingError, RunError, shortened
+from hrbench.errors import HaltingError, Refusal, RunError, TooLong, quoted, shortened
 
 SHOWN_CHARACTERS = 700
 
@@ -34,25 +36,51 @@ class HostedEngine:
         self._halt = halt
         self._slots = asyncio.Semaphore(host.concurrency)
         self._retrier = Retrier(self._name, host.attempts)
+        self._shortest = ORDINARY_CHARACTERS
+        self._checking = asyncio.Lock()
 
     async def generate(self, request: Request) -> Generation:
         assert request.chat
         chat = request.chat
+        self._shortest = min(self._shortest, sum(len(message["content"]) for message in chat.messages))
         # A request keeps its slot while it waits, so a host that is struggling gets fewer.
         async with self._slots:
             try:
-                return await self._retrier.run(lambda: self._attempt(request, chat))
+                return await self._answer(request, chat)
             except RunError as error:
                 text = self._fit_to_show(str(error))
                 if isinstance(error, HaltingError):
                     self._halt.declare(text)
                 raise type(error)(f"{self._name} {text}") from None
 
+    async def _answer(self, request: Request, chat: Chat) -> Generation:
+        try:
+            return await self._retrier.run(lambda: self._attempt(request, chat))
+        except (Rejected, TooLong):
+            # One at a time, so that the first to find a fault spares the others.
+            async with self._checking:
+                await self._check_set_up(request, chat)
+            raise
+
+    async def _check_set_up(self, request: Request, chat: Chat) -> None:
+        """Halts if a plain question, as long as the shortest prompt so far, is rejected with these fields."""
+        question = plain_question(self._shortest // len(chat.messages))
+        plain = replace(chat, messages=tuple({**message, "content": question} for message in chat.messages))
+        stream, body = ChatStream(), self._body(request, plain)
+        cap = _cap(body, request)
+        most = most_tokens(plain, cap, self._host.longest_thinking)
+        async with self._spending.reserving(most, lambda: stream.billed):
+            self._halt.check()
+            try:
+                await self._read(body, cap, stream)
+            except (Rejected, TooLong) as error:
+                raise set_up_fault(error, body, cap) from None
+            except (PassingError, Refusal):
+                return  # This shows nothing, so the first error stands.
+
     async def _attempt(self, request: Request, chat: Chat) -> Generation:
         stream, body = ChatStream(), self._body(request, chat)
-        # The manifest's own fields may take the place of the study's cap.
-        caps = (body.get("max_completion_tokens"), body.get("max_tokens"), request.sampling.max_tokens)
-        cap = int(next(cap for cap in caps if isinstance(cap, int | float)))
+        cap = _cap(body, request)
         most = most_tokens(chat, cap, self._host.longest_thinking)
         async with self._spending.reserving(most, lambda: stream.billed):
             self._halt.check()
@@ -76,22 +104,34 @@ class HostedEngine:
                 await stream.read(response.iter_bytes(), deadline, patience)
         except openai.APIStatusError as error:
             wait = retry_after(error.response.headers)
-            raise host_error(error.status_code, error.body, passing, cap, wait) from None
+            raise host_error(
+                error.status_code, self._without_key(error.body), passing, body, cap, wait
+            ) from None
         except ErrorEvent as error:
-            raise host_error(None, error.args[0], passing, cap) from None
+            raise host_error(None, self._without_key(error.args[0]), passing, body, cap) from None
+        except PassingError:
+            raise
         except TimeoutError:
             # A host may hold the connection open after a whole reply, which is paid for.
-            if not stream.finish_reason:
+            if not stream.whole:
                 raise PassingError(f"sent no token for {patience:g} s (hosted.timeout)") from None
         except Exception as error:
             # In mid-reply the client passes on its transport's own errors, and the bytes may be anything.
             cause = error.__cause__ or error
-            raise PassingError(f"gave no usable reply: {type(cause).__name__}: {cause}") from None
+            raise PassingError(f"gave no usable reply: {type(cause).__name__}: {quoted(cause)}") from None
 
     def _fit_to_show(self, text: str) -> str:
-        """Hosts quote the key that they refuse, and send whole pages. The remedy is at the end."""
-        text = " ".join((text.replace(self._client.api_key, "<key>") if self._host.key else text).split())
-        return shortened(text, SHOWN_CHARACTERS)
+        """Hosts send whole pages. The remedy is at the end."""
+        return shortened(self._without_key(text), SHOWN_CHARACTERS)
+
+    def _without_key(self, said: Any) -> Any:
+        """Hosts quote the key that they refuse. It goes before a message is shortened, which could cut it."""
+        if isinstance(said, dict):
+            return {name: self._without_key(value) for name, value in said.items()}
+        if isinstance(said, list):
+            return list(map(self._without_key, said))
+        is_secret = self._host.key and isinstance(said, str)
+        return said.replace(self._client.api_key, "<key>") if is_secret else said
 
     def _body(self, request: Request, chat: Chat) -> dict[str, Any]:
         sampling = request.sampling
@@ -115,6 +155,12 @@ class HostedEngine:
             **chat.fields,
         }
         return {name: value for name, value in body.items() if name not in chat.omit}
+
+
+def _cap(body: dict[str, Any], request: Request) -> int:
+    """The manifest's own fields may take the place of the study's cap."""
+    caps = (body.get("max_completion_tokens"), body.get("max_tokens"), request.sampling.max_tokens)
+    return int(next(cap for cap in caps if isinstance(cap, int | float)))
 
 
 @asynccontextmanager

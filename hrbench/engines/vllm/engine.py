@@ -2,7 +2,6 @@
 
 import asyncio
 import os
-import re
 import time
 from array import array
 from collections.abc import AsyncIterator
@@ -14,16 +13,16 @@ import aiohttp
 import orjson
 
 from hrbench.engines.arrivals import arrived
+from hrbench.engines.context import ORDINARY_TOKENS, SIZE_WORDS, long_prompt, stated_size
 from hrbench.engines.request import TOP_LOGPROBS, Generation, Request
 from hrbench.engines.retrying import PassingError, Retrier, retry_after
 from hrbench.engines.spec import Deployment, EngineSpec
 from hrbench.engines.vllm.server import Server, serve
 from hrbench.engines.vocabulary import Vocabulary, normalised_entropy
-from hrbench.errors import HaltingError, Refusal, RunError
+from hrbench.errors import HaltingError, RunError, TooLong, quoted
 
 TOKENS_PER_EVENT = 256
 """Each event costs both sides time, and a few are enough to show that the server lives."""
-TOO_LONG = re.compile(r"context.length|model.length|max_model_len|too long", re.IGNORECASE)
 
 
 class Silent(PassingError):
@@ -42,7 +41,11 @@ class VllmEngine:
         spec: EngineSpec,
         vocabulary: Vocabulary,
         server: Server | None,
+        context: int | None,
     ) -> None:
+        """`context` is the server's max_model_len, if it says."""
+        self.context = context
+        self._shortest = ORDINARY_TOKENS
         self._session = session
         self._name = name
         self._spec = spec
@@ -51,22 +54,47 @@ class VllmEngine:
         self._slots = asyncio.Semaphore(spec.concurrency)
         self._retrier = Retrier("The vLLM server", spec.attempts)
         self._last_heard = 0.0
-        self._gone: str | None = None
+        self._gone: RunError | None = None
 
     async def generate(self, request: Request) -> Generation:
+        self._shortest = min(self._shortest, len(request.prompt))
         # A request keeps its slot while it waits to try again, which eases an overloaded server.
         async with self._slots:
             try:
-                return await self._retrier.run(lambda: self._attempt(request))
+                return await self._retrier.run(lambda: self._fitting(request))
             except RunError as error:
                 # Otherwise each of the job's runs would wait out its own attempts on a server that is gone.
                 if isinstance(error, HaltingError) or isinstance(error.__cause__, Silent | Unreachable):
-                    self._gone = str(error)
+                    self._gone = error
                 raise
 
-    async def _attempt(self, request: Request) -> Generation:
+    def check_room(self, tokens: int) -> None:
+        """Halts unless the server's context holds that many, which every request of its kind needs."""
+        if self.context and tokens > self.context:
+            raise HaltingError(
+                f"the vLLM server has a context of {self.context:,} tokens, and a prompt with its cap needs "
+                f"{tokens:,} or more. Start it with a larger --max-model-len, or lower sampling.max_tokens, "
+                f"or set the model's `context` to {self.context}, which cuts replies off there."
+            )
+
+    async def _fitting(self, request: Request) -> Generation:
+        """A request that does not fit is not sent, since some servers lower its cap and say nothing."""
         if self._gone:
-            raise RunError(self._gone)
+            raise type(self._gone)(str(self._gone))
+        prompt, cap = len(request.prompt), request.sampling.max_tokens
+        try:
+            if self.context and prompt + cap > self.context:
+                raise long_prompt(
+                    f"a prompt of {prompt:,} tokens and a cap of {cap:,} do not fit the vLLM server's "
+                    f"--max-model-len of {self.context:,}."
+                )
+            return await self._attempt(request)
+        except TooLong as error:
+            self.context = self.context or stated_size(str(error))
+            self.check_room(self._shortest + cap)
+            raise
+
+    async def _attempt(self, request: Request) -> Generation:
         if not self._server:
             return await self._watched(request)
         start = await self._server.ready()
@@ -91,7 +119,7 @@ class VllmEngine:
             raise Unreachable(f"the vLLM server is gone: {error}") from error
         except (aiohttp.ClientError, ValueError, LookupError, TypeError, OverflowError) as error:
             raise PassingError(
-                f"no usable reply from the vLLM server: {type(error).__name__}: {error}"
+                f"no usable reply from the vLLM server: {type(error).__name__}: {quoted(error)}"
             ) from error
         finally:
             reading.cancel()
@@ -107,7 +135,7 @@ class VllmEngine:
             await _check_status(response)
             async for event in self._events(response):
                 if "error" in event:
-                    raise PassingError(f"the vLLM server failed in mid-reply: {event['error']}")
+                    raise PassingError(f"the vLLM server failed in mid-reply: {quoted(event['error'])}")
                 choice = event["choices"][0]
                 reason = choice.get("finish_reason")
                 ids.fromlist(choice["token_ids"])
@@ -131,13 +159,16 @@ class VllmEngine:
 
     async def _events(self, response: aiohttp.ClientResponse) -> AsyncIterator[Any]:
         """Not by aiohttp's lines, which are slow, and limited in length where an event is not."""
-        rest = b""
+        rest, done = b"", False
         async for chunk in response.content.iter_any():
             self._last_heard = time.monotonic()
             *lines, rest = (rest + chunk).split(b"\n")
             for line in lines:
                 if line.startswith(b"data: {"):
                     yield orjson.loads(line.removeprefix(b"data: "))
+                done = done or line.startswith(b"data: [DONE]")
+        if not (done or rest.startswith(b"data: [DONE]")):
+            raise PassingError("the vLLM server's reply broke off before the end of the stream")
 
     def _body(self, request: Request) -> dict[str, Any]:
         return {
@@ -194,18 +225,17 @@ async def open_vllm(
                     f"the server at {url} serves {', '.join(sorted(served))}, not {wanted}. If those are "
                     "the same weights, set the model's `served_as`; otherwise leave engine.url out."
                 )
-        yield VllmEngine(session, served[name], spec, vocabulary, server)
+        model = served[name]
+        yield VllmEngine(session, model["id"], spec, vocabulary, server, model.get("max_model_len"))
 
 
-async def _served_models(session: aiohttp.ClientSession, url: str, timeout: float) -> dict[str, str]:
-    """Each model's id, under that id and under the weights it was loaded from."""
+async def _served_models(session: aiohttp.ClientSession, url: str, timeout: float) -> dict[str, Any]:
+    """Each model's description, under its id and under the weights it was loaded from."""
     try:
         async with asyncio.timeout(timeout), session.get("models") as response:
             await _check_status(response)
             models = (await response.json())["data"]
-            return {
-                name: model["id"] for model in models for name in (model["id"], model.get("root")) if name
-            }
+            return {name: model for model in models for name in (model["id"], model.get("root")) if name}
     except (aiohttp.ClientError, TimeoutError, ValueError, LookupError) as error:
         raise PassingError(f"no vLLM server answers at {url}: {type(error).__name__}: {error}") from error
 
@@ -213,7 +243,10 @@ async def _served_models(session: aiohttp.ClientSession, url: str, timeout: floa
 async def _check_status(response: aiohttp.ClientResponse) -> None:
     if response.ok:
         return
-    message = f"the vLLM server answered {response.status}: {(await response.text(errors='replace'))[:500]}"
+    words = (await response.text(errors="replace"))[:500]
+    message = f"the vLLM server answered {response.status}: {quoted(words)}."
     if response.status in (408, 429) or response.status >= 500:
         raise PassingError(message, retry_after(response.headers))
-    raise (Refusal if TOO_LONG.search(message) else RunError)(message)
+    if response.status in (401, 403, 404):
+        raise HaltingError(f"{message} Check engine.url and VLLM_API_KEY.")
+    raise long_prompt(message) if SIZE_WORDS.search(words) else RunError(message)

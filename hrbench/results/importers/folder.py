@@ -10,13 +10,13 @@ import pandas as pd
 
 from hrbench.base.csv_tables import read_sheet, write_sheet
 from hrbench.base.problem import Domain, Problem
-from hrbench.errors import InputError
+from hrbench.errors import WITHHELD, InputError
 from hrbench.graders.markers import split_response
 from hrbench.results.importers import authors
 from hrbench.results.importers.datasets import Datasets
 from hrbench.results.importers.evaluations import Answer, Evaluation, identity_of
 from hrbench.results.importers.log import writable
-from hrbench.results.known_datasets import WITHHELD, may_quote
+from hrbench.results.known_datasets import may_quote
 from hrbench.results.opening import empty_description
 from hrbench.results.pack_file import is_pack
 from hrbench.results.problems import (

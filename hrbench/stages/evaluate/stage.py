@@ -82,6 +82,7 @@ async def evaluate(plan: Plan, job: Job, workers: int) -> None:
         "graded": grader.graded,
         "rollouts": [rollout.name for rollout in rollouts],
         "judged_by": sorted(judge.engine.served_by) if judge else [],
+        "judge_providers": sorted(judge.engine.providers) if judge else [],
     }
     write_receipt(job, failures.receipt(facts))
 

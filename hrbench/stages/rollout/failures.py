@@ -5,7 +5,7 @@ from collections.abc import Mapping, Sequence
 from typing import Any
 
 from hrbench.base.problem import Problem
-from hrbench.errors import HaltingError, HRBenchError, InputError, Refusal
+from hrbench.errors import HaltingError, HRBenchError, InputError, Refusal, withheld
 from hrbench.jobs.graph import Job
 from hrbench.jobs.receipts import FailedProblem, Receipt, failures_of, read_receipt
 from hrbench.study.plan import Plan
@@ -19,6 +19,9 @@ class Failures:
         """`problems` are all the selected ones of each run, and not one shard's."""
         self._percent = plan.study.max_failed_percent
         self._all = problems
+        self._confidential = {
+            run.dataset for run in plan.runs if plan.study.datasets[run.dataset].confidential
+        }
         self._problems: dict[Run, dict[str, FailedProblem]] = {run: {} for run in job.runs}
         earlier = failures_of(job.needed("rollout"))
         self.runs = {run: earlier[str(run)] for run in job.runs if str(run) in earlier}
@@ -34,6 +37,9 @@ class Failures:
     def add(self, run: Run, problem: str, error: HRBenchError, doing: str = "") -> None:
         if run in self.runs:
             return
+        # A halt reaches every run of its host, whichever dataset's question caused it.
+        if run.dataset in self._confidential or (self._confidential and isinstance(error, HaltingError)):
+            error = type(error)(withheld(str(error)))
         if isinstance(error, HaltingError | InputError):
             # The fault is the host's or the method's, so no other problem would fare better.
             self._fail(run, f"problem {problem}: {doing}{error}")

@@ -23,11 +23,13 @@ class Origins:
 
     engine: Engine
     served_by: set[str] = field(default_factory=set)
+    providers: set[str] = field(default_factory=set)
     machines: set[str | None] = field(default_factory=set)
 
     async def generate(self, request: Request) -> Generation:
         generation = await self.engine.generate(request)
         self.served_by.update(filter(None, [generation.served_by]))
+        self.providers.update(filter(None, [generation.provider]))
         self.machines.add(generation.machine)
         return generation
 
@@ -44,6 +46,7 @@ def describe_origins(plan: Plan, origins: Mapping[Run, Origins]) -> dict[str, di
     return {
         str(run): {
             "served_by": sorted(each.served_by),
+            "providers": sorted(each.providers),
             "environments": [
                 *unnamed.get(run, ()),
                 *(machines[name] for name in sorted(machines) if name in each.machines),

@@ -5,7 +5,7 @@ from collections.abc import Mapping
 from dataclasses import dataclass
 
 from hrbench.base.problem import Problem
-from hrbench.errors import HRBenchError, RunError
+from hrbench.errors import HRBenchError, RunError, quoted
 from hrbench.models.chat import ChatBinding, ChatModel
 from hrbench.models.handle import Binding, Model
 from hrbench.models.prompts import Prompt, Question
@@ -43,7 +43,7 @@ async def attempt(
     except Exception as error:
         log.exception("the strategy of %s raised an error", method.id)
         where = f" (at {place})" if (place := place_of(error)) else ""
-        raise RunError(f"its strategy raised {type(error).__name__}: {error}{where}") from error
+        raise RunError(f"its strategy raised {type(error).__name__}: {quoted(error)}{where}") from error
     if not (
         isinstance(answer, Answer) and isinstance(answer.reply, Reply) and isinstance(answer.decision, str)
     ):

@@ -57,7 +57,9 @@ def write_tables(jobs: Jobs) -> None:
     del problems  # A large table is not held twice.
     # Of the table as it is read, so that saving it with other line ends or in another order is no edit.
     checksums = cell_checksums(read_problems_table(plan.folder / PROBLEMS))
-    write_description(plan.folder, replace(_with_outcomes(planned, jobs), checksums=checksums))
+    write_description(
+        plan.folder, replace(_with_outcomes(planned, jobs), checksums=checksums, causes_withheld=True)
+    )
 
 
 def _gather_transcripts(jobs: Jobs, problems: pd.DataFrame) -> None:
@@ -124,8 +126,10 @@ def _with_outcomes(description: Description, jobs: Jobs) -> Description:
             "dataset": data[run.dataset]["digest"],
             "weights": facts[0]["weights"].get(str(run)),
             "served_by": sorted({name for shard in shards for name in shard["served_by"]}),
+            "providers": sorted({name for shard in shards for name in shard["providers"]}),
             "judge": judge.model.hosted.stored_as if judge and judge.model.hosted else None,
             "judged_by": graded[run.dataset].facts["judged_by"],
+            "judge_providers": graded[run.dataset].facts["judge_providers"],
             "environments": list(machines.values()),
         }
 

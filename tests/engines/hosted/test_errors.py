@@ -5,7 +5,8 @@ import threading
 
 import pytest
 
-from hrbench.errors import HaltingError, Refusal, RunError
+from hrbench.engines.hosted.errors import Rejected
+from hrbench.errors import HaltingError, Refusal, RunError, TooLong
 from hrbench.manifests.catalog import Catalog
 from hrbench.models.spec import ModelSpec
 from tests.chat_server import KEY, Response, events, fault, piece, says, usage
@@ -62,18 +63,27 @@ REFUSED = {
     "moderation in words": ("deepseek-v3.1", worded(400, "Content Exists Risk")),
     "a content filter": ("kimi-k2.5", says("4", finish="content_filter")),
     "a filter by another name": ("kimi-k2.5", says("4", finish="SAFETY")),
+}
+TOO_LONG_ALONE = {
+    "a cap past the context": ("gpt-4o", worded(400, "max_tokens exceeds the context window.")),
     "OpenAI's context": ("gpt-4o", openai_style(400, "context_length_exceeded")),
     "vLLM's context": ("gpt-4o", worded(400, TOO_LONG.format("4,096"))),
     "DashScope's context": ("kimi-k2.5", worded(400, "Range of input length should be [1, 4096]")),
 }
-WRONGLY_SET_UP = {
+REJECTED = {
     "an unknown 400": ("deepseek-v3.1", fault(400, {"code": 20015, "message": "Bad.", "data": None})),
     "DeepSeek 422": ("deepseek-v3.1", openai_style(422, None)),
     "a cap out of range": ("kimi-k2.5", worded(400, "Range of max_tokens should be [1, 16]")),
-    "a cap that fills the context": ("gpt-4o", worded(400, TOO_LONG.format(20))),
-    "a cap past the context": ("gpt-4o", worded(400, "max_tokens exceeds the context window.")),
+    "retired in words": ("gpt-4o", worded(400, "The model `old-4.5` has been decommissioned.")),
+    "unknown in words": ("gpt-4o", worded(400, "Unknown model: old-4.5")),
+    "OpenRouter no model": ("gpt-4o", worded(400, "old/model is not a valid model ID", 400)),
+    "xAI bad key": ("gpt-4o", fault(400, {"code": "Bad argument", "error": "Incorrect API key provided."})),
+    "Gemini bad key": ("gpt-4o", fault(400, [{"error": {"code": 400, "message": "API key not valid."}}])),
+    "OpenAI unknown field": ("gpt-4o", worded(400, "Unrecognized request argument supplied: top_k")),
+    "OpenAI field": ("gpt-4o", openai_style(400, "unsupported_parameter")),
 }
 FINAL_FOR_THE_HOST = {
+    "a cap that fills the context": ("gpt-4o", worded(400, TOO_LONG.format(20))),
     "an unknown finish reason": ("gpt-4o", says("4", finish="weary")),
     "SiliconFlow no model": ("deepseek-v3.1", fault(400, {"code": 20012, "message": "Bad.", "data": None})),
     "SiliconFlow balance": ("deepseek-v3.1", fault(403, {"code": 30011, "message": "Pay.", "data": None})),
@@ -85,16 +95,9 @@ FINAL_FOR_THE_HOST = {
         worded(429, "Free allocated quota exceeded.", "insufficient_quota"),
     ),
     "retired in mid-stream": ("kimi-k2.5", events({"error": {"code": "Endpoint.AccessDenied"}})),
-    "retired in words": ("gpt-4o", worded(400, "The model `old-4.5` has been decommissioned.")),
-    "unknown in words": ("gpt-4o", worded(400, "Unknown model: old-4.5")),
-    "OpenRouter no model": ("gpt-4o", worded(400, "old/model is not a valid model ID", 400)),
-    "xAI bad key": ("gpt-4o", fault(400, {"code": "Bad argument", "error": "Incorrect API key provided."})),
-    "Gemini bad key": ("gpt-4o", fault(400, [{"error": {"code": 400, "message": "API key not valid."}}])),
     "Zhipu balance": ("gpt-4o", worded(429, "余额不足或无可用资源包", "1113")),
     "a status as text": ("gpt-4o", events({"error": {"code": "402", "message": "credit"}})),
-    "OpenAI unknown field": ("gpt-4o", worded(400, "Unrecognized request argument supplied: top_k")),
     "OpenAI limit": ("gpt-4o", openai_style(429, "project_spend_limit_exceeded")),
-    "OpenAI field": ("gpt-4o", openai_style(400, "unsupported_parameter")),
     "a pause of a day": ("gpt-4o", fault(429, "slow down", Retry_After="86400")),
     "SiliconFlow 401": ("deepseek-v3.1", fault(401, "Invalid token")),
     "SiliconFlow 404": ("deepseek-v3.1", Response("404 page not found", 404)),
@@ -119,11 +122,21 @@ def test_a_passing_fault_is_tried_again_and_is_an_error_if_it_lasts(ask, model, 
     assert len(server.bodies) == 2 + 3
 
 
-@cases(REFUSED | WRONGLY_SET_UP)
-def test_a_bad_request_fails_at_once_and_is_a_refusal_only_if_its_text_is_to_blame(ask, model, response):
+@cases(REFUSED)
+def test_what_a_filter_stops_is_refused_at_once(ask, model, response):
     (first, second), server = ask([response, GOOD], 2, passing_errors=vendor(model).passing_errors)
-    assert type(first) is (Refusal if (model, response) in REFUSED.values() else RunError)
+    assert type(first) is Refusal
     assert (second.text, len(server.bodies)) == ("4", 2)
+
+
+@cases(TOO_LONG_ALONE | REJECTED)
+def test_a_bad_request_is_the_problems_unless_a_plain_question_gets_the_same(ask, model, response):
+    (first, second), server = ask([response, GOOD], 2, passing_errors=vendor(model).passing_errors)
+    assert type(first) is (TooLong if (model, response) in TOO_LONG_ALONE.values() else Rejected)
+    assert (second.text, len(server.bodies)) == ("4", 3)
+    results, server = ask([response], 5, passing_errors=vendor(model).passing_errors)
+    assert ([type(result) for result in results], len(server.bodies)) == ([HaltingError] * 5, 2)
+    assert server.bodies[1] | {"messages": []} == server.bodies[0] | {"messages": []}
 
 
 @cases(FINAL_FOR_THE_HOST)

@@ -7,7 +7,7 @@ from tests.in_process import quiz, run_stages
 @pytest.mark.parametrize(
     ("result", "cause"),
     [
-        ("{}[question.domain]", "its strategy raised KeyError: 'choice'"),
+        ("{}[question.domain]", "its strategy raised KeyError: “'choice'”"),
         ("reply", "its strategy must return Answer(reply, decision)"),
         ("Answer(reply.text, 'no_think')", "its strategy must return Answer(reply, decision)"),
         ("Answer(reply, None)", "its strategy must return Answer(reply, decision)"),
