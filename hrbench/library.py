@@ -17,6 +17,7 @@ import pandas as pd
 
 from hrbench.base.concurrency import interrupt
 from hrbench.errors import InputError, from_system, nearest
+from hrbench.jobs.fingerprints import check_package_unchanged
 from hrbench.results import opening
 from hrbench.results.problems import RUN
 from hrbench.results.runs import summarise
@@ -139,6 +140,7 @@ def run(
 
     `methods` may hold strategy functions, and `sweep` gives the values of their parameters.
     """
+    check_package_unchanged()
     given = listed(methods)
     functions = _functions(filter(callable, given))
     texts = [text for item in given for text in split_names(item.__name__ if callable(item) else str(item))]

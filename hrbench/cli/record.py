@@ -39,7 +39,7 @@ def run(arguments: argparse.Namespace) -> Exit:
         raise InputError(
             f"{target}: holds numbers that this command did not write. Give another file with --to."
         )
-    results = folder_results(plan, plan.folder, strict=True)
+    results = folder_results(plan, plan.folder)
     numbers = record(results)
     write_sheet(numbers, target)
     if target.name == NUMBERS:

@@ -14,7 +14,7 @@ def model_retirement(spec: ModelSpec) -> Iterator[Missing]:
 
 
 def judge_retirement(remaining: Remaining) -> Iterator[Missing]:
-    for dataset in distinct(remaining.ungraded, "dataset"):
+    for dataset in distinct(remaining.unjudged, "dataset"):
         if judge := remaining.plan.study.judge_of(dataset):
             other = (judge.model.hosted and judge.model.hosted.successor) or "ID"
             remedy = (

@@ -1,4 +1,4 @@
-"""Digests of the content of package code and of local files, for the names of jobs."""
+"""Digests of the package's own code and of local files."""
 
 from functools import cache
 from pathlib import Path
@@ -7,27 +7,43 @@ from hrbench.base.digests import ABSENT, digest, file_digest
 from hrbench.base.paths import PACKAGE
 from hrbench.data.sources import dataset_files
 from hrbench.data.spec import DatasetSpec
-from hrbench.errors import InputError
+from hrbench.errors import InputError, some
 from hrbench.models.files import files_digest
 from hrbench.models.spec import ModelSpec
 
-CODE = (".py", ".html", ".css", ".yaml")
+
+def _package_files() -> dict[str, str]:
+    paths = (path for path in PACKAGE.rglob("[!.]*") if path.suffix in (".py", ".html", ".css", ".yaml"))
+    return {path.relative_to(PACKAGE).as_posix(): file_digest(path) for path in sorted(paths)}
+
+
+_IMPORTED = _package_files()
+"""The package's files when Python imported it. A later edit does not reach this process."""
 
 
 @cache
-def code_digest(*packages: str) -> str:
-    paths = []
-    for package in packages:
-        files = [*PACKAGE.glob(package), *(PACKAGE / package).rglob("*")]
-        if not (found := sorted(path for path in files if path.suffix in CODE)):
-            # Its digest would be a constant, and stale results would survive every change of its code.
-            raise LookupError(f"hrbench has no package {package}.")
-        paths += found
-    return digest(list(map(file_digest, paths)))
+def code_digest(*parts: str) -> str:
+    """The digest of some files and folders of the package."""
+    found = {
+        part: [each for name, each in _IMPORTED.items() if f"{name}/".startswith(f"{part}/")]
+        for part in parts
+    }
+    for part in (part for part, files in found.items() if not files):
+        # Its digest would be a constant, and stale results would survive every change of its code.
+        raise LookupError(f"hrbench has no package {part}.")
+    return digest(list(found.values()))
+
+
+def check_package_unchanged() -> None:
+    """A process that outlives an edit or an upgrade would run a mixture of old and new code."""
+    if changed := sorted({name for name, _ in _IMPORTED.items() ^ _package_files().items()}):
+        raise InputError(
+            f"hrbench's own code changed after it was imported: {some(changed)}. Restart Python."
+        )
 
 
 def content_digest(spec: ModelSpec | DatasetSpec) -> str:
-    """Of the files at its `path`, wherever they lie and whatever their dates."""
+    """The digest of the files at a manifest's `path`, wherever they lie and whatever their dates."""
     assert spec.path
     try:
         if isinstance(spec, ModelSpec):

@@ -19,13 +19,12 @@ from hrbench.claims.baselines import PAPER_NAMES
 from hrbench.errors import InputError
 from hrbench.graders.spec import GRADER_VERSION
 from hrbench.jobs.fingerprints import code_digest, folder_digest
-from hrbench.jobs.settings import Settings
+from hrbench.jobs.run_records import GENERATING_CODE, RunRecords
 from hrbench.strategies.spec import BASE
 from hrbench.study.plan import Plan
 from hrbench.study.runs import Run, distinct
 
 STAGES = ("data", "sample", "train", "rollout", "evaluate")
-GENERATING = ("models", "strategies", "stages/rollout", "graders/markers.py")
 
 
 @dataclass(frozen=True)
@@ -49,7 +48,7 @@ class Job:
     dataset: str = ""
     runs: tuple[Run, ...] = ()
     trainings: tuple[Training, ...] = ()
-    """Those that it samples for, trains, or holds the weights of."""
+    """The trainings that it samples for, trains, or holds the weights of."""
     shard: int = 0
     shards: int = 1
     answers: frozenset[Run] = frozenset()
@@ -79,7 +78,7 @@ class Jobs:
     def __init__(self, plan: Plan) -> None:
         self.plan = plan
         self._study = plan.study
-        self.settings = Settings(plan)
+        self.records = RunRecords(plan)
         self._jobs: dict[tuple[str, str], Job] = {}
         self._trained: dict[Training, Job] = {}
         self._last_rollouts: dict[Run, list[Job]] = defaultdict(list)
@@ -114,6 +113,10 @@ class Jobs:
         """By default, all but the tables and the report."""
         return [job for job in self if job.stage in (stages or STAGES)]
 
+    def answering(self, run: Run) -> Job:
+        """A rollout job that gives some of a run's answers."""
+        return self._last_rollouts[run][0]
+
     def find(self, stage: str, name: str) -> Job:
         if (stage, name) not in self._jobs:
             raise InputError(
@@ -139,29 +142,26 @@ class Jobs:
         )
 
     def _data(self, dataset: str) -> Job:
-        spec = self._study.datasets[dataset]
-        content = [self.settings.dataset(dataset), spec.hub and spec.hub.commit, code_digest("data")]
+        content = [self.records.dataset(dataset), code_digest("data", "stages/data.py")]
         return self._add("data", dataset, content, dataset=dataset)
 
     def _add_training(self, model: str, runs: Sequence[Run]) -> None:
         study = self._study
         trainings = [
-            Training(model, method, step)
+            Training(model, method, id)
             for method in distinct(runs, "method")
-            for recipe in study.methods[method].recipes
-            for step in study.lineage(recipe)
+            for id in study.trainings(method)
         ]
         if not (trainings := list(dict.fromkeys(trainings))):
             return
         content = {
             training: [
-                self.settings.method(model, training.method),
-                study.recipes[training.recipe],
-                study.recipe_prompts(model, training.recipe),
+                self.records.model(model),
+                self.records.method(model, training.method),
+                training.recipe,
                 GRADER_VERSION,
-                study.train_limit,
                 study.seed,
-                code_digest(*GENERATING, "stages/train"),
+                code_digest(*GENERATING_CODE, "stages/train"),
             ]
             for training in trainings
         }
@@ -221,11 +221,8 @@ class Jobs:
                         "rollout",
                         _label(".".join(dict.fromkeys(label)), shard, shards),
                         [
-                            list(map(self.settings.run_digest, group)),
-                            [[plan.limit(run), plan.named_places.get(run.dataset)] for run in group],
-                            # An object may be older than its file, so it never does the file's job.
-                            list(plan.selection.functions),
-                            code_digest(*GENERATING, "results/transcripts.py"),
+                            [self.records.of(run).digest, plan.limit(run), plan.named_places.get(run.dataset)]
+                            for run in group
                         ],
                         [
                             *(self._data(dataset) for dataset in distinct(group, "dataset")),
@@ -248,12 +245,7 @@ class Jobs:
         self._add(
             "evaluate",
             dataset,
-            [
-                self.settings.grading(dataset),
-                sorted(self._study.uncharged),
-                self._study.max_failed_percent,
-                code_digest("stages/evaluate"),
-            ],
+            self.records.of(runs[0]).grading,
             [self._data(dataset), *(job for run in runs for job in self._last_rollouts[run])],
             dataset=dataset,
             runs=runs,
@@ -261,7 +253,7 @@ class Jobs:
         )
 
     def _shards(self, model: str, limit: int | None) -> int:
-        """Unless the study sets it, one for each server that the cards hold, if each has a problem."""
+        """The study's `shards`, or else one for each server that fits the cards and has a problem."""
         if self._study.models[model].hosted:
             # A host's limits are the account's, which more jobs would only fight over.
             return 1

@@ -11,7 +11,6 @@ from hrbench.base.digests import file_digest
 from hrbench.base.files import MADE_AGAIN, read_json, sync_folder, write_json
 from hrbench.errors import InputError
 from hrbench.jobs.graph import Job, Jobs
-from hrbench.study.method_names import base_of
 
 
 class FailedProblem(TypedDict):
@@ -73,13 +72,14 @@ def damaged_file(job: Job) -> Path | None:
 
 
 def outdated(jobs: Jobs) -> list[Job]:
-    """Those that are not done, have a damaged file, or need one that is outdated."""
-    selection = jobs.plan.selection
-    # A function that was given as an object may read any variable of its notebook, so it is always replayed.
+    """The jobs that are not done, have a damaged file, or need one that is outdated.
+
+    A user's strategy may read files or variables that no record holds, so its jobs are always replayed.
+    """
+    study, retry = jobs.plan.study, jobs.plan.selection.retry_failed
     found = dict.fromkeys(
-        job for job in jobs if any(base_of(run.method) in selection.functions for run in job.runs)
+        job for job in jobs if not all(study.method(run.model, run.method).built_in for run in job.runs)
     )
-    retry = selection.retry_failed
     for job in jobs:
         if found.keys() & job.needs or not is_done(job, retry_failed=retry) or damaged_file(job):
             found[job] = None

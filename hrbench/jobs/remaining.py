@@ -8,7 +8,7 @@ from functools import cached_property
 
 from hrbench.jobs.graph import Job, Jobs, Training
 from hrbench.jobs.receipts import is_done
-from hrbench.jobs.settings import Settings
+from hrbench.jobs.run_records import RunRecords
 from hrbench.models.modes import Mode
 from hrbench.models.size import server_memory
 from hrbench.store.ledger import Entry, covered
@@ -34,7 +34,7 @@ class Load:
     tokens: int | None
     """Both are None while a dataset's size is unknown."""
     measured_runs: int
-    """Those of `runs_left` whose estimate comes from their own finished problems."""
+    """The runs of `runs_left` whose estimate comes from their own finished problems."""
     trainings: int
     training_samples: int | None
     """About how many rollouts those trainings learn from. They are not among `requests`."""
@@ -44,7 +44,7 @@ class Load:
 class SwitchCost:
     name: str
     runs_changed: int
-    """Those whose settings for generating differ. Any of their requests that stay the same are reused."""
+    """The runs whose settings for generating differ. Any requests that stay the same are reused."""
     tokens: int | None
     """What is left to generate of those runs, if none of their requests stays the same."""
     runs_regraded: int
@@ -54,7 +54,7 @@ class Remaining:
     def __init__(self, jobs: Jobs) -> None:
         self.jobs = jobs
         self.plan = jobs.plan
-        self._entries = {run: jobs.settings.answered(run) for run in self.plan.runs}
+        self._entries = {run: jobs.records.answered(run) for run in self.plan.runs}
 
     @cached_property
     def unanswered(self) -> list[Run]:
@@ -62,8 +62,15 @@ class Remaining:
 
     @cached_property
     def ungraded(self) -> list[Run]:
-        graded = {run: self.jobs.settings.graded(run) for run in self._pending("evaluate")}
-        return [run for run, entries in graded.items() if self._left(run, entries) != 0]
+        return [
+            run for run in self._pending("evaluate") if self._left(run, self.jobs.records.graded(run)) != 0
+        ]
+
+    @cached_property
+    def unjudged(self) -> list[Run]:
+        """The ungraded runs that no earlier grader has graded, and so no judge has seen."""
+        graded = self.jobs.records.graded
+        return [run for run in self.ungraded if self._left(run, graded(run, by_any_version=True)) != 0]
 
     @cached_property
     def untrained(self) -> list[Job]:
@@ -73,7 +80,7 @@ class Remaining:
             for job in self.jobs.of("train")
             if not is_done(job)
             and not any(
-                self.jobs.settings.answered(run)
+                self.jobs.records.answered(run)
                 for run in self.plan.study.runs
                 if (run.model, run.method) == (job.model, job.trainings[0].method)
             )
@@ -95,17 +102,15 @@ class Remaining:
         return [self._load(model) for model in distinct(self.plan.runs, "model")]
 
     def switch_costs(self) -> list[SwitchCost]:
-        """Of each switch that the selection turns on, against the same selection without that one."""
-        selection, own, costs = self.plan.selection, self.jobs.settings, []
+        """What each switch that the selection turns on costs, against the same selection without that one."""
+        selection, own, costs = self.plan.selection, self.jobs.records, []
         for name in selection.switch:
             others = tuple(each for each in selection.switch if each != name)
             study = Study(replace(selection, switch=others), self.plan.study.snapshot)
-            before, known = Settings(replace(self.plan, study=study, fingerprints={})), set(study.runs)
-            changed = [run for run in self.plan.runs if run not in known or not own.asks_as(before, run)]
-            regraded = sum(
-                own.grading_digest(run) != before.grading_digest(run)
-                for run in {*self.plan.runs} - {*changed}
-            )
+            before, known = RunRecords(replace(self.plan, study=study, fingerprints={})), set(study.runs)
+            alike = {run for run in known & {*self.plan.runs} if own.of(run).digest == before.of(run).digest}
+            changed = [run for run in self.plan.runs if run not in alike]
+            regraded = sum(own.of(run).grades_key() != before.of(run).grades_key() for run in alike)
             left = [self._cost(run) for run in changed if run in self.unanswered]
             tokens = None if None in left else round(sum(cost[1] for cost in left if cost))
             costs.append(SwitchCost(name, len(changed), tokens, regraded))

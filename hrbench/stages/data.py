@@ -5,7 +5,7 @@ from hrbench.errors import InputError
 from hrbench.jobs.fingerprints import content_digest
 from hrbench.jobs.graph import Job
 from hrbench.jobs.receipts import Receipt, write_receipt
-from hrbench.jobs.settings import Settings
+from hrbench.jobs.run_records import RunRecords
 from hrbench.study.plan import Plan, seeded_order
 
 FILE_NAME = "problems.jsonl"
@@ -18,7 +18,7 @@ def prepare(plan: Plan, job: Job) -> None:
     spec = plan.study.datasets[job.dataset]
     problems = load_problems(spec)
     # Otherwise these problems would be kept under the name of the earlier content.
-    if spec.path and content_digest(spec) != Settings(plan).files(spec):
+    if spec.path and content_digest(spec) != RunRecords(plan).files(spec):
         raise InputError(f"{spec.path}: changed after the workflow started. Run it again.")
     write_problems(job.folder / FILE_NAME, problems)
     write_receipt(job, Receipt(facts={"problems": len(problems), "digest": problems_digest(problems)}))

@@ -6,15 +6,18 @@ from typing import Self
 
 from hrbench.base.files import read_json
 
+EXAMPLES_FILE = "examples.sha256"
+"""In a checkpoint's folder, the digest of the examples that its training began with."""
+
 
 @dataclass(frozen=True)
 class Checkpoint:
     folder: Path
     digest: str
-    """Of its weights. This is its name among the store's generations."""
+    """The digest of its weights, which is its name among the store's generations."""
     is_adapter: bool
     processes: int | None = None
-    """Those that trained it. Version 0.1 did not record them."""
+    """How many processes trained it. Version 0.1 did not record them."""
 
     @classmethod
     def find(cls, folder: Path) -> Self | None:

@@ -4,7 +4,7 @@ It only informs `plan`, `doctor` and provenance. The stages go by the generation
 """
 
 import logging
-from collections.abc import Mapping, Sequence
+from collections.abc import Iterable, Mapping, Sequence
 from dataclasses import asdict, dataclass, field
 from functools import cache
 from pathlib import Path
@@ -33,7 +33,7 @@ class Entry:
 
     @property
     def places(self) -> set[int]:
-        """In the dataset's seeded order."""
+        """Where its finished problems lie in the dataset's seeded order."""
         return set(range(self.shard, self.shard + self.problems * self.shards, self.shards)) - {*self.failed}
 
 
@@ -41,9 +41,9 @@ class Entry:
 class Ledger:
     folder: Path
 
-    def entries(self, key: str) -> list[Entry]:
+    def entries(self, keys: Iterable[str]) -> list[Entry]:
         entries = []
-        for path in sorted((self.folder / key[:32]).glob("[!.]*.json")):
+        for path in (path for key in keys for path in sorted((self.folder / key[:32]).glob("[!.]*.json"))):
             try:
                 entries.append(read_json(path, "It counts as absent.", lambda fields: Entry(**fields)))
             except InputError as error:
@@ -51,8 +51,8 @@ class Ledger:
         return entries
 
     def add(self, key: str, entry: Entry) -> None:
-        """A replay adds nothing."""
-        if entry.places - covered(self.entries(key)):
+        """An entry is left out if earlier ones cover its problems, as after a replay."""
+        if entry.places - covered(self.entries([key])):
             name = f"{entry.shard + 1}of{entry.shards}-{entry.problems}.json"
             write_json(self.folder / key[:32] / name, asdict(entry))
 

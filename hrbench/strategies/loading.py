@@ -1,34 +1,29 @@
 """Finds the function that a manifest names, and holds the manifest against its signature."""
 
-import importlib
-import importlib.util
 import inspect
-import sys
 import traceback
 from collections.abc import Awaitable, Callable, Iterable
-from functools import cache
 from pathlib import Path
-from types import ModuleType
 from typing import Any, get_type_hints
 
 from typeguard import CollectionCheckStrategy, TypeCheckError, check_type
 
-from hrbench.base.digests import digest
 from hrbench.errors import InputError, nearest
 from hrbench.manifests.catalog import Manifest
 from hrbench.models.modes import Mode
 from hrbench.strategies.answer import Answer
-from hrbench.strategies.sources import FILE_MODULE, is_library, run_again_if_edited, source_digest
+from hrbench.strategies.sources import SourceFile, import_sources, is_library
 
 Strategy = Callable[..., Awaitable[Answer]]
 
 
-def load_function(manifest: Manifest, field: str, *, is_async: bool) -> tuple[Callable[..., Any], str]:
-    """The function that a field names, and the digest of its source."""
+def load_function(
+    manifest: Manifest, field: str, *, is_async: bool
+) -> tuple[Callable[..., Any], tuple[SourceFile, ...]]:
+    """The function that a field names, and the files that it is made of."""
     place, _, name = manifest.fields[field].rpartition(":")
     try:
-        module = _import_file(Path(place)) if place.endswith(".py") else importlib.import_module(place)
-        run_again_if_edited(module)
+        module, sources = import_sources(place)
     except InputError:
         raise
     except Exception as error:
@@ -45,7 +40,7 @@ def load_function(manifest: Manifest, field: str, *, is_async: bool) -> tuple[Ca
     if name not in functions:
         kind = f"async function '{name}'" if is_async else f"function '{name}' that is not async"
         raise manifest.fault(field, message=f"{place} has no {kind}. {nearest(name, functions)}")
-    return functions[name], source_digest(module, functions[name])
+    return functions[name], sources
 
 
 def place_of(error: BaseException) -> str | None:
@@ -101,14 +96,3 @@ def bind_parameters(
                 )
             parameters[name] = Mode.parse(value)
     return parameters
-
-
-@cache
-def _import_file(path: Path) -> ModuleType:
-    # As a script can, it may import the modules beside it.
-    sys.path.append(str(path.parent))
-    spec = importlib.util.spec_from_file_location(FILE_MODULE + digest(path)[:12], path)
-    assert spec and spec.loader
-    module = sys.modules[spec.name] = importlib.util.module_from_spec(spec)
-    spec.loader.exec_module(module)
-    return module

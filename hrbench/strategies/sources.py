@@ -1,110 +1,146 @@
-"""The files that a strategy is made of: its module, and the user's own modules that this imports."""
+"""The source files that a strategy or a reward is made of, as they were when Python executed them.
+
+They are its own module and those that this imports from the user's code or from the built-in strategies.
+"""
 
 import ast
 import importlib.util
-import inspect
 import py_compile
 import sys
 import sysconfig
-from collections.abc import Iterator
+from collections.abc import Iterable, Iterator
 from contextlib import suppress
-from functools import cache
+from copy import copy
+from dataclasses import dataclass
+from functools import cache, cached_property
+from hashlib import sha256
 from importlib.machinery import ModuleSpec, PathFinder
 from pathlib import Path
 from types import ModuleType
-from typing import Any
 
-from hrbench.base.digests import ABSENT, digest, file_digest
+from hrbench.base.digests import digest
 from hrbench.base.paths import PACKAGE
 from hrbench.errors import InputError
 
-SAME_BEHAVIOUR = {
-    "5196a9963e4e794633633dfe1c2a1ac5458872b663928043a0aad68f3ae108ed": (
-        "cd2cdd82350abcfee7e583a85f408a2aa56b35244ead0fafbe2a67299dffbc75"  # hdflow.py
-    )
-}
-"""Built-in files that were edited without effect on any answer keep the digest that ledgers know them by."""
 FILE_MODULE = "hrbench_strategy_"
+ANNOTATIONS = ("annotation", "returns")
 
-_loaded: dict[ModuleType, list[str]] = {}
-
-
-def source_digest(module: ModuleType, strategy: Any) -> str:
-    """A built-in strategy has its own file alone, so that an upgrade does not make all work look undone."""
-    digests = map(file_digest, _own_files(module).values() or [Path(inspect.getfile(strategy))])
-    return " ".join(SAME_BEHAVIOUR.get(each, each) for each in digests)
+_imported_earlier: set[str] = set()
 
 
-def object_digest(strategy: Any) -> str:
-    """A notebook's function has no file, and is known by its own text where Python has kept that."""
-    with suppress(OSError, TypeError, KeyError):
-        return source_digest(sys.modules[strategy.__module__], strategy)
-    with suppress(OSError, TypeError):
-        return digest(inspect.getsource(strategy))
-    return ABSENT
+@dataclass(frozen=True)
+class SourceFile:
+    stem: str
+    text: bytes
+
+    @property
+    def digest(self) -> str:
+        return sha256(self.text).hexdigest()
+
+    @property
+    def name(self) -> str:
+        """The name of its copy in a results folder, with the start of the digest that `study.json` has."""
+        return f"{self.stem}.{self.digest[:8]}.py"
+
+    @cached_property
+    def logic(self) -> str:
+        """A digest that leaves out comments, layout, annotations, docstrings and imports from hrbench."""
+        with suppress(SyntaxError):
+            if b"__doc__" not in self.text:
+                return digest(_logic(ast.parse(self.text)))[:12]
+        return self.digest[:12]
 
 
-def source_texts(strategy: Any) -> dict[str, bytes]:
-    """For people to read. A file's name has the start of the digest that `study.json` gives for it."""
-    with suppress(OSError, TypeError, KeyError):
-        files = _own_files(sys.modules[strategy.__module__]).values() or [Path(inspect.getfile(strategy))]
-        return {f"{file.stem}.{file_digest(file)[:8]}.py": file.read_bytes() for file in files}
-    with suppress(OSError, TypeError):
-        text = inspect.getsource(strategy)
-        return {f"{strategy.__name__}.{digest(text)[:8]}.py": text.encode()}
-    return {}
+def code_of(name: str, sources: Iterable[SourceFile]) -> str:
+    """A function's name and the digest of each of its files, as records and checkpoints' keys hold them."""
+    return " ".join([name, *(file.digest for file in sources)])
 
 
-def run_again_if_edited(module: ModuleType) -> None:
-    """In a notebook, the old code would otherwise answer under the digest of the new."""
-    digests = _digests(module)
-    if _loaded.setdefault(module, digests) != digests:
-        _own_files.cache_clear()
-        for each in filter(None, map(sys.modules.get, reversed(_own_files(module)))):
-            assert each.__spec__ and each.__spec__.loader
-            each.__spec__.loader.exec_module(each)
-        _loaded[module] = _digests(module)
+def start_afresh() -> None:
+    """Makes `import_sources` execute the user's modules again, as a new process would."""
+    import_sources.cache_clear()
+    _imported_earlier.update(sys.modules.copy())
+
+
+@cache
+def import_sources(place: str) -> tuple[ModuleType, tuple[SourceFile, ...]]:
+    """Imports a file or a module. What the user's code imported earlier may have been edited since."""
+    if place.endswith(".py"):
+        # As a script can, it may import the modules beside it.
+        sys.path += {str(Path(place).parent)} - {*sys.path}
+        root = importlib.util.spec_from_file_location(FILE_MODULE + digest(place)[:12], place)
+    else:
+        root = importlib.util.find_spec(place)
+    if not root:
+        raise ModuleNotFoundError(f"No module named '{place}'")
+    graph = import_graph(root)
+    files = tuple(read_source(spec) for spec, _ in graph.values())
+    own = {name: node for name, node in graph.items() if not is_built_in(name)}
+    for spec, _ in own.values():
+        # Python trusts its cached bytecode by the source's size and date, unless it was compiled so.
+        with suppress(OSError):
+            mode = py_compile.PycInvalidationMode.CHECKED_HASH
+            py_compile.compile(str(spec.origin), quiet=2, invalidation_mode=mode)
+
+    def execute_again(name: str) -> None:
+        if name in own and name in _imported_earlier and (module := sys.modules.get(name)):
+            _imported_earlier.discard(name)
+            spec, imports = own[name]
+            for each in imports:
+                execute_again(each)
+            # As after `importlib.reload`, a new spec marks a module that was executed again.
+            module.__spec__ = copy(spec)
+            _execute(module)
+
+    if not place.endswith(".py"):
+        for name in own:
+            execute_again(name)
+        return importlib.import_module(place), files
+    sys.modules.pop(root.name, None)
+    for name in own:
+        execute_again(name)
+    module = sys.modules[root.name] = importlib.util.module_from_spec(root)
+    _execute(module)
+    return module, files
+
+
+def import_graph(root: ModuleSpec) -> dict[str, tuple[ModuleSpec, list[str]]]:
+    """Each module with the names of those that it imports, also inside functions that have not run yet."""
+    package, found, queue = root.name.partition(".")[0], {}, [root]
+    # A file that a manifest names by its path is no package's, and imports the files beside it.
+    folder = Path(str(root.origin)).parent if package.startswith(FILE_MODULE) else None
+    for spec in queue:
+        if spec.name not in found and spec.origin and spec.origin.endswith(".py"):
+            imports = [each for name in _imported(spec) for each in _modules(name, package, folder)]
+            found[spec.name] = spec, [each.name for each in imports]
+            queue += imports
+    return found
+
+
+def read_source(spec: ModuleSpec) -> SourceFile:
+    path = Path(str(spec.origin))
+    return SourceFile(path.stem, path.read_bytes())
+
+
+def is_built_in(module: str) -> bool:
+    return module.partition(".")[0] == "hrbench"
 
 
 def is_library(path: Path) -> bool:
     """Whether a file is Python's, hrbench's or an installed package's."""
-    return (
-        _is_installed(path)
-        or path.is_relative_to(PACKAGE)
-        or path.is_relative_to(sysconfig.get_path("stdlib"))
-    )
+    return _is_installed(path) or any(map(path.is_relative_to, (PACKAGE, Path(sysconfig.get_path("stdlib")))))
 
 
-def _digests(module: ModuleType) -> list[str]:
-    return [file_digest(path) for path in _own_files(module).values() if path.exists()]
-
-
-@cache
-def _own_files(module: ModuleType) -> dict[str, Path]:
-    """By reading the import statements, so that those inside functions count before they have run."""
-    package = module.__name__.partition(".")[0]
-    if package == "hrbench" or not module.__spec__:
-        return {}
-    found, queue = {}, [module.__spec__]
-    # A file that a manifest names by its path is no package's, and imports the files beside it.
-    folder = Path(str(module.__file__)).parent if package.startswith(FILE_MODULE) else None
-    for spec in queue:
-        if spec.name not in found and spec.origin and spec.origin.endswith(".py"):
-            found[spec.name] = Path(spec.origin)
-            # Python trusts its cached bytecode by the source's size and date, unless it was compiled so.
-            with suppress(OSError):
-                py_compile.compile(
-                    spec.origin, quiet=2, invalidation_mode=py_compile.PycInvalidationMode.CHECKED_HASH
-                )
-            queue += [own for name in _imported(spec) for own in _own_modules(name, package, folder)]
-    return found
+def _execute(module: ModuleType) -> None:
+    assert module.__spec__ and module.__spec__.loader
+    module.__spec__.loader.exec_module(module)
 
 
 def _imported(spec: ModuleSpec) -> Iterator[str]:
-    """Some of these are names within a module, and no module."""
+    """The dotted names that a module imports. Some are names within a module."""
     yield spec.parent or ""
     with suppress(SyntaxError):
-        for node in ast.walk(ast.parse(Path(str(spec.origin)).read_bytes())):
+        for node in ast.walk(ast.parse(read_source(spec).text)):
             if isinstance(node, ast.Import):
                 yield from (alias.name for alias in node.names)
             elif isinstance(node, ast.ImportFrom):
@@ -113,14 +149,13 @@ def _imported(spec: ModuleSpec) -> Iterator[str]:
                     yield from (f"{base}.{alias.name}" for alias in node.names)
 
 
-def _own_modules(name: str, package: str, folder: Path | None) -> Iterator[ModuleSpec]:
-    """A module after the packages that hold it, unless it is Python's, hrbench's or a library's."""
+def _modules(name: str, package: str, folder: Path | None) -> Iterator[ModuleSpec]:
+    """The modules along a dotted name that are the user's own or a built-in strategy's."""
     top, *rest = name.split(".")
-    if top in ("", "hrbench", "__main__", *sys.stdlib_module_names):
+    if top in ("", "__main__", *sys.stdlib_module_names) or not (spec := importlib.util.find_spec(top)):
         return
-    spec = importlib.util.find_spec(top)
-    places = [spec.origin] if spec and spec.origin else spec and spec.submodule_search_locations
-    if not spec or (top != package and any(_is_installed(Path(place)) for place in places or ())):
+    places = [spec.origin] if spec.origin else spec.submodule_search_locations or []
+    if top not in (package, "hrbench") and any(_is_installed(Path(place)) for place in places):
         return
     beside = folder and PathFinder.find_spec(top, [str(folder)])
     if beside and beside.origin and spec.origin and not Path(beside.origin).samefile(spec.origin):
@@ -128,13 +163,28 @@ def _own_modules(name: str, package: str, folder: Path | None) -> Iterator[Modul
             f"{beside.origin}: Python has one module called {top}, and that is {spec.origin}. "
             "Rename one of them."
         )
-    yield spec
-    for part in rest:
+    while spec:
+        inside = spec.submodule_search_locations
+        if top != "hrbench" or (spec.name.startswith(f"{__package__}.") and not inside):
+            yield spec
         # This finder imports nothing.
-        if not (spec := PathFinder.find_spec(f"{spec.name}.{part}", spec.submodule_search_locations or [])):
-            return
-        yield spec
+        spec = PathFinder.find_spec(f"{spec.name}.{rest.pop(0)}", inside or []) if rest else None
 
 
 def _is_installed(path: Path) -> bool:
     return bool({"site-packages", "dist-packages"} & {*path.parts})
+
+
+def _logic(node: object) -> object:
+    """A syntax tree as lists. Empty fields are left out, since versions of Python differ in them."""
+    match node:
+        case ast.Expr(value=ast.Constant()):
+            return None
+        case ast.ImportFrom(module=str(module)) if is_built_in(module):
+            return None
+        case ast.AST():
+            fields = {name: _logic(value) for name, value in ast.iter_fields(node)}
+            return [type(node).__name__, {n: v for n, v in fields.items() if v and n not in ANNOTATIONS}]
+        case list():
+            return [each for item in node if (each := _logic(item)) or not isinstance(item, ast.stmt)]
+    return None if node is None else ascii(node)

@@ -6,8 +6,9 @@ from dataclasses import dataclass, field
 from typing import Any, Self
 
 from hrbench.manifests.catalog import Manifest
+from hrbench.strategies.live_sources import live_sources
 from hrbench.strategies.loading import Strategy, bind_parameters, load_function
-from hrbench.strategies.sources import object_digest
+from hrbench.strategies.sources import SourceFile, code_of, is_built_in
 
 BASE = "base"
 """In `roles`, the model's own weights."""
@@ -15,12 +16,15 @@ BASE = "base"
 
 @dataclass(frozen=True)
 class MethodSpec:
-    """Its digest covers what can change an answer."""
+    """The fields that are compared are those that can change an answer."""
 
     id: str
     strategy: Strategy = field(compare=False)
     code: str
     """The strategy's name, and the digest of each file that it is made of."""
+    sources: tuple[SourceFile, ...] = field(compare=False)
+    built_in: bool = field(compare=False)
+    """Whether the strategy is hrbench's own. Any other may read files or variables that no record holds."""
     parameters: Mapping[str, Any]
     prompts: Mapping[str, str]
     """The id of the prompt for each of the strategy's prompt arguments."""
@@ -38,10 +42,10 @@ class MethodSpec:
 
     @classmethod
     def from_manifest(cls, manifest: Manifest, given: Strategy | None = None) -> Self:
-        """`given` is the function itself, where a Python caller has it."""
+        """`given` is the function itself, if it was passed from Python."""
         fields = manifest.fields
-        strategy, source = (
-            (given, object_digest(given)) if given else load_function(manifest, "strategy", is_async=True)
+        strategy, sources = (
+            (given, live_sources(given)) if given else load_function(manifest, "strategy", is_async=True)
         )
         roles = fields.get("roles", {"model": BASE})
         parameters = bind_parameters(strategy, manifest, "strategy", roles)
@@ -51,7 +55,9 @@ class MethodSpec:
         return cls(
             id=manifest.id,
             strategy=strategy,
-            code=f"{strategy.__name__} {source}",
+            code=code_of(strategy.__name__, sources),
+            sources=sources,
+            built_in=not given and is_built_in(fields["strategy"]) and ".py:" not in fields["strategy"],
             parameters=parameters,
             prompts=fields.get("prompts", {}),
             roles={name: roles[name] for name in inspect.signature(strategy).parameters if name in roles},

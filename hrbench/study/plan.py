@@ -14,9 +14,9 @@ from hrbench.engines.devices import visible_gpus
 from hrbench.engines.spec import CAPABILITIES
 from hrbench.errors import InputError, nearest
 from hrbench.models.modes import Mode
-from hrbench.store.ledger import Entry
 from hrbench.store.root import Store
 from hrbench.strategies.routing import offered_modes
+from hrbench.strategies.sources import start_afresh
 from hrbench.study.method_names import base_of
 from hrbench.study.runs import Run, Scope, distinct
 from hrbench.study.selection import Selection
@@ -33,7 +33,7 @@ class Plan:
     gpus: int
     """The cards that rollouts are spread over. It decides the jobs, and no request."""
     fingerprints: dict[str, str] = field(default_factory=dict)
-    """Of the local files that its jobs were named by, as they were then."""
+    """The digests of the local models and datasets, as they were when the plan was made."""
     named_places: Mapping[str, Sequence[int]] = field(default_factory=dict)
     """Where the problems that the selection names by id lie in each dataset's seeded order."""
 
@@ -53,11 +53,6 @@ class Plan:
     @property
     def store(self) -> Store:
         return Store(self.selection.store_root)
-
-    def enter(self, key: str, entry: Entry) -> None:
-        """A ledger entry stands for the start of the seeded order, and named problems lie anywhere in it."""
-        if not self.named_places:
-            self.store.ledger.add(key, entry)
 
     def limit(self, run: Run) -> int | None:
         draws = dict(self.selection.draws)
@@ -81,6 +76,7 @@ def seeded_order(problems: Iterable[Problem], seed: int) -> list[Problem]:
 
 
 def make_plan(selection: Selection) -> Plan:
+    start_afresh()
     study = Study(selection)
     _check_folders(study, selection)
     runs = _select(study, selection)
@@ -214,7 +210,7 @@ def _check_fit(study: Study, model_id: str, method_id: str) -> None:
             model.resolve(mode)
     except InputError as error:
         raise InputError(f"method {method_id}: {error}") from None
-    for id in (step for recipe in method.recipes for step in study.lineage(recipe)):
+    for id in study.trainings(method_id):
         recipe = study.recipes[id]
         if engine == "vllm" and "logprobs" in method.needs and recipe.reshapes_policy:
             raise InputError(

@@ -14,6 +14,7 @@ from hrbench.manifests.catalog import Manifest
 from hrbench.models.reply import Reply
 from hrbench.strategies.loading import bind_parameters, load_function, place_of
 from hrbench.strategies.outcome import Outcome, efficiency_reward
+from hrbench.strategies.sources import code_of
 
 _REPLY = Reply("\\boxed{4}", "", "\\boxed{4}", False, Finish.END, 1, (0.0,), (0.0,), (0,), (0,))
 TRIALS = [Outcome(correct, 10, 100.0, "no_think", _REPLY) for correct in (True, False)]
@@ -49,12 +50,12 @@ def load_reward(manifest: Manifest) -> Reward | None:
     """None for the default, named or not, whose checkpoints have keys without it."""
     if "reward" not in manifest.fields:
         return None
-    function, source = load_function(manifest, "reward", is_async=False)
+    function, sources = load_function(manifest, "reward", is_async=False)
     if function is efficiency_reward:
         return None
     # Not the function's own name, which all the functions from one factory or decorator share.
     name = manifest.fields["reward"].rpartition(":")[2]
-    reward = Reward(function, f"{name} {source}", bind_parameters(function, manifest, "reward"))
+    reward = Reward(function, code_of(name, sources), bind_parameters(function, manifest, "reward"))
     for outcome in TRIALS:
         try:
             reward(outcome)

@@ -197,6 +197,10 @@ class Study:
             name: self.prompt(model, id, f"training {recipe}: prompts.{name}") for name, id in prompts.items()
         }
 
+    def trainings(self, method: str) -> list[str]:
+        """The recipes that a method needs, each after those that it continues from."""
+        return [step for recipe in self.methods[method].recipes for step in self.lineage(recipe)]
+
     def lineage(self, recipe: str) -> list[str]:
         """A recipe, after those that it continues from."""
         earlier = self.recipes[recipe].after

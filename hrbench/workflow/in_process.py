@@ -40,10 +40,8 @@ def run_in_process(jobs: Jobs, cores: int) -> None:
     try:
         # The order stays one of needs, since a hosted job needs only data.
         for job in sorted(left, key=lambda job: (job.stage != "data", job.threads != 0)):
-            # The store's locks are a process's, so they would not keep two threads from sending one request.
-            for other, thread in waiting.items():
-                if other in job.needs or _host(jobs, other) == _host(jobs, job):
-                    thread.join()
+            for need in waiting.keys() & job.needs:
+                waiting[need].join()
             if not all(need.receipt.exists() for need in job.needs):
                 continue
             if job.threads == 0:
@@ -62,14 +60,6 @@ def run_in_process(jobs: Jobs, cores: int) -> None:
         os.environ.update({"OMP_NUM_THREADS": callers} if callers else {})
         for thread in waiting.values():
             interrupt(thread)
-
-
-def _host(jobs: Jobs, job: Job) -> str | None:
-    """The store's name for the hosted model that a job asks."""
-    study = jobs.plan.study
-    judge = study.judge_of(job.dataset) if job.stage == "evaluate" else None
-    model = judge.model if judge else study.models.get(job.model)
-    return model.hosted.stored_as if model and model.hosted else None
 
 
 def _run_beside(jobs: Jobs, job: Job) -> None:

@@ -118,7 +118,7 @@ class Prices:
         return {(run.model, run.method, run.dataset): self._run(run) for run in self._jobs.plan.runs}
 
     def _run(self, run: Run) -> RunPrice:
-        study, entries = self._study, self._jobs.settings.answered(run)
+        study, entries = self._study, self._jobs.records.answered(run)
         if done := sum(entry.problems for entry in entries):
             whole, each = entries[0].dataset_size, sum(entry.tokens for entry in entries) / done
             return RunPrice(whole, whole - len(covered(entries)), each, "the answers in the store")

@@ -2,30 +2,23 @@
 
 import logging
 import shlex
-from collections.abc import Iterator
 from contextlib import suppress
 from dataclasses import replace
 from pathlib import Path
 
-from hrbench.base.digests import ABSENT
-from hrbench.base.problem import problems_digest
-from hrbench.claims.quantities import Cell
 from hrbench.data.loading import load_problems
 from hrbench.errors import InputError, some
-from hrbench.jobs.settings import Released, Settings
 from hrbench.results.opening import Results, narrowed, nothing_yet, open_folder, open_table
 from hrbench.results.problems import CELL
-from hrbench.results.settings import cell_differences
 from hrbench.results.stopping import Draws, read_stopping
-from hrbench.results.study_json import FILE_NAME, Description
+from hrbench.results.study_json import FILE_NAME
 from hrbench.stages.tables.describe_plan import describe
 from hrbench.study.plan import Plan
-from hrbench.study.runs import Run, distinct
+from hrbench.study.runs import distinct
 from hrbench.study.selection import Selection
+from hrbench.workflow.staleness import find_stale_runs
 
 log = logging.getLogger(__name__)
-
-PERHAPS = "the manifests, or only of the place or date of local files"
 
 
 def own_results(plan: Plan) -> Results:
@@ -47,11 +40,8 @@ def own_results(plan: Plan) -> Results:
     return replace(nothing_yet(describe(plan)), reference=plan.study.reference_folder)
 
 
-def folder_results(plan: Plan, folder: Path, *, binding: bool = True, strict: bool = False) -> Results:
-    """If the study is not `binding`, as for someone else's folder, other settings only get a warning.
-
-    If `strict`, runs of which it cannot be told whether they are stale count as stale.
-    """
+def folder_results(plan: Plan, folder: Path, *, binding: bool = True) -> Results:
+    """If the study is not `binding`, as for someone else's folder, other settings only get a warning."""
     whole = open_folder(folder)
     found = whole.description
     if read_stopping(folder) and found.study == plan.study.id:
@@ -60,13 +50,9 @@ def folder_results(plan: Plan, folder: Path, *, binding: bool = True, strict: bo
         plan = with_draws(plan, dict.fromkeys(distinct(plan.runs, "dataset"), (1, 1)) | drawn)
     planned = describe(plan)
     results = replace(narrowed(whole, planned), reference=plan.study.reference_folder)
-    warnings = [*results.warnings, *_unchecked(plan)]
-    changes = dict(_changes(found, planned) if found.settings else _released_changes(found, plan))
-    if not strict and (unsure := [cell for cell, fields in changes.items() if fields == [PERHAPS]]):
-        runs = some([" ".join(cell) for cell in unsure])
-        warnings.append(f"These runs may be stale, after a change of {PERHAPS}: {runs}. Run the study again.")
-        changes |= {cell: [] for cell in unsure}
-    if not (changes := {cell: fields for cell, fields in changes.items() if fields}):
+    staleness = find_stale_runs(plan, found, folder)
+    warnings = [*results.warnings, *staleness.unchecked]
+    if not (changes := staleness.changes):
         return replace(results, warnings=warnings)
     changed = some(list(dict.fromkeys(field for fields in changes.values() for field in fields)))
     if not (binding and found.overrides == planned.overrides):
@@ -109,38 +95,3 @@ def table_results(plan: Plan, table: Path) -> Results:
             "or name numbers for them with --reference and no selector."
         )
     return replace(results, reference=plan.study.reference_folder, warnings=warnings)
-
-
-def _changes(found: Description, planned: Description) -> Iterator[tuple[Cell, list[str]]]:
-    assert found.settings and planned.settings
-    made = {run.cell for run in found.runs}
-    for cell in dict.fromkeys(run.cell for run in planned.runs if run.cell in made):
-        yield (
-            cell,
-            list(map(str, cell_differences(found.settings, planned.settings, cell))),
-        )
-
-
-def _released_changes(found: Description, plan: Plan) -> Iterator[tuple[Cell, list[str]]]:
-    """Version 0.1 kept one digest, which also changes when a local file is moved or copied."""
-    study, released, problems = plan.study, Released(plan), {}
-    for id in distinct(plan.runs, "dataset"):
-        with suppress(InputError):
-            problems[id] = study.datasets[id].path and problems_digest(load_problems(study.datasets[id]))
-    for info in found.runs:
-        if (run := Run(*info.cell, info.repeat)) in plan.runs and "manifests" in info.provenance:
-            local = study.models[run.model].path or study.datasets[run.dataset].path
-            if problems.get(run.dataset) not in (None, info.provenance["dataset"]):
-                yield info.cell, [f"the problems of {run.dataset}"]
-            elif released.run_digest(run) != info.provenance["manifests"]:
-                yield info.cell, [PERHAPS if local or study.methods[run.method].recipes else "its manifests"]
-
-
-def _unchecked(plan: Plan) -> Iterator[str]:
-    settings, study = Settings(plan), plan.study
-    for id in distinct(plan.runs, "model"):
-        if study.models[id].path and settings.files(study.models[id]) == ABSENT:
-            yield f"The weights of {id} are not at {study.models[id].path}, so a change in them is not seen."
-    for id in distinct(plan.runs, "dataset"):
-        if study.datasets[id].path and settings.files(study.datasets[id]) == ABSENT:
-            yield f"The dataset {id} is not at {study.datasets[id].path}, so a change in it is not seen."

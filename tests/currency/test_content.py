@@ -8,7 +8,7 @@ from pathlib import Path
 import pytest
 
 from hrbench.base.digests import file_digest
-from hrbench.jobs.settings import Released
+from hrbench.jobs import migrations
 from hrbench.models import weights
 from hrbench.store import machines
 from tests.currency.quiz import RESULTS, STRATEGY, edit_unseen, verdicts
@@ -131,8 +131,9 @@ def test_a_ledger_of_the_release_is_read_and_then_outlasts_a_move(quiz, monkeypa
     jobs = jobs_of()
     for run in jobs.plan.runs:
         ledger = Path("results/store/ledger")
-        shutil.rmtree(ledger / jobs.settings.run_digest(run)[:32])
-        (old := ledger / Released(jobs.plan).run_digest(run)[:32]).mkdir()
+        shutil.rmtree(ledger / jobs.records.of(run).answers_key[:32])
+        _, key = migrations.answers_keys(jobs.plan, run, jobs.records.files)
+        (old := ledger / key[:32]).mkdir()
         entry = {"shard": 0, "shards": 1, "problems": 20, "dataset_size": 20}
         (old / "1of1-20.json").write_text(json.dumps(entry | {"environment": {"hardware": "the first"}}))
     shutil.rmtree(RESULTS)

@@ -14,6 +14,7 @@ from hrbench.data.spec import DatasetSpec
 from hrbench.engines.request import Chat, Request, Sampling, Source
 from hrbench.graders.grade import Output
 from hrbench.graders.spec import GRADER_VERSION
+from hrbench.jobs.migrations import answers_keys, grades_keys
 from hrbench.models.files import open_model
 from hrbench.models.prompts import Prompt, RouterReply
 from hrbench.models.reasoning import Markers
@@ -125,11 +126,10 @@ def test_under_fsdp_the_size_of_a_step_is_in_the_key_and_its_split_is_not():
     ("study", "expected"),
     [("paper", "bfef70657aba6926a012ca4e325a0a6a"), ("paper-corrected", "480df5865ead048da6c1b8db2d21bbb6")],
 )
-def test_the_ledgers_entries_for_the_papers_runs(study, expected, released_grader):
+def test_the_ledgers_entries_for_the_papers_runs(study, expected):
     """AIME's errata and the mended FSDP change what the other runs answer."""
     jobs = jobs_of(study=study)
     runs = [run for run in jobs.plan.runs if run.dataset != "aime2025" and run.method not in SHARDED]
-    assert (
-        digest([[jobs.settings.run_digest(run), jobs.settings.grading_digest(run)] for run in runs])[:32]
-        == expected
-    )
+    plan, files = jobs.plan, jobs.records.files
+    keys = [[next(answers_keys(plan, run, files)), grades_keys(plan, run, files, [2])[0]] for run in runs]
+    assert digest(keys)[:32] == expected

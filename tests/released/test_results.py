@@ -7,7 +7,7 @@ import pytest
 
 from hrbench.results.transcripts import read_asked, read_transcripts
 from hrbench.stages.data import prepare
-from hrbench.stages.train.stage import open_inputs, train
+from hrbench.stages.train.stage import open_inputs
 from tests.chat_server import ChatServer
 from tests.in_process import jobs_of
 from tests.released.fixture import FOLDER, paid_for, run, scripted
@@ -48,12 +48,12 @@ def test_its_results_folder_is_read_without_a_store(released):
     assert number["observed"] == 20
 
 
-def test_its_results_are_not_recorded_while_they_may_be_stale(released):
+def test_its_results_are_not_recorded_until_the_study_is_run_again(released):
     words = "--study=served", "--limit=2"
     with ChatServer(scripted) as server:
         hosts = {"models": {id: {"hosted": {"url": server.url}} for id in ("hosted", "judge")}}
         released.manifest("study", "served", extends="released", sampling={"temperature": 1}, overrides=hosts)
-        assert "may be stale" in released.hrbench("verify", *words, status=3).stdout
+        assert "the version of hrbench" in released.hrbench("verify", *words, status=3).stdout
         assert "is stale" in released.hrbench("record", *words, "--to=numbers.csv", status=2).stderr
     assert not (released.folder / "numbers.csv").exists()
 
@@ -64,11 +64,21 @@ def test_its_graded_replies_and_problems_are_read_from_its_jobs_files():
     assert {each.problem_id for each in answers} <= {each.id for each in read_asked(FOLDER / RESULTS, "quiz")}
 
 
-def test_a_checkpoint_that_it_may_have_trained_under_fsdp_is_taken_with_a_warning(released, caplog):
-    jobs = jobs_of(study="laptop", methods="rt_sft", set="overrides.training.*={processes: 2, fsdp: false}")
-    (job,) = jobs.of("train")
-    prepare(jobs.plan, job.data("mini_train"))
-    old = next(FOLDER.glob("results/store/checkpoints/*/weights")).parent
-    shutil.copytree(old, open_inputs(jobs.plan, job).folder)
-    train(jobs.plan, job, 1)
-    assert "did not say whether FSDP was on" in caplog.text
+@pytest.mark.parametrize("finished", [True, False])
+def test_a_checkpoint_that_it_may_have_trained_under_fsdp_is_never_used(released, finished):
+    jobs = jobs_of(study="laptop", methods="adr", set="overrides.training.*={processes: 2, fsdp: false}")
+    prepare(jobs.plan, jobs.of("train")[0].data("mini_train"))
+
+    def folders():
+        return [open_inputs(jobs.plan, job).folder for job in jobs.of("train")]
+
+    first, second = folders()
+    if finished:
+        shutil.copytree(next(FOLDER.glob("results/store/checkpoints/*/weights")).parent, first)
+    else:
+        (first / "trainer").mkdir(parents=True)
+    again = folders()
+    assert {first, second}.isdisjoint(again)
+    again[0].mkdir()
+    shutil.rmtree(first)
+    assert folders() == again

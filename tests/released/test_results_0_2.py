@@ -119,8 +119,8 @@ def test_an_edit_to_its_results_is_seen(stored, ask):
 
 def test_a_rerun_takes_all_from_its_store_and_gives_the_same_tables(stored, ask):
     (model,) = ask("plan", "--study=sampled")["models"]
-    assert model["trainings"] == 0
-    stored.hrbench("run", "--study=sampled", "--no-doctor")
+    assert (model["trainings"], model["runs_left"]) == (0, 0)
+    stored.hrbench("run", "--study=sampled")
     assert_same_tables(stored, SAMPLED)
     assert_reproduced(ask("verify", "--study=sampled"))
 

@@ -2,7 +2,7 @@ import json
 
 import pytest
 
-from hrbench.jobs.settings import Settings
+from hrbench.jobs.run_records import RunRecords
 from hrbench.study.plan import make_plan
 from hrbench.study.runs import Run
 from hrbench.study.selection import Selection
@@ -16,14 +16,13 @@ def plan_of(study, **config):
 
 
 def work_of(plan):
-    settings = Settings(plan)
-    return [(run, settings.run_digest(run), settings.grading_digest(run)) for run in plan.runs]
+    return list(map(RunRecords(plan).of, plan.runs))
 
 
 def test_paper_with_all_nine_switches_is_paper_corrected(project):
     switched, corrected = plan_of("paper", switch=NINE), plan_of("paper-corrected")
     assert len(switched.runs) == 527 and work_of(switched) == work_of(corrected)
-    assert Settings(switched).in_full() == Settings(corrected).in_full()
+    assert RunRecords(switched).settings() == RunRecords(corrected).settings()
 
 
 def test_paper_corrected_has_the_digests_that_it_had_without_switches(project):

@@ -10,7 +10,7 @@ from hrbench.errors import RunError
 from hrbench.graders.grade import Grade, Output
 from hrbench.jobs.graph import Job
 from hrbench.jobs.receipts import write_receipt
-from hrbench.jobs.settings import Settings
+from hrbench.jobs.run_records import RunRecords
 from hrbench.results.transcripts import Transcript, read_transcripts
 from hrbench.stages.data import first_problems
 from hrbench.stages.evaluate.judge import open_judge
@@ -68,14 +68,14 @@ async def evaluate(plan: Plan, job: Job, workers: int) -> None:
         with progress:
             await for_each(answers, grade, ANSWERS_AT_ONCE)
 
-    settings = Settings(plan)
+    records = RunRecords(plan)
     with replacing(job.folder / ROWS_FILE) as partial, partial.open("w", encoding="utf-8") as file:
         for run in job.runs:
             if run not in failures.runs:
                 ids = [problem.id for problem in selected[run]]
                 file.writelines(json.dumps(rows[run, id]) + "\n" for id in ids if not failures.skips(run, id))
                 entry = Entry(0, 1, len(ids), len(ordered), failed=failures.places_to_retry(run))
-                plan.enter(settings.grading_digest(run), entry)
+                records.enter(records.of(run).grades_key(), entry)
     graded = f"{grader.graded:,} newly graded, and the rest found in the store"
     log.info("%s: %s", job.label, graded, extra={"detail": True})
     facts = {

@@ -5,7 +5,7 @@ from collections.abc import Sequence
 
 from hrbench.jobs.graph import Job
 from hrbench.jobs.receipts import read_receipt
-from hrbench.jobs.settings import Settings
+from hrbench.jobs.run_records import RunRecords
 from hrbench.models.reply import Call
 from hrbench.stages.rollout.failures import Failures
 from hrbench.store.ledger import Entry
@@ -15,8 +15,7 @@ from hrbench.study.runs import Run
 
 class LedgerWriter:
     def __init__(self, plan: Plan, job: Job, failures: Failures) -> None:
-        self._plan = plan
-        self._settings = Settings(plan)
+        self._records = RunRecords(plan)
         self._job = job
         self._failures = failures
         self._ended: Counter[Run] = Counter()
@@ -24,7 +23,7 @@ class LedgerWriter:
         self._tokens: Counter[Run] = Counter()
 
     def add(self, run: Run, calls: Sequence[Call], problems: int) -> None:
-        """For each of the shard's `problems`, answered or failed."""
+        """Counts one of the shard's `problems`, whether it was answered or failed."""
         self._ended[run] += 1
         self._requests[run] += len(calls)
         self._tokens[run] += sum(call.tokens for call in calls)
@@ -35,6 +34,5 @@ class LedgerWriter:
             own = Entry(
                 job.shard, job.shards, problems, size, self._requests[run], self._tokens[run], {}, failed
             )
-            # Entries of version 0.1 are carried over, since a move of the folder would lose them.
-            for entry in (*self._settings.answered(run), own):
-                self._plan.enter(self._settings.run_digest(run), entry)
+            # An earlier version's entries are carried over to today's key.
+            self._records.enter(self._records.of(run).answers_key, *self._records.answered(run), own)

@@ -1,7 +1,7 @@
 """One model in one job: its files, the engine for the weights that the job holds, and the store."""
 
 import json
-from collections.abc import AsyncIterator
+from collections.abc import AsyncIterator, Mapping
 from contextlib import AbstractAsyncContextManager, AsyncExitStack, aclosing, asynccontextmanager
 from dataclasses import dataclass, replace
 
@@ -9,13 +9,15 @@ from hrbench.base.extras import requiring
 from hrbench.engines.adapter_check import check_adapter
 from hrbench.engines.lazy import LazyEngine
 from hrbench.engines.request import Engine, Sampling, Source
-from hrbench.jobs.graph import Job
+from hrbench.jobs.graph import Job, Training
+from hrbench.models.chat import ChatBinding
 from hrbench.models.files import ModelFiles, open_model
 from hrbench.models.handle import Binding
 from hrbench.stages.rollout.hosted_model import HostedModel, open_hosted_model
 from hrbench.store.checkpoint import Checkpoint
 from hrbench.store.generations import StoredEngine
 from hrbench.study.plan import Plan
+from hrbench.study.runs import Run
 from hrbench.study.study import Study
 
 
@@ -31,6 +33,17 @@ class LocalModel:
         prompts = (study.prompt(self.model, "plain"), study.prompt(self.model, "instruction"))
         source = source_of(study, self.model, self.files, checkpoint)
         return Binding(study.models[self.model], self.files, source, self.engine, sampling, *prompts, repeat)
+
+
+def bind_roles(
+    model: LocalModel | HostedModel, run: Run, engine: Engine, checkpoints: Mapping[Training, Checkpoint]
+) -> dict[str, Binding | ChatBinding]:
+    """The weights and settings of each handle that a run's strategy gets."""
+    sampling, roles = model.study.sampling(run), model.study.method(run.model, run.method).roles
+    trained = {role: checkpoints.get(Training(run.model, run.method, id)) for role, id in roles.items()}
+    return {
+        role: replace(model.binding(sampling, run.repeat, trained[role]), engine=engine) for role in roles
+    }
 
 
 def open_job_model(

@@ -9,7 +9,7 @@ from typing import Any
 from hrbench.base.files import read_json
 from hrbench.engines.request import Engine, Generation, Request
 from hrbench.errors import InputError
-from hrbench.jobs.settings import Settings
+from hrbench.jobs.run_records import RunRecords
 from hrbench.results.study_json import read_description
 from hrbench.study.plan import Plan
 from hrbench.study.runs import Run
@@ -58,12 +58,12 @@ def describe_origins(plan: Plan, origins: Mapping[Run, Origins]) -> dict[str, di
 
 def _released_machines(plan: Plan, runs: list[Run]) -> dict[Run, list[Any]]:
     """Version 0.1 named them in its ledger, and from there in the results that are being replaced."""
-    settings, earlier = Settings(plan), {}
+    records, earlier = RunRecords(plan), {}
     with suppress(InputError):
         for info in read_description(plan.folder).runs if runs else ():
             earlier[Run(*info.cell, info.repeat)] = info.provenance.get("environments", [])
     return {
-        run: [entry.environment for entry in settings.answered(run) if entry.environment]
+        run: [entry.environment for entry in records.answered(run) if entry.environment]
         or earlier.get(run, [])
         for run in runs
     }

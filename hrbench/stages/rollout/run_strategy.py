@@ -28,8 +28,10 @@ async def attempt(
     method: MethodSpec,
     prompts: Mapping[str, Prompt],
     bindings: Mapping[str, Binding | ChatBinding],
+    calls: list[Call] | None = None,
 ) -> Attempt:
-    calls: list[Call] = []
+    """A list that is given as `calls` gets them even if the strategy fails."""
+    calls = [] if calls is None else calls
     handles = {
         role: ChatModel(binding, calls) if isinstance(binding, ChatBinding) else Model(binding, calls)
         for role, binding in bindings.items()

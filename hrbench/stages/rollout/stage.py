@@ -1,22 +1,18 @@
 """A rollout job: one set of weights answers one shard of problems, for all its runs at once."""
 
 from contextlib import ExitStack
-from dataclasses import asdict, replace
+from dataclasses import asdict
 
 from hrbench.base.concurrency import for_each
 from hrbench.base.problem import Problem
-from hrbench.engines.request import Engine
 from hrbench.errors import HRBenchError, MachineError
 from hrbench.jobs.graph import Job, Training
 from hrbench.jobs.receipts import read_receipt, write_receipt
-from hrbench.models.chat import ChatBinding
-from hrbench.models.handle import Binding
 from hrbench.results.transcripts import Transcript, TranscriptWriter
 from hrbench.stages.data import first_problems
 from hrbench.stages.rollout.failures import Failures
-from hrbench.stages.rollout.hosted_model import HostedModel
 from hrbench.stages.rollout.ledger_writer import LedgerWriter
-from hrbench.stages.rollout.local_model import LocalModel, open_job_model
+from hrbench.stages.rollout.local_model import bind_roles, open_job_model
 from hrbench.stages.rollout.origins import Origins, describe_origins
 from hrbench.stages.rollout.progress import Progress
 from hrbench.stages.rollout.run_strategy import Attempt, attempt
@@ -43,7 +39,7 @@ async def roll_out(plan: Plan, job: Job) -> None:
         plan, job, checkpoints.get(job.trainings[0]) if job.trainings else None
     ) as job_model:
         origins = {run: Origins(job_model.engine) for run in runs}
-        bindings = {run: _bindings(job_model, run, checkpoints, origins[run]) for run in runs}
+        bindings = {run: bind_roles(job_model, run, origins[run], checkpoints) for run in runs}
         prompts = {method: study.prompts(job.model, method) for method in distinct(runs, "method")}
         with ExitStack() as stack:
             total = sum(len(problems[run]) for run in runs)
@@ -99,21 +95,6 @@ def _checkpoints(plan: Plan, job: Job, failures: Failures) -> dict[Training, Che
                 f"Delete {trainer.folder} to train again."
             )
     return checkpoints
-
-
-def _bindings(
-    job_model: LocalModel | HostedModel, run: Run, checkpoints: dict[Training, Checkpoint], engine: Engine
-) -> dict[str, Binding | ChatBinding]:
-    study = job_model.study
-    return {
-        role: replace(
-            job_model.binding(
-                study.sampling(run), run.repeat, checkpoints.get(Training(run.model, run.method, weights))
-            ),
-            engine=engine,
-        )
-        for role, weights in study.method(run.model, run.method).roles.items()
-    }
 
 
 def _transcript(run: Run, problem: Problem, result: Attempt) -> Transcript:

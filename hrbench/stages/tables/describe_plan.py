@@ -2,7 +2,7 @@
 
 import os
 
-from hrbench.jobs.settings import Settings
+from hrbench.jobs.run_records import RunRecords
 from hrbench.results.study_json import DatasetInfo, Description, MethodInfo, ModelInfo, RunInfo, TableInfo
 from hrbench.study.judge_spec import JudgeSpec
 from hrbench.study.method_names import base_of
@@ -57,7 +57,7 @@ def describe(plan: Plan) -> Description:
         held_to_numbers=study.held_to_numbers,
         baselines=study.baselines,
         report=study.report,
-        settings=Settings(plan).in_full(),
+        settings=RunRecords(plan).settings(),
     )
 
 

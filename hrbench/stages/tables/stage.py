@@ -32,7 +32,6 @@ from hrbench.stages.data import FILE_NAME as LOADED_PROBLEMS
 from hrbench.stages.evaluate.stage import ROWS_FILE
 from hrbench.stages.tables.describe_plan import describe
 from hrbench.stages.train.rewards import earned_nothing
-from hrbench.strategies.sources import source_texts
 from hrbench.study.runs import Run
 
 UNREWARDED = "No rollout earned a reward in its GRPO training, so that stage taught it nothing."
@@ -80,10 +79,9 @@ def _keep_strategies(jobs: Jobs) -> None:
     plan, folder = jobs.plan, jobs.plan.folder / "strategies"
     for old in folder.glob("*.????????.py"):
         old.unlink()
-    for strategy in {plan.study.method(run.model, run.method).strategy for run in plan.runs}:
-        for name, text in source_texts(strategy).items():
-            with replacing(folder / name) as partial:
-                partial.write_bytes(text)
+    for file in {file for run in plan.runs for file in plan.study.method(run.model, run.method).sources}:
+        with replacing(folder / file.name) as partial:
+            partial.write_bytes(file.text)
 
 
 def _failed_rows(jobs: Jobs) -> Iterator[list[object]]:
@@ -122,7 +120,7 @@ def _with_outcomes(description: Description, jobs: Jobs) -> Description:
         machines = {json.dumps(place): place for shard in shards for place in shard["environments"]}
         judge = plan.study.judge_of(run.dataset)
         return {
-            "manifests": jobs.settings.run_digest(run),
+            "manifests": jobs.records.of(run).digest,
             "dataset": data[run.dataset]["digest"],
             "weights": facts[0]["weights"].get(str(run)),
             "served_by": sorted({name for shard in shards for name in shard["served_by"]}),

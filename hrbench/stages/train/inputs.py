@@ -8,6 +8,7 @@ from pathlib import Path
 from hrbench.base.digests import digest
 from hrbench.base.problem import Problem, problems_digest
 from hrbench.jobs.graph import Job, Training
+from hrbench.jobs.migrations import may_be_trained_wrongly, new_logic
 from hrbench.models.files import ModelFiles
 from hrbench.models.prompts import Prompt
 from hrbench.stages.data import first_problems
@@ -76,7 +77,7 @@ class TrainingInputs:
 
     @cached_property
     def examples_key(self) -> str:
-        """The same for the SFT, DPO and GRPO recipes of one strategy. It holds no path and no source code."""
+        """The digest of what decides the examples, which one strategy's SFT, DPO and GRPO recipes share."""
         study, recipe, method = self.plan.study, self.recipe, self.method
         model = study.models[self.training.model]
         settings = source_of(study, model.id, self.files).settings
@@ -85,7 +86,7 @@ class TrainingInputs:
                 "weights": [self.files.weights, study.engine.kind, model.dtype, *filter(None, [settings])],
                 "modes": [model.modes, model.aliases, model.budget.argument, model.budget.enforce],
                 "model": [model.markers, model.date, model.context, model.entropy_threshold],
-                "method": [method.strategy.__name__, method.parameters, self.role],
+                "method": [method.strategy.__name__, method.parameters, self.role, *new_logic(method)],
                 "prompts": [
                     self.prompts,
                     self.recipe_prompts,
@@ -99,7 +100,9 @@ class TrainingInputs:
 
     @cached_property
     def checkpoint_key(self) -> str:
-        return digest([self.examples_key, self.recipe, self.earlier and self.earlier.checkpoint_key])[:32]
+        key = digest([self.examples_key, self.recipe, self.earlier and self.earlier.checkpoint_key])[:32]
+        again, place = digest([key, "again"])[:32], self.plan.store.checkpoint
+        return again if place(again).exists() or may_be_trained_wrongly(self.recipe, place(key)) else key
 
     @property
     def folder(self) -> Path:

@@ -9,20 +9,21 @@ from pathlib import Path
 from filelock import FileLock
 
 from hrbench.base.child_process import free_port, start_child
+from hrbench.base.digests import digest
 from hrbench.base.files import read_json, read_text, replacing
 from hrbench.engines.devices import claim_gpus
 from hrbench.engines.vllm.setup import vllm_environment
 from hrbench.errors import RunError
-from hrbench.graders.spec import GRADER_VERSION
 from hrbench.jobs.graph import Job
 from hrbench.jobs.plan_file import write_plan
 from hrbench.jobs.receipts import Receipt, failures_of, write_receipt
 from hrbench.models.files import open_model
+from hrbench.stages.train.examples import examples_file, read_examples
 from hrbench.stages.train.inputs import TrainingInputs
-from hrbench.store.checkpoint import Checkpoint
+from hrbench.store.checkpoint import EXAMPLES_FILE, Checkpoint
 from hrbench.study.footprint import Footprint
 from hrbench.study.plan import Plan
-from hrbench.study.recipe import RELEASED_GRADER, Recipe
+from hrbench.study.recipe import Recipe
 
 log = logging.getLogger(__name__)
 
@@ -33,10 +34,6 @@ QUIET = {
     "TRL_EXPERIMENTAL_SILENCE": "1",
 }
 """No bars in a log."""
-PERHAPS_SHARDED = (
-    "was trained by version 0.1, whose keys did not say whether FSDP was on. If it was, the weights "
-    "are wrong: change the recipe's seed to train again (CHANGELOG.md)."
-)
 FSDP = [
     "--use_fsdp",
     "--fsdp_version=2",
@@ -58,13 +55,11 @@ def train(plan: Plan, job: Job, threads: int) -> None:
     try:
         # Another study may be training the same checkpoint.
         with FileLock(folder / "lock"):
-            if found := Checkpoint.find(folder):
+            if Checkpoint.find(folder):
                 log.info("%s: the checkpoint is in the store", job.label)
-                if inputs.recipe.processes > 1 and found.processes is None:
-                    log.warning("%s: %s %s", job.label, folder, PERHAPS_SHARDED)
             else:
                 _check_earlier_jobs(inputs)
-                _keep_to_one_grader(inputs)
+                _keep_to_the_same_examples(inputs)
                 _run_worker(inputs, folder, threads)
     except RunError as error:
         log.error("training %s failed: %s", inputs.recipe.id, error)
@@ -81,21 +76,22 @@ def _check_earlier_jobs(inputs: TrainingInputs) -> None:
         raise RunError(f"it continues from {recipe}, which failed: {cause}")
 
 
-def _keep_to_one_grader(inputs: TrainingInputs) -> None:
-    """A saved step counts its place in the examples, and for SFT and DPO the grader chooses those."""
-    record, state = inputs.folder / "grader_version", inputs.folder / "trainer"
-    installed = str(GRADER_VERSION[inputs.plan.study.datasets[inputs.recipe.dataset].domain])
-    began = read_text(record) if record.exists() else str(RELEASED_GRADER)
-    if began != installed and state.exists():
-        resumes = inputs.recipe.algorithm == "grpo"
-        outcome = "goes on with the rewards" if resumes else "starts again with the examples"
-        log.warning(
-            "%s: began under grader %s, and %s of grader %s", inputs.job.label, began, outcome, installed
-        )
-        if not resumes:
-            shutil.rmtree(state)
+def _keep_to_the_same_examples(inputs: TrainingInputs) -> None:
+    """A saved step counts its place in the examples. A new grader changes those of SFT and DPO."""
+    record, state = inputs.folder / EXAMPLES_FILE, inputs.folder / "trainer"
+    files = [examples_file(job.folder, inputs.examples_key) for job in inputs.job.needed("sample")]
+    examples = digest(
+        sorted(digest(each) for path in filter(Path.exists, files) for each in read_examples(path))
+    )
+    if (
+        state.exists()
+        and inputs.recipe.algorithm != "grpo"
+        and not (record.exists() and read_text(record) == examples)
+    ):
+        log.warning("%s: starts again, since its saved step may be of other examples", inputs.job.label)
+        shutil.rmtree(state)
     with replacing(record) as path:
-        path.write_text(installed, encoding="utf-8")
+        path.write_text(examples, encoding="utf-8")
 
 
 def _run_worker(inputs: TrainingInputs, folder: Path, threads: int) -> None:

@@ -8,7 +8,7 @@ from hrbench.base.files import read_text, replacing
 from hrbench.base.paths import REFERENCE_RESULTS
 from hrbench.data.spec import DatasetSpec
 from hrbench.jobs.fingerprints import content_digest
-from hrbench.jobs.settings import spec_fields
+from hrbench.jobs.run_records import spec_fields
 from hrbench.manifests.catalog import Catalog
 from hrbench.results.opening import Results
 from hrbench.results.study_json import Description

@@ -1,12 +1,15 @@
 """Training uses the installed grader, whatever a recipe pins and whichever grader it began under."""
 
 import asyncio
+import json
 
 import pytest
+import zstandard
 
 from hrbench.jobs.receipts import failures_of
 from hrbench.stages.data import prepare
 from hrbench.stages.train import stage
+from hrbench.stages.train.examples import Example, examples_file
 from hrbench.stages.train.sampling import sample
 from tests.in_process import jobs_of
 
@@ -28,15 +31,15 @@ def test_a_recipe_that_pins_an_older_grader_is_sampled_on_a_fresh_store():
 
 
 @pytest.mark.parametrize(
-    ("method", "began", "resumes"),
-    [("pt_sft", None, False), ("pt_sft", "3", True), ("pt_dpo", "2", False), ("pt_grpo", None, True)],
+    ("method", "chosen", "resumes"), [("pt_sft", [1], True), ("pt_dpo", [2], False), ("pt_grpo", [2], True)]
 )
-def test_a_saved_step_is_dropped_only_if_another_grader_chose_its_examples(method, began, resumes):
+def test_a_saved_step_is_dropped_only_if_it_counts_other_examples(method, chosen, resumes):
     jobs = prepared(method)
     inputs = stage.open_inputs(jobs.plan, jobs.of("train")[-1])
-    (inputs.folder / "trainer").mkdir(parents=True)
-    if began:
-        (inputs.folder / "grader_version").write_text(began)
-    stage._keep_to_one_grader(inputs)
+    (folder := jobs.of("sample")[0].folder).mkdir(parents=True)
+    for tokens in ([1], chosen):
+        (inputs.folder / "trainer").mkdir(parents=True, exist_ok=True)
+        with zstandard.open(examples_file(folder, inputs.examples_key), "wt") as file:
+            print(json.dumps(vars(Example("1", 10, 1, 0, chosen=tokens))), file=file)
+        stage._keep_to_the_same_examples(inputs)
     assert (inputs.folder / "trainer").exists() == resumes
-    assert (inputs.folder / "grader_version").read_text() == "3"
