@@ -36,3 +36,7 @@ class Grade:
     """The answer that was graded: an expression, a letter or a program."""
     reason: str
     """The value of a `Reason`."""
+
+
+class Provisional(Grade):
+    """A grade that is not stored: the program blocked, which a stalled file system can also cause."""

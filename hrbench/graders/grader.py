@@ -5,8 +5,9 @@ from typing import Self
 
 from hrbench.base.problem import Problem
 from hrbench.graders.code.runner import CodeRunner
+from hrbench.graders.code.sandbox import AsleepError
 from hrbench.graders.extraction import graded_answer
-from hrbench.graders.grade import Grade, Output, Reason
+from hrbench.graders.grade import Grade, Output, Provisional, Reason
 from hrbench.graders.math.pool import MathPool
 from hrbench.graders.spec import GradingSpec
 
@@ -37,7 +38,10 @@ class Grader:
             if case not in self._pending:
                 self._pending[case] = asyncio.create_task(self._decide(*case))
                 self._pending[case].add_done_callback(lambda task: self._settle(case, task))
-            reason = await asyncio.shield(self._pending[case])
+            try:
+                reason = await asyncio.shield(self._pending[case])
+            except AsleepError:
+                return Provisional(False, answer, Reason.TIME_OUT.value)
         else:
             reason = self._verdicts[case]
         return Grade(reason is Reason.CORRECT, answer, reason.value)

@@ -6,7 +6,7 @@ from typing import Any, Literal, Self
 
 from hrbench.base.problem import Domain
 
-GRADER_VERSION: Mapping[Domain, int] = {"math": 3, "choice": 3, "code": 3}
+GRADER_VERSION: Mapping[Domain, int] = {"math": 4, "choice": 4, "code": 4}
 """Raise a domain's number whenever a change can alter one of its verdicts: that is what regrades."""
 
 

@@ -7,11 +7,18 @@ from dataclasses import asdict
 from hrbench.base.digests import digest
 from hrbench.base.problem import Problem
 from hrbench.data.spec import DatasetSpec
-from hrbench.graders.grade import Grade, Output
+from hrbench.graders.grade import Grade, Output, Provisional
 from hrbench.graders.grader import Grader
 from hrbench.graders.spec import GRADER_VERSION
 from hrbench.store.memo import Memo, Record
 from hrbench.store.root import Store
+
+
+class _UnstoredError(Exception):
+    """Carries a provisional grade past the memo, which stores nothing that fails."""
+
+    def __init__(self, grade: Grade) -> None:
+        self.grade = grade
 
 
 class StoredGrader:
@@ -25,12 +32,18 @@ class StoredGrader:
     async def grade(self, problem: Problem, output: Output) -> Grade:
         async def compute() -> Record:
             self.graded += 1
-            return asdict(await self._grader.grade(problem, output, self._spec))
+            grade = await self._grader.grade(problem, output, self._spec)
+            if isinstance(grade, Provisional):
+                raise _UnstoredError(grade)
+            return asdict(grade)
 
         answer_decides = self._spec.text == "answer" and output.answer_cut_off == output.cut_off
         seen = output.answer if answer_decides else [output.answer, output.whole]
         key = digest([self._version, self._spec, problem, seen, output.cut_off])[:32]
-        return Grade(**await self._memo.get(key, compute))
+        try:
+            return Grade(**await self._memo.get(key, compute))
+        except _UnstoredError as unstored:
+            return unstored.grade
 
 
 @asynccontextmanager

@@ -15,6 +15,7 @@ import pytest
 
 from hrbench.base.problem import CodeTest, Problem
 from hrbench.errors import RunError
+from hrbench.graders.code import sandbox as sandbox_module
 from hrbench.graders.grade import Output
 from hrbench.graders.spec import GradingSpec, Limits
 from hrbench.store.grades import open_grader
@@ -81,6 +82,82 @@ def test_a_kill_is_an_error_and_stores_no_verdict(sandbox, tmp_path, generations
     with pytest.raises(RunError, match=message):
         asyncio.run(run())
     assert [path.name for path in store.grades("d").iterdir()] == ["claims"]
+
+
+def grade_in_store(store, program, spec, meddle=None):
+    """The grade, and whether it had to be computed."""
+    dataset = SimpleNamespace(id="d", domain="code", grading=spec)
+    problem = Problem("p", "", "code", tests=(CodeTest("", "ok"),))
+
+    async def run():
+        async with open_grader(store, dataset, 1) as grader:
+            grading = asyncio.create_task(grader.grade(problem, Output(program, program, False)))
+            if meddle:
+                await asyncio.to_thread(meddle)
+            return (await grading).reason, bool(grader.graded)
+
+    return asyncio.run(run())
+
+
+# A stopped process is one that the machine gives no processor at all.
+STOPS = "import signal\nsignal.raise_signal(signal.SIGSTOP)\n"
+NAMED = f"import ctypes, os\nctypes.CDLL(None).prctl(15, b'{NAME}')\n"
+
+
+def resume_after(seconds):
+    def resume():
+        def is_stopped(process):
+            return process.name() == NAME and process.status() == "stopped"
+
+        program = wait_until(lambda: descendant(os.getpid(), is_stopped))
+        time.sleep(seconds)
+        program.resume()
+
+    return resume
+
+
+@pytest.mark.parametrize(
+    ("program", "contained"),
+    [
+        pytest.param(f"{STOPS}print('ok')", True, id="the program"),
+        pytest.param(f"{STOPS}print('ok')", False, id="the program, with no sandbox"),
+        pytest.param(f"if os.fork(): os.wait()\nelse: exec({STOPS!r}); print('ok')", True, id="its child"),
+        pytest.param(f"if not os.fork(): exec({STOPS!r}); print('ok')", True, id="a child that outlasts it"),
+    ],
+)
+def test_time_without_a_processor_does_not_count(sandbox, tmp_path, program, contained):
+    spec = GradingSpec(sandbox=contained, limits=Limits(seconds=0.3))
+    assert grade_in_store(Store(tmp_path), NAMED + program, spec, resume_after(1.2)) == ("correct", True)
+
+
+@pytest.mark.parametrize("contained", [True, False])
+def test_a_program_that_never_gets_a_processor_is_an_error_and_is_run_again(sandbox, tmp_path, contained):
+    store, spec = Store(tmp_path), GradingSpec(sandbox=contained, limits=Limits(seconds=0.3))
+    program = f"{NAMED}{STOPS}print('ok')"
+    with pytest.MonkeyPatch.context() as patch, pytest.raises(RunError, match="overloaded"):
+        patch.setattr(sandbox_module, "CLOCK_SECONDS", -2)
+        grade_in_store(store, program, spec)
+    assert grade_in_store(store, program, spec, resume_after(0)) == ("correct", True)
+
+
+@pytest.mark.parametrize("contained", [True, False])
+@pytest.mark.parametrize(("program", "stored"), [("while True: abs(1)", True), (SLEEPS, False)])
+def test_only_a_time_out_on_the_processor_is_stored(sandbox, tmp_path, program, stored, contained):
+    store, spec = Store(tmp_path), GradingSpec(sandbox=contained, limits=Limits(seconds=0.2))
+    assert grade_in_store(store, program, spec) == ("time-out", True)
+    assert grade_in_store(store, program, spec) == ("time-out", not stored)
+
+
+def test_a_machines_small_stack_is_an_error_only_for_a_program_that_needs_more(sandbox, tmp_path):
+    program = (
+        "import functools, resource, sys\nresource.setrlimit(resource.RLIMIT_STACK, (-1, -1))\n"
+        "sys.setrecursionlimit(10**6)\nf = functools.cache(lambda n: n and f(n - 1))\nprint(f(int(input())))"
+    )
+    rows = rows_file(tmp_path, code_row(program, "100", "0"), code_row(program, "100000", "0"))
+    command = ["sh", "-c", 'ulimit -s 8192 && exec "$@"', "sh", *GRADE, rows]
+    done = subprocess.run(command, capture_output=True, text=True)
+    assert (done.returncode, json.loads(done.stdout)["correct"]) == (1, True)
+    assert "ulimit -Hs" in done.stderr
 
 
 @pytest.mark.parametrize(

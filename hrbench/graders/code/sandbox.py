@@ -23,6 +23,17 @@ from hrbench.graders.spec import Limits
 COMMAND = [str(PYTHON), "-S", "-P", "-c", Path(supervisor.__file__).read_text(encoding="utf-8")]
 FAILURES = {b"finished": None, b"time-out": Reason.TIME_OUT, b"crashed": Reason.RUNTIME_ERROR}
 SENDS_SIGNALS = re.compile(r"\b(?:os\.kill|killpg|raise_signal|SIGKILL|SIGTERM|SIGHUP)\b")
+FAULTS = {
+    b"killed": "was killed from outside. If that was for lack of memory, use fewer cores or lower "
+    "`grading.limits.memory_mb`.",
+    b"starved": "got too little of the processor to finish, so it has no grade yet. The machine is "
+    "overloaded or was paused: run the command again, with fewer cores if need be.",
+    b"cramped": "may have outgrown the stack that this machine allows. Lift the hard limit "
+    "(`ulimit -Hs` shows it) and run the command again.",
+}
+CLOCK_FACTOR = 10
+CLOCK_SECONDS = 20
+"""A test is given up after `CLOCK_FACTOR` times its processor time, and this long besides."""
 SLACK_SECONDS = 60
 """The supervisor enforces the limits. If it is silent this long past them, it is broken."""
 
@@ -30,6 +41,10 @@ OPT_OUT = (
     "To run generated programs unprotected, set `grading.sandbox: false` (`hrbench grade --no-sandbox`)."
 )
 PROBE = "import csv, threading\nthreading.Thread(target=print, args=[input()]).start()"
+
+
+class AsleepError(RunError):
+    """A program slept or blocked for longer than it may."""
 
 
 @dataclass(frozen=True)
@@ -44,7 +59,7 @@ class Sandbox:
     def __init__(self, process: Process, limits: Limits) -> None:
         assert process.stdin and process.stdout and process.stderr
         self._requests, self._replies, self._errors = process.stdin, process.stdout, process.stderr
-        self._patience = supervisor.CLOCK_FACTOR * limits.seconds + SLACK_SECONDS
+        self._patience = CLOCK_FACTOR * limits.seconds + CLOCK_SECONDS
         self._limits = limits
         self._failures = FAILURES
 
@@ -57,6 +72,7 @@ class Sandbox:
             "func_name": func_name,
             "packages": PACKAGES,
             "seconds": self._limits.seconds,
+            "patience": self._patience,
             "memory": self._limits.memory_mb << 20,
             "output": self._limits.output_mb << 20,
             "processes": self._limits.processes,
@@ -70,16 +86,15 @@ class Sandbox:
             case [ending, size] if ending in self._failures and size.isdigit():
                 output = await self._replies.readexactly(int(size))
                 return Execution(output.decode(errors="replace"), self._failures[ending])
-            case [b"killed", _]:
-                raise RunError(
-                    "A generated program was killed from outside. If that was for lack of memory, use "
-                    "fewer cores or lower `grading.limits.memory_mb`."
-                )
+            case [b"asleep", _]:
+                raise AsleepError("A generated program slept or blocked for too long.")
+            case [ending, _] if ending in FAULTS:
+                raise RunError(f"A generated program {FAULTS[ending]}")
         await self._fail(reply)
 
     async def _ask(self, request: bytes) -> bytes:
         self._requests.write(request)
-        async with asyncio.timeout(self._patience):
+        async with asyncio.timeout(self._patience + SLACK_SECONDS):
             return await self._replies.readline()
 
     async def _fail(self, reply: bytes) -> NoReturn:

@@ -8,6 +8,7 @@ Requests are marshalled: the settings, then one input a test. Replies are `ready
 a line `<ending> <size>` and that many bytes of output.
 """
 
+import _thread
 import gc
 import marshal
 import os
@@ -19,17 +20,20 @@ import time
 TYPE_CHECKING = False
 if TYPE_CHECKING:
     import signal
+    from collections.abc import Callable
 else:
     # `signal` adds only enums to this, and the modules behind them cost a fifth of a sandbox's time.
     import _signal as signal
 
 NOBODY = 65534
 TICK_SECONDS = 0.05
-CLOCK_FACTOR = 3
-"""A program that sleeps or blocks uses no processor time, so the clock limits it too."""
+SLEEP_FACTOR = 3
+"""A program may sleep or block for this many times its processor time."""
 LINGER_SECONDS = 0.5
-STACK_BYTES = 120 << 20
-"""Deep recursion needs more than the usual 8 MiB. Linux leaves 128 MiB free below a running stack."""
+THREAD_STACK = 8 << 20
+DEEP_STACK = 120 << 20
+"""Enough for a recursion through C that is some 200,000 calls deep."""
+C_CALL_BYTES = 256
 
 # LeetCode and LiveCodeBench's runner give a function these names without an import.
 CALL_IMPORTS = (
@@ -42,6 +46,7 @@ COMMON_IMPORTS = "bisect collections decimal fractions heapq itertools math rand
 # Only in its own process namespace may this process signal "everything".
 CONTAINED = os.getpid() == 1
 PARENT = os.getppid()
+SET_LIMIT = resource.setrlimit
 KILLS = (signal.SIGKILL, signal.SIGTERM, signal.SIGHUP)
 """No limit of ours ends a program with one of these unannounced. The kernel and schedulers do."""
 
@@ -54,12 +59,19 @@ class Job:
     func_name: "str | None"
     packages: "list[str]"
     seconds: float
+    patience: float
+    """Seconds on the clock, after which a test is given up with no verdict."""
     memory: int
     output: int
     processes: int
 
 
 def main() -> None:
+    soft, hard = resource.getrlimit(resource.RLIMIT_STACK)
+    if sys.version_info >= (3, 14) and 0 < soft < DEEP_STACK and not 0 < hard < DEEP_STACK:
+        # This Python measures its stack once, as it starts.
+        resource.setrlimit(resource.RLIMIT_STACK, (DEEP_STACK, hard))
+        os.execv(sys.executable, sys.orig_argv)
     requests, replies = os.fdopen(os.dup(0), "rb"), os.fdopen(os.dup(1), "wb")
     job = Job(marshal.load(requests))
     names = prepare(job)
@@ -98,6 +110,11 @@ def prepare(job: Job) -> "dict[str, object]":
     signal.signal(signal.SIGINT, signal.SIG_DFL)
     if CONTAINED:
         os.chmod("/dev/shm", 0o1777)  # noqa: PTH101
+    _thread.stack_size(THREAD_STACK)
+    # Contest programs ask for an unlimited stack, and a refusal would crash them.
+    resource.setrlimit = set_within_ceiling
+    if (3, 12) <= sys.version_info < (3, 14):
+        allow_deep_c_calls(job)
     names: dict[str, object] = {}
     if job.func_name:
         modules = CALL_IMPORTS.split()
@@ -110,6 +127,38 @@ def prepare(job: Job) -> "dict[str, object]":
     compile("", "", "exec")
     gc.freeze()
     return names
+
+
+def allow_deep_c_calls(job: Job) -> None:
+    """Let the stack alone bound a recursion through C, such as through `@cache` or `sum`.
+
+    Python 3.12 and 3.13 stop one after a fixed count, as low as 500 calls, and have no setting for it.
+    In a thread's state that count is the integer after the recursion limit.
+    """
+    import ctypes
+
+    state = ctypes.PYFUNCTYPE(ctypes.POINTER(ctypes.c_int))(("PyThreadState_Get", ctypes.pythonapi))
+    usual, mark = sys.getrecursionlimit(), 1_234_567
+    sys.setrecursionlimit(mark)
+    place = state()[:24].index(mark) + 1
+    sys.setrecursionlimit(usual)
+    state()[place] = job.memory // C_CALL_BYTES
+
+    def deepened(start: "Callable[..., object]") -> "Callable[..., object]":
+        def start_deep(function: "Callable[..., object]", *arguments: object, **options: object) -> object:
+            # Asking for the size also resets it.
+            _thread.stack_size(stack := _thread.stack_size())
+
+            def begin(*arguments: object, **options: object) -> object:
+                state()[place] = max(stack, THREAD_STACK) // C_CALL_BYTES
+                return function(*arguments, **options)
+
+            return start(begin, *arguments, **options)
+
+        return start_deep
+
+    for name in {"start_new_thread", "start_joinable_thread"}.intersection(vars(_thread)):
+        setattr(_thread, name, deepened(getattr(_thread, name)))
 
 
 def stream(content: bytes) -> int:
@@ -133,7 +182,7 @@ def confine(job: Job, folder: str, stdin: int, stdout: int, replies: int) -> Non
         limit(resource.RLIMIT_NOFILE, 64)
         limit(resource.RLIMIT_FSIZE, job.output)
         if sys.platform == "linux":
-            limit(resource.RLIMIT_STACK, STACK_BYTES)
+            limit(resource.RLIMIT_STACK, job.memory)
             limit(resource.RLIMIT_AS, job.memory)
         if CONTAINED:
             # The kernel does not hold root to a limit on processes.
@@ -155,13 +204,18 @@ def confine(job: Job, folder: str, stdin: int, stdout: int, replies: int) -> Non
     signal.setitimer(signal.ITIMER_PROF, job.seconds)
     if not CONTAINED:
         # Nothing else would end a sleeping program if its supervisor were killed.
-        signal.setitimer(signal.ITIMER_REAL, CLOCK_FACTOR * job.seconds + 1)
+        signal.setitimer(signal.ITIMER_REAL, job.patience + 1)
 
 
 def limit(kind: int, value: int) -> None:
+    set_within_ceiling(kind, (value, value))
+
+
+def set_within_ceiling(kind: int, limits: "tuple[int, int]") -> None:
     ceiling = resource.getrlimit(kind)[1]
-    value = value if ceiling == resource.RLIM_INFINITY else min(value, ceiling)
-    resource.setrlimit(kind, (value, value))
+    # No limit is written as -1, which is the largest value once it is read as unsigned.
+    soft, hard = (min(value, ceiling, key=lambda size: size % 2**64) for value in limits)
+    SET_LIMIT(kind, (soft, hard))
 
 
 def run(job: Job, names: "dict[str, object]", module_name: str) -> None:
@@ -187,31 +241,76 @@ def call(job: Job, names: "dict[str, object]") -> None:
         result.write(json.dumps(value, default=lambda array: array.tolist()))
 
 
+class Meter:
+    """What a test has used. Time in which it waited for a core or a disk, or was stopped, is not counted."""
+
+    def __init__(self, child: int) -> None:
+        self._child = child
+        self._earlier = sum(resource.getrusage(resource.RUSAGE_CHILDREN)[:2])
+        self.processor = self.asleep = 0.0
+        self.pages = 0
+
+    def read(self, seconds: float = 0) -> None:
+        """If all its threads sleep, the `seconds` since the last reading count as slept."""
+        states, ticks, self.pages = set(), 0, 0
+        for pid in filter(str.isdigit, os.listdir("/proc") if sys.platform == "linux" else ()):  # noqa: PTH208
+            try:
+                if pid != "1" and (CONTAINED or os.getsid(int(pid)) == self._child):
+                    fields = status(f"/proc/{pid}")
+                    ticks += sum(map(int, fields[11:15]))
+                    self.pages += int(fields[21])
+                    states |= {status(task.path)[0] for task in list(os.scandir(f"/proc/{pid}/task"))}
+            except (OSError, IndexError):
+                continue
+        ended = sum(resource.getrusage(resource.RUSAGE_CHILDREN)[:2]) - self._earlier
+        self.processor = ended + ticks / os.sysconf("SC_CLK_TCK")
+        if states - {b"Z"} == {b"S"}:
+            self.asleep += seconds
+
+
+def status(task: str) -> "list[bytes]":
+    """The fields of proc_pid_stat(5), from the state on."""
+    with open(f"{task}/stat", "rb") as file:  # noqa: PTH123
+        return file.read().rpartition(b")")[2].split()
+
+
 def watch(job: Job, child: int) -> str:
     """Wait for a test to end, end all that it started, and say how it went."""
     everything = -1 if CONTAINED else -child
-    deadline = time.monotonic() + CLOCK_FACTOR * job.seconds
+    deadline = time.monotonic() + job.patience
+    meter = Meter(child)
     breaches = []
 
     def check(*_: object) -> None:
-        if time.monotonic() > deadline or os.getppid() != PARENT:
+        meter.read(TICK_SECONDS)
+        if meter.processor > job.seconds:
             breaches.append("time-out")
-        elif CONTAINED and memory_held() > job.memory:
+        elif meter.asleep > SLEEP_FACTOR * job.seconds:
+            breaches.append("asleep")
+        elif CONTAINED and (meter.pages + scratch_pages()) * resource.getpagesize() > job.memory:
             breaches.append("crashed")
+        elif time.monotonic() > deadline or os.getppid() != PARENT:
+            breaches.append("starved")
         if breaches:
             send(everything, signal.SIGKILL)
 
     signal.signal(signal.SIGALRM, check)
     signal.setitimer(signal.ITIMER_REAL, TICK_SECONDS, TICK_SECONDS)
-    _, status, usage = os.wait4(child, 0)
-    code = os.waitstatus_to_exitcode(status)
+    _, ending, usage = os.wait4(child, 0)
+    code = os.waitstatus_to_exitcode(ending)
     if code == -signal.SIGPROF or usage.ru_utime + usage.ru_stime > job.seconds:
         breaches.append("time-out")
     if -code in KILLS:
         breaches.append("killed")
-    patience = time.monotonic() + LINGER_SECONDS
-    while not code and not breaches and any_left(everything) and time.monotonic() < patience:
-        time.sleep(0.005)
+    if code and time.monotonic() > deadline:
+        breaches.append("starved")
+    if code == -signal.SIGSEGV and 0 < resource.getrlimit(resource.RLIMIT_STACK)[1] < DEEP_STACK:
+        breaches.append("cramped")
+    if not code and any_left(everything):
+        meter.read()
+        allowed = meter.processor + meter.asleep + LINGER_SECONDS
+        while not breaches and any_left(everything) and meter.processor + meter.asleep < allowed:
+            time.sleep(0.005)
     signal.setitimer(signal.ITIMER_REAL, 0)
     if code or any_left(everything):
         breaches.append("crashed")
@@ -236,20 +335,9 @@ def send(target: int, number: int) -> bool:
     return True
 
 
-def memory_held() -> int:
-    """The bytes in all processes and scratch files together. The kernel limits each only by itself."""
-    pages = 0
-    for entry in os.scandir("/proc"):
-        if entry.name.isdigit() and entry.name != "1":
-            try:
-                with open(f"{entry.path}/statm", "rb") as file:  # noqa: PTH123
-                    pages += int(file.read().split()[1])
-            except (OSError, IndexError):
-                continue
-    for folder in (".", "/dev/shm"):
-        disk = os.statvfs(folder)
-        pages += disk.f_blocks - disk.f_bfree + disk.f_files - disk.f_ffree
-    return pages * resource.getpagesize()
+def scratch_pages() -> int:
+    disks = map(os.statvfs, (".", "/dev/shm"))
+    return sum(disk.f_blocks - disk.f_bfree + disk.f_files - disk.f_ffree for disk in disks)
 
 
 if __name__ == "__main__":

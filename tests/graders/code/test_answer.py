@@ -104,6 +104,9 @@ def test_a_returned_value_has_a_tolerance_only_where_a_decimal_is_expected():
         "from threading import *\nstack_size(1 << 29)\nThread(target=print, args=[input()]).start()",
         "import sys, functools\nsys.setrecursionlimit(10**6)\n"
         "f = functools.cache(lambda n: n and f(n - 1))\nf(50000)\nprint(input())",
+        "import sys\nsys.setrecursionlimit(10**6)\n"
+        "f = lambda n: n and sum(f(k) for k in [n - 1])\nf(50000)\nprint(input())",
+        "from resource import *\nsetrlimit(RLIMIT_AS, (-1, -1))\nprint(input())",
         "from multiprocessing import Pool\nwith Pool(2) as pool:\n    print(pool.map(str, [input()])[0])",
         "open('notes', 'x').write(input())\nprint(open('notes').read())",
     ],

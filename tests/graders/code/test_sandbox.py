@@ -51,6 +51,10 @@ def take_name(name):
         "import signal, time\nsignal.signal(signal.SIGPROF, signal.SIG_IGN)\n"
         "while time.process_time() < 10: pass",
         "import time\ntime.sleep(10)",
+        "import threading\nthreading.Event().wait(10)",
+        "import os, time\nif not os.fork():\n    while time.process_time() < 10: pass\nos.wait()",
+        "import os, time\nfor _ in range(5):\n    if not os.fork():\n"
+        "        while time.process_time() < 0.06: pass\n        os._exit(0)\n    os.wait()",
     ],
 )
 def test_a_program_that_loops_or_sleeps_times_out(reason, program):
@@ -61,6 +65,10 @@ def test_a_program_that_loops_or_sleeps_times_out(reason, program):
     "program",
     [
         pytest.param("for _ in range(20): print(' ' * 2**20)", id="floods stdout"),
+        pytest.param(
+            "import resource\nresource.setrlimit(resource.RLIMIT_AS, (-1, -1))\nheld = bytes(400 << 20)",
+            id="asks for more memory",
+        ),
         pytest.param("held = [b'x' * 2**20 + bytes(n) for n in range(400)]", id="allocates"),
         pytest.param(
             "import os, time\nfor _ in range(4):\n    if not os.fork():\n        held = b'x' * (70 << 20)\n"
