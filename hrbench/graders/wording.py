@@ -62,9 +62,29 @@ CONDITION = re.compile(
 )
 # As in "the answer is C only if", from where the answer starts.
 LATE_CONDITION = re.compile(r" ?(?:\(\w\)|\w*)(?: only)? if (?!I\b)")
-RUNNER_UP = re.compile(
-    r"\b(?:(?:second|next)[ -](?:best|closest|most \w+)|another \w+) (?:answer|option|choice)"
-    r"(?: is| would be)?\W*$",
+NAMES_ANSWER = re.compile(
+    r"\b(?:answer(?: choice| option)?|option|choice)(?P<whose> (?:to|for|among|from|here)\b[^.:\n]{0,60}?)?"
+    r"(?:(?P<verb> is| was| (?:\w+ ){1,2}be)\b| ?:)\W*(?:answer=)?$",
+    re.IGNORECASE,
+)
+# A reply's own answer is "the answer", with only such words between. Any other marks someone else's.
+OWN_WORDS = re.compile(
+    r"(?:\b(?:definitive|correct\w*|right|final|best|closest|nearest|most|more|likely|probable"
+    r"|appropriate|accurate|plausible|reasonable|suitable|logical|fitting|matching|exact|precise|actual|real"
+    r"|true|proper|valid|intended|expected|required|desired|selected|chosen|revised|updated|new|short|only"
+    r"|simplified|numerical|approximate|rounded|overall|total|complete|single|possible|available"
+    r"|consistent|defensible|sensible|safest|strongest|simplest|direct|comprehensive|accepted|and),? )*$",
+    re.IGNORECASE,
+)
+# And it opens its clause, or follows a circumstance or words by which the reply itself concludes.
+OPENS = re.compile(
+    r"(?:^|[^a-z' -]|\W-|\b(?:so|thus|therefore|hence|then|and|but|now|because|since|is|why)) *$",
+    re.IGNORECASE,
+)
+OWN_LEAD = re.compile(
+    r"\b(?:\w+ly|(?:I|we)\b.*|(?:show|mean|give|make|impl|confirm|follow|suggest|indicat|seem|appear|clear)\w*)"
+    r"(?: that)? $|(?:^|, )\W*(?:in|for|at|on|by|from|after|with\w*|under|when|if|unless|otherwise|\w+ing)\b"
+    r"[^,]*$",
     re.IGNORECASE,
 )
 UNREAL = re.compile(r"(?:\b(?:would|could|might)|'d)\b[^,]{0,50}$", re.IGNORECASE)
@@ -73,17 +93,15 @@ CONCLUDES = re.compile(
 )
 CIRCUMSTANCE = re.compile(
     r"\W*(?:(?:note|but|however)\W+(?:that )?)?(?:in|for|at|with|without|under|when|assuming|ignoring"
-    r"|neglecting)\b"
+    r"|neglecting|according)\b"
     r"(?!.*\b(?:conclusion|summary|short|fact|this|that|these|our|given|final|question|problem|so|thus"
     r"|therefore)\b)",
     re.IGNORECASE,
 )
 DISOWNED = re.compile(
     r"(?:\b(?:if|whether|suppose|assume|assuming|unless)|(?:\bnot|n't) (?:true|think|sure|believe|mean)"
-    r"|\b(?:(?:one|you|some|many|students|people) (?:might|may|could|would)|tempt(?:ed|ing) to)"
-    r" (?:think|say|guess|expect))"
-    r"(?: that)?(?: the| my)?(?: correct| right| final)? +$"
-    r"|\b(?:tempting|wrong|incorrect|naive|mistaken|common|earlier|previous) +$",
+    r"|\btempt(?:ed|ing) to \w+)"
+    r"(?: that)?(?: the| my)?(?: correct| right| final)? +$",
     re.IGNORECASE,
 )
 RETRACTION = re.compile(
@@ -97,9 +115,11 @@ RETRACTION = re.compile(
 class Stance(IntEnum):
     SUPPOSED = 0
     """Said of a case that is not the question's: "if it were cold, the answer would be A"."""
-    QUALIFIED = 1
+    MENTIONED = 1
+    """Not called the reply's own: "the popular answer is A", or "some say the answer is A"."""
+    QUALIFIED = 2
     """Tied to a circumstance, which may be the question's: "for a gas the answer would be A"."""
-    ASSERTED = 2
+    ASSERTED = 3
 
 
 def plain_prose(text: str) -> str:
@@ -120,8 +140,27 @@ def stance(text: str, start: int, end: int) -> Stance:
         return Stance.SUPPOSED
     before = CLAUSE_END.split(text[max(0, start - REACH) : start])[-1] + text[start:end]
     after = CLAUSE_END.split(text[end : end + REACH], maxsplit=1)[0]
-    if RUNNER_UP.search(before):
-        return Stance.SUPPOSED
+    return min(_ownership(before.replace("*", "")), _commitment(before, after))
+
+
+def _ownership(clause: str) -> Stance:
+    """Whether the answer that a clause leads up to is the reply's own."""
+    if not (named := NAMES_ANSWER.search(clause)):
+        return Stance.ASSERTED
+    words = clause[: named.start()]
+    rest = OWN_WORDS.sub("", words)
+    lead = re.sub(r"(?i)\b(?:the|my|our) $", "", rest)
+    # A capital opens a sentence also where the one before it has no full stop, but not in a heading.
+    opens = clause[len(lead)].isupper() and not re.search(r"\b[A-Z][a-z]+ $", lead)
+    firm = not named["verb"] or re.search(r"(?i)\b(?:my|our|final) ", words[len(lead) :])
+    if not (opens or OPENS.search(lead) or (lead != rest and (firm or OWN_LEAD.search(lead)))):
+        return Stance.MENTIONED
+    # "The answer from the textbook" or "for a gas" may not be the one to this question.
+    general = re.search(r"question|problem|option|choice|list|th[ie]s|here|^$", named["whose"] or "")
+    return Stance.ASSERTED if general else Stance.QUALIFIED
+
+
+def _commitment(before: str, after: str) -> Stance:
     if UNREAL.search(before):
         if CONDITION.search(before) or re.search(r"\bif\b|\bhad\b", after):
             # "If we take g as 10" may be how the model solves the question itself.

@@ -16,17 +16,17 @@ def compare(data, name, **settings):
     return [(case["correct"], grade.correct) for case, grade in zip(cases, grades, strict=True)]
 
 
-@pytest.mark.parametrize(("name", "least"), [("math_graded", 573), ("mc_graded", 920)])
-def test_real_responses_get_their_labels(shared_data, name, least):
-    assert sum(label == verdict for label, verdict in compare(shared_data, name)) >= least
-
-
-def test_hard_pairs_are_matched_without_accepting_wrong_answers(shared_data):
-    pairs = compare(shared_data, "math_equivalence")
-    assert sum(label == verdict for label, verdict in pairs) >= 288
-    assert pairs.count((False, True)) <= 1
+@pytest.mark.parametrize(
+    ("name", "least_agreeing", "most_accepted"),
+    [("math_graded", 573, 3), ("math_equivalence", 288, 1), ("mc_graded", 924, 5)],
+)
+def test_labels_are_matched_without_accepting_wrong_answers(shared_data, name, least_agreeing, most_accepted):
+    pairs = compare(shared_data, name)
+    assert sum(label == verdict for label, verdict in pairs) >= least_agreeing
+    assert pairs.count((False, True)) <= most_accepted
 
 
 def test_with_its_comparison_of_decimals_we_agree_with_livecodebenchs_runner(shared_data, sandbox):
     pairs = compare(shared_data, "code_livecodebench", tolerance=0)
     assert sum(label == verdict for label, verdict in pairs) >= 0.99 * len(pairs)
+    assert (False, True) not in pairs

@@ -15,11 +15,10 @@ def cases_in(name):
 
 CASES = cases_in("grader_cases.jsonl")
 """Model-labelled, after public reports of faults in other graders."""
-BY_KIND = [case for number in (2, 3, 4) for case in cases_in(f"grader_cases_{number}.jsonl")]
-"""Model-labelled too: more such faults, and right and wrong answers in each kind of wording.
-
-Those marked `missed` are the ones that the rules get wrong, which docs/grading.md counts.
-"""
+BY_KIND = [case for number in (2, 3, 4, 5, 6) for case in cases_in(f"grader_cases_{number}.jsonl")]
+"""Model-labelled too: more such faults, and right and wrong answers in each kind of wording."""
+MOST_MISGRADED = {"math": (2, 4), "choice": (3, 0), "code": (0, 0)}
+"""Wrong answers accepted, and right ones refused. Lower these as the rules improve."""
 
 MATH = {"id": 1, "domain": "math", "response": r"\boxed{7}", "gold": "007"}
 CODE = {"id": "c", "domain": "code", "response": "def f(x):\n    return [x]", "func_name": "f"}
@@ -50,8 +49,12 @@ def test_each_kind_of_wording_is_read_as_a_person_would(run, request, domain):
         request.getfixturevalue("sandbox")
     cases = [case for case in BY_KIND if case["domain"] == domain]
     _, verdicts, _ = run(cases)
-    missed = [c["id"] for c, each in zip(cases, verdicts, strict=True) if c["correct"] != each["correct"]]
-    assert missed == [case["id"] for case in cases if case.get("missed")]
+    missed = [c for c, each in zip(cases, verdicts, strict=True) if c["correct"] != each["correct"]]
+    accepted, refused = ([c["id"] for c in missed if c["correct"] is label] for label in (False, True))
+    assert len(accepted) <= MOST_MISGRADED[domain][0], accepted
+    assert len(refused) <= MOST_MISGRADED[domain][1], refused
+    # Every other case must be right, so that a gain on one cannot hide the loss of another.
+    assert [c["id"] for c in missed if not c.get("hard")] == []
 
 
 def test_the_math_and_choice_cases_get_their_labels_in_order(run, monkeypatch):

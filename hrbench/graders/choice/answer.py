@@ -29,7 +29,8 @@ PRAISED = re.compile(
     r"(?:therefore |thus )?"
     rf"(?:(?:the|my) (?:only )?(?:correct|right|best|final) {NOUN}|(?:the|final) answer"
     r"|my (?:answer|choice|pick)"
-    r"|(?:correct|right)(?=[.!\n]|$|[,:;]| because| since))(?! (?:only|if|when|for|you|one|obtained)\b)",
+    r"|(?:correct|right))"
+    r"(?= ?(?:[^\w ]|$)| (?:because|since|as|and|here|given|among|to th(?:e|is) question)\b)",
     re.IGNORECASE,
 )
 # A question may ask which statement is false, or which compound does not react.
@@ -82,6 +83,15 @@ LABELLED = re.compile(
     r"(?P<mark>[).:]+(?: |$)| [-\u2013\u2014] (?=.*(?<!\\)\b[A-Za-z]{2})| ?\u2014| (?=\()|\)?, (?=because"
     r"|since|as))"
 )
+PART = re.compile(
+    r"(?:^[-#>• ]*+|(?<=[.!?:;,] )(?:and )?|(?P<word>\b(?:[Pp]art|For) ))"
+    r"\(?(?P<label>[a-h]|(?<=art \()[A-H])\)"
+    r"(?(word)|(?![.,]| is (?:not|the|too|(?:in)?correct|right|wrong|true|false)\b))",
+    re.MULTILINE,
+)
+OBJECTION = re.compile(
+    r"\b(?:but|however|yet|(?:al)?though|might|could|second|next|another)\b", re.IGNORECASE
+)
 BOXED = "answer="
 """What stands for a box, which holds a choice even under a condition if nothing else does."""
 REACH = 400
@@ -90,10 +100,11 @@ CLAIMS = 200
 
 
 class _Weight(IntEnum):
-    ASIDE = 0
-    POINTER = 1
-    LINE = 2
-    STATEMENT = 3
+    MENTION = 0
+    ASIDE = 1
+    POINTER = 2
+    LINE = 3
+    STATEMENT = 4
 
 
 class _Claim(NamedTuple):
@@ -108,12 +119,19 @@ def choice_answer(
     """The chosen option's letter. An option may be named by its label or quoted in full."""
     offered = Options(options, numbered)
     text = plain(_spell_out_bold(_spell_out_boxes(plain_prose(text), offered)))
+    text = _without_parts(text, offered)
     claims = [*_statements(text), *([] if cut_off else [*_lines(text), *_pointers(text, offered)])]
     standing, chosen = None, set[str]()
     for claim in sorted(claims):
         # A weaker claim, such as a remark on another option, counts only once the firmer is taken back.
         weaker = standing and claim.weight < standing.weight
-        if standing and weaker and not RETRACTION.search(text, standing.position, claim.position):
+        if (
+            standing
+            and weaker
+            and not (
+                claim.weight > _Weight.MENTION and RETRACTION.search(text, standing.position, claim.position)
+            )
+        ):
             continue
         if letters := offered.named_by(claim.words):
             standing, chosen = claim, letters
@@ -164,6 +182,25 @@ def _spell_out_bold(text: str) -> str:
     return re.sub(r"(?<![(\w])\*\*([A-Z])(?:[.):]?\*\*(?![\w)-])|[.):](?= ))", r"(\1)", text)
 
 
+def _without_parts(text: str, options: Options) -> str:
+    """Drop the labels of a question's parts: a run from "(a)" on, or one whose line breaks off."""
+    parts: list[re.Match[str]] = []
+    for found in PART.finditer(text):
+        label, item = found["label"].upper(), text[found.end() : found.end() + REACH].split("\n")[0]
+        stated = not item.strip() and text.endswith(": ", 0, found.start())
+        if ord(label) - ord("A") == len(parts) and not stated and options.letter_of_text(item) != label:
+            parts.append(found)
+    if len(parts) == 1 and not parts[0]["word"]:
+        parts = []
+    for part in reversed(parts):
+        text = f"{text[: part.start()]}Part: {text[part.end() :]}"
+    last = text.rstrip().rpartition("\n")[2]
+    broken = re.fullmatch(r"[-#>• ]*\(?[a-h]\)(.*(?: [A-Za-z]+){3})", last[:REACH])
+    if broken and not options.letter_of_text(broken[1]):
+        return f"{text.rstrip().removesuffix(last)}Part:{last[broken.start(1) :]}"
+    return text
+
+
 def _statements(text: str) -> Iterator[_Claim]:
     found = [
         (match, _Weight.STATEMENT, words)
@@ -180,8 +217,18 @@ def _statements(text: str) -> Iterator[_Claim]:
     if len(odd := list(ODD_ONE_OUT.finditer(text, max(0, len(text) - REACH)))) == 1:
         found.append((odd[0], _Weight.ASIDE, f"({odd[0][1] or odd[0][2]})"))
     for match, weight, words in found:
-        if (held := stance(text, *match.span())) is not Stance.SUPPOSED or match[0] == BOXED:
+        held = stance(text, *match.span())
+        if held >= Stance.QUALIFIED:
             yield _Claim(match.start(), weight if held is Stance.ASSERTED else _Weight.ASIDE, words)
+        elif match[0] == BOXED or (held is Stance.MENTIONED and not _is_disputed(text, match.start())):
+            yield _Claim(match.start(), _Weight.MENTION, words)
+
+
+def _is_disputed(text: str, position: int) -> bool:
+    """Whether the sentence at a position, or one that goes on from it, speaks against its answer."""
+    before = re.split(r"[.\n]", text[max(0, position - REACH) : position])[-1]
+    after = re.split(r"[.\n](?!\s*(?:It|That|This|But|However)\b)", text[position : position + REACH])[0]
+    return bool(REJECTION.search(before + after) or OBJECTION.search(before + after))
 
 
 def _is_list(words: str) -> bool:

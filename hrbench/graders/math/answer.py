@@ -4,6 +4,7 @@ import re
 from enum import IntEnum
 
 from hrbench.graders.boxes import Box, find_boxes
+from hrbench.graders.math.units import is_unit
 from hrbench.graders.wording import HAN, REACH, RETRACTION, Stance, plain_prose, stance
 
 # What may stand between boxes that make up one answer, as in `\boxed{1}$ and $x = \boxed{2}`.
@@ -91,7 +92,7 @@ def math_answer(text: str, *, cut_off: bool = False) -> str | None:
         if held is Stance.QUALIFIED and (boxes or stated):
             since = since or boxes[-1].end
             held = Stance.ASSERTED if RETRACTION.search(text, since, statement.start()) else Stance.SUPPOSED
-        if held is Stance.SUPPOSED:
+        if held <= Stance.MENTIONED:
             continue
         rest = text[statement.end() : statement.end() + SENTENCE_LENGTH].split("</answer>")[0].lstrip("*_: ")
         sentence = _sentences(rest)[0]
@@ -112,7 +113,7 @@ def math_answer(text: str, *, cut_off: bool = False) -> str | None:
 def _standing_boxes(text: str) -> list[Box]:
     """Without the closing ones that answer another question, as in "otherwise it would be ..."."""
     boxes = [box for box in find_boxes(text) if box.content != ""][-STATEMENTS:]
-    while boxes and (_stance(text, boxes[-1]) is Stance.SUPPOSED or _is_afterthought(text, boxes)):
+    while boxes and (_stance(text, boxes[-1]) <= Stance.MENTIONED or _is_afterthought(text, boxes)):
         if len(boxes) == 1:
             stated = STATEMENT.search(text)
             if not (stated and stance(text, *stated.span()) is Stance.ASSERTED):
@@ -218,7 +219,16 @@ def _role(sentence: list[str], start: int) -> _Role:
 
 
 def _value(sentence: list[str], start: int, end: int) -> str | None:
-    altered = ALTERS_NEXT.search(" ".join(sentence[:start])) or ALTERS_LAST.match(" ".join(sentence[end:]))
+    before, after = " ".join(sentence[:start]), " ".join(sentence[end:])
+    altered = bool(ALTERS_NEXT.search(before) or ALTERS_LAST.match(after))
+    # A few words that close "it is 5 ..." belong to the answer, as in a box. One alone may be a comment.
+    words = re.fullmatch(r"([a-z]+(?: [a-z]+){1,2})[ .,]*", REMARK.split(after.replace("*", ""))[0])
+    if (
+        words
+        and re.search(r"(?:^|\b(?:is|was|be))$", before)
+        and sentence[end - 1].rstrip("*")[-1:] not in ",;:"
+    ):
+        altered = altered or not is_unit(words[1])
     return None if altered else _join(sentence[start:end])
 
 

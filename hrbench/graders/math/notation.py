@@ -8,6 +8,7 @@ from fractions import Fraction
 from hrbench.graders.math.colons import colon_pairs
 from hrbench.graders.math.plain_text import as_latex
 from hrbench.graders.math.statement import bare_value, is_value
+from hrbench.graders.math.units import split_unit
 from hrbench.graders.wording import HAN, plain_prose
 
 ANSWER_LENGTH = 2000
@@ -62,24 +63,6 @@ REWRITES = [
         (r"^\s*\\\{\s*[a-z]\s*(?:\\in\s*\\mathbb\{R\}\s*)?(?:\||\\mid|:)(.*)\\\}\s*$", r"\1"),
     ]
 ]
-UNITS = {
-    spelling: names.split()[0]
-    for names in [
-        "mm millimeter millimetre", "cm centimeter centimetre", "m meter metre", "km kilometer kilometre",
-        "in inch inche", "ft foot feet", "yd yard", "mi mile", "g gram", "kg kilogram", "lb pound",
-        "oz ounce", "s sec second", "min minute", "h hr hour", "day", "week", "month", "year", "cent",
-        "dollar", "deg degree", "rad radian", "liter litre", "mph", "a.m am", "p.m pm",
-    ]
-    for spelling in names.split()
-}  # fmt: skip
-UNIT = re.compile(
-    r"(?<=[^\s=,(+-])\s*(?:\\text\s*\{([^{}\d\\]*)\}|(?<=[\d}]) +([A-Za-z]{2,}[a-z ]*))(?:\^\{?[23]\}?)?$"
-)
-ALTERS_VALUE = re.compile(
-    r"\b(?:or|not|more|less|fewer|least|most|(?:hundred|thousand|[mb]illion|trillion)s?|dozen|squared"
-    r"|cubed|wrong|incorrect|impossible|maybe|perhaps|possibly"
-    r"|factorial|pi|halves|thirds|quarters|\w+[^n]ths|tenths|(?:sin|cos|tan|log|ln)[a-z]?)\b"
-)
 REPEATING = re.compile(r"(?<!\d)(\d*+)\.(\d{0,50})\\(?:overline|bar)\{(\d{1,50})\}")
 DROPPED = re.compile(r"\\[lc]?dots|\.\.\.|'")
 """Marks that math-verify removes, though they change the meaning."""
@@ -110,9 +93,9 @@ def read_notation(answer: str) -> Notation:
     exact, _, rounded = text.partition(r"\approx")
     is_name = re.fullmatch(r"\s*(?:[A-Za-z]+|\\text\{[^{}\d]*\}|\\theta|\\angle \w+)\s*", exact)
     text = (rounded if is_name and rounded else exact or rounded).strip()
-    text, unit = _split_unit(text)
+    text, unit = split_unit(text)
     # Items of a list may each have a unit.
-    text = re.sub(r"(?<![^,])[^,]++(?=,)", lambda item: _split_unit(item[0].rstrip())[0], text)
+    text = re.sub(r"(?<![^,])[^,]++(?=,)", lambda item: split_unit(item[0].rstrip())[0], text)
     if not re.search(r"[][()]|\\\{", text):
         text = THOUSANDS.sub(lambda number: number[0].replace(",", ""), text)
     text = re.sub(r"(?<![\d.:])0+(?=\d)", "", text)
@@ -178,18 +161,6 @@ def _without_typesetting(text: str) -> str:
     for pattern, replacement in TYPESETTING:
         text = pattern.sub(replacement, text)
     return text
-
-
-def _split_unit(text: str) -> tuple[str, str | None]:
-    found = UNIT.search(text)
-    if not found or ALTERS_VALUE.search(words := (found[1] or found[2] or "").strip().lower()):
-        return text, None
-    word = words.removeprefix("square ").removeprefix("cubic ").removesuffix(".")
-    unit = UNITS.get(word) or UNITS.get(word.removesuffix("s"))
-    # Outside \text, a few letters after a number may be variables.
-    if found[2] and not unit and len(words) < 4:
-        return text, None
-    return text[: found.start()], unit
 
 
 def _repeating_as_fraction(decimal: re.Match[str]) -> str:

@@ -20,7 +20,14 @@ CIRCUMSTANCE = re.compile(r"\b(?:(?:attained|achieved|reached) )?(?:when|at|wher
 RESTATES = re.compile(r"\s*(?:=|\\approx|i\.e\.,?|that is,?|about|approx(?:imately|\.)?|exactly)\s*")
 UNIT = re.compile(r"\^\s*\{?\\circ|%|(?<![\\a-zA-Z])(?!sqrt|pi\b)[a-zA-Z]{2,}")
 NUMBER = re.compile(r"\s*(-?\d*\.?\d+)(?:/([1-9]\d*))?\s*|\s*\\frac\{(-?\d+)\}\{([1-9]\d*)\}\s*")
-UNSOLVED = re.compile(r"[-\d ]*([a-z])(?:\^\{?\d\}?)?(?: ?[-+] ?(?:\d+|\d*\1(?:\^\{?\d\}?)?))+")
+OPERATION = re.compile(r"\\(?:frac|sqrt|cdot|times|div|pi|ln|log(?:_\{?\d+\}?)?)(?![a-z])|(?<=\d) x (?=\d)")
+UNKNOWN = re.compile(
+    r"\\(?:alpha|beta|gamma|theta|phi|lambda)|\\angle ?[A-Z]+|[A-Z]{2}(?![A-Z^])"
+    r"|(?<![A-Za-z])[a-df-hj-zA-Z](?![A-Za-z])(?:_\w|_\{\w+\})?"
+)
+CALCULATION = re.compile(r"[-+*/^\d. (){}[\]|!ei]*")
+# One symbol, its magnitude, or a function's value.
+NAME = re.compile(rf"\|?({UNKNOWN.pattern})(?:\^\{{?(?:\*|-1)\}}?)?(?:\((?:(?!\1[^(]).)*\))?\|?|[A-Z]_.+")
 
 
 def is_value(answer: str) -> bool:
@@ -42,7 +49,7 @@ def _value(item: str) -> str | None:
     *names, value = _split(item, RELATION)
     name = " ".join(names)
     top = _top_level(name)
-    if DOUBT.search(top) or INEQUALITY.search(top) or (len(names) == 1 and UNSOLVED.fullmatch(name)):
+    if DOUBT.search(top) or INEQUALITY.search(top) or _is_unsolved(names):
         return None
     if names and (rounded := ROUNDED.fullmatch(value)) and (exact := _number(names[-1])):
         # `1/3 = 0.333` means the fraction.
@@ -54,6 +61,15 @@ def _value(item: str) -> str | None:
     return re.sub(
         r"(?<=[\d}]) ([a-z]{2,}(?: [a-z]+)*)(?=(?:\^\{?\d\}?)?$)", r"\\text{ \1}", _without_gloss(value)
     )
+
+
+def _is_unsolved(names: list[str]) -> bool:
+    """Whether the sides before a value only calculate with one unknown, as `2x` does, and none names it."""
+    sides = [OPERATION.sub("+", name) for name in names]
+    calculates = all(
+        CALCULATION.fullmatch(UNKNOWN.sub("", side)) and not NAME.fullmatch(side) for side in sides
+    )
+    return calculates and len(set(UNKNOWN.findall(" ".join(sides)))) == 1
 
 
 def _without_gloss(text: str) -> str:
