@@ -1,16 +1,32 @@
-"""After any edits, with a run between them, the tables and verdicts are those of a cold run."""
+"""After any edit, `verify` gives no verdict that the edit has outdated, and a run gives the cold results."""
 
 import json
 import os
 import random
 import shutil
 from collections import Counter
+from dataclasses import dataclass
+from pathlib import Path
 
 import pytest
 
 from tests.chat_server import ChatServer, says
-from tests.currency.quiz import RESULTS, STRATEGY, Quiz, edit_unseen
+from tests.currency.package_copy import NEVER_THINKING, PackageCopy, unusable
+from tests.currency.quiz import HEADER, RESULTS, STRATEGY, Quiz, edit_unseen, verdicts
 from tests.project import Project
+
+METHODS = ["full_think", "no_think", "routing", "own"]
+SETTLED = RESULTS / "claim-T0.settled"
+CLAIM = {"method": "own", "metric": "accuracy", "above": "routing"}
+LOGS = Path(__file__).parents[1] / "results" / "importers" / "logs" / "lm_eval"
+MAKING = [
+    "run --study=mine",
+    "settle --study=mine --claim=T0 --budget=1x",
+    f"pack {RESULTS} --output=mine.zip",
+]
+BY_THE_STUDY = [f"verify --study=mine --json --results={path}" for path in (RESULTS, "mine.zip", SETTLED)]
+BY_ITSELF = "verify --results=first.zip --reference=first --json"
+IMPORTED = "verify --results=imported --reference=imported.csv --json"
 
 
 def whimsical(body):
@@ -44,6 +60,34 @@ def strategy(project, dice):
     toggle(project.folder / "helper.py", "sample=0", "sample=1")
 
 
+def weights(project, dice):
+    toggle(project.folder / "weights.txt", "2", "4")
+
+
+def router(project, dice):
+    project.package.toggle("strategies/json_replies.py", NEVER_THINKING)
+
+
+def answers(project, dice):
+    project.package.toggle(
+        "strategies/answer.py", "Answer.decision = property(lambda _: '?', lambda *_: None)\n"
+    )
+
+
+def grading(project, dice):
+    project.package.toggle("stages/evaluate/stage.py", "KEY_DIGITS = 8\n")
+
+
+def imported_grade(project, dice):
+    table = project.folder / "imported/problems.csv"
+    saved = table.with_name("saved")
+    if saved.exists():
+        saved.replace(table)
+    else:
+        shutil.copy(table, saved)
+        table.write_text(table.read_text().replace("False", "True"))
+
+
 def move(project, dice):
     project.folder = project.folder.rename(project.folder.with_name(f"{project.folder.name}m"))
 
@@ -56,39 +100,98 @@ def truncation(project, dice):
     os.truncate(path, dice.randrange(path.stat().st_size + 1) // 2)
 
 
-EDITS = [prompt, sampling, gold, reference, strategy, move, truncation]
+OF_MANIFESTS = [prompt, sampling, gold, reference]
+OF_CODE = [strategy, weights, router, answers, grading]
+OF_RESULTS = [imported_grade, move, truncation]
 
 
-def outcome(project):
-    process = project.start("run", "--study=mine")
-    log = process.communicate()[1]
-    assert process.returncode in (0, 1) and "Traceback" not in log, log
-    names = ("problems.csv", "runs.csv", "failures.csv", "verdicts.json", "tables/results.csv")
-    return process.returncode, [(project.folder / RESULTS / name).read_text() for name in names]
+@dataclass
+class Edited(Project):
+    """A project, and the copy of hrbench that runs it."""
+
+    package: PackageCopy
+
+    def commands(self, *commands):
+        return self.package.hrbench(*commands, cwd=self.folder)
+
+    def rows(self, folder):
+        rows = self.table(folder / "problems.csv")
+        return {method: [row for row in rows if row["method"] == method] for method in METHODS}
+
+    def outcome(self, making):
+        assert [status for status, _ in making] in ([a, b, 0] for a in (0, 1) for b in (0, 1))
+        names = ("problems.csv", "runs.csv", "failures.csv", "verdicts.json", "tables/results.csv")
+        files = [self.folder / folder / name for folder in (RESULTS, SETTLED) for name in names]
+        return [status for status, _ in making], [path.read_text() for path in files]
+
+
+def write_project(project, server):
+    quiz = Quiz(project, server).write(10)
+    quiz.study(METHODS)
+    quiz.reference("".join(f"pupil,{method},quiz,accuracy,100\n" for method in METHODS), CLAIM)
+    shutil.copytree(project.folder / "expected", project.folder / "first")
+    shutil.copytree(LOGS, project.folder / "logs")
+    project.manifest("prompt", "plain", user="Solve {{ problem }}")
+    project.manifest("method", "own", family="baseline", strategy="../../own.py:solve")
+    own = STRATEGY.replace("NO_THINK", "NO_THINK, temperature=float(open('weights.txt').read()), **OPTIONS")
+    for name, text in {
+        "own.py": f"from helper import OPTIONS\n{own}",
+        "helper.py": "OPTIONS = dict(sample=0)\n",
+        "weights.txt": "0.2",
+        "imported.csv": f"{HEADER}adder,direct,sums,accuracy,50.0\n",
+    }.items():
+        (project.folder / name).write_text(text)
+
+
+def check_edits(folder, dice, edits):
+    project = Edited(folder / "warm", PackageCopy(folder / "package"))
+    project.folder.mkdir()
+    with ChatServer(whimsical) as server:
+        write_project(project, server)
+        *making, _, _, alone, imported = project.commands(
+            *MAKING,
+            f"pack {RESULTS} --output=first.zip",
+            "import logs --model=adder --method=direct --scorer=number --output=imported",
+            BY_ITSELF,
+            IMPORTED,
+        )
+        first = warm = project.outcome(making)
+        assert verdicts(json.loads(imported[1])) == ["reproduced"]
+        for edit in edits:
+            before = [project.rows(each) for each in (RESULTS, RESULTS, SETTLED)]
+            edit(project, dice)
+            found = project.commands(*BY_THE_STUDY, *MAKING, BY_ITSELF, IMPORTED, *BY_THE_STUDY)
+            warm, after = (
+                project.outcome(found[3:6]),
+                [project.rows(each) for each in (RESULTS, RESULTS, SETTLED)],
+            )
+            for (status, output), then, now in zip(found[:3], before, after, strict=True):
+                changed = {method for method in METHODS if then[method] != now[method]}
+                if edit in (reference, *OF_RESULTS):
+                    assert not changed and (edit is truncation or not unusable(output)), edit
+                else:
+                    # A settled folder can end after other looks, which changes the rows of its other method.
+                    missed = changed - unusable(output)
+                    assert changed and status == 3 and (not missed or then is before[2]), edit
+            assert found[6] == alone
+            was_edited = (project.folder / "imported/saved").exists()
+            assert verdicts(json.loads(found[7][1])) == ["missing" if was_edited else "reproduced"]
+            assert not any(unusable(output) for _, output in found[8:])
+        sent = Counter(json.dumps(body, sort_keys=True) for body in server.bodies)
+        ignored = shutil.ignore_patterns("results", "__pycache__", "*.zip")
+        cold = Edited(shutil.copytree(project.folder, folder / "cold", ignore=ignored), project.package)
+        assert warm == cold.outcome(cold.commands(*MAKING)) != first
+    assert set(sent.values()) == {1}
+
+
+def test_one_edit_of_each_group(tmp_path):
+    dice = random.Random(8)
+    check_edits(tmp_path, dice, [dice.choice(group) for group in (OF_MANIFESTS, OF_CODE, OF_RESULTS)])
 
 
 @pytest.mark.slow
 @pytest.mark.parametrize("seed", range(3))
-def test_random_edits_end_in_the_results_of_a_cold_run_and_no_request_is_sent_twice(tmp_path, seed):
-    dice, project = random.Random(seed), Project(tmp_path / "warm")
-    project.folder.mkdir()
-    with ChatServer(whimsical) as server:
-        Quiz(project, server).write(10).study(["full_think", "no_think", "own"])
-        project.manifest("prompt", "plain", user="Solve {{ problem }}")
-        project.manifest("method", "own", family="baseline", strategy="../../own.py:solve")
-        (project.folder / "helper.py").write_text("OPTIONS = dict(sample=0)\n")
-        own = STRATEGY.replace("Mode.NO_THINK", "Mode.NO_THINK, **OPTIONS")
-        (project.folder / "own.py").write_text(f"from helper import OPTIONS\n{own}")
-        first = warm = outcome(project)
-        # Each kind once, and some again, which undoes them.
-        for edit in dice.sample(edits := EDITS + dice.choices(EDITS, k=3), len(edits)):
-            edit(project, dice)
-            warm = outcome(project)
-        sent = Counter(json.dumps(body, sort_keys=True) for body in server.bodies)
-        cold = Project(
-            shutil.copytree(
-                project.folder, tmp_path / "cold", ignore=shutil.ignore_patterns("results", "__pycache__")
-            )
-        )
-        assert warm == outcome(cold) != first
-    assert set(sent.values()) == {1}
+def test_each_edit_once_and_some_again_which_undoes_them(tmp_path, seed):
+    dice, edits = random.Random(seed), [*OF_MANIFESTS, *OF_CODE, *OF_RESULTS]
+    edits += dice.choices(edits, k=3)
+    check_edits(tmp_path, dice, dice.sample(edits, len(edits)))
