@@ -113,10 +113,6 @@ class Jobs:
         """By default, all but the tables and the report."""
         return [job for job in self if job.stage in (stages or STAGES)]
 
-    def answering(self, run: Run) -> Job:
-        """A rollout job that gives some of a run's answers."""
-        return self._last_rollouts[run][0]
-
     def find(self, stage: str, name: str) -> Job:
         if (stage, name) not in self._jobs:
             raise InputError(

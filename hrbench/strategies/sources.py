@@ -180,8 +180,8 @@ def _logic(node: object) -> object:
     match node:
         case ast.Expr(value=ast.Constant()):
             return None
-        case ast.ImportFrom(module=str(module)) if is_built_in(module):
-            return None
+        case ast.ImportFrom(module=str(module), names=names) if is_built_in(module):
+            return _logic([each for each in names if each.asname])
         case ast.AST():
             fields = {name: _logic(value) for name, value in ast.iter_fields(node)}
             return [type(node).__name__, {n: v for n, v in fields.items() if v and n not in ANNOTATIONS}]

@@ -1,21 +1,23 @@
 """Finds the runs of a results folder that the study on this machine would now make otherwise."""
 
 import asyncio
+import sys
+from collections.abc import Mapping
+from contextlib import redirect_stdout, suppress
 from dataclasses import dataclass
 from pathlib import Path
 
 from hrbench.base.digests import ABSENT
 from hrbench.claims.quantities import Cell
 from hrbench.data.spec import DatasetSpec
-from hrbench.errors import some
+from hrbench.errors import HRBenchError, some
 from hrbench.jobs.graph import Jobs
 from hrbench.models.spec import ModelSpec
 from hrbench.results.settings import cell_differences
-from hrbench.results.study_json import Description
-from hrbench.results.transcripts import read_transcripts
-from hrbench.stages.rollout.replay import answers_alike
+from hrbench.results.study_json import Description, RunInfo
+from hrbench.stages.rollout.replay import open_replayer
 from hrbench.study.plan import Plan
-from hrbench.study.runs import distinct
+from hrbench.study.runs import Run, distinct
 
 
 @dataclass(frozen=True)
@@ -34,21 +36,20 @@ def find_stale_runs(plan: Plan, found: Description, folder: Path) -> Staleness:
     study, jobs = plan.study, Jobs(plan)
     planned, made = jobs.records.settings(), {(*info.cell, info.repeat): info for info in found.runs}
     changes: dict[Cell, list[str]] = {}
-    unreplayed = []
-    for run in plan.runs:
-        if not (info := made.get(run.key)) or info.cell in changes:
-            continue
+    own: dict[Run, RunInfo] = {}
+    for run in (run for run in plan.runs if run.key in made):
+        info = made[run.key]
         if not (found.settings and "generating_code" in found.settings["study"]):
             changes[info.cell] = ["the version of hrbench"]
         elif differences := list(map(str, cell_differences(found.settings, planned, info.cell))):
             changes[info.cell] = differences
         elif not (study.method(run.model, run.method).built_in or info.failure):
-            transcripts = {each.problem_id: each for each in read_transcripts(folder, run.key)}
-            alike = asyncio.run(answers_alike(jobs, run, transcripts, info.provenance.get("weights") or {}))
-            if alike is None:
-                unreplayed.append(run.method)
-            elif not alike:
-                changes[info.cell] = [f"something that {run.method} reads, such as a file"]
+            own[run] = info
+    # What a strategy prints would otherwise be mixed into a command's JSON.
+    with redirect_stdout(sys.stderr):
+        alike = asyncio.run(_replay(jobs, own, folder)) if own else {}
+    for run in (run for run in own if alike.get(run) is False):
+        changes[own[run].cell] = [f"something that {run.method} reads, such as a file"]
     specs: list[ModelSpec | DatasetSpec] = [study.models[id] for id in distinct(plan.runs, "model")]
     specs += [study.datasets[id] for id in distinct(plan.runs, "dataset")]
     unchecked = [
@@ -56,9 +57,24 @@ def find_stale_runs(plan: Plan, found: Description, folder: Path) -> Staleness:
         for spec in specs
         if jobs.records.files(spec) == ABSENT
     ]
-    if unreplayed:
+    if unreplayed := distinct((run for run in own if alike.get(run) is None), "method"):
         unchecked.append(
-            f"A change in a file that {some(list(dict.fromkeys(unreplayed)))} reads is not seen, since "
+            f"A change in a file that {some(unreplayed)} reads is not seen, since "
             "it cannot be replayed: its replies or problems are not on this machine, or it decides at random."
         )
     return Staleness(changes, unchecked)
+
+
+async def _replay(jobs: Jobs, runs: Mapping[Run, RunInfo], folder: Path) -> dict[Run, bool | None]:
+    """Whether each run still gives the folder's answers. One that cannot be replayed is left out."""
+    alike = {}
+    for model in distinct(runs, "model"):
+        with suppress(HRBenchError):
+            async with open_replayer(jobs, model) as replayer:
+                for run in (run for run in runs if run.model == model):
+                    # The last two errors are those of a damaged provenance.
+                    with suppress(HRBenchError, KeyError, TypeError):
+                        alike[run] = await replayer.answers_alike(
+                            run, folder, runs[run].provenance["weights"]
+                        )
+    return alike

@@ -50,5 +50,5 @@ class PackageCopy:
 
 
 def unusable(output):
-    """The methods that the JSON of `verify` gives no verdict on."""
-    return {run["method"] for run in json.loads(output)["unusable_runs"]}
+    """The methods whose runs are there, and that the JSON of `verify` gives no verdict on."""
+    return {run["method"] for run in json.loads(output)["unusable_runs"] if run["kind"] != "absent"}

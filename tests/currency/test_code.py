@@ -107,16 +107,17 @@ def test_a_file_that_is_named_runs_as_it_is_now_whatever_the_notebook_imported(n
         assert accuracy_and_sources("mine.py:solve")[0] == accuracy
 
 
-@pytest.mark.parametrize("edited", ["think", "no such mode"])
-def test_a_change_in_a_file_that_a_strategy_opens_is_seen(quiz, edited):
-    own_method(quiz, STRATEGY.replace("NO_THINK", "parse(open('mode.txt').read())"))
+@pytest.mark.parametrize("edited", ["think", None])
+def test_a_change_in_a_file_that_a_strategy_opens_is_seen(quiz, caplog, edited):
+    own_method(quiz, STRATEGY.replace("NO_THINK", "parse(print('Hm.') or open('mode.txt').read())"))
     Path("mode.txt").write_text("no_think")
     quiz.run()
     assert quiz.verify()["warnings"] == []
-    Path("mode.txt").write_text(edited)
+    Path("mode.txt").write_text(edited) if edited else Path("mode.txt").unlink()
     document = quiz.verify(status=3)
     assert verdicts(document) == ["reproduced", "missing"]
     assert "something that own reads" in document["unusable_runs"][0]["detail"]
+    assert "Traceback" not in caplog.text
     assert quiz.run(status=1) == []
     assert quiz.accuracies().get("own") == (100 if edited == "think" else None)
 

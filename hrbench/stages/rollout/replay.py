@@ -1,22 +1,25 @@
 """Runs strategies on the store alone, with no engine and no download of a dataset."""
 
-from collections.abc import Mapping, Sequence
-from contextlib import suppress
+from collections.abc import AsyncIterator, Mapping, Sequence
+from contextlib import asynccontextmanager, suppress
 from dataclasses import dataclass, field, replace
+from functools import cache
+from pathlib import Path
 from typing import Any
 
 from hrbench.base.problem import Problem
 from hrbench.data.sources import copy_at_hand
 from hrbench.engines.request import Engine, Generation, Request, Source
-from hrbench.errors import HRBenchError, InputError, Refusal
+from hrbench.errors import HRBenchError, InputError
 from hrbench.jobs.graph import Jobs
 from hrbench.models.reply import Call
-from hrbench.results.transcripts import Transcript
-from hrbench.stages.rollout.local_model import bind_roles, open_job_model
+from hrbench.results.transcripts import Transcript, read_transcripts
+from hrbench.stages.rollout.hosted_model import HostedModel
+from hrbench.stages.rollout.local_model import LocalModel, bind_roles, open_job_model
 from hrbench.stages.rollout.run_strategy import attempt
 from hrbench.store.generations import NotStored
 from hrbench.study.plan import Plan, seeded_order
-from hrbench.study.runs import Run, distinct
+from hrbench.study.runs import Run
 
 
 @dataclass
@@ -48,64 +51,61 @@ class Replay:
         return (self.answer, calls) == ((then.decision, then.text), earlier)
 
 
+class Replayer:
+    """Replays the runs of one model. It reads the model's files and each dataset once."""
+
+    def __init__(self, plan: Plan, model: LocalModel | HostedModel) -> None:
+        self._plan, self._model = plan, model
+        self.problems = cache(self._problems_at_hand)
+
+    async def replay(self, run: Run, problem: Problem, weights: Mapping[str, Any]) -> Replay:
+        """`weights` has the source of any role that is not the base model's, so no checkpoint is needed."""
+        study, found = self._plan.study, Replay(self._model.engine)
+        method, prompts = study.method(run.model, run.method), study.prompts(run.model, run.method)
+        roles = bind_roles(self._model, run, found, {})
+        roles |= {role: replace(roles[role], source=Source(**source)) for role, source in weights.items()}
+        with suppress(HRBenchError):
+            answer = (await attempt(problem, method, prompts, roles, found.calls)).answer
+            found.answer = answer.decision, answer.reply.text
+        return found
+
+    async def answers_alike(self, run: Run, folder: Path, weights: Mapping[str, Any]) -> bool | None:
+        """Whether a run still gives a folder's answers. None if the store cannot tell, or if they vary."""
+        transcripts = {each.problem_id: each for each in read_transcripts(folder, run.key)}
+        problems = [problem for problem in self.problems(run.dataset) if problem.id in transcripts]
+        first = {problem.id: await self.replay(run, problem, weights) for problem in problems}
+        agreeing = {replay.agrees_with(transcripts[id]) for id, replay in first.items()}
+        if False not in agreeing:
+            return agreeing == {True} or None
+        second = {problem.id: await self.replay(run, problem, weights) for problem in problems}
+        return False if first == second else None
+
+    def _problems_at_hand(self, dataset: str) -> list[Problem]:
+        from hrbench.data.loading import load_problems  # It brings pandas.
+
+        if not (path := copy_at_hand(spec := self._plan.study.datasets[dataset])):
+            raise InputError(f"dataset {dataset}: it is not on this machine.")
+        return seeded_order(load_problems(replace(spec, path=path)), self._plan.study.seed)
+
+
+@asynccontextmanager
+async def open_replayer(jobs: Jobs, model: str) -> AsyncIterator[Replayer]:
+    if not any(jobs.plan.store.root.glob("generations/*")):
+        raise InputError(f"{jobs.plan.store.root}: has no generations.")
+    job = next(job for job in jobs.of("rollout") if job.model == model)
+    async with open_job_model(jobs.plan, job, generating=False) as job_model:
+        yield Replayer(jobs.plan, job_model)
+
+
 async def is_stored(jobs: Jobs, runs: Sequence[Run]) -> bool:
     """Whether runs of one model need only the generations of other runs, as speculation can."""
-    plan, study = jobs.plan, jobs.plan.study
-    if not any(plan.store.root.glob("generations/*")) or any(study.trainings(run.method) for run in runs):
+    if any(jobs.plan.study.trainings(run.method) for run in runs):
         return False
     with suppress(HRBenchError):
-        ordered = {id: _problems_at_hand(plan, id) for id in distinct(runs, "dataset")}
-        async with open_job_model(plan, jobs.answering(runs[0]), generating=False) as model:
+        async with open_replayer(jobs, runs[0].model) as replayer:
             for run in runs:
-                method, prompts = study.method(run.model, run.method), study.prompts(run.model, run.method)
-                roles = bind_roles(model, run, model.engine, {})
-                for problem in plan.problems(run, ordered[run.dataset]):
-                    with suppress(Refusal):
-                        await attempt(problem, method, prompts, roles)
+                for problem in jobs.plan.problems(run, replayer.problems(run.dataset)):
+                    if (await replayer.replay(run, problem, {})).lacking:
+                        return False
         return True
     return False
-
-
-async def answers_alike(
-    jobs: Jobs, run: Run, transcripts: Mapping[str, Transcript], weights: Mapping[str, Any]
-) -> bool | None:
-    """Whether a strategy still gives these answers. None if the store cannot tell, or if they vary by chance.
-
-    `weights` has the source that each role had, so no checkpoint has to be found.
-    """
-    plan, study = jobs.plan, jobs.plan.study
-    if not (plan.store.root.exists() and transcripts):
-        return None
-    with suppress(HRBenchError, KeyError, TypeError):  # The last two are for damaged `weights`.
-        problems = [each for each in _problems_at_hand(plan, run.dataset) if each.id in transcripts]
-        async with open_job_model(plan, jobs.answering(run), generating=False) as model:
-            method, prompts = study.method(run.model, run.method), study.prompts(run.model, run.method)
-
-            async def replay(problem: Problem) -> Replay:
-                found = Replay(model.engine)
-                roles = {
-                    role: replace(binding, source=Source(**weights[role]))
-                    for role, binding in bind_roles(model, run, found, {}).items()
-                }
-                with suppress(HRBenchError):
-                    answer = (await attempt(problem, method, prompts, roles, found.calls)).answer
-                    found.answer = answer.decision, answer.reply.text
-                return found
-
-            first = [await replay(problem) for problem in problems]
-            agreeing = {
-                each.agrees_with(transcripts[problem.id])
-                for each, problem in zip(first, problems, strict=True)
-            }
-            if False in agreeing:
-                return False if first == [await replay(problem) for problem in problems] else None
-            return agreeing == {True} or None
-    return None
-
-
-def _problems_at_hand(plan: Plan, dataset: str) -> list[Problem]:
-    from hrbench.data.loading import load_problems  # It brings pandas.
-
-    if not (path := copy_at_hand(spec := plan.study.datasets[dataset])):
-        raise InputError(f"dataset {dataset}: it is not on this machine.")
-    return seeded_order(load_problems(replace(spec, path=path)), plan.study.seed)

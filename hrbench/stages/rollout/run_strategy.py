@@ -28,10 +28,10 @@ async def attempt(
     method: MethodSpec,
     prompts: Mapping[str, Prompt],
     bindings: Mapping[str, Binding | ChatBinding],
-    calls: list[Call] | None = None,
+    replayed: list[Call] | None = None,
 ) -> Attempt:
-    """A list that is given as `calls` gets them even if the strategy fails."""
-    calls = [] if calls is None else calls
+    """A replay gives a list, which gets the calls even if the strategy fails. It logs no traceback."""
+    calls = [] if replayed is None else replayed
     handles = {
         role: ChatModel(binding, calls) if isinstance(binding, ChatBinding) else Model(binding, calls)
         for role, binding in bindings.items()
@@ -43,7 +43,8 @@ async def attempt(
     except HRBenchError:
         raise
     except Exception as error:
-        log.exception("the strategy of %s raised an error", method.id)
+        if replayed is None:
+            log.exception("the strategy of %s raised an error", method.id)
         where = f" (at {place})" if (place := place_of(error)) else ""
         raise RunError(f"its strategy raised {type(error).__name__}: {quoted(error)}{where}") from error
     if not (
