@@ -3,17 +3,15 @@
 import logging
 import re
 import unicodedata
-from collections.abc import Iterator, Sequence
+from collections.abc import Iterable, Iterator, Sequence
 from decimal import Decimal
 from functools import reduce
-
-import pandas as pd
-import pandera.pandas as pa
-from pandera.errors import SchemaErrors
 
 from hrbench.base.problem import Problem
 from hrbench.data.choices import lay_out, read_gold, read_options
 from hrbench.data.code_tests import ask_for_function, is_cut_short, read_func_name, read_tests
+from hrbench.data.copies import question_of, same_gold, wording
+from hrbench.data.gold import gold_cell, math_fault, math_gold, stated_answer, unwrapped
 from hrbench.data.rows import Row, read_rows
 from hrbench.data.sources import dataset_files
 from hrbench.data.spec import DatasetSpec
@@ -24,18 +22,22 @@ logger = logging.getLogger(__name__)
 
 FAULTS_SHOWN = 10
 
+Read = Sequence[tuple[Row, Problem]]
+
 _NUMBER = re.compile(r"[+-]?(?:0|[1-9]\d{0,17})(?:\.\d+)?(?:e[+-]?\d\d?)?")
-_MONTH = "(?:Jan|Feb|Mar|Apr|May|Jun|Jul|Aug|Sep|Oct|Nov|Dec)"
-_DATE = re.compile(rf"\d\d?-{_MONTH}|{_MONTH}-\d\d")
-"""What a spreadsheet makes of the fractions 1/2 and 5/36."""
 
 
 def load_problems(spec: DatasetSpec) -> list[Problem]:
-    """The problems in the order of their file."""
+    """The problems in the order of their file. Of a question's copies, the first stands for all."""
     kept = _read(spec)
-    _check_count(spec, len(kept))
-    _check_cells(spec, list(kept.values()))
-    problems = [_problem(spec, row, position) for position, row in kept.items()]
+    _refuse(_empty_cells(spec, kept.values()))
+    read = [(row, _problem(spec, row, position)) for position, row in kept.items()]
+    if spec.domain == "math" and "ungradable" not in spec.keep:
+        _refuse(_gold_faults(spec, read), "To run it as it is, set `keep: [ungradable]` in its manifest.")
+    distinct = read if "copies" in spec.keep else _without_copies(spec, read)
+    _refuse(_repeated_ids(spec, distinct))
+    _check_count(spec, len(distinct), len(read))
+    problems = [lay_out(each, spec.options) if each.options else each for _, each in distinct]
     if count := len(unpassable(problems)):
         cause = "an expected output is cut short" if spec.domain == "code" else "the solution boxes no answer"
         logger.warning("%s: %d of %d problems cannot be passed: %s.", spec.id, count, len(problems), cause)
@@ -43,10 +45,11 @@ def load_problems(spec: DatasetSpec) -> list[Problem]:
 
 
 def load_questions(spec: DatasetSpec) -> Iterator[tuple[str, str]]:
-    """Each problem's id with its bare question, both as the file has it and with the errata applied."""
+    """Each bare question with its first row's id, both as the file has it and with the errata applied."""
+    ids: dict[str, str] = {}
     for position, row in _read(spec).items():
         for text in dict.fromkeys([row.text(spec.columns.problem), _corrected(spec, row)]):
-            yield _id(spec, row, position), text
+            yield ids.setdefault(wording(text), _id(spec, row, position)), text
 
 
 def unpassable(problems: Sequence[Problem]) -> list[Problem]:
@@ -104,12 +107,12 @@ def _comparable(text: str) -> str:
     return plain
 
 
-def _check_count(spec: DatasetSpec, count: int) -> None:
+def _check_count(spec: DatasetSpec, count: int, with_copies: int) -> None:
     if not count:
         raise InputError(
             f"dataset {spec.id}: where: no row has all of these values. Change or remove the filter."
         )
-    if spec.rows in (None, count):
+    if spec.rows in (None, count, with_copies):
         return
     fault = (
         f"dataset {spec.id}: rows: the manifest expects {spec.rows} problems, but there are {count}"
@@ -123,44 +126,55 @@ def _check_count(spec: DatasetSpec, count: int) -> None:
     logger.warning("%s The expected count is unconfirmed, so these %d are used.", fault, count)
 
 
-def _check_cells(spec: DatasetSpec, rows: Sequence[Row]) -> None:
-    names = _text_columns(spec)
-    filled = pa.Check.str_length(min_value=1)
-    schema = pa.DataFrameSchema(
-        {name: pa.Column(str, filled, unique=name == spec.columns.id) for name in names}
+def _refuse(faults: Iterable[str], *remedy: str) -> None:
+    """No fault quotes a cell, which a confidential dataset forbids."""
+    if found := list(faults):
+        more = [f"and {len(found) - FAULTS_SHOWN:,} more."] if len(found) > FAULTS_SHOWN else []
+        raise InputError("\n".join([*found[:FAULTS_SHOWN], *more, *remedy]))
+
+
+def _empty_cells(spec: DatasetSpec, rows: Iterable[Row]) -> Iterator[str]:
+    names, gold = _text_columns(spec), (spec.columns.answer, spec.columns.solution)
+    for row in rows:
+        for name in names:
+            if not (gold_cell(row, name) if name in gold else row.text(name)).strip():
+                yield f"{row.place}: {name}: empty. Fill it, or remove the row."
+
+
+def _gold_faults(spec: DatasetSpec, read: Read) -> Iterator[str]:
+    column = spec.columns.solution or spec.columns.answer
+    for row, problem in read:
+        if not problem.gold:
+            yield f"{row.place}: {column}: has no final answer. Give one, or put it in \\boxed{{}}."
+        elif fault := math_fault(problem.gold, row.delimiter):
+            yield f"{row.place}: {column}: {fault}"
+
+
+def _without_copies(spec: DatasetSpec, read: Read) -> Read:
+    """Counted as problems of their own, copies would make every interval too narrow."""
+    firsts: dict[object, tuple[Row, Problem]] = {}
+    conflicts = []
+    for row, problem in read:
+        first_row, first = firsts.setdefault(question_of(problem), (row, problem))
+        if not same_gold(first, problem):
+            conflicts.append(f"{row.place}: has the question of {first_row.place}, with another gold answer.")
+    _refuse(
+        conflicts,
+        "Correct or remove the wrong one. If the problems differ, set `keep: [copies]` in its manifest.",
     )
-    try:
-        schema.validate(
-            pd.DataFrame({name: [row.text(name).strip() for row in rows] for name in names}), lazy=True
+    if len(firsts) < len(read):
+        counts = f"its {len(read):,} rows hold {len(firsts):,} different problems"
+        logger.warning(
+            "%s: %s, and each counts once. To answer each several times, set `repeats`.", spec.id, counts
         )
-    except SchemaErrors as errors:
-        # Pandera's own message quotes the cells, which a confidential dataset forbids.
-        cases = errors.failure_cases.sort_values("index")
-        faults = [
-            f"{rows[index].place}: {column}: "
-            + (
-                "another row has this id. Make the ids unique."
-                if cell
-                else "empty. Fill it, or remove the row."
-            )
-            for index, column, cell in zip(
-                cases["index"], cases["column"], cases["failure_case"], strict=True
-            )
-        ]
-        more = [f"and {len(faults) - FAULTS_SHOWN} more."] if len(faults) > FAULTS_SHOWN else []
-        raise InputError("\n".join(faults[:FAULTS_SHOWN] + more)) from None
+    return list(firsts.values())
 
 
-def _check_gold(row: Row, column: str, gold: str) -> None:
-    """Refuse what a spreadsheet may have changed, since no right answer would match it."""
-    if row.delimiter and _DATE.fullmatch(gold):
-        raise row.fault(column, "looks like a fraction that became a date. Write it as \\frac{1}{2}.")
-    if row.delimiter not in (None, ",") and re.fullmatch(r"-?[\d.\s]+,\d+ ?%?", gold):
-        raise row.fault(
-            column,
-            "in a file with semicolons or tabs, a comma between digits may be a decimal mark. "
-            "Write a decimal as 0.5, a large number as 1234 and a list as 1, 2.",
-        )
+def _repeated_ids(spec: DatasetSpec, read: Read) -> Iterator[str]:
+    firsts: dict[str, Row] = {}
+    for row, problem in read:
+        if firsts.setdefault(problem.id, row) is not row:
+            yield f"{row.place}: {spec.columns.id}: another row has this id. Make the ids unique."
 
 
 def _id(spec: DatasetSpec, row: Row, position: int) -> str:
@@ -175,15 +189,14 @@ def _problem(spec: DatasetSpec, row: Row, position: int) -> Problem:
     columns = spec.columns
     id, text = _id(spec, row, position), _corrected(spec, row).strip()
     match spec.domain:
+        case "math" if columns.solution:
+            solution = unwrapped(gold_cell(row, columns.solution))
+            return Problem(id, text, "math", last_box(solution) or stated_answer(solution))
         case "math":
-            gold = last_box(row.text(columns.solution)) if columns.solution else row.text(columns.answer)
-            _check_gold(row, columns.solution or columns.answer, gold or "")
-            return Problem(id, text, "math", gold.strip() if gold else None)
+            return Problem(id, text, "math", math_gold(gold_cell(row, columns.answer)) or None)
         case "choice":
             options = read_options(row, columns)
-            return lay_out(
-                Problem(id, text, "choice", read_gold(row, columns, options), options), spec.options
-            )
+            return Problem(id, text, "choice", read_gold(row, columns, options), options)
         case "code":
             tests = read_tests(row, columns)
             func_name = read_func_name(row, columns) if spec.call_tests == "call" else None

@@ -5,6 +5,7 @@ from dataclasses import dataclass
 from hrbench.base.problem import Problem
 from hrbench.data.choices import read_gold, read_options
 from hrbench.data.code_tests import read_func_name, read_tests
+from hrbench.data.gold import gold_cell, math_gold
 from hrbench.data.rows import Row
 from hrbench.data.spec import Columns
 from hrbench.errors import nearest
@@ -34,10 +35,10 @@ def read_response(row: Row) -> Response:
 def _problem(row: Row) -> Problem:
     id = row.text("id")
     match domain := row.text("domain").strip().lower():
-        case "math" | "choice" if not row.text("gold").strip():
+        case "math" | "choice" if not gold_cell(row, "gold").strip():
             raise row.fault("gold", f"missing. A {domain} row needs the right answer.")
         case "math":
-            return Problem(id, "", "math", row.text("gold"))
+            return Problem(id, "", "math", math_gold(gold_cell(row, "gold")))
         case "choice":
             options = read_options(row, COLUMNS) if row.get("options") else ()
             return Problem(id, "", "choice", read_gold(row, COLUMNS, options), options)

@@ -79,6 +79,7 @@ class DatasetSpec:
     options: OptionLayout = OptionLayout()
     call_tests: Literal["call", "stdin"] = "call"
     errata: tuple[Erratum, ...] = field(default=(), metadata=OPTIONAL)
+    keep: frozenset[str] = field(default=frozenset(), compare=False)
     rows_confirmed: bool = field(default=True, compare=False)
     confidential: bool = field(default=False, compare=False)
     grading: GradingSpec = field(default=GradingSpec(), compare=False)
@@ -110,6 +111,7 @@ class DatasetSpec:
             options=OptionLayout(**fields.get("options", {})) if domain == "choice" else OptionLayout(),
             call_tests=fields.get("call_tests", "call") if domain == "code" else "call",
             errata=tuple(Erratum(**erratum) for erratum in fields.get("errata", ())),
+            keep=frozenset(fields.get("keep", ())),
             rows_confirmed=fields.get("rows_confirmed", True),
             confidential=fields.get("confidential", False),
             grading=GradingSpec.from_manifest(fields.get("grading", {})),

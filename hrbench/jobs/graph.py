@@ -82,6 +82,10 @@ class Jobs:
         self._jobs: dict[tuple[str, str], Job] = {}
         self._trained: dict[Training, Job] = {}
         self._last_rollouts: dict[Run, list[Job]] = defaultdict(list)
+        self._all_data = [
+            self._data(dataset)
+            for dataset in (*distinct(plan.runs, "dataset"), *self._training_data(plan.runs))
+        ]
         for model in distinct(plan.runs, "model"):
             runs = [run for run in plan.runs if run.model == model]
             self._add_training(model, runs)
@@ -125,6 +129,9 @@ class Jobs:
         store = os.path.relpath(self.plan.store.root, self.plan.selection.output)
         label = quote(label, safe="=,")
         name = f"{label}@{digest([content, store, [job.digest for job in needs]])[:12]}"
+        if stage in ("sample", "rollout"):
+            # A faulty dataset stops the workflow before any request, also of the runs that do not use it.
+            needs = tuple(dict.fromkeys([*needs, *self._all_data]))
         place = f"{stage}/{name}" if stage in STAGES else name
         log = self.plan.folder / "logs" / f"{place if stage in STAGES else stage}.log"
         job = Job(
@@ -138,8 +145,19 @@ class Jobs:
         )
 
     def _data(self, dataset: str) -> Job:
-        content = [self.records.dataset(dataset), code_digest("data", "stages/data.py")]
+        keep = sorted(self._study.datasets[dataset].keep)
+        content = [self.records.dataset(dataset), keep, code_digest("data", "stages/data.py")]
         return self._add("data", dataset, content, dataset=dataset)
+
+    def _training_data(self, runs: Sequence[Run]) -> list[str]:
+        """Training problems are held against the study's evaluation sets of their domain, selected or not."""
+        study = self._study
+        recipes = (recipe for method in distinct(runs, "method") for recipe in study.methods[method].recipes)
+        datasets = [study.recipes[step].dataset for recipe in recipes for step in study.lineage(recipe)]
+        domains = {study.datasets[id].domain for id in datasets}
+        return datasets + [
+            id for id in distinct(study.runs, "dataset") if study.datasets[id].domain in domains
+        ]
 
     def _add_training(self, model: str, runs: Sequence[Run]) -> None:
         study = self._study
@@ -161,17 +179,13 @@ class Jobs:
             ]
             for training in trainings
         }
-        # Training problems are held against the study's evaluation sets of their domain, selected or not.
-        datasets = [study.recipes[training.recipe].dataset for training in trainings]
-        domains = {study.datasets[id].domain for id in datasets}
-        datasets += [id for id in distinct(study.runs, "dataset") if study.datasets[id].domain in domains]
         shards = self._shards(model, study.train_limit)
         samples = [
             self._add(
                 "sample",
                 _label(model, shard, shards),
                 list(content.values()),
-                map(self._data, datasets),
+                map(self._data, self._training_data(runs)),
                 trainings=tuple(trainings),
                 shard=shard,
                 shards=shards,
@@ -185,7 +199,7 @@ class Jobs:
             self._trained[training] = self._add(
                 "train",
                 ".".join(dict.fromkeys([model, training.method, training.recipe])),
-                content[training],
+                [content[training], study.max_failed_percent],
                 [self._data(recipe.dataset), *samples, *earlier],
                 model=model,
                 trainings=(training,),

@@ -179,7 +179,7 @@ def test_aimes_errata_mend_six_problems_and_leave_a_mended_copy_alone(spec, load
 
 def test_an_erratum_that_adds_to_a_text_is_applied_once(load):
     rows = [{"problem": text, "answer": "1"} for text in ("Find x.", "Find x. Explain.")]
-    problems = load(rows, errata=[{"old": "Find x.", "new": "Find x. Explain."}])
+    problems = [load([row], errata=[{"old": "Find x.", "new": "Find x. Explain."}])[0] for row in rows]
     assert [problem.text for problem in problems] == ["Find x. Explain."] * 2
 
 

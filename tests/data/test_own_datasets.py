@@ -41,7 +41,7 @@ def test_a_filter_keeps_each_problems_id(load):
 
 def test_a_filter_takes_1_0_for_1_and_keeps_other_spellings_apart(load):
     levels = ["1.0", "1", "1E+00", "01", "1.1", "1.10", ""]
-    text = "problem,answer,level\n" + "".join(f"q,{n},{level}\n" for n, level in enumerate(levels))
+    text = "problem,answer,level\n" + "".join(f"q{n},{n},{level}\n" for n, level in enumerate(levels))
     assert [each.id for each in load(text, "a.csv", where={"level": [1, "1.10"]})] == ["0", "1", "2", "5"]
 
 

@@ -1,0 +1,28 @@
+"""Tells when two rows, or two samples of a log, ask the same question."""
+
+import re
+import unicodedata
+
+from hrbench.base.problem import Problem
+from hrbench.data.gold import accepts
+
+_SPACING = re.compile(r" (?:(?!\w)|(?<!\w ))")
+
+
+def wording(text: str) -> str:
+    """Without its spacing, but for one space between two words or numbers."""
+    return _SPACING.sub("", " ".join(unicodedata.normalize("NFC", text).split()))
+
+
+def question_of(problem: Problem) -> object:
+    """The same for copies of a problem, in whatever order their options and tests are."""
+    tests = frozenset((test.input.strip(), test.output.strip()) for test in problem.tests)
+    return wording(problem.text), tuple(sorted(map(wording, problem.options))), tests, problem.func_name
+
+
+def same_gold(first: Problem, second: Problem) -> bool:
+    if not (first.gold and second.gold):
+        return first.gold == second.gold
+    if first.domain == "choice":
+        return len({wording(each.options[ord(each.gold or "") - ord("A")]) for each in (first, second)}) == 1
+    return accepts(first.gold, second.gold)

@@ -1,0 +1,143 @@
+"""Takes the gold answer out of its cell, and tells one that no right reply would match.
+
+None of this needs algebra, so it is quick on a dataset of any size.
+"""
+
+import re
+from functools import lru_cache
+
+from hrbench.data.rows import Row
+from hrbench.data.saved_values import saved_list, saved_value
+from hrbench.graders.math.answer import math_answer
+from hrbench.graders.math.notation import pairs_to_compare, plainly_equal
+
+MOST_WORDS = 6
+"""An answer such as "there are no real solutions" has no more."""
+UNIT_WORDS = 3
+"""As in "3 hours and 20 minutes"."""
+
+_WHOLE = re.compile(r"-?\d+")
+_AFTER_HASHES = re.compile(r"(?:####|^A: ) *+([^\n#]++)\s*+\Z", re.MULTILINE)
+_STATED = re.compile(r"\\(?:boxed|fbox)|\banswer\b|<answer>|答案", re.IGNORECASE)
+_GLOSSED = re.compile(r"(?:\([A-E]\) )?(-?[\d.,/]*\d) ?(?:\([A-Za-z .]{3,}\)|[,;])?")
+"""ASDiv's `9 (apples)`, a number after its option's letter, or one with a stray mark."""
+_FLOAT_NOISE = re.compile(r"(?=.{16,19}$)-?\d+\.(?:0{8,}|9{8,})\d\d?")
+_MATHEMATICAL_LIST = re.compile(r"""[\[({][^'"a-z]*,[^'"a-z]*\d[^'"a-z]*|[({][^'",]*""")
+"""An interval, a point or a set, which looks like a list of numbers."""
+_NOT_WORDS = re.compile(
+    r"\\(?:text\w*|mbox|math\w+|operatorname|begin|end)\s*\{[^{}]*\}|\$[^$]*\$|\\[A-Za-z]+"
+    r"|\b(?:and|or|pi|sqrt|ln|log|exp|mod|inf|(?:arc)?(?:sin|cos|tan|cot|sec|csc)h?)\b"
+)
+_WORD = re.compile(
+    r"\b(?:[^\W\d_]{4,}|(?<![-+=/^{])(?<![-+=] )[^\W\d_]?[^\W\d_A-Z]{2}(?! ?[-+=/^<>])|[A-Z][a-z])(?![^\W\d])"
+)
+"""Two or three letters beside an operator are variables."""
+_ARITHMETIC = re.compile(r"\\(?:[dt]?frac|times|cdot|div|sqrt|left|right)(?![a-z])")
+_COMMAND = re.compile(r"\\[A-Za-z]+")
+_MONTH = "(?:Jan|Feb|Mar|Apr|May|Jun|Jul|Aug|Sep|Oct|Nov|Dec)"
+_DATE = "looks like a fraction that became a date. Write it as \\frac{1}{2}."
+
+_FAULTS = {
+    r"^(?:nan|NaN|NaT|None|null|NULL|<NA>)$": "stands for a missing value. Fill it, or remove the row.",
+    r"[\x00-\x08\x0b\x0c]|[\t\r][a-z]{2}|^(?:rac|ext)\{": (
+        "has a control character where a LaTeX command began. In JSON, write \\frac as \\\\frac."
+    ),
+    r"""^(?:array\(|[\[({]+\s*(?:b?['"]|np\.))|^\[ *-?[\d.]+(?: +-?[\d.]+)+ *\]$""": (
+        "holds several values. Give one answer, and write one with several parts as 1, 2."
+    ),
+    r"^=": "is a spreadsheet's formula. Give its value.",
+    r"^\d{4}-\d\d-\d\d[ T]00:00:00": _DATE,
+}
+_SHEET_FAULTS = {
+    rf"^(?:\d\d?-{_MONTH}|{_MONTH}-\d\d|\d\d?/\d\d?/(?:20)?\d\d)$": _DATE,
+    r"^-?\d\.\d+E\+(?:1[1-9]|[2-9]\d)$": "is a number that a spreadsheet has rounded. Give all its digits.",
+}
+_DECIMAL_COMMA = {
+    r"^-?[\d.\s]+,\d+ ?%?$": (
+        "in a file with semicolons or tabs, a comma between digits may be a decimal mark. "
+        "Write a decimal as 0.5, a large number as 1234 and a list as 1, 2."
+    )
+}
+
+
+def gold_cell(row: Row, column: str) -> str:
+    """A cell's text. A list of one answer, as OlympiadBench and verl have it, gives that answer."""
+    if not isinstance(items := row.get(column), list):
+        return row.text(column)
+    texts = [Row(row.place, {"item": item}).text("item") for item in items]
+    if (text := _only(texts)) is None:
+        raise row.fault(column, "holds several values. Give one answer, and write one with parts as 1, 2.")
+    return text
+
+
+def unwrapped(text: str) -> str:
+    """Without the list, the quotes or the type that it was saved in."""
+    items = None if _MATHEMATICAL_LIST.fullmatch(text := text.strip()) else saved_list(text)
+    only = None if items is None else _only(items)
+    return saved_value(text) if only is None else only.strip()
+
+
+def stated_answer(text: str) -> str | None:
+    """The answer that a worked solution marks: after GSM8K's ####, in a box, or as "the answer is"."""
+    if found := _AFTER_HASHES.search(text):
+        return stated_answer(found[1]) or found[1].strip()
+    return math_answer(text) if _STATED.search(text) else None
+
+
+@lru_cache(1024)
+def math_gold(cell: str) -> str:
+    """The final answer alone. What the grader already reads rightly stays as it was typed."""
+    if _WHOLE.fullmatch(text := cell.strip()):
+        return text
+    text = unwrapped(text)
+    if (stated := stated_answer(text)) and not accepts(text, stated):
+        text = stated
+    if _FLOAT_NOISE.fullmatch(text):
+        return str(round(float(text)))
+    return found[1] if (found := _GLOSSED.fullmatch(text)) else text
+
+
+def accepts(gold: str, answer: str) -> bool:
+    """Whether the grader takes the answer for right without algebra."""
+    return gold == answer or any(plainly_equal(*pair) for pair in pairs_to_compare(gold, answer))
+
+
+@lru_cache(1024)
+def math_fault(gold: str, delimiter: str | None) -> str | None:
+    """Why a right reply would be graded wrong, and the remedy. `delimiter` is that of the gold's sheet."""
+    if _WHOLE.fullmatch(gold):
+        return None
+    faults = _FAULTS | (_SHEET_FAULTS if delimiter else {})
+    faults |= _DECIMAL_COMMA if delimiter not in (None, ",") else {}
+    if fault := next((fault for pattern, fault in faults.items() if re.search(pattern, gold)), None):
+        return fault
+    if _is_working(gold):
+        return "is a sentence or a calculation. Give the final answer alone, or put it in \\boxed{}."
+    reply = math_answer(rf"\boxed{{{gold}}}")
+    if not (reply and any(plainly_equal(*pair) for pair in pairs_to_compare(gold, reply))):
+        return "the grader would not accept it even as a reply. Check its braces, and that it has a value."
+    return None
+
+
+def _is_working(gold: str) -> bool:
+    """Whether it leads up to an answer, so that a reply with that answer alone would differ from it."""
+    if "<<" in gold or "####" in gold:
+        return True
+    if "=" in gold and not re.search(
+        r"[^\W\d]", _WORD.sub("", _COMMAND.sub(" x ", _ARITHMETIC.sub(" ", gold)))
+    ):
+        return True
+    if not (words := len(_WORD.findall(_NOT_WORDS.sub(" ", gold)))):
+        return False
+    if words > MOST_WORDS or "\n" in gold:
+        return True
+    if words <= UNIT_WORDS and gold[0].isdigit() and not re.search(r"=|\b(?:is|are)\b", gold):
+        return False
+    conclusion = math_answer(gold.removesuffix(".") + ".")
+    return bool(conclusion and not accepts(gold, conclusion))
+
+
+def _only(items: list[str]) -> str | None:
+    """The one answer of a list, however often it is given."""
+    first = items[0] if items else ""
+    return first if all(accepts(first, item) for item in items) else None
