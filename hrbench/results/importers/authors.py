@@ -14,12 +14,15 @@ from hrbench.base.files import read_text
 from hrbench.base.json_lines import json_lines
 from hrbench.claims.quantities import Cell
 from hrbench.errors import InputError
+from hrbench.results.importers.copies import mark
 from hrbench.results.importers.log import Log, Sample, Score
 from hrbench.results.names import Names
 
 TOOL = "the paper's runner"
 SCORER = "is_correct"
 MAX_SHARDS = 10_000
+CUT_LENGTH = 500
+"""A line's `problem` is cut to this many characters, and its messages are not."""
 SHARD = re.compile(r"gpu(\d+)_of_(\d+)\.jsonl")
 
 _FIELDS = {"id": int, SCORER: bool, "token_count": int}
@@ -93,12 +96,13 @@ def _sample(line: Mapping[str, Any]) -> Sample:
     # A failed API call keeps an ordinary mode label, and shows only by its zero tokens.
     silent = "the runner recorded no reply" if mode == "error" or line["token_count"] == 0 else None
     extracted = "" if answer is None else str(answer)
-    # `problem` is cut to 500 characters, and the messages are not.
     messages = line["messages"] if isinstance(line.get("messages"), list) else []
     asked = [
         each.get("content") for each in messages if isinstance(each, dict) and each.get("role") == "user"
     ]
     prompt = str(asked[-1] if asked else line.get("problem", ""))
+    problem = str(line.get("problem") or "")
+    whole = problem if 0 < len(problem) < CUT_LENGTH else asked
     return Sample(
         str(line["id"]),
         {SCORER: Score(line[SCORER], extracted, unanswered="answer" in line and not extracted)},
@@ -109,6 +113,7 @@ def _sample(line: Mapping[str, Any]) -> Sample:
         prompt=prompt,
         gold=str(line.get("ground_truth", "")),
         reply=reply if thinking in reply else f"<think>{thinking}</think>{reply}",
+        marks=(mark(whole),) if whole else (),
     )
 
 

@@ -12,6 +12,7 @@ from hrbench.errors import InputError, some
 from hrbench.graders.grade import Reason
 from hrbench.results.importers import authors
 from hrbench.results.importers.authors import Defaults
+from hrbench.results.importers.copies import with_copies_as_repeats
 from hrbench.results.importers.datasets import Datasets, Placement
 from hrbench.results.importers.log import Log, Sample, writable
 from hrbench.results.importers.scorers import Choice, choose_scorer, is_correct
@@ -99,6 +100,9 @@ def evaluations(
         except InputError as error:
             refusals.append(str(error))
             continue
+        spec = datasets.specs.get(datasets.own_id(log.dataset if own else given.dataset or log.dataset) or "")
+        if not (spec and "copies" in spec.keep):
+            log = with_copies_as_repeats(log)
         placement = datasets.place(log, None if own else given.dataset, joined=joining and not own)
         each = _evaluation(log, choice, placement, count_failures=count_failures)
         # The first log of each task makes one run, and the second of each another.

@@ -1,9 +1,12 @@
 """Reads the logs of Inspect AI, and of other tools that write its format."""
 
-from collections.abc import Iterable, Iterator, Mapping
+from collections.abc import Callable, Iterable, Iterator, Mapping
 from pathlib import Path
+from string import ascii_uppercase
 from typing import Any
 
+from hrbench.data.copies import wording
+from hrbench.results.importers.copies import mark
 from hrbench.results.importers.inspect_files import read_file
 from hrbench.results.importers.log import Log, Sample, Score, understanding, writable
 
@@ -94,6 +97,10 @@ def _sample(header: Mapping[str, Any], sample: Mapping[str, Any]) -> Sample:
     sent = (text(each["content"]) for each in sample.get("messages") or () if each["role"] == "user")
     choice: Mapping[str, Any] = next(iter((sample.get("output") or {}).get("choices") or ()), {})
     stop, error, target = choice.get("stop_reason"), sample.get("error"), sample.get("target", "")
+    prompt = next((each for each in sent if question in each), question)
+    gold = " or ".join(map(str, target)) if isinstance(target, list) else str(target)
+    options = [str(option) for option in sample.get("choices") or ()]
+    given = [_whole_input(sample["input"], text), sorted(map(wording, options)), sample.get("files")]
     return Sample(
         writable(str(sample["id"])),
         dict(_scores(sample.get("scores") or {})),
@@ -102,10 +109,20 @@ def _sample(header: Mapping[str, Any], sample: Mapping[str, Any]) -> Sample:
         cut_off=None if stop in (None, "unknown") else stop in _CAPS,
         error=str(error.get("message") or "an error") if error else None,
         source_text=question,
-        prompt=next((each for each in sent if question in each), question),
-        gold=" or ".join(map(str, target)) if isinstance(target, list) else str(target),
+        prompt=prompt,
+        gold=gold,
         reply=text(choice.get("message", {}).get("content")),
+        right_option=dict(zip(ascii_uppercase, options, strict=False)).get(gold, ""),
+        # Without a gold answer the tests may be in the metadata. With one, that only matters if it is sent.
+        marks=(mark(given, sample.get("metadata") or {}), *([mark(given, prompt)] if gold else [])),
     )
+
+
+def _whole_input(given: Any, text: Callable[[Any], str]) -> list[object]:
+    """The text of every message, and the parts that are no text, such as images."""
+    contents = [given] if isinstance(given, str) else [message["content"] for message in given]
+    parts = (part for content in contents if isinstance(content, list) for part in content)
+    return [*map(text, contents), *(part for part in parts if "text" not in part)]
 
 
 def _scores(scores: Mapping[str, Any]) -> Iterator[tuple[str, Score]]:

@@ -14,6 +14,7 @@ from typing import Any
 from hrbench.base.digests import file_digest
 from hrbench.base.files import read_json
 from hrbench.base.json_lines import json_lines
+from hrbench.results.importers.copies import mark
 from hrbench.results.importers.log import Log, Sample, Score, understanding
 
 TOOL = "lm-evaluation-harness"
@@ -95,13 +96,16 @@ def _sample(id: str, by_filter: Mapping[str, Any]) -> Sample:
         answer = _generated(row["filtered_resps"])
         for metric in row.get("metrics") or (key for key in row if not _NOT_METRICS.fullmatch(key)):
             scores[f"{metric},{name}"] = Score(row.get(metric), answer or "", answer == NO_ANSWER)
+    gold, requests = str(row.get("target", "")), list(_texts(row.get("arguments")))
     return Sample(
         id,
         scores,
         source_text="\n".join(_texts(row["doc"])),
-        prompt=_last_message(next(_texts(row.get("arguments")), "")),
-        gold=str(row.get("target", "")),
+        prompt=_last_message(next(iter(requests), "")),
+        gold=gold,
         reply=_generated(row["resps"][0]) or "",
+        # A prompt may have examples of its own, and without a gold answer the tests may be in the document.
+        marks=(mark(row["doc"]), *([mark(requests)] if requests and gold else [])),
     )
 
 

@@ -34,6 +34,10 @@ class Sample:
     prompt: str = ""
     gold: str = ""
     reply: str = ""
+    right_option: str = ""
+    """Its text, if `gold` is a letter and the options are known."""
+    marks: tuple[str, ...] = ()
+    """Digests of its problem's record, and of its prompt. Copies share one of them, and the gold answer."""
 
 
 @dataclass(frozen=True)
