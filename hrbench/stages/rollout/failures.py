@@ -1,8 +1,9 @@
-"""The problems that have failed in a job and those before it, and the runs that have failed with them."""
+"""The problems that failed in a job and those before it, and the runs or trainings that failed with them."""
 
 import logging
 from collections.abc import Mapping, Sequence
-from typing import Any
+from dataclasses import dataclass
+from typing import Any, Generic, TypeVar
 
 from hrbench.base.problem import Problem
 from hrbench.errors import HaltingError, HRBenchError, InputError, Refusal, withheld
@@ -14,27 +15,43 @@ from hrbench.study.runs import Run
 log = logging.getLogger(__name__)
 
 
-class Failures:
-    def __init__(self, plan: Plan, job: Job, problems: Mapping[Run, Sequence[Problem]]) -> None:
-        """`problems` are all the selected ones of each run, and not one shard's."""
+@dataclass(frozen=True)
+class TrainingRun:
+    """A training, which has the allowance of a run."""
+
+    method: str
+    recipe: str
+    dataset: str
+
+    def __str__(self) -> str:
+        return " ".join(dict.fromkeys(["training", self.method, self.recipe]))
+
+
+Key = TypeVar("Key", Run, TrainingRun)
+
+
+class Failures(Generic[Key]):
+    def __init__(
+        self, plan: Plan, job: Job, problems: Mapping[Key, Sequence[Problem]], after: str = "rollout"
+    ) -> None:
+        """`problems` are all the selected ones of each run, and not one shard's. `after` is a stage."""
         self._percent = plan.study.max_failed_percent
-        self._all = problems
-        self._confidential = {
-            run.dataset for run in plan.runs if plan.study.datasets[run.dataset].confidential
-        }
-        self._problems: dict[Run, dict[str, FailedProblem]] = {run: {} for run in job.runs}
-        earlier = failures_of(job.needed("rollout"))
-        self.runs = {run: earlier[str(run)] for run in job.runs if str(run) in earlier}
-        for receipt in map(read_receipt, job.needed("rollout")):
+        self._all: Mapping[Key, Sequence[Problem]] = problems
+        datasets = {run.dataset for run in plan.runs} | {run.dataset for run in problems}
+        self._confidential = {id for id in datasets if plan.study.datasets[id].confidential}
+        self._problems: dict[Key, dict[str, FailedProblem]] = {run: {} for run in problems}
+        earlier = failures_of(job.needed(after))
+        self.runs: dict[Key, str] = {run: earlier[str(run)] for run in problems if str(run) in earlier}
+        for receipt in map(read_receipt, job.needed(after)):
             for run, failed in self._problems.items():
                 failed |= receipt.failed_problems.get(str(run), {})
-        for run in job.runs:
+        for run in problems:
             self._check(run)
 
-    def skips(self, run: Run, problem: str) -> bool:
+    def skips(self, run: Key, problem: str) -> bool:
         return run in self.runs or problem in self._problems[run]
 
-    def add(self, run: Run, problem: str, error: HRBenchError, doing: str = "") -> None:
+    def add(self, run: Key, problem: str, error: HRBenchError, doing: str = "") -> None:
         if run in self.runs:
             return
         # A halt reaches every run of its host, whichever dataset's question caused it.
@@ -42,13 +59,13 @@ class Failures:
             error = type(error)(withheld(str(error)))
         if isinstance(error, HaltingError | InputError):
             # The fault is the host's or the method's, so no other problem would fare better.
-            self._fail(run, f"problem {problem}: {doing}{error}")
+            self.fail(run, f"problem {problem}: {doing}{error}")
         else:
             log.warning("%s: problem %s failed: %s%s", run, problem, doing, error, extra={"detail": True})
             self._problems[run][problem] = {"cause": f"{doing}{error}", "refused": isinstance(error, Refusal)}
             self._check(run)
 
-    def places_to_retry(self, run: Run) -> list[int]:
+    def places_to_retry(self, run: Key) -> list[int]:
         """In the dataset's seeded order."""
         failed = {id for id, failure in self._problems[run].items() if not failure["refused"]}
         return [place for place, problem in enumerate(self._all[run]) if problem.id in failed]
@@ -57,14 +74,14 @@ class Failures:
         problems = {str(run): failed for run, failed in self._problems.items() if failed}
         return Receipt({str(run): cause for run, cause in self.runs.items()}, facts, problems)
 
-    def _check(self, run: Run) -> None:
+    def _check(self, run: Key) -> None:
         failed, total = self._problems[run], len(self._all[run])
         allowed = min(max(1, int(total * self._percent / 100)), total - 1) if self._percent else 0
         if len(failed) > allowed and run not in self.runs:
             id, last = list(failed.items())[-1]
             limit = f" (more than {allowed:,} of {total:,} problems failed)" if allowed else ""
-            self._fail(run, f"problem {id}: {last['cause']}{limit}")
+            self.fail(run, f"problem {id}: {last['cause']}{limit}")
 
-    def _fail(self, run: Run, cause: str) -> None:
+    def fail(self, run: Key, cause: str) -> None:
         self.runs[run] = cause
         log.error("%s failed: %s", run, cause)

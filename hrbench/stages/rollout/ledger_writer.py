@@ -14,7 +14,7 @@ from hrbench.study.runs import Run
 
 
 class LedgerWriter:
-    def __init__(self, plan: Plan, job: Job, failures: Failures) -> None:
+    def __init__(self, plan: Plan, job: Job, failures: Failures[Run]) -> None:
         self._records = RunRecords(plan)
         self._job = job
         self._failures = failures

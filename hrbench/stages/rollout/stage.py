@@ -79,7 +79,7 @@ async def roll_out(plan: Plan, job: Job) -> None:
     write_receipt(job, failures.receipt(facts))
 
 
-def _checkpoints(plan: Plan, job: Job, failures: Failures) -> dict[Training, Checkpoint]:
+def _checkpoints(plan: Plan, job: Job, failures: Failures[Run]) -> dict[Training, Checkpoint]:
     """Those that earlier jobs made. A training that failed takes its method's runs with it."""
     checkpoints = {}
     for trainer in job.needed("train"):

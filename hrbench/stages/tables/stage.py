@@ -4,6 +4,7 @@ import json
 import shutil
 from collections.abc import Iterator
 from dataclasses import replace
+from functools import reduce
 from typing import Any
 
 import orjson
@@ -12,7 +13,7 @@ import pandas as pd
 from hrbench.base.csv_tables import write_sheet
 from hrbench.base.files import replacing
 from hrbench.base.problem import read_problems
-from hrbench.errors import InputError
+from hrbench.errors import InputError, some
 from hrbench.jobs.graph import Job, Jobs
 from hrbench.jobs.receipts import failures_of, read_receipt
 from hrbench.results.problems import (
@@ -131,12 +132,9 @@ def _with_outcomes(description: Description, jobs: Jobs) -> Description:
             "environments": list(machines.values()),
         }
 
-    unrewarded = {
-        (job.model, job.trainings[0].method) for job in jobs.of("train") if earned_nothing(_metrics(job))
-    }
     runs = tuple(
         replace(
-            _flagged(info, UNREWARDED) if (run.model, run.method) in unrewarded else info,
+            reduce(_flagged, _training_flags(jobs, run), info),
             problems=len(plan.places(run, data[run.dataset]["problems"])),
             failure=failures.get(str(run)),
             failed_problems=tuple(sorted(graded[run.dataset].failed_problems.get(str(run), ()))),
@@ -152,6 +150,15 @@ def _with_outcomes(description: Description, jobs: Jobs) -> Description:
     return replace(
         description, runs=runs, datasets=datasets, training={k: v for k, v in training.items() if v}
     )
+
+
+def _training_flags(jobs: Jobs, run: Run) -> Iterator[str]:
+    for job in jobs.of("train"):
+        if (job.model, job.trainings[0].method) == (run.model, run.method):
+            if earned_nothing(_metrics(job)):
+                yield UNREWARDED
+            if failed := read_receipt(job).facts.get("left_out"):
+                yield f"{job.trainings[0].recipe} was trained without problems that failed: {some(failed)}."
 
 
 def _flagged(info: RunInfo, text: str) -> RunInfo:

@@ -9,9 +9,11 @@ from hrbench.base.digests import digest
 from hrbench.base.problem import Problem, problems_digest
 from hrbench.jobs.graph import Job, Training
 from hrbench.jobs.migrations import may_be_trained_wrongly, new_logic
+from hrbench.jobs.receipts import read_receipt
 from hrbench.models.files import ModelFiles
 from hrbench.models.prompts import Prompt
 from hrbench.stages.data import first_problems
+from hrbench.stages.rollout.failures import TrainingRun
 from hrbench.stages.rollout.local_model import source_of
 from hrbench.store.checkpoint import Checkpoint
 from hrbench.strategies.spec import MethodSpec
@@ -27,6 +29,10 @@ class TrainingInputs:
     training: Training
     files: ModelFiles
     job: Job
+
+    @property
+    def name(self) -> TrainingRun:
+        return TrainingRun(self.training.method, self.training.recipe, self.recipe.dataset)
 
     @property
     def recipe(self) -> Recipe:
@@ -54,6 +60,12 @@ class TrainingInputs:
     @cached_property
     def problems(self) -> list[Problem]:
         return first_problems(self.plan, self.job.data(self.recipe.dataset), self.plan.study.train_limit)
+
+    @cached_property
+    def left_out(self) -> list[str]:
+        """The problems whose rollouts could not be drawn or graded."""
+        receipts = (read_receipt(job) for job in self.job.needed("sample") if job.receipt.exists())
+        return sorted(id for receipt in receipts for id in receipt.failed_problems.get(str(self.name), ()))
 
     @property
     def earlier(self) -> "TrainingInputs | None":
@@ -100,7 +112,9 @@ class TrainingInputs:
 
     @cached_property
     def checkpoint_key(self) -> str:
-        key = digest([self.examples_key, self.recipe, self.earlier and self.earlier.checkpoint_key])[:32]
+        """Weights that lack some problems have a key of their own, so a mended set-up does not find them."""
+        earlier = self.earlier and self.earlier.checkpoint_key
+        key = digest([self.examples_key, self.recipe, earlier, *self.left_out])[:32]
         again, place = digest([key, "again"])[:32], self.plan.store.checkpoint
         return again if place(again).exists() or may_be_trained_wrongly(self.recipe, place(key)) else key
 

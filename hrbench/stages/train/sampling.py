@@ -1,7 +1,6 @@
 """The `sample` stage: the base model answers one shard of training problems, for all selected recipes."""
 
 import json
-import logging
 from contextlib import AsyncExitStack
 
 import zstandard
@@ -10,8 +9,9 @@ from hrbench.base.concurrency import for_each
 from hrbench.base.problem import Problem
 from hrbench.errors import HRBenchError, MachineError
 from hrbench.jobs.graph import Job
-from hrbench.jobs.receipts import Receipt, write_receipt
+from hrbench.jobs.receipts import write_receipt
 from hrbench.stages.data import first_problems
+from hrbench.stages.rollout.failures import Failures
 from hrbench.stages.rollout.local_model import open_local_model
 from hrbench.stages.rollout.progress import Progress
 from hrbench.stages.train.examples import examples_file
@@ -22,26 +22,26 @@ from hrbench.store.checkpoint import Checkpoint
 from hrbench.store.grades import open_grader
 from hrbench.study.plan import Plan
 
-log = logging.getLogger(__name__)
-
 REQUESTS_PER_EXAMPLE = 4
 """Fewer than any example asks for at once, so that the engine's queue never runs dry."""
 
 
 async def sample(plan: Plan, job: Job, workers: int) -> None:
     study = plan.study
-    failures: dict[str, str] = {}
     job.folder.mkdir(parents=True, exist_ok=True)
     async with AsyncExitStack() as stack:
         job_model = await stack.enter_async_context(open_local_model(plan, job))
         all_inputs = [TrainingInputs(plan, training, job_model.files, job) for training in job.trainings]
         untrained = [inputs for inputs in all_inputs if not Checkpoint.find(inputs.folder)]
         needed = {inputs.examples_key: inputs for inputs in untrained}
+        names = {key: [each.name for each in untrained if each.examples_key == key] for key in needed}
+        failures = Failures(plan, job, {inputs.name: inputs.problems for inputs in untrained}, "sample")
         graders, tasks, files = {}, {}, {}
         for key, inputs in needed.items():
             recipe = inputs.recipe
             if leak := _leak(inputs):
-                failures[key] = leak
+                for name in names[key]:
+                    failures.fail(name, leak)
                 continue
             if recipe.dataset not in graders:
                 opening = open_grader(plan.store, study.datasets[recipe.dataset], workers)
@@ -61,19 +61,18 @@ async def sample(plan: Plan, job: Job, workers: int) -> None:
         async def make_example(item: tuple[str, Problem]) -> None:
             key, problem = item
             try:
-                if key not in failures:
+                if not failures.skips(names[key][0], problem.id):
                     example = await tasks[key].make_example(problem)
                     files[key].write(json.dumps(vars(example)) + "\n")
             except MachineError:
                 raise
             except HRBenchError as error:
-                if key not in failures:
-                    failures[key] = f"problem {problem.id}: {error}"
-                    log.error("sampling for %s failed: %s", needed[key].recipe.id, failures[key])
+                for name in names[key]:
+                    failures.add(name, problem.id, error)
             progress.advance()
 
         await for_each(work, make_example, max(1, study.engine.concurrency // REQUESTS_PER_EXAMPLE))
-    write_receipt(job, Receipt(failures, {"requests": vars(job_model.engine.tally)}))
+    write_receipt(job, failures.receipt({"requests": vars(job_model.engine.tally)}))
 
 
 def _leak(inputs: TrainingInputs) -> str | None:

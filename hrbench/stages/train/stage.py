@@ -13,13 +13,15 @@ from hrbench.base.digests import digest
 from hrbench.base.files import read_json, read_text, replacing
 from hrbench.engines.devices import claim_gpus
 from hrbench.engines.vllm.setup import vllm_environment
-from hrbench.errors import RunError
+from hrbench.errors import RunError, some
 from hrbench.jobs.graph import Job
 from hrbench.jobs.plan_file import write_plan
 from hrbench.jobs.receipts import Receipt, failures_of, write_receipt
 from hrbench.models.files import open_model
+from hrbench.stages.rollout.failures import Failures
 from hrbench.stages.train.examples import examples_file, read_examples
 from hrbench.stages.train.inputs import TrainingInputs
+from hrbench.stages.train.ungraded import ungraded
 from hrbench.store.checkpoint import EXAMPLES_FILE, Checkpoint
 from hrbench.study.footprint import Footprint
 from hrbench.study.plan import Plan
@@ -53,12 +55,13 @@ def train(plan: Plan, job: Job, threads: int) -> None:
     folder = inputs.folder
     folder.mkdir(parents=True, exist_ok=True)
     try:
+        _check_sampling(inputs)
         # Another study may be training the same checkpoint.
         with FileLock(folder / "lock"):
             if Checkpoint.find(folder):
                 log.info("%s: the checkpoint is in the store", job.label)
             else:
-                _check_earlier_jobs(inputs)
+                _check_earlier_training(inputs)
                 _keep_to_the_same_examples(inputs)
                 _run_worker(inputs, folder, threads)
     except RunError as error:
@@ -66,12 +69,25 @@ def train(plan: Plan, job: Job, threads: int) -> None:
         write_receipt(job, Receipt({inputs.recipe.id: str(error)}))
     else:
         metrics = read_json(folder / "metrics.json", "Write [] in it to go on without its curves.", list)
-        write_receipt(job, Receipt(facts={"checkpoint": inputs.checkpoint_key, "metrics": metrics}))
+        left_out = [*inputs.left_out, *ungraded(folder)]
+        facts = {"checkpoint": inputs.checkpoint_key, "metrics": metrics, "left_out": left_out}
+        write_receipt(job, Receipt(facts=facts))
 
 
-def _check_earlier_jobs(inputs: TrainingInputs) -> None:
-    if cause := failures_of(inputs.job.needed("sample")).get(inputs.examples_key):
+def _check_sampling(inputs: TrainingInputs) -> None:
+    """The allowance of failed problems is that of all shards together."""
+    failures = Failures(inputs.plan, inputs.job, {inputs.name: inputs.problems}, "sample")
+    if cause := failures.runs.get(inputs.name):
         raise RunError(cause)
+    if failed := inputs.left_out:
+        log.warning(
+            "%s: goes on without the problems that failed (%s), whose causes are in %s. "
+            "Once any of them succeeds, it is trained again.",
+            *(inputs.name, some(failed), inputs.job.needed("sample")[0].log.parent),
+        )
+
+
+def _check_earlier_training(inputs: TrainingInputs) -> None:
     for recipe, cause in failures_of(inputs.job.needed("train")).items():
         raise RunError(f"it continues from {recipe}, which failed: {cause}")
 

@@ -13,6 +13,7 @@ from hrbench.models.reply import Call, Reply
 from hrbench.stages.rollout.run_strategy import Attempt, attempt
 from hrbench.stages.train.examples import Example, Rollout, Tokens, choose, reject
 from hrbench.stages.train.inputs import TrainingInputs
+from hrbench.stages.train.ungraded import GroupGrader
 from hrbench.store.grades import StoredGrader
 
 
@@ -27,7 +28,7 @@ class Sample:
 class TaskContext:
     inputs: TrainingInputs
     base: Binding
-    grader: StoredGrader
+    grader: StoredGrader | GroupGrader
 
     @property
     def repeats(self) -> range:

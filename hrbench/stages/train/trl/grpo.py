@@ -30,6 +30,7 @@ from hrbench.stages.train.trl import patches
 from hrbench.stages.train.trl.colocated_engine import ColocatedEngine, fitted_vllm
 from hrbench.stages.train.trl.reference_check import check_first_kl
 from hrbench.stages.train.trl.settings import trainer_settings
+from hrbench.stages.train.ungraded import GroupGrader
 from hrbench.store.generations import StoredEngine
 from hrbench.store.grades import open_grader
 from hrbench.study.footprint import Footprint
@@ -94,7 +95,11 @@ class Rollouts:
         group = [replace(base, engine=policy, repeat=draw * size + member) for member in range(size)]
         # The whole group meets the same stored rollout, so that only the policy's choices set them apart.
         repeat = draw % recipe.rollouts.samples
-        return await self._task.play(self._problems[problem_id], self._examples[problem_id], group, repeat)
+        played = await self._task.play(self._problems[problem_id], self._examples[problem_id], group, repeat)
+        grader = self._task.context.grader
+        assert isinstance(grader, GroupGrader)
+        # Equal rewards give no rollout an advantage.
+        return played if grader.has_graded(problem_id, step) else [replace(each, reward=0) for each in played]
 
     def _check_cut_offs(self) -> None:
         self._played += len(self.latest)
@@ -229,4 +234,4 @@ async def _open_task(inputs: TrainingInputs, resources: AsyncExitStack) -> Task:
     base = LocalModel(plan.study, inputs.training.model, inputs.files, stored).binding(
         recipe.rollouts.sampling
     )
-    return TASKS[recipe.task](TaskContext(inputs, base, grader), **recipe.parameters)
+    return TASKS[recipe.task](TaskContext(inputs, base, GroupGrader(inputs, grader)), **recipe.parameters)

@@ -68,6 +68,7 @@ def finish(trainer: Any, inputs: TrainingInputs, folder: Path) -> None:
         "model": inputs.training.model,
         "method": inputs.training.method,
         "recipe": inputs.recipe.id,
+        "left_out": inputs.left_out,
     }
     about |= {"processes": inputs.recipe.processes, "train_limit": inputs.plan.study.train_limit}
     about["grader_version"] = GRADER_VERSION[inputs.plan.study.datasets[inputs.recipe.dataset].domain]
