@@ -8,8 +8,9 @@ from functools import lru_cache
 
 from hrbench.data.rows import Row
 from hrbench.data.saved_values import saved_list, saved_value
+from hrbench.graders.boxes import last_box
 from hrbench.graders.math.answer import math_answer
-from hrbench.graders.math.notation import pairs_to_compare, plainly_equal
+from hrbench.graders.math.notation import pairs_to_compare, plainly_equal, read_notation
 
 MOST_WORDS = 6
 """An answer such as "there are no real solutions" has no more."""
@@ -18,7 +19,7 @@ UNIT_WORDS = 3
 
 _WHOLE = re.compile(r"-?\d+")
 _AFTER_HASHES = re.compile(r"(?:####|^A: ) *+([^\n#]++)\s*+\Z", re.MULTILINE)
-_STATED = re.compile(r"\\(?:boxed|fbox)|\banswer\b|<answer>|答案", re.IGNORECASE)
+_STATED = re.compile(r"\\(?:boxed|fbox)(?!\{\})|\banswer[*\s]*+(?:is\b|[:=])|<answer>|答案", re.IGNORECASE)
 _GLOSSED = re.compile(r"(?:\([A-E]\) )?(-?[\d.,/]*\d) ?(?:\([A-Za-z .]{3,}\)|[,;])?")
 """ASDiv's `9 (apples)`, a number after its option's letter, or one with a stray mark."""
 _FLOAT_NOISE = re.compile(r"(?=.{16,19}$)-?\d+\.(?:0{8,}|9{8,})\d\d?")
@@ -50,7 +51,7 @@ _FAULTS = {
 }
 _SHEET_FAULTS = {
     rf"^(?:\d\d?-{_MONTH}|{_MONTH}-\d\d|\d\d?/\d\d?/(?:20)?\d\d)$": _DATE,
-    r"^-?\d\.\d+E\+(?:1[1-9]|[2-9]\d)$": "is a number that a spreadsheet has rounded. Give all its digits.",
+    r"^-?\d\.\d{5}E\+(?:1[1-9]|[2-9]\d)$": "is a number that a spreadsheet has rounded. Give all its digits.",
 }
 _DECIMAL_COMMA = {
     r"^-?[\d.\s]+,\d+ ?%?$": (
@@ -84,13 +85,19 @@ def stated_answer(text: str) -> str | None:
     return math_answer(text) if _STATED.search(text) else None
 
 
+def solution_gold(cell: str) -> str | None:
+    """A solution that has a box is read by its boxes alone, even if they are empty, as some of MATH's are."""
+    text = unwrapped(cell)
+    return last_box(text) if re.search(r"\\(?:boxed|fbox|framebox)", text) else stated_answer(text)
+
+
 @lru_cache(1024)
 def math_gold(cell: str) -> str:
     """The final answer alone. What the grader already reads rightly stays as it was typed."""
     if _WHOLE.fullmatch(text := cell.strip()):
         return text
     text = unwrapped(text)
-    if (stated := stated_answer(text)) and not accepts(text, stated):
+    if (stated := stated_answer(text)) and ("\n" in text or not accepts(text, stated)):
         text = stated
     if _FLOAT_NOISE.fullmatch(text):
         return str(round(float(text)))
@@ -114,7 +121,7 @@ def math_fault(gold: str, delimiter: str | None) -> str | None:
     if _is_working(gold):
         return "is a sentence or a calculation. Give the final answer alone, or put it in \\boxed{}."
     reply = math_answer(rf"\boxed{{{gold}}}")
-    if not (reply and any(plainly_equal(*pair) for pair in pairs_to_compare(gold, reply))):
+    if not (reply and accepts(gold, reply) and read_notation(gold).value):
         return "the grader would not accept it even as a reply. Check its braces, and that it has a value."
     return None
 

@@ -11,12 +11,11 @@ from hrbench.base.problem import Problem
 from hrbench.data.choices import lay_out, read_gold, read_options
 from hrbench.data.code_tests import ask_for_function, is_cut_short, read_func_name, read_tests
 from hrbench.data.copies import question_of, same_gold, wording
-from hrbench.data.gold import gold_cell, math_fault, math_gold, stated_answer, unwrapped
+from hrbench.data.gold import gold_cell, math_fault, math_gold, solution_gold
 from hrbench.data.rows import Row, read_rows
 from hrbench.data.sources import dataset_files
 from hrbench.data.spec import DatasetSpec
 from hrbench.errors import InputError
-from hrbench.graders.boxes import last_box
 
 logger = logging.getLogger(__name__)
 
@@ -190,8 +189,7 @@ def _problem(spec: DatasetSpec, row: Row, position: int) -> Problem:
     id, text = _id(spec, row, position), _corrected(spec, row).strip()
     match spec.domain:
         case "math" if columns.solution:
-            solution = unwrapped(gold_cell(row, columns.solution))
-            return Problem(id, text, "math", last_box(solution) or stated_answer(solution))
+            return Problem(id, text, "math", solution_gold(gold_cell(row, columns.solution)))
         case "math":
             return Problem(id, text, "math", math_gold(gold_cell(row, columns.answer)) or None)
         case "choice":

@@ -74,6 +74,7 @@ def test_other_options_or_tests_make_another_problem(load, domain, column, cells
 
 def test_the_papers_training_set_keeps_every_row_and_so_its_checkpoints(load):
     rows = [
-        {"problem": "q", "solution": solution} for solution in (r"\boxed{1}", r"\boxed{2}", "It follows.")
+        {"problem": "q", "solution": solution}
+        for solution in (r"\boxed{1}", r"\boxed{2}", r"The answer is 3: $\boxed{}$.")
     ]
     assert [problem.gold for problem in load(rows, id="math_lighteval", rows=3)] == ["1", "2", None]
