@@ -55,7 +55,8 @@ def train(plan: Plan, job: Job, threads: int) -> None:
     folder = inputs.folder
     folder.mkdir(parents=True, exist_ok=True)
     try:
-        _check_sampling(inputs)
+        if inputs.left_out or not Checkpoint.find(folder):
+            _check_sampling(inputs)
         # Another study may be training the same checkpoint.
         with FileLock(folder / "lock"):
             if Checkpoint.find(folder):
