@@ -87,7 +87,11 @@ def _letter(answer: str, options: tuple[str, ...], letters: list[str], first: in
         if options.count(text) == 1 and not (text.isdecimal() and float(text) <= len(options)):
             return letters[options.index(text)]
     labelled = _LABELLED.fullmatch(answer)
-    return labelled[1] if labelled and labelled.groups() in zip(letters, options, strict=False) else None
+    return (
+        labelled[1]
+        if labelled and (labelled[1], labelled[2]) in zip(letters, options, strict=False)
+        else None
+    )
 
 
 def lay_out(problem: Problem, layout: OptionLayout) -> Problem:
