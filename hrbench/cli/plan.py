@@ -26,7 +26,7 @@ def run(arguments: argparse.Namespace) -> int:
     plan = plan_from(arguments)
     remaining = Remaining(Jobs(plan))
     loads, switches = remaining.loads(), remaining.switch_costs()
-    basis, warnings = list(_basis(plan, loads)), list(filter(None, [remaining.greedy_repeats()]))
+    basis, warnings = list(_basis(plan, loads)), remaining.warnings()
     if arguments.json:
         listing = {
             "runs": list(map(asdict, plan.runs)),

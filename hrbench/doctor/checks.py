@@ -39,9 +39,8 @@ def examine(jobs: Jobs, *, cluster: bool = False, conda: bool = False) -> list[M
         *grading_lacks(remaining, sandbox=not (cluster or conda)),
         *judge_retirement(remaining),
         *disk_lacks(remaining, generating),
+        *(Missing("Runs", warning, blocks=False) for warning in remaining.warnings()),
     ]
-    if warning := remaining.greedy_repeats():
-        lacks.append(Missing("Repeats", warning, blocks=False))
     merged: dict[tuple[str, str], Missing] = {}
     for lack in lacks:
         same = merged.get((lack.topic, lack.text), replace(lack, models=(), datasets=()))

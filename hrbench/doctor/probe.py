@@ -10,14 +10,14 @@ from hrbench.doctor.missing import Missing
 from hrbench.engines.context import ORDINARY_CHARACTERS, ORDINARY_TOKENS, plain_question
 from hrbench.engines.hosted.engine import open_hosted
 from hrbench.engines.hosted.halt import Halt
-from hrbench.engines.hosted.mode_check import describe_misfit, fits_mode
 from hrbench.engines.hosted.spending import Spending
 from hrbench.engines.request import Request, Sampling, Source
 from hrbench.engines.spec import EngineSpec
 from hrbench.engines.vllm.engine import open_vllm
 from hrbench.errors import HaltingError, HRBenchError, RunError
-from hrbench.models.chat import chat_for
+from hrbench.models.chat import chat_request
 from hrbench.models.files import open_model
+from hrbench.models.mode_signs import Sign, describe_misfit, read_signs
 from hrbench.models.modes import Mode
 from hrbench.models.spec import ModelSpec
 from hrbench.store.root import Store
@@ -91,18 +91,17 @@ async def _send(probe: Probe) -> list[str | RunError]:
 async def _ask(probe: Probe, mode: str) -> str | RunError:
     spec, sampling = probe.spec, probe.sampling
     assert spec.hosted
-    host = replace(
-        spec.hosted, attempts=1, check_modes=False, timeout=min(spec.hosted.timeout, LONGEST_TIMEOUT)
-    )
-    chat, markers = chat_for(spec, MESSAGES, Mode(mode)), (spec.markers.open, spec.markers.close)
+    host = replace(spec.hosted, attempts=1, timeout=min(spec.hosted.timeout, LONGEST_TIMEOUT))
+    request = chat_request(replace(spec, check_modes=True), MESSAGES, Mode(mode), sampling)
+    markers = (spec.markers.open, spec.markers.close)
     # The store stays as it is, and a new engine does not wait out a pause that the last mode was asked for.
     with TemporaryDirectory() as folder:
         async with open_hosted(host, markers, Spending(Path(folder), None), Halt()) as engine:
-            generation = await engine.generate(Request(host.source, (), sampling, chat=chat))
-    fits = fits_mode(chat, generation, markers)
-    if fits is False and spec.hosted.check_modes:
-        fault, remedy = describe_misfit(chat)
-        return RunError(f"The key and the model work, but not the switch for {mode}: it {fault}. {remedy}")
+            generation = await engine.generate(request)
+    fits = read_signs(spec, request, generation).get(Sign.SWITCH)
+    if fits is False and spec.check_modes:
+        misfit = describe_misfit(spec, Mode(mode), {Sign.SWITCH}, generation)
+        return RunError(f"The key and the model work, but not the switch for {mode}: {misfit}")
     switch = "the switch works" if fits else "the reply does not show that the switch does"
     served = f" It answers as {generation.served_by!r}." if generation.served_by else ""
     return f"{spec.id}, {mode}: the key and the model work, and {switch}.{served}"

@@ -65,6 +65,19 @@ class Chat:
 
 
 @dataclass(frozen=True)
+class Expectation:
+    """What the first call of a reply should bring if the model's manifest is right."""
+
+    thinks: bool
+    opened: bool | None = None
+    """Whether the prompt opened the reasoning. A host does not say."""
+    forced: bool = False
+    """Whether a strategy opened it, so that reasoning says nothing about the mode's switch."""
+    optional: bool = False
+    """Whether the prompt leaves it to the model to think or not."""
+
+
+@dataclass(frozen=True)
 class Request:
     source: Source
     prompt: tuple[int, ...]
@@ -75,6 +88,14 @@ class Request:
     scored: bool = field(default=False, compare=False)
     """Whether to keep each token's entropy and log-probability, which changes no token."""
     chat: Chat | None = None
+    expects: Expectation | None = field(default=None, compare=False)
+
+    @property
+    def cap(self) -> int:
+        """A hosted model's own fields may take the place of the study's cap."""
+        fields = self.chat.fields if self.chat else {}
+        caps = (fields.get("max_completion_tokens"), fields.get("max_tokens"), self.sampling.max_tokens)
+        return int(next(cap for cap in caps if isinstance(cap, int | float)))
 
     @cached_property
     def key(self) -> str:

@@ -2,10 +2,11 @@
 
 import math
 from collections import defaultdict
-from collections.abc import Sequence
+from collections.abc import Iterator, Sequence
 from dataclasses import dataclass, replace
 from functools import cached_property
 
+from hrbench.errors import some
 from hrbench.jobs.graph import Job, Jobs, Training
 from hrbench.jobs.receipts import is_done
 from hrbench.jobs.run_records import RunRecords
@@ -13,6 +14,7 @@ from hrbench.models.modes import Mode
 from hrbench.models.size import server_memory
 from hrbench.store.ledger import Entry, covered
 from hrbench.strategies.routing import offered_modes
+from hrbench.study.plan import declared_modes
 from hrbench.study.runs import Run, distinct
 from hrbench.study.study import Study
 
@@ -86,8 +88,23 @@ class Remaining:
             )
         ]
 
+    def warnings(self) -> list[str]:
+        """About runs that are still to be paid for, and cannot show what they seem to."""
+        return [*filter(None, [self.greedy_repeats()]), *self._idle_budgets()]
+
+    def _idle_budgets(self) -> Iterator[str]:
+        study, methods = self.plan.study, defaultdict(set)
+        for run in {(run.model, run.method): run for run in self.unanswered}.values():
+            for mode in declared_modes(study, run.model, run.method):
+                if cause := study.models[run.model].idle_budget(mode, study.sampling(run).max_tokens):
+                    methods[run.model, cause].add(run.method)
+        for (model, cause), ids in methods.items():
+            yield (
+                f"On {model}, a thinking budget of {some(sorted(ids))} has no effect, since {cause}. "
+                "The model thinks there as it does with no budget."
+            )
+
     def greedy_repeats(self) -> str | None:
-        """A warning, if any is still to be paid for."""
         study = self.plan.study
         runs = [run for run in self.unanswered if run.repeat and study.sampling(run).temperature == 0]
         if not runs:

@@ -1,6 +1,6 @@
 """The handle for a hosted model: whole replies to messages, with no tokens to edit and no scores."""
 
-from collections.abc import Mapping, Sequence
+from collections.abc import Sequence
 from dataclasses import dataclass, replace
 from typing import Any
 
@@ -11,10 +11,12 @@ from hrbench.graders.markers import Split
 from hrbench.manifests.merging import patch
 from hrbench.models.binding import CallSettings
 from hrbench.models.handle import Model
+from hrbench.models.mode_signs import expectation_of
 from hrbench.models.modes import Mode
 from hrbench.models.prompts import Prompt, Question
 from hrbench.models.reply import Call, Reply
 from hrbench.models.spec import ModelSpec
+from hrbench.models.template import Message
 
 CHARACTERS_PER_TOKEN = 3
 """HRBench's estimate, for a host that does not count the reasoning."""
@@ -55,9 +57,13 @@ class ChatModel(Model):
         sample: int = 0,
     ) -> Reply:
         binding = self._chat
-        chat = chat_for(self._spec, binding.messages(question, prompt), mode)
-        sampling = binding.sampling_with(max_tokens, temperature)
-        request = Request(binding.source, (), sampling, (), binding.repeat, sample, chat=chat)
+        messages, sampling = (
+            binding.messages(question, prompt),
+            binding.sampling_with(max_tokens, temperature),
+        )
+        request = replace(
+            chat_request(self._spec, messages, mode, sampling), repeat=binding.repeat, sample=sample
+        )
         generation = await binding.engine.generate(request)
         if generation.finish_reason and self._spec.hosted:
             finish = read_finish(generation.finish_reason, self._spec.hosted.finish_reasons or {})
@@ -68,7 +74,7 @@ class ChatModel(Model):
                 generation.tokens,
                 request.key,
                 str(mode),
-                "\n\n".join(f"[{message['role']}]\n{message['content']}" for message in chat.messages),
+                "\n\n".join(f"[{message['role']}]\n{message['content']}" for message in messages),
                 generation.text,
                 generation.reasoning,
                 generation.finish,
@@ -136,9 +142,10 @@ def _is_copy(generation: Generation) -> bool:
     return 2 * len(shorter) > len(longer) and shorter in longer and "</" not in longer.replace(shorter, "")
 
 
-def chat_for(spec: ModelSpec, messages: Sequence[Mapping[str, str]], mode: Mode) -> Chat:
+def chat_request(spec: ModelSpec, messages: Sequence[Message], mode: Mode, sampling: Sampling) -> Request:
     assert spec.hosted
     # A prompt that leaves the depth to the model may get no reasoning, and a low effort may get some.
     thinks = None if mode == Mode.ADAPTIVE else {"think": True, "no_think": False}.get(spec.resolve(mode))
     fields = patch(spec.hosted.fields, spec.arguments(mode))
-    return Chat(tuple(messages), fields, spec.hosted.omit, thinks, spec.hosted.cap_field)
+    chat = Chat(tuple(messages), fields, spec.hosted.omit, thinks, spec.hosted.cap_field)
+    return Request(spec.hosted.source, (), sampling, chat=chat, expects=expectation_of(spec, mode))

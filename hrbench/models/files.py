@@ -58,7 +58,7 @@ def open_model(spec: ModelSpec, store: Store) -> ModelFiles:
     if not isinstance(source, str):
         raise InputError(f"model {spec.id}: {location} has no chat template.")
     template = ChatTemplate(source, special, date.fromisoformat(spec.date), f"model {spec.id}")
-    check_modes(spec, template)
+    check_template(spec, template)
     deployment = Deployment(
         location,
         revision,
@@ -85,7 +85,7 @@ def open_model(spec: ModelSpec, store: Store) -> ModelFiles:
     )
 
 
-def check_modes(spec: ModelSpec, template: ChatTemplate) -> None:
+def check_template(spec: ModelSpec, template: ChatTemplate) -> None:
     """A template ignores an argument that it does not know, and every mode would then be the same."""
     modes = [Mode(name) for name in spec.modes] + ([Mode.within(1024)] if spec.budget.argument else [])
     for messages in PROBES:

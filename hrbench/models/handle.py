@@ -3,10 +3,11 @@
 from collections.abc import Sequence
 from dataclasses import dataclass, replace
 
-from hrbench.engines.request import Engine, Finish, Generation, Request, Sampling, Source
+from hrbench.engines.request import Engine, Expectation, Finish, Generation, Request, Sampling, Source
 from hrbench.errors import Refusal
 from hrbench.models.binding import CallSettings
 from hrbench.models.files import ModelFiles
+from hrbench.models.mode_signs import expectation_of
 from hrbench.models.modes import Mode
 from hrbench.models.prompts import Prompt, Question
 from hrbench.models.reply import Call, Origin, Reply
@@ -89,7 +90,7 @@ class Model:
         binding = self._binding
         text = binding.files.template.render(binding.messages(question, prompt), self._spec.arguments(mode))
         opened = self._spec.markers.opened_by(text)
-        ids, origin = self._vocabulary.encode(text), Origin(str(mode), text)
+        ids, origin = self._vocabulary.encode(text), Origin(mode, text)
         return Reply("", "", "", opened, None, 0, prompt_ids=ids, opened=opened, origin=origin)
 
     async def resume(
@@ -123,6 +124,7 @@ class Model:
             binding.repeat,
             sample,
             scored,
+            expects=self._expectation(reply),
         )
         generation = await binding.engine.generate(request)
         origin = reply.origin
@@ -131,7 +133,7 @@ class Model:
                 purpose,
                 generation.tokens,
                 request.key,
-                origin.mode,
+                str(origin.mode),
                 origin.prompt,
                 generation.text,
                 finish=generation.finish,
@@ -170,6 +172,12 @@ class Model:
 
     def reasoning_tokens(self, reply: Reply) -> int:
         return len(self._vocabulary.encode(reply.reasoning))
+
+    def _expectation(self, reply: Reply) -> Expectation | None:
+        """Only the first call of a reply shows what the model does by itself."""
+        if reply.origin.call is not None or (reply.length and not reply.thinking):
+            return None
+        return expectation_of(self._spec, reply.origin.mode, opened=reply.thinking, forced=reply.length > 0)
 
     def _with(
         self, reply: Reply, ids: tuple[int, ...], inserted: frozenset[int], last: Generation | None = None

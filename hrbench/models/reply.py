@@ -4,13 +4,14 @@ from collections.abc import Sequence
 from dataclasses import dataclass, field
 
 from hrbench.engines.request import Finish
+from hrbench.models.modes import Mode
 
 
 @dataclass(frozen=True)
 class Origin:
     """Where a reply comes from, for the record of a call that continues it."""
 
-    mode: str = ""
+    mode: Mode = Mode.THINK
     prompt: str = ""
     call: int | None = None
     """The place among the answer's calls of the last one that wrote to the reply."""

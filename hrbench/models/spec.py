@@ -52,6 +52,7 @@ class ModelSpec:
     context: int = 65_536
     budget: Budget = Budget()
     markers: Markers = field(default_factory=Markers)
+    check_modes: bool = field(default=True, compare=False)
     end_tokens: tuple[str, ...] = ()
     added_end_tokens: bool = field(default=False, metadata=OPTIONAL)
     """Whether it has end tokens, and other ones than the shipped model that it is or extends."""
@@ -82,11 +83,6 @@ class ModelSpec:
         if Mode.ADAPTIVE.name not in fields["modes"]:
             aliases[Mode.ADAPTIVE.name] = aliases.get("think", "think")
         _read_date(manifest, fields.get("date", cls.date), "date")
-        markers = Markers(**fields.get("reasoning", {}))
-        try:
-            re.compile(markers.answer_header or "")
-        except re.error as error:
-            raise manifest.fault("reasoning", "answer_header", message=f"{error}.") from None
         shipped = [RELEASED_END_TOKENS.get(str(layer.fields.get("hub"))) for layer in manifest.layers]
         plain = "hub revision dtype context date entropy_threshold sampling billion_parameters gpus served_as"
         return cls(
@@ -99,7 +95,8 @@ class ModelSpec:
             hosted=host,
             memory_gb=fields.get("memory_gb"),
             budget=Budget(**fields.get("budget", {})),
-            markers=markers,
+            markers=_read_markers(manifest),
+            check_modes=fields.get("hosted", {}).get("check_modes", fields.get("check_modes", True)),
             end_tokens=tuple(fields.get("end_tokens", ())),
             added_end_tokens=set(fields.get("end_tokens", ())) not in (set(), *shipped),
             serve_arguments=tuple(fields.get("serve_arguments", ())),
@@ -124,6 +121,16 @@ class ModelSpec:
         for name in reversed(self.budget.argument.split(".")):
             value = {name: value}
         return dict(patch(arguments, value))
+
+    def idle_budget(self, mode: Mode, cap: int) -> str | None:
+        """Why a budget can have no effect on this model, if that is so."""
+        if mode.budget is None or self.budget.argument:
+            return None
+        if not self.budget.enforce:
+            return "the model's `budget` has neither `argument` nor `enforce`"
+        return (
+            f"it is no smaller than the cap of {cap:,} (sampling.max_tokens)" if mode.budget >= cap else None
+        )
 
     def check_sampling(self, sampling: Sampling) -> None:
         """A host may ignore a field that it does not know, and the store's key would claim otherwise."""
@@ -154,9 +161,22 @@ def _read_date(manifest: Manifest, text: str, *location: str) -> date:
         raise manifest.fault(*location, message=f"{error}. Write it as 2026-01-15.") from None
 
 
+def _read_markers(manifest: Manifest) -> Markers:
+    fields = manifest.fields.get("reasoning", {})
+    markers = Markers(**{"closing": f"\n{fields.get('close', Markers.close)}\n\n", **fields})
+    if markers.close not in markers.closing and "hosted" not in manifest.fields:
+        message = f"lacks {markers.close}, so it would not end the reasoning. Correct it or `close`."
+        raise manifest.fault("reasoning", "closing", message=message)
+    try:
+        re.compile(markers.answer_header or "")
+    except re.error as error:
+        raise manifest.fault("reasoning", "answer_header", message=f"{error}.") from None
+    return markers
+
+
 def _read_host(manifest: Manifest) -> Host:
     _check_hosted(manifest)
-    fields = dict(manifest.fields["hosted"])
+    fields = {name: value for name, value in manifest.fields["hosted"].items() if name != "check_modes"}
     if "retires" in fields:
         fields["retires"] = _read_date(manifest, fields["retires"], "hosted", "retires")
     # These are about the model that they were given for, and not about another that extends its manifest.

@@ -5,8 +5,10 @@ from dataclasses import dataclass, replace
 from functools import cached_property
 
 from hrbench.base.digests import digest
+from hrbench.engines.cap_check import cap_fault
 from hrbench.engines.context import SIZE_WORDS
 from hrbench.engines.request import Engine, Finish, Generation, Request, Source
+from hrbench.engines.vocabulary import Vocabulary
 from hrbench.errors import InputError, MachineError, Refusal, RunError, TooLong, quoted
 from hrbench.store.machines import register_machine
 from hrbench.store.memo import Memo, Record
@@ -32,8 +34,17 @@ class Tally:
 class StoredEngine:
     """Requests to a source without an engine are answered from the store alone."""
 
-    def __init__(self, store: Store, engines: Mapping[Source, Engine], *, retry_failed: bool = False) -> None:
+    def __init__(
+        self,
+        store: Store,
+        engines: Mapping[Source, Engine],
+        vocabulary: Vocabulary | None = None,
+        *,
+        retry_failed: bool = False,
+    ) -> None:
+        """With a `vocabulary`, stored tokens are spelled anew, since a key does not name the tokenizer."""
         self._store = store
+        self._vocabulary = vocabulary
         self._engines = engines
         self._retry_failed = retry_failed
         self._refused_here: set[str] = set()
@@ -55,6 +66,13 @@ class StoredEngine:
             await memo.aclose()
 
     async def _recall(self, key: str, request: Request) -> Generation:
+        generation = await self._find(key, request)
+        if cap_fault(request, generation):
+            # Earlier versions stored such replies. The store only appends, so the right one lies beside it.
+            return await self._find(digest([key, "within its cap"])[:32], request)
+        return generation
+
+    async def _find(self, key: str, request: Request) -> Generation:
         source = request.source
         if (weights := (source.weights, source.adapter)) not in self._memos:
             self._memos[weights] = Memo(self._store.generations(source))
@@ -70,6 +88,8 @@ class StoredEngine:
         else:
             record = memo.records.get(key) or await compute()
         self.tally.reused += not fresh
+        if self._vocabulary and not fresh:
+            record = record | {"text": self._vocabulary.decode(record["token_ids"])}
         return replace(Generation(**record), finish=Finish(record["finish"]))
 
     async def _ask(self, request: Request, records: Records) -> Record:

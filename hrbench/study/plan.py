@@ -195,6 +195,14 @@ def _check_known(selector: str, names: Iterable[str], known: Iterable[str], stud
             raise InputError(f"{selector}: the study {study.id} has no '{name}'. {nearest(name, known)}")
 
 
+def declared_modes(study: Study, model: str, method: str) -> list[Mode]:
+    """Those that a method's parameters name, and those that its router may choose."""
+    modes = [value for value in study.method(model, method).parameters.values() if isinstance(value, Mode)]
+    for prompt in study.prompts(model, method).values():
+        modes += offered_modes(prompt.reply) if prompt.reply else []
+    return modes
+
+
 def _check_fit(study: Study, model_id: str, method_id: str) -> None:
     model, method = study.models[model_id], study.method(model_id, method_id)
     engine = study.engine_kind(model_id)
@@ -202,9 +210,7 @@ def _check_fit(study: Study, model_id: str, method_id: str) -> None:
         raise InputError(
             f"method {method_id} trains the model, and {model_id} is hosted. Leave that run out of the study."
         )
-    modes = [value for value in method.parameters.values() if isinstance(value, Mode)]
-    for prompt in study.prompts(model_id, method_id).values():
-        modes += offered_modes(prompt.reply) if prompt.reply else []
+    modes = declared_modes(study, model_id, method_id)
     try:
         for mode in modes:
             model.resolve(mode)

@@ -21,7 +21,8 @@ WAITING = "It decides how long a request waits, or how often it is tried."
 ROUNDING = "It places or batches the work, which changes no more than rounding."
 CANNOT_CHANGE_A_REPLY = {
     "Request.scored": "Log-probabilities are read off, and change no token.",
-    "Chat.thinks": "It only checks that a mode took effect.",
+    "Request.expects": "It only checks that a mode took effect.",
+    "Chat.thinks": "It only says how a reply is read, and what it may cost.",
     "EngineSpec.url": "The server must serve the same weights.",
     **dict.fromkeys(["EngineSpec.concurrency", "EngineSpec.threads", "Deployment.gpus"], ROUNDING),
     "Deployment.memory": ROUNDING,
@@ -31,7 +32,6 @@ CANNOT_CHANGE_A_REPLY = {
     "Host.finish_reasons": "It is applied to a reply each time that is read from the store.",
     "Host.longest_thinking": "It only reserves tokens under a ceiling.",
     "Host.key": "It says who pays.",
-    "Host.check_modes": "It only checks that a mode took effect.",
     **dict.fromkeys(["Host.retires", "Host.successor"], "Only doctor reads it."),
     "Deployment.served_as": "It is the server's name for the same weights.",
 }

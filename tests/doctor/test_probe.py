@@ -54,8 +54,8 @@ def test_a_judge_that_is_switched_off_is_not_probed(project, servers):
         (fault(404, "No such model"), 1, "hosted.model"),
         (fault(503, "Overloaded"), 2, "The probe of think failed"),
         (fault(429, "Slow down", Retry_After="600"), 2, "The probe of no_think failed"),
-        (says("43"), 2, "not the switch for think: it replied with no reasoning"),
-        (says("43", "so"), 2, "not the switch for no_think: it replied with reasoning"),
+        (says("43"), 2, "not the switch for think: model mine replies with no reasoning"),
+        (says("43", "so"), 2, "not the switch for no_think: model mine replies with reasoning"),
     ],
 )
 def test_what_does_not_work_is_named_and_not_tried_again(project, servers, response, requests, message):

@@ -55,13 +55,17 @@ def test_hosted_spec_entropy_is_the_no_think_generation_and_is_flagged(project, 
         (says("The answer is (B).", "The answer is (A)?"), "B", "correct"),
         (says("<think>The answer is (A)?</think>The answer is (B)."), "B", "correct"),
         (says("The answer is (A)?</think>The answer is (B)."), "B", "correct"),
-        (says(None, "The answer is (B). But", finish="length"), "", "cut off"),
-        (says("The answer is (B). But", finish="length"), "", "cut off"),
-        (says("The answer is (B). But", "The answer is (B). But", finish="length"), "", "cut off"),
+        (says(None, "The answer is (B). But", finish="length", tokens=32_768), "", "cut off"),
+        (says("The answer is (B). But", finish="length", tokens=32_768), "", "cut off"),
+        (
+            says("The answer is (B). But", "The answer is (B). But", finish="length", tokens=32_768),
+            "",
+            "cut off",
+        ),
         (says("The answer is (B).", "The answer is (B)."), "B", "correct"),
         (says("<think>a</think>Answer: A</think>Answer: B"), "B", "correct"),
-        (says("<think>a</think>Answer: B<think>Answer: A", finish="length"), "B", "correct"),
-        (says("Answer: B<think>Answer: A", "a", finish="length"), "B", "correct"),
+        (says("<think>a</think>Answer: B<think>Answer: A", finish="length", tokens=32_768), "B", "correct"),
+        (says("Answer: B<think>Answer: A", "a", finish="length", tokens=32_768), "B", "correct"),
     ],
 )
 def test_reasoning_is_never_graded_wherever_the_host_puts_it(project, server, response, extracted, reason):
@@ -73,7 +77,11 @@ def test_reasoning_is_never_graded_wherever_the_host_puts_it(project, server, re
         overrides={"datasets": {"*": {"grading": {"text": "whole"}}}},
     )
     (row,), _ = run_stages()
-    assert (row["extracted"], row["reason"], row["tokens"]) == (extracted, reason, "5")
+    assert (row["extracted"], row["reason"], row["tokens"]) == (
+        extracted,
+        reason,
+        "32768" if "length" in response.text else "5",
+    )
 
 
 def test_a_refused_key_fails_the_run_and_reaches_no_file_or_log(project, server, monkeypatch, caplog):

@@ -8,7 +8,7 @@ import pytest
 
 from hrbench.errors import InputError
 from hrbench.manifests.catalog import Catalog
-from hrbench.models.files import check_modes
+from hrbench.models.files import check_template
 from hrbench.models.modes import Mode
 from hrbench.models.spec import Budget, ModelSpec
 from hrbench.models.template import ChatTemplate
@@ -61,7 +61,7 @@ def test_every_recorded_rendering_is_reproduced(shared_data):
 )
 def test_a_mode_ends_the_prompt_as_its_family_does(shared_data, id, mode, tail, opened):
     spec, template = family(id, shared_data)
-    check_modes(spec, template)
+    check_template(spec, template)
     prompt = template.render(MESSAGES, spec.arguments(mode))
     assert prompt.rstrip("\n").endswith(tail.rstrip("\n"))
     assert spec.markers.opened_by(prompt) is opened
@@ -86,9 +86,9 @@ def test_a_keyword_that_the_template_ignores_is_refused(shared_data):
     qwen, qwen_template = family("qwen3.5-9b", shared_data)
     _, seed_template = family("seed-oss-36b", shared_data)
     with pytest.raises(InputError, match=r"'think'.*'no_think'.*same prompt"):
-        check_modes(qwen, seed_template)
+        check_template(qwen, seed_template)
     with pytest.raises(InputError, match=r"'budget 1024'.*same prompt"):
-        check_modes(replace(qwen, budget=Budget("thinking_budget")), qwen_template)
+        check_template(replace(qwen, budget=Budget("thinking_budget")), qwen_template)
 
 
 def test_a_generation_tag_renders_as_its_body():

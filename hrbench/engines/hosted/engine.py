@@ -9,12 +9,12 @@ from typing import Any
 
 import openai
 
+from hrbench.engines.cap_check import cap_fault
 from hrbench.engines.context import ORDINARY_CHARACTERS, plain_question
 from hrbench.engines.hosted.chat_stream import ChatStream, ErrorEvent
 from hrbench.engines.hosted.errors import Rejected, host_error, set_up_fault
 from hrbench.engines.hosted.halt import Halt
 from hrbench.engines.hosted.host import Host
-from hrbench.engines.hosted.mode_check import ModeCheck
 from hrbench.engines.hosted.spending import Spending, most_tokens
 from hrbench.engines.request import Chat, Generation, Request
 from hrbench.engines.retrying import PassingError, Retrier, retry_after
@@ -31,7 +31,6 @@ class HostedEngine:
         self._host = host
         self._name = f"{host.model} at {host.url}"
         self._markers = markers
-        self._modes = ModeCheck(markers)
         self._spending = spending
         self._halt = halt
         self._slots = asyncio.Semaphore(host.concurrency)
@@ -66,8 +65,7 @@ class HostedEngine:
         """Halts if a plain question, as long as the shortest prompt so far, is rejected with these fields."""
         question = plain_question(self._shortest // len(chat.messages))
         plain = replace(chat, messages=tuple({**message, "content": question} for message in chat.messages))
-        stream, body = ChatStream(), self._body(request, plain)
-        cap = _cap(body, request)
+        stream, body, cap = ChatStream(), self._body(request, plain), request.cap
         most = most_tokens(plain, cap, self._host.longest_thinking)
         async with self._spending.reserving(most, lambda: stream.billed):
             self._halt.check()
@@ -79,8 +77,7 @@ class HostedEngine:
                 return  # This shows nothing, so the first error stands.
 
     async def _attempt(self, request: Request, chat: Chat) -> Generation:
-        stream, body = ChatStream(), self._body(request, chat)
-        cap = _cap(body, request)
+        stream, body, cap = ChatStream(), self._body(request, chat), request.cap
         most = most_tokens(chat, cap, self._host.longest_thinking)
         async with self._spending.reserving(most, lambda: stream.billed):
             self._halt.check()
@@ -88,8 +85,8 @@ class HostedEngine:
             generation = stream.generation(
                 cap, self._markers, self._host.finish_reasons or {}, thinks=bool(chat.thinks)
             )
-            if self._host.check_modes:
-                self._modes.check(chat, generation)
+            if fault := cap_fault(request, generation):
+                raise HaltingError(fault)
             return generation
 
     async def _read(self, body: dict[str, Any], cap: int, stream: ChatStream) -> None:
@@ -155,12 +152,6 @@ class HostedEngine:
             **chat.fields,
         }
         return {name: value for name, value in body.items() if name not in chat.omit}
-
-
-def _cap(body: dict[str, Any], request: Request) -> int:
-    """The manifest's own fields may take the place of the study's cap."""
-    caps = (body.get("max_completion_tokens"), body.get("max_tokens"), request.sampling.max_tokens)
-    return int(next(cap for cap in caps if isinstance(cap, int | float)))
 
 
 @asynccontextmanager

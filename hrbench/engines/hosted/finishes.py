@@ -2,6 +2,7 @@
 
 from collections.abc import Mapping
 
+from hrbench.engines.cap_check import LIMIT_REASONS
 from hrbench.engines.request import Finish
 from hrbench.engines.retrying import PassingError
 from hrbench.errors import HaltingError, Refusal
@@ -12,10 +13,7 @@ SYNONYMS = {
         stop stop_sequence end end_turn end_of_turn endoftext eos eos_token complete completed finish finished
         normal tool_call tool_calls tool_use function_call malformed_function_call unexpected_tool_call
         too_many_tool_calls""",
-    "length": """
-        length max_length max_tokens max_new_tokens max_output_tokens max_completion_tokens token_limit
-        model_length context_length model_context_window_exceeded repetition compaction continuation
-        pause_turn""",
+    "length": f"{LIMIT_REASONS} repetition compaction continuation pause_turn",
     "content_filter": """
         content_filter content_filtered refusal safety sensitive recitation language blocklist
         prohibited_content spii error_toxic guardrail_intervened escalation other no_image image_other

@@ -31,7 +31,6 @@ class Host:
     finish_reasons: Mapping[str, str] | None = field(default=None, metadata=OPTIONAL)
     longest_thinking: int = field(default=131_072, compare=False)
     """What `token_ceiling` reserves for thinking that a request does not bound."""
-    check_modes: bool = field(default=True, compare=False)
     retires: date | None = field(default=None, compare=False)
     successor: str | None = field(default=None, compare=False)
 

@@ -13,6 +13,7 @@ import aiohttp
 import orjson
 
 from hrbench.engines.arrivals import arrived
+from hrbench.engines.cap_check import cap_fault
 from hrbench.engines.context import ORDINARY_TOKENS, SIZE_WORDS, long_prompt, stated_size
 from hrbench.engines.request import TOP_LOGPROBS, Generation, Request
 from hrbench.engines.retrying import PassingError, Retrier, retry_after
@@ -150,12 +151,15 @@ class VllmEngine:
             raise PassingError(
                 f"the vLLM server's reply broke off after {len(ids)} tokens (finish reason {reason})"
             )
-        return self._vocabulary.generation(
+        generation = self._vocabulary.generation(
             ids.tolist(),
             capped=reason == "length",
             entropies=entropies if request.scored else None,
             logprobs=logprobs if request.scored else None,
         )
+        if fault := cap_fault(request, generation):
+            raise HaltingError(f"the vLLM server {fault}")
+        return generation
 
     async def _events(self, response: aiohttp.ClientResponse) -> AsyncIterator[Any]:
         """Not by aiohttp's lines, which are slow, and limited in length where an event is not."""

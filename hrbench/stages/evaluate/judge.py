@@ -9,7 +9,7 @@ from hrbench.engines.request import Engine, Generation, Request, Sampling
 from hrbench.errors import RunError
 from hrbench.graders.grade import Grade, Output, Reason
 from hrbench.graders.spec import GradingSpec
-from hrbench.models.chat import chat_for
+from hrbench.models.chat import chat_request
 from hrbench.models.modes import Mode
 from hrbench.models.prompts import Question
 from hrbench.stages.rollout.hosted_model import open_stored_host
@@ -38,15 +38,12 @@ class Judge:
 
     def _request(self, problem: Problem, response: str) -> Request:
         spec, limit = self.spec, self.spec.characters.get
-        assert spec.model.hosted
         prompt = spec.prompt.given(
             reference=_reference(problem)[: limit("reference")], response=response[: limit("response")]
         )
         messages = prompt.messages(Question(problem.text[: limit("problem")], problem.domain))
         sampling = Sampling(**{**spec.model.sampling, "max_tokens": spec.max_tokens})
-        return Request(
-            spec.model.hosted.source, (), sampling, chat=chat_for(spec.model, messages, Mode.NO_THINK)
-        )
+        return chat_request(spec.model, messages, Mode.NO_THINK, sampling)
 
 
 @asynccontextmanager

@@ -3,12 +3,14 @@
 from collections.abc import AsyncIterator, Callable
 from contextlib import AsyncExitStack, aclosing, asynccontextmanager
 from dataclasses import dataclass
+from functools import partial
 
 from hrbench.engines.hosted.halt import Halt
 from hrbench.engines.hosted.spending import Spending
 from hrbench.engines.lazy import LazyEngine
 from hrbench.engines.request import Engine, Sampling, Source
-from hrbench.models.chat import ChatBinding
+from hrbench.models.chat import ChatBinding, chat_request
+from hrbench.models.mode_check import TEST_MESSAGES, CheckedEngine
 from hrbench.models.spec import ModelSpec
 from hrbench.store.checkpoint import Checkpoint
 from hrbench.store.generations import StoredEngine
@@ -62,7 +64,6 @@ async def open_stored_host(
             return check(await stack.enter_async_context(open_hosted(host, markers, spending, halt)))
 
         engines = {host.source: LazyEngine(start)} if generating else {}
-        async with aclosing(
-            StoredEngine(plan.store, engines, retry_failed=plan.selection.retry_failed)
-        ) as engine:
+        test, retry = partial(chat_request, spec, TEST_MESSAGES), plan.selection.retry_failed
+        async with aclosing(CheckedEngine(plan.store, engines, spec, test, retry_failed=retry)) as engine:
             yield engine

@@ -6,7 +6,7 @@ from itertools import chain, repeat
 import pytest
 
 from hrbench.engines.hosted.spending import spent
-from hrbench.engines.request import Finish, Generation
+from hrbench.engines.request import Finish, Generation, Sampling
 from tests.chat_server import PROMPT_TOKENS, Response, events, piece, says, usage
 
 
@@ -22,7 +22,7 @@ def line(event):
     ],
 )
 def test_a_finish_reason_is_known_in_any_case(ask, reason, finish):
-    (reply,), _ = ask([says("4", finish=reason)])
+    (reply,), _ = ask([says("4", finish=reason, tokens=20)])
     assert reply.finish is finish
 
 
@@ -83,7 +83,7 @@ def test_typed_parts_are_sorted_into_reasoning_and_answer(ask, thought):
 )
 def test_reasoning_is_charged_once_wherever_it_is_counted(ask, tmp_path, completion, reasoning, total, cost):
     counted = usage(completion, total_tokens=total, completion_tokens_details={"reasoning_tokens": reasoning})
-    (reply,), _ = ask([events(piece("stop", content="4"), counted)])
+    (reply,), _ = ask([events(piece("stop", content="4"), counted)], sampling=Sampling(max_tokens=1000))
     assert (reply.tokens, spent(tmp_path)) == (cost, PROMPT_TOKENS + cost)
 
 

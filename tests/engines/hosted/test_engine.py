@@ -14,7 +14,7 @@ from hrbench.engines.request import Finish, Sampling
 from hrbench.engines.retrying import retry_after
 from hrbench.engines.spec import Deployment, EngineSpec
 from hrbench.engines.vllm.server import serve
-from hrbench.errors import HaltingError, RunError
+from hrbench.errors import HaltingError
 from tests.chat_server import KEY, PROMPT_TOKENS, Response, events, fault, piece, says, usage
 from tests.completions_server import MINIATURE
 from tests.in_process import run_stages
@@ -55,7 +55,7 @@ def test_null_content_at_the_cap_is_a_cut_off_answer(ask):
 
 
 def test_a_character_that_comes_in_halves_is_joined_and_half_of_one_is_replaced(ask):
-    halves = [piece(content="4 \ud83d"), piece("length", content="\ude42\ud83d"), usage(3)]
+    halves = [piece(content="4 \ud83d"), piece("length", content="\ude42\ud83d"), usage(20)]
     reply = Response("".join(f"data: {json.dumps(event)}\n\n" for event in halves))
     (generation,), _ = ask([reply])
     assert generation.text == "4 🙂\ufffd"
@@ -99,26 +99,6 @@ def test_requests_in_flight_reach_the_bound_and_never_pass_it(ask):
 
     ask(count, 9, concurrency=3)
     assert max(counts) == 3
-
-
-@pytest.mark.parametrize(
-    ("thinks", "response"),
-    [
-        (True, GOOD),
-        (True, says("<think>\n</think>4")),
-        (False, says("4", "so")),
-        (False, says("so</think>4")),
-    ],
-)
-def test_a_mode_that_takes_no_effect_stops_the_host_after_its_first_replies(ask, thinks, response):
-    results, server = ask([response], 10, thinks=thinks)
-    assert all("modes." in str(result) and isinstance(result, RunError) for result in results)
-    assert len(server.bodies) == 3
-
-
-def test_once_a_mode_has_taken_effect_the_model_may_skip_its_reasoning(ask):
-    results, _ = ask([says("4", "so"), GOOD], 6, thinks=True)
-    assert [result.text for result in results] == ["4"] * 6
 
 
 def test_the_key_is_sent_and_a_host_that_quotes_it_does_not_get_it_into_the_error(ask):

@@ -36,7 +36,9 @@ def test_the_judge_decides_what_the_rules_did_not_accept_and_is_asked_once(serve
     assert body["max_tokens"] == 256
 
 
-@pytest.mark.parametrize("reply", [says("The answer is (B)."), says(None, None, finish="length")])
+@pytest.mark.parametrize(
+    "reply", [says("The answer is (B)."), says(None, None, finish="length", tokens=32_768)]
+)
 def test_the_judge_is_not_asked_about_an_accepted_answer_or_an_empty_one(servers, reply):
     model, judge = servers
     model.script = [reply]

@@ -227,7 +227,9 @@ def _problems_per_step(inputs: TrainingInputs, problems: int) -> int:
 async def _open_task(inputs: TrainingInputs, resources: AsyncExitStack) -> Task:
     """The base model has no engine here: its rollouts were all stored by the `sample` stage."""
     plan, recipe = inputs.plan, inputs.recipe
-    stored = await resources.enter_async_context(aclosing(StoredEngine(plan.store, {})))
+    stored = await resources.enter_async_context(
+        aclosing(StoredEngine(plan.store, {}, inputs.files.vocabulary))
+    )
     grader = await resources.enter_async_context(
         open_grader(plan.store, plan.study.datasets[recipe.dataset], 1)
     )

@@ -1,0 +1,79 @@
+"""What a reply shows of a model's manifest: whether its mode's switch works, and whether its markers do."""
+
+from enum import Enum, auto
+
+from hrbench.engines.request import Expectation, Finish, Generation, Request
+from hrbench.errors import shortened
+from hrbench.models.modes import Mode
+from hrbench.models.spec import ModelSpec
+
+QUOTED_CHARACTERS = 160
+
+
+class Sign(Enum):
+    SWITCH = auto()
+    """The reply has reasoning in `think`, and none in `no_think`."""
+    ANSWER = auto()
+    """The markers find the end of the reasoning, and an answer after it."""
+
+
+Signs = dict[Sign, bool]
+"""A sign that a reply neither shows nor refutes is left out."""
+
+
+def expectation_of(
+    spec: ModelSpec, mode: Mode, *, opened: bool | None = None, forced: bool = False
+) -> Expectation | None:
+    """None for other levels of effort than the one that `think` names, and for all those of a host."""
+    name = spec.resolve(mode)
+    if spec.check_modes and name == Mode.NO_THINK.name:
+        return None if forced else Expectation(False, opened)
+    if spec.check_modes and name == (Mode.THINK.name if spec.hosted else spec.resolve(Mode.THINK)):
+        return Expectation(True, opened, forced=forced, optional=mode == Mode.ADAPTIVE)
+    return None
+
+
+def read_signs(spec: ModelSpec, request: Request, generation: Generation) -> Signs:
+    if not (expected := request.expects):
+        return {}
+    markers, text = spec.markers, generation.text
+    apart = bool((generation.reasoning or "").strip() or generation.reasoning_tokens)
+    head, closed, _ = text.partition(markers.close)
+    # A host does not say whether its prompt opened the reasoning, so there the closing marker is enough.
+    opened = expected.opened or markers.open in head or (closed and expected.opened is None)
+    # An empty block is no reasoning, also where it follows the answer.
+    reasoned = apart or bool(opened and head.split(markers.open, 1)[-1].strip())
+    signs = {}
+    may_be_reasoning = expected.opened is None and generation.finish is Finish.LENGTH
+    if not expected.forced and (
+        reasoned or not (expected.thinks and (expected.optional or may_be_reasoning))
+    ):
+        signs[Sign.SWITCH] = reasoned == expected.thinks
+    if apart or not (expected.thinks or markers.answer_header):
+        signs[Sign.ANSWER] = True
+    elif markers.split(text, opened=expected.opened).answer:
+        if closed or not expected.thinks:
+            signs[Sign.ANSWER] = True
+    elif generation.finish is Finish.END:
+        signs[Sign.ANSWER] = False
+    return signs
+
+
+def describe_misfit(spec: ModelSpec, mode: Mode, refuted: set[Sign], example: Generation | None) -> str:
+    """The fault and its remedy. `example` answers a question of ours, so it quotes nothing confidential."""
+    markers, name = spec.markers, spec.resolve(mode)
+    between = f"between {markers.open} and {markers.close}"
+    if Sign.SWITCH not in refuted:
+        fault = f"no answer after {markers.answer_header or markers.close}"
+        remedy = "Put its own markers in `reasoning`."
+    elif mode == Mode.THINK:
+        fault = f"no reasoning {between}"
+        remedy = f"Put its own switch in modes.{name}, or its own markers in `reasoning`."
+    else:
+        fault, remedy = "reasoning", f"Put its own switch in modes.{name}."
+    quote = f" One reply was {shortened(example.text, QUOTED_CHARACTERS)!r}." if example else ""
+    setting = "hosted.check_modes" if spec.hosted else "check_modes"
+    return (
+        f"model {spec.id} replies with {fault} in the mode {mode}, which is {dict(spec.arguments(mode))}."
+        f"{quote} {remedy} If such replies are right, set {setting} to false."
+    )
