@@ -19,9 +19,8 @@ import numpy as np
 import pandas as pd
 
 from benchmarks.verdict_statistics import read_samples, run_table
-from hrbench.claims.baselines import default_baselines
 from hrbench.claims.reading import read_claims
-from hrbench.results.opening import lone_results
+from hrbench.results.opening import open_results
 from hrbench.verify.settling.budget import Budget
 from hrbench.verify.settling.replay import Replay
 from hrbench.verify.settling.stages import Rule
@@ -55,7 +54,7 @@ def rates(
         entry = {"id": "G", "statement": "s", "method": "new", **claim}
         (path := Path(folder) / "claims.yaml").write_text(json.dumps({"model": "m", "claims": [entry]}))
         rule = Rule(read_claims(path)[0], Budget.parse("3x"), scope)
-    replay = Replay(rule, lone_results(pd.concat(tables, ignore_index=True), {}), default_baselines())
+    replay = Replay(rule, open_results(pd.concat(tables, ignore_index=True)))
     random = np.random.default_rng(seed)
     found = [replay.trial(random) for _ in range(trials)]
     holds, contradicted = (

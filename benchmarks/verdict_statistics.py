@@ -17,7 +17,7 @@ import pandas as pd
 from hrbench.claims.baselines import default_baselines
 from hrbench.claims.quantities import Quantity
 from hrbench.claims.reading import read_claims
-from hrbench.results.opening import lone_results
+from hrbench.results.opening import open_results
 from hrbench.verify.claim_verdicts import judge_claims
 from hrbench.verify.stats.bootstrap import Bootstrap
 from hrbench.verify.stats.noise import measure_noise
@@ -75,8 +75,11 @@ def rerun(
         lines.append(f"{model},full_think,{dataset},accuracy,{accuracy:.1f}%")
         lines.append(f"{model},full_think,{dataset},tokens,{tokens[:, published].mean():.0f}")
     with tempfile.TemporaryDirectory() as folder:
-        (reference := Path(folder) / "published.csv").write_text("\n".join(lines))
-        numbers = verify(lone_results(pd.concat(tables, ignore_index=True), {}), [reference]).numbers
+        (reference := Path(folder) / "numbers.csv").write_text("\n".join(lines))
+        # The published run has the same problems, which are only a part of each benchmark.
+        sizes = {f"{dataset},{len(correct)}" for (_, dataset), (correct, _) in samples.items()}
+        reference.with_name("datasets.csv").write_text("\n".join(["dataset,problems", *sizes]))
+        numbers = verify(open_results(pd.concat(tables, ignore_index=True), references=[reference])).numbers
     if shifted:
         numbers = [numbers[2 * list(samples).index(shifted)]]
     return [each.verdict == "differs" for each in numbers]
@@ -97,7 +100,7 @@ def token_noise_ratios(samples: Draws, trials: int, repeats: int = 3) -> dict[tu
         for _ in range(trials):
             ours = random.choice(tokens.shape[1], repeats, replace=False)
             table = run_table("m", "full_think", "d", correct[:, ours], tokens[:, ours])
-            bootstrap = Bootstrap(Samples(lone_results(table, {})))
+            bootstrap = Bootstrap(Samples(open_results(table)))
             stated.append(measure_noise(bootstrap, quantity, tokens.mean()).half_width)
         means = [random.permuted(tokens, axis=1)[:, : 1 + repeats].mean(axis=0) for _ in range(1000)]
         real = np.quantile([abs(published - np.mean(ours)) for published, *ours in means], 0.95)
@@ -124,7 +127,7 @@ def claim_rates(sizes: Mapping[str, int], trials: int, gain: float = 0, rivals: 
                 own = chance + (1 - chance) * gain / 50 if method == "new" else chance
                 tokens = random.lognormal(8, 1, (size, 1))
                 tables.append(run_table("m", method, dataset, random.random((size, 1)) < own, tokens))
-        results = lone_results(pd.concat(tables, ignore_index=True), {})
+        results = open_results(pd.concat(tables, ignore_index=True))
         verdicts.append(judge_claims(claims, Bootstrap(Samples(results)))[0].verdict)
     return {name: verdicts.count(name) / trials for name in ("holds", "contradicted")}
 

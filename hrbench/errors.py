@@ -19,6 +19,8 @@ class Exit(IntEnum):
     BAD_INPUT = 2
     MISSING = 3
     """Selected results are missing."""
+    CRASHED = 70
+    """hrbench itself has a fault. Python's own status for that is 1, which would read as a verdict."""
 
 
 class HRBenchError(Exception):

@@ -18,24 +18,18 @@ import pandas as pd
 from hrbench.base.concurrency import interrupt
 from hrbench.errors import InputError, from_system, nearest
 from hrbench.jobs.fingerprints import check_package_unchanged
-from hrbench.results import opening
-from hrbench.results.problems import RUN
+from hrbench.results.opening import open_results
 from hrbench.results.runs import summarise
 from hrbench.review.compare import compare
 from hrbench.review.comparison_text import print_comparison
-from hrbench.review.regrade import regrade as grade_again
 from hrbench.review.show import show
 from hrbench.study.method_names import MethodName, split_names
 from hrbench.study.plan import make_plan
 from hrbench.study.selection import Selection, listed
-from hrbench.verify.display.export import to_json
-from hrbench.verify.display.sentences import text_of
-from hrbench.verify.display.terminal import print_verdicts
-from hrbench.verify.reference.folder import locate
 from hrbench.verify.stats.significance import SCOPES, Scope
-from hrbench.verify.verification import verify
-from hrbench.workflow.execute import all_cores, execute, read_cores
+from hrbench.workflow.execute import execute, read_cores
 from hrbench.workflow.failed_runs import failed_runs
+from hrbench.workflow.verifying import verify_results
 
 log = logging.getLogger(__name__)
 
@@ -55,8 +49,7 @@ class Results:
 
     def __init__(self, path: Path) -> None:
         self.folder = path
-        # Transcripts and references are read later, when a notebook may be in another folder.
-        self._results = opening.open_results(path.absolute())
+        self._results = open_results(path)
 
     def __repr__(self) -> str:
         return f"<Results: {len(self.runs):,} runs in {self.folder}>"
@@ -71,32 +64,30 @@ class Results:
     def runs(self) -> pd.DataFrame:
         """One row for each run, as in `runs.csv`."""
         self._warn_of_edits()
-        description = self._results.description
-        failed = [[*run.cell, run.repeat] for run in description.runs for _ in run.failed_problems]
-        runs = summarise(self._results.problems, pd.DataFrame(failed, columns=RUN), description.methods)
-        return runs.round(6).infer_objects()
+        return summarise(self._results.problems, self._results.description).round(6).infer_objects()
 
     def verify(
         self,
         *,
-        reference: PathLike | None = None,
+        reference: PathLike | Iterable[PathLike] | None = None,
         scope: Scope | None = None,
         regrade: bool = False,
+        strict: bool = False,
         quiet: bool = False,
+        **selection: Any,
     ) -> Document:
+        """It also takes `study` and the selectors."""
         if scope not in (None, *SCOPES):
             raise InputError(f"scope: '{scope}' is not a scope. {nearest(str(scope), SCOPES)}")
-        results, regrading = self._results, None
-        if regrade:
-            regrading = _outside_event_loop(lambda: grade_again(self._results, workers=all_cores()))
-            results = regrading.applied_to(results)
-        verification = verify(results, [locate(str(reference))] if reference else None, scope)
+        references = list(map(str, listed(reference)))
+        verdicts = _outside_event_loop(
+            lambda: verify_results(
+                self._results, selection, references, scope=scope, regrade=regrade, strict=strict
+            )
+        )
         if not quiet:
-            print_verdicts(text_of(verification))
-            if regrading:
-                regrading.print()
-        document = to_json(verification, strict=False)
-        return Document(regrading.added_to(document) if regrading else document)
+            verdicts.print()
+        return Document(verdicts.to_json())
 
     def compare(
         self, second: "Results | PathLike | None" = None, *, quiet: bool = False, **options: Any
@@ -119,7 +110,7 @@ class Results:
         return Document(answers=[answer.to_json() for answer in answers])
 
     def _warn_of_edits(self) -> None:
-        if self._results.unusable:
+        if self._results.cells_that_are("edited"):
             log.warning("%s was edited or damaged. Its verify() says which runs.", self.folder)
 
 

@@ -25,7 +25,7 @@ def read_json(path: Path, remedy: str, kind: Callable[[Any], Any] = dict) -> Any
     """A file that hrbench wrote, which a power cut or a broken copy may have damaged since."""
     try:
         return kind(json.loads(read_text(path)))
-    except (ValueError, TypeError) as error:
+    except (ValueError, TypeError, LookupError, AttributeError, RecursionError) as error:
         raise InputError(f"{path}: damaged ({error}). {remedy}") from None
 
 

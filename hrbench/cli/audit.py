@@ -10,9 +10,10 @@ from rich.table import Table
 
 from hrbench.errors import Exit, InputError, nearest
 from hrbench.results.names import Names
+from hrbench.results.references import locate, read_sizes
 from hrbench.verify.audit.checks import Audit, Finding
 from hrbench.verify.display.terminal import literal, open_console
-from hrbench.verify.reference.folder import Reference, locate, read_reference, read_sizes
+from hrbench.verify.reference.folder import Reference, read_reference
 
 SHOWN = 3
 STYLES = {

@@ -17,13 +17,14 @@ from hrbench.cli.audit import STYLES
 from hrbench.cli.selection import OPTIONS, add_selection_arguments, config_from
 from hrbench.errors import Exit, InputError
 from hrbench.results.names import KINDS
+from hrbench.results.references import CLAIMS, locate
 from hrbench.study.plan import make_plan
 from hrbench.study.selection import Selection
 from hrbench.study.study import Study
 from hrbench.verify.audit import chance
 from hrbench.verify.audit.checks import Finding
 from hrbench.verify.display.terminal import literal, open_console
-from hrbench.verify.reference.folder import CLAIMS, claims_file, locate
+from hrbench.verify.reference.folder import claims_file
 from hrbench.workflow.prices import Price, Prices, in_short
 
 PARTS = ("table", "basis", "problems", "limit")

@@ -19,11 +19,11 @@ from hrbench.results.importers.authors import Defaults
 from hrbench.results.importers.datasets import Datasets
 from hrbench.results.importers.evaluations import UNNAMED_METHOD, Evaluation, evaluations
 from hrbench.results.importers.finding import read_logs
-from hrbench.results.importers.folder import ImportFolder
+from hrbench.results.importers.folder import add_evaluations, check_output
 from hrbench.results.names import KINDS, Names
 from hrbench.results.problems import CELL, PROBLEMS
+from hrbench.results.references import locate, read_sizes
 from hrbench.verify.display.terminal import literal, open_console
-from hrbench.verify.reference.folder import locate, read_sizes
 
 
 def add_arguments(parser: argparse.ArgumentParser) -> None:
@@ -67,14 +67,17 @@ def add_arguments(parser: argparse.ArgumentParser) -> None:
 
 def run(arguments: argparse.Namespace) -> Exit:
     given, datasets = Defaults(arguments.model, arguments.method, arguments.dataset), Datasets()
-    folder = ImportFolder(arguments.output, datasets)
+    check_output(arguments.output)
     logs = read_logs(arguments.paths, given)
     found = evaluations(
         logs, given, datasets, scorer=arguments.scorer, count_failures=arguments.count_failures
     )
     sizes, names = read_sizes([locate("paper")]), Names()
-    reports = [_report(each, [*_warnings(each, sizes, names), *folder.add(each)]) for each in found]
-    folder.write()
+    places = add_evaluations(arguments.output, found, datasets)
+    reports = [
+        _report(each, [*_warnings(each, sizes, names), *notes])
+        for each, notes in zip(found, places, strict=True)
+    ]
     if arguments.json:
         print(json.dumps({"runs": reports, "results": str(arguments.output / PROBLEMS)}, indent=2))
     else:

@@ -6,6 +6,7 @@ import importlib
 import logging
 import signal
 import sys
+import traceback
 from collections.abc import Sequence
 from importlib.metadata import version
 
@@ -53,7 +54,9 @@ def main(argv: Sequence[str] | None = None) -> int:
     if words[0] in STAGES:
         end_with_workflow()
     try:
-        return int(arguments.run(arguments))
+        status = int(arguments.run(arguments))
+        sys.stdout.flush()  # Here, so that a full disk is reported like any other error.
+        return status
     except HRBenchError as error:
         print(f"hrbench: {error}", file=sys.stderr)
         return error.status
@@ -64,6 +67,9 @@ def main(argv: Sequence[str] | None = None) -> int:
         return Exit.BAD_INPUT
     except KeyboardInterrupt:
         return 128 + signal.SIGINT
+    except Exception:
+        traceback.print_exc()
+        return Exit.CRASHED
 
 
 def _parser(chosen: str | None) -> argparse.ArgumentParser:

@@ -7,10 +7,11 @@ from pathlib import Path
 from hrbench.base.csv_tables import read_sheet, write_sheet
 from hrbench.cli.selection import add_selection_arguments, plan_from
 from hrbench.errors import Exit, InputError
+from hrbench.results.opening import open_results
+from hrbench.results.references import NUMBERS, SIZES
 from hrbench.results.study_json import FILE_NAME
-from hrbench.verify.reference.folder import NUMBERS, SIZES
 from hrbench.verify.reference.recording import SOURCE, record, record_sizes
-from hrbench.workflow.study_results import folder_results
+from hrbench.workflow.study_results import planned_study
 
 log = logging.getLogger(__name__)
 
@@ -39,7 +40,7 @@ def run(arguments: argparse.Namespace) -> Exit:
         raise InputError(
             f"{target}: holds numbers that this command did not write. Give another file with --to."
         )
-    results = folder_results(plan, plan.folder)
+    results = open_results(plan.folder, planned_study(plan), references=())
     numbers = record(results)
     write_sheet(numbers, target)
     if target.name == NUMBERS:

@@ -15,15 +15,14 @@ from hrbench.cli.claims import add_claim_arguments, selection_from
 from hrbench.cli.run import add_workflow_arguments
 from hrbench.cli.selection import config_from
 from hrbench.errors import Exit, InputError
-from hrbench.results.names import Names
-from hrbench.results.opening import lone_results, table_in
-from hrbench.results.problems import read_problems_table
+from hrbench.results.opening import open_results
+from hrbench.results.references import locate
 from hrbench.results.stopping import Evidence, Look, Stopping
 from hrbench.study.plan import make_plan
 from hrbench.study.selection import Selection
 from hrbench.verify.display.terminal import STYLES, claims_table, literal, open_console
 from hrbench.verify.display.verdict_text import read_verdict_text
-from hrbench.verify.reference.folder import claims_file, locate, read_sizes
+from hrbench.verify.reference.folder import claims_file
 from hrbench.verify.settling.budget import Budget
 from hrbench.verify.settling.replay import Replay
 from hrbench.verify.settling.stages import Rule, decidable
@@ -199,12 +198,9 @@ def _replay(arguments: argparse.Namespace, budget: Budget) -> Exit:
         raise InputError(f"--claim: a replay takes one claim, not {len(ids)}.")
     if count < 1 or seed < 0:
         raise InputError("--trials is a whole number from 1, and --seed one from 0.")
-    references, table = [locate(arguments.reference or "paper")], table_in(arguments.replay)
-    sizes = read_sizes(references)
-    results = lone_results(read_problems_table(table), sizes, str(table), references)
-    names = Names(results.description, {"dataset": sizes}, references)
-    [claim] = decidable(ids, read_claims(claims_file(references[0]), names.baselines))
-    replay = Replay(Rule(claim, budget, arguments.scope), results, names.baselines)
+    results = open_results(arguments.replay, references=[reference := locate(arguments.reference or "paper")])
+    [claim] = decidable(ids, read_claims(claims_file(reference), results.names.baselines))
+    replay = Replay(Rule(claim, budget, arguments.scope), results)
     random = np.random.default_rng(seed)
     trials = [replay.trial(random) for _ in range(count)]
     if arguments.json:

@@ -3,14 +3,14 @@
 import shlex
 from collections.abc import Mapping, Sequence
 from dataclasses import dataclass
-from pathlib import Path
 from typing import Any
 
 import pandas as pd
 
 from hrbench.base.problem import Problem
+from hrbench.results.opening import Results
 from hrbench.results.runs import shares
-from hrbench.results.transcripts import Transcript, read_asked, read_transcripts
+from hrbench.results.transcripts import Transcript
 
 EXCERPT = 900
 """Characters shown from each end of a long text."""
@@ -36,7 +36,7 @@ class Example:
         return shlex.join(["hrbench", "show", "RESULTS", *selectors, f"--problems={first['problem_id']}"])
 
 
-def read_example(folder: Path, rows: pd.DataFrame) -> Example:
+def read_example(results: Results, rows: pd.DataFrame) -> Example:
     by_rules = rows.reindex(columns=["correct_by_rules"])["correct_by_rules"].astype(str).str.casefold()
     rows = rows.assign(cut_off=shares(rows)["cut_off"], judged=rows["correct"] & (by_rules == "false"))
     records = rows.astype(object).where(rows.notna(), None).to_dict("records")
@@ -44,9 +44,9 @@ def read_example(folder: Path, rows: pd.DataFrame) -> Example:
 
     def transcript(row: Mapping[Any, Any]) -> Transcript | None:
         run = (row["model"], row["method"], dataset, row["repeat"])
-        return next((each for each in read_transcripts(folder, run) if each.problem_id == id), None)
+        return next((each for each in results.transcripts(run) if each.problem_id == id), None)
 
-    problem = next((each for each in read_asked(folder, dataset) if each.id == id), None)
+    problem = next((each for each in results.asked(dataset) if each.id == id), None)
     return Example(problem, [(row, transcript(row)) for row in records])
 
 

@@ -44,11 +44,12 @@ class Figure:
     def svg(self) -> str:
         return to_svg(self.drawing, self.title)
 
-    def write(self, folder: Path) -> None:
+    def write(self, folder: Path) -> list[Path]:
         for suffix, content in (("svg", self.svg.encode()), ("pdf", to_pdf(self.drawing))):
             with replacing(folder / f"{self.id}.{suffix}") as partial:
                 partial.write_bytes(content)
         write_sheet(pd.DataFrame(self.data).round(4), folder / f"{self.id}.csv")
+        return [folder / f"{self.id}.{suffix}" for suffix in ("svg", "pdf", "csv")]
 
 
 def marker_of(method: MethodInfo) -> Marker:

@@ -1,6 +1,6 @@
 """Writes everything that the `report` stage leaves in a results folder."""
 
-from dataclasses import asdict, replace
+from dataclasses import asdict
 from pathlib import Path
 
 from hrbench.base.csv_tables import write_sheet
@@ -13,26 +13,26 @@ from hrbench.report.page import render
 from hrbench.report.plots import Plots
 from hrbench.report.tables import Entries, build_tables
 from hrbench.report.tradeoffs import Tradeoffs
-from hrbench.results.opening import open_folder
+from hrbench.results.opening import open_results
+from hrbench.results.references import COPY, keep_copy
+from hrbench.results.report_files import replace_report_files
+from hrbench.results.stopping import STOPPING, write_stopping
 from hrbench.study.study import Study
 from hrbench.verify.display import sentences
 from hrbench.verify.display.export import to_json, to_markdown
 from hrbench.verify.display.verdict_text import VERDICTS
-from hrbench.verify.reference.namesakes import COPY, choose_reference, keep_copy
 from hrbench.verify.verification import verify
 
-WRITTEN = {"tables": ("csv", "tex"), "figures": ("csv", "pdf", "svg")}
 LINKED = ("runs.csv", "problems.csv", "failures.csv", "verdicts.md", "verdicts.json", "study.json")
 
 
 def write_report(folder: Path, study: Study | None = None) -> None:
     """With its `study`, as in the workflow, the folder's copy of the reference is brought up to date."""
-    results = open_folder(folder)
     if study:
-        results = replace(results, reference=study.reference_folder)
-        keep_copy(results.reference, folder)
-    elif not (folder / COPY).exists():
-        keep_copy(choose_reference(results)[0], folder)
+        keep_copy(study.reference_folder, folder)
+    results = open_results(folder)
+    if not (folder / COPY).exists():
+        keep_copy(next(iter(results.references), None), folder)
     verification = verify(results)
     verdict_text = sentences.text_of(verification)
     write_json(folder / VERDICTS, to_json(verification) | {"account": asdict(verdict_text)})
@@ -46,20 +46,21 @@ def write_report(folder: Path, study: Study | None = None) -> None:
     settled = settling(verification.stopping) if verification.stopping else None
     cases = Failures(results.problems, verification).cases(entries.layout["failure_cases"])
 
-    for name, suffixes in WRITTEN.items():
-        (folder / name).mkdir(exist_ok=True)
-        for stale in [path for suffix in suffixes for path in (folder / name).glob(f"*.{suffix}")]:
-            stale.unlink()
+    if verification.stopping:
+        write_stopping(folder / STOPPING, verification.stopping)
+    written: list[Path] = []
     every_view = [view for own in views.values() for view in own]
     for table in [*tables, *(view.table for view in every_view)]:
-        write_sheet(table.to_frame(), folder / "tables" / f"{table.id}.csv")
-        _write(folder / "tables" / f"{table.id}.tex", to_latex(table, verification.names))
+        write_sheet(table.to_frame(), sheet := folder / "tables" / f"{table.id}.csv")
+        _write(latex := sheet.with_suffix(".tex"), to_latex(table, verification.names))
+        written += [sheet, latex]
     for figure in [
         *(view.figure for view in every_view if view.figure),
         *(figure for own in figures.values() for figure in own),
         *(settled.figures if settled else ()),
     ]:
-        figure.write(folder / "figures")
+        written += figure.write(folder / "figures")
+    replace_report_files(folder, written)
     page = render(
         verification,
         verdict_text,
@@ -67,7 +68,7 @@ def write_report(folder: Path, study: Study | None = None) -> None:
         views=views,
         settled=settled,
         cases=[
-            (case, read_example(folder, results.problems.iloc[list(case.example)]) if case.example else None)
+            (case, read_example(results, results.problems.iloc[list(case.example)]) if case.example else None)
             for case in cases
         ],
         files=[name for name in LINKED if (folder / name).exists()],

@@ -1,10 +1,13 @@
 """What this machine knows of the datasets that some results name, and what may be told of a secret one."""
 
+from contextlib import suppress
 from pathlib import Path
 
 import pandas as pd
 
+from hrbench.data.loading import load_problems
 from hrbench.data.spec import DatasetSpec
+from hrbench.errors import InputError
 from hrbench.manifests.catalog import Catalog
 from hrbench.results.study_json import Description
 
@@ -17,6 +20,20 @@ def readers_catalog() -> Catalog:
 def dataset_spec(id: str, catalog: Catalog | None = None) -> DatasetSpec:
     """The built-in one, unless a catalog is given."""
     return DatasetSpec.from_manifest(id, (catalog or Catalog()).load("dataset", id, id).fields)
+
+
+def known_dataset(id: str) -> DatasetSpec | None:
+    """The dataset of this id in ./manifests, or the built-in one. The id is never taken for a path."""
+    catalog = readers_catalog()
+    return dataset_spec(id, catalog) if id in catalog.ids("dataset") else None
+
+
+def dataset_size(spec: DatasetSpec | None) -> int | None:
+    """The number of problems that its manifest declares, or that its local file has."""
+    if spec and spec.path and not spec.rows:
+        with suppress(InputError):
+            return len(load_problems(spec))
+    return spec.rows if spec else None
 
 
 def confidential_datasets(description: Description) -> set[str]:

@@ -2,6 +2,7 @@
 
 import re
 import unicodedata
+from collections import Counter
 from collections.abc import Iterable, Mapping, Sequence
 from pathlib import Path
 from typing import Literal
@@ -15,8 +16,24 @@ Kind = Literal["model", "method", "dataset"]
 KINDS: tuple[Kind, ...] = ("model", "method", "dataset")
 
 
+_PARAMETER_VALUE = re.compile(r"(?<==)([^,\])]*)")
+_MINUS_SIGN = re.compile(r"(?:(?<![^\W_])|(?<=\de))-(?=\.?\d)")
+_SEPARATOR = re.compile(r"(?P<in_number>(?<=\d)[\s_*()-]+(?=\d))|[\s_*()-]+")
+
+
 def fold(name: str) -> str:
-    return re.sub(r"[\s_\-\u2010-\u2015*()]+", "", unicodedata.normalize("NFKC", name).casefold())
+    """A name without its case, spaces and dashes, so that `Full-Think` is `full_think`.
+
+    What tells one value from another stays: a parameter's value, a minus sign, and a gap between digits.
+    """
+    plain = re.sub(r"[\u2010-\u2015\u2212]", "-", unicodedata.normalize("NFKC", name))
+
+    def words(text: str) -> str:
+        signed = _MINUS_SIGN.sub("\u2212", text.casefold())
+        return _SEPARATOR.sub(lambda gap: "_" if gap["in_number"] else "", signed)
+
+    parts = _PARAMETER_VALUE.split(plain)
+    return "".join(part.strip() if place % 2 else words(part) for place, part in enumerate(parts))
 
 
 class Names:
@@ -51,6 +68,12 @@ class Names:
 
     def find(self, kind: Kind, name: str) -> str | None:
         return name if name in self._own[kind] else self._ids[kind].get(fold(name))
+
+    def ids(self, kind: Kind, names: Iterable[str]) -> dict[str, str]:
+        """The id of each name of one table. Two spellings of one id may be two things, and are kept apart."""
+        found = {name: self.find(kind, name) or name for name in names}
+        counts = Counter(found.values())
+        return {name: id if counts[id] == 1 else name for name, id in found.items()}
 
     def either(self, name: str) -> tuple[str, ...]:
         """The methods that a name may mean, if it is one that leaves the method open."""

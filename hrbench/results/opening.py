@@ -1,235 +1,324 @@
-"""Opens results: a results folder, a part of one, a pack, or a table from anywhere."""
+"""The one opener of results: a results folder, a pack, an import or a table from anywhere."""
 
-from collections.abc import Callable, Mapping, Sequence
+from collections import Counter
+from collections.abc import Callable, Iterator, Mapping, Sequence
 from dataclasses import dataclass, field, replace
+from functools import cached_property
 from pathlib import Path
-from typing import Literal
+from typing import Any
 
 import pandas as pd
 
+from hrbench.base.digests import file_digest
+from hrbench.base.problem import Problem
 from hrbench.claims.quantities import Cell
+from hrbench.data.spec import DatasetSpec
 from hrbench.errors import LONGEST_LINE, Exit, InputError, shortened, some
+from hrbench.results import migrations
+from hrbench.results.caveats import Caveat, Unusable
+from hrbench.results.known_datasets import dataset_size, known_dataset, readers_catalog
 from hrbench.results.names import KINDS, Kind, Names
 from hrbench.results.pack_file import Pack, is_pack, naming_pack, read_pack
-from hrbench.results.problems import CELL, PROBLEMS, RUN, cell_checksums, check_problems, read_problems_table
-from hrbench.results.study_json import (
-    FILE_NAME,
-    DatasetInfo,
-    Description,
-    MethodInfo,
-    ModelInfo,
-    RunInfo,
-    read_description,
+from hrbench.results.problem_sets import ProblemSet, problem_set
+from hrbench.results.problems import PROBLEMS, RUN, check_problems, edited_cells, read_problems_table
+from hrbench.results.references import choose_reference, read_sizes
+from hrbench.results.study_json import FILE_NAME, DatasetInfo, Description, RunInfo, read_description
+from hrbench.results.transcripts import (
+    TRANSCRIPTS,
+    RunKey,
+    Transcript,
+    in_pack,
+    read_asked,
+    read_transcripts,
+    run_file,
 )
-from hrbench.results.transcripts import in_pack, run_file
 
 EDITED = (
-    "has rows in problems.csv that are not what the workflow wrote. The file was edited or damaged: "
-    "if these results are yours, run the workflow again, which makes it anew"
+    "has rows in problems.csv that are not what was written. That file or study.json was edited or damaged: "
+    "if these results are yours, run the workflow or the import again, which makes them anew"
 )
 REPACKED = "rests on a file that was changed after it was packed. Ask for another copy"
 UNRECORDED = (
     "study.json has no settings or checksums, as version 0.1 wrote it, so an edit to the results "
     "or to the study can go unseen. Running the study again adds them, and generates nothing that is stored."
 )
+UNDESCRIBED = (
+    f"These results have no {FILE_NAME}, so they are taken as they are. It cannot be checked whether they "
+    "are stale, or were made with this study's settings at all."
+)
+PARTS = ("problems", "limit")
+"""The selectors that choose among a dataset's problems."""
+
+
+@dataclass(frozen=True)
+class PlannedStudy:
+    """A selection of a study as this machine has it today, which results can be held to."""
+
+    description: Description
+    reference: Path | None
+    datasets: Mapping[str, DatasetSpec]
+    staleness: Callable[[Description, Path], tuple[Mapping[Cell, Unusable], Sequence[Caveat]]]
+    """Finds the runs of a folder's description that the study would now make otherwise."""
 
 
 @dataclass(frozen=True)
 class Results:
     problems: pd.DataFrame
     description: Description
-    """Its `study` is empty for a table that belongs to none."""
+    path: Path = Path()
+    """The path that the user gave."""
     folder: Path | None = None
-    reference: Path | None = None
-    """The study's own, if they were opened through a study on this machine."""
-    unusable: Mapping[Cell, tuple[Literal["edited", "stale", "incomplete"], str]] = field(
-        default_factory=dict
-    )
-    """Runs whose rows no verdict may rest on, with the reason."""
-    warnings: Sequence[str] = ()
+    """The absolute path of the results folder, or of the place where a pack was unpacked."""
     pack: Pack | None = None
-    """If they came in one. `folder` is then where it was unpacked."""
+    edition: str | None = None
+    """The digest of `study.json` when the rows were read. None if there is no such file."""
+    unusable: Mapping[Cell, Unusable] = field(default_factory=dict)
+    caveats: Sequence[Caveat] = ()
+    references: Sequence[Path] = ()
+    reference_sizes: Mapping[str, int] = field(default_factory=dict)
+    """How many problems each dataset had where the reference's numbers were made."""
+    source: "Results | None" = None
+    """The same results as they are stored, before a study or a reference selected and named their runs."""
+
+    @property
+    def stored(self) -> "Results":
+        return self.source or self
+
+    @cached_property
+    def names(self) -> Names:
+        return Names(self.description, {"dataset": self.reference_sizes}, self.references)
+
+    @cached_property
+    def problem_sets(self) -> Mapping[Cell, ProblemSet]:
+        counts, sizes = Counter(self.problems.groupby(RUN).size().to_dict()), self.reference_sizes
+        return {
+            run.cell: problem_set(self.description, run, count, sizes.get(run.dataset))
+            for run in self.description.runs
+            if (count := counts[run.key] + len(run.failed_problems))
+        }
+
+    def cells_that_are(self, kind: str) -> set[Cell]:
+        """The runs that are unusable for this kind of reason."""
+        return {cell for cell, fault in self.unusable.items() if fault.kind == kind}
+
+    def transcripts(self, run: RunKey) -> Iterator[Transcript]:
+        """The answers of a run. They stay on disk until now, so they may no longer be those of the rows."""
+        if not self.folder:
+            return
+        if self.edition and self.edition != file_digest(self.folder / FILE_NAME):
+            then, now = self.stored.description, read_description(self.folder)
+            if _record_of(then, run) != _record_of(now, run):
+                raise InputError(
+                    f"{self.path}: was written again after it was opened, so the replies of "
+                    f"{' '.join(run[:3])} are no longer those of these grades. Load it again. To keep the "
+                    "replies of two runs, give each its own output folder."
+                )
+        read = read_transcripts if (self.folder / TRANSCRIPTS).exists() else migrations.old_transcripts
+        with naming_pack(self.pack):
+            yield from read(self.folder, run)
+
+    def asked(self, dataset: str) -> Iterator[Problem]:
+        """The problems of a dataset as they were asked, if the results have their text."""
+        if self.folder:
+            read = read_asked if (self.folder / TRANSCRIPTS).exists() else migrations.old_problems
+            with naming_pack(self.pack):
+                yield from read(self.folder, dataset)
 
 
 class NoResults(InputError):
     status = Exit.MISSING
 
 
-def open_results(path: Path, read: Callable[[Path], Results] | None = None) -> Results:
-    """A results folder, a pack or a table. `read` opens a folder or a table in a way of the caller's."""
-    read = read or open_alone
+def open_results(
+    source: Path | pd.DataFrame | Results,
+    study: PlannedStudy | None = None,
+    references: Sequence[Path] | None = None,
+) -> Results:
+    """Opens results, and holds them to a study and to references. Those default to the results' own.
+
+    Results that are open already keep the rows that they were opened with.
+    """
+    if isinstance(source, Results):
+        stored = source.stored
+    else:
+        stored = _read(source) if isinstance(source, Path) else _of_table(check_problems(source))
+    results, found = replace(stored, source=stored), stored.description
+    # A study's table that is named alone may be held to anything, as a table from elsewhere may.
+    is_alone = stored.path.name == PROBLEMS and (
+        found.study != study.description.study if study else references
+    )
+    is_foreign = bool(found.imported or is_alone)
+    if study and not is_foreign and found.study != study.description.study:
+        raise InputError(
+            f"These are results of the study {found.study}, not {study.description.study}. "
+            "Give it with --study."
+        )
+    if references is None:
+        described = study.description if study else found
+        folder, readers = None if is_foreign else stored.folder, study.reference if study else None
+        chosen, notes = choose_reference(described, folder, readers, packed=bool(stored.pack))
+        references = [chosen] if chosen else []
+        results = replace(results, caveats=[*(Caveat("reference", note) for note in notes), *stored.caveats])
+    results = replace(results, references=references, reference_sizes=read_sizes(references))
+    if is_foreign and (study or references or not stored.edition):
+        results = _with_ids(results, study)
+    return _held_to(study, results, is_foreign=is_foreign) if study else results
+
+
+def _read(path: Path) -> Results:
     if not is_pack(path):
-        return read(path)
+        return _read_unpacked(path)
     pack = read_pack(path)
     with naming_pack(pack):
-        results = replace(read(pack.folder), folder=pack.folder, pack=pack)
+        results = replace(_read_unpacked(pack.folder), path=path, pack=pack)
     if not pack.changed:
         return results
-    runs = results.description.runs
-    own = {str(in_pack(run_file(Path(), (*run.cell, run.repeat)))): run.cell for run in runs}
+    own = {str(in_pack(run_file(Path(), run.key))): run.cell for run in results.description.runs}
     cells = {own[name] for name in pack.changed} if own.keys() >= {*pack.changed} else own.values()
     names = shortened(", ".join(pack.changed), LONGEST_LINE)
-    return replace(
-        results,
-        unusable={**results.unusable, **dict.fromkeys(cells, ("edited", REPACKED))},
-        warnings=[
-            f"{path} was changed after it was packed. These fail their checksums: {names}.",
-            *results.warnings,
-        ],
-    )
+    caveat = Caveat("edited", f"{path} was changed after it was packed. These fail their checksums: {names}.")
+    unusable = {**results.unusable, **dict.fromkeys(cells, Unusable("edited", REPACKED))}
+    return replace(results, unusable=unusable, caveats=[caveat, *results.caveats])
 
 
-def table_in(path: Path) -> Path:
-    if path.suffix in (".eval", ".json", ".jsonl") and path.is_file():
-        raise InputError(f"{path}: not a table. If it is another tool's log, `hrbench import` reads it.")
-    if path.is_dir() and not (path / PROBLEMS).exists():
-        inside = sorted(path.glob(f"*/{PROBLEMS}"), key=lambda table: -table.stat().st_mtime)
+def _read_unpacked(path: Path) -> Results:
+    """A `problems.csv` that is named alone is still read with the description beside it."""
+    folder, table = (path, path / PROBLEMS) if path.is_dir() else (path.parent, path)
+    if table.name != PROBLEMS or not (folder / FILE_NAME).is_file():
+        results = _of_table(read_problems_table(_checked_table(table, path)), str(path))
+        return replace(results, path=path, folder=path.absolute() if path.is_dir() else None)
+    edition, description = file_digest(folder / FILE_NAME), read_description(folder)
+    caveats = [Caveat("unchecked", UNRECORDED)] if description.study and not description.settings else []
+    unusable = {
+        run.cell: Unusable("incomplete", f"was imported incomplete: {fault}")
+        for run in description.runs
+        if (fault := run.provenance.get("incomplete"))
+    }
+    problems = read_problems_table(table) if table.exists() else check_problems(pd.DataFrame())
+    description = migrations.upgraded(description, problems, folder)
+    if table.exists():
+        unusable |= dict.fromkeys(edited_cells(problems, description), Unusable("edited", EDITED))
+    return Results(problems, description, path, folder.absolute(), None, edition, unusable, caveats)
+
+
+def _checked_table(table: Path, path: Path) -> Path:
+    if table.suffix in (".eval", ".json", ".jsonl") and table.is_file():
+        raise InputError(f"{table}: not a table. If it is another tool's log, `hrbench import` reads it.")
+    if path.is_dir() and not table.exists():
+        inside = sorted(path.glob(f"*/{PROBLEMS}"), key=lambda each: -each.stat().st_mtime)
         hint = f" The latest results inside it: {some([str(each.parent) for each in inside], 3)}"
         raise NoResults(f"{path}: holds no results. It should have a {PROBLEMS}.{hint * bool(inside)}")
-    return path / PROBLEMS if path.is_dir() else path
+    return table
 
 
-def open_alone(path: Path) -> Results:
-    """A folder or a table, with no study."""
-    if (path / FILE_NAME).is_file():
-        return open_folder(path)
-    results = lone_results(read_problems_table(table_in(path)), {}, str(path))
-    return replace(results, folder=path if path.is_dir() else None)
+def _of_table(problems: pd.DataFrame, name: str = "") -> Results:
+    keys = problems[RUN].drop_duplicates().to_numpy().tolist()
+    runs = (RunInfo(model, method, dataset, repeat, None, None) for model, method, dataset, repeat in keys)
+    return Results(problems, Description.without_study(name, runs, {}))
 
 
-def open_folder(folder: Path) -> Results:
-    description = read_description(folder)
-    if not (folder / PROBLEMS).exists():
-        return replace(nothing_yet(description), folder=folder)
-    problems = read_problems_table(folder / PROBLEMS)
-    if description.imported:
-        return as_imported(Results(problems, description, folder), description)
-    if description.checksums is None or description.settings is None:
-        return Results(problems, description, folder, warnings=[UNRECORDED])
-    found, written = cell_checksums(problems), description.checksums
-    cells = {
-        *(run.cell for run in description.runs),
-        *problems[CELL].drop_duplicates().itertuples(False, None),
-    }
-    edited = [cell for cell in cells if found.get(key := "/".join(cell)) != written.get(key)]
-    return Results(problems, description, folder, unusable=dict.fromkeys(edited, ("edited", EDITED)))
+def _record_of(description: Description, run: RunKey) -> object:
+    """All that a description says of one run's answers."""
+    infos = [info for info in description.runs if info.key == run]
+    return infos, (description.checksums or {}).get("/".join(run[:3]))
 
 
-def empty_description(about: str = "") -> Description:
-    """Of results that belong to no study, and have no run yet."""
-    return Description(
-        study="",
-        about=about,
-        command=(),
-        selectors={},
-        overrides=(),
-        average_over=(),
-        runs=(),
-        models={},
-        methods={},
-        datasets={},
-        tables={},
-        reference=None,
-    )
+def _with_ids(results: Results, study: PlannedStudy | None) -> Results:
+    """Gives results from elsewhere the ids of the study or the reference, and the sizes of their datasets."""
+    found, sizes = results.description, results.reference_sizes
+    others: dict[Kind, Any] = {"dataset": [*sizes, *readers_catalog().ids("dataset")]}
+    names = Names(study.description) if study else Names(others=others, references=results.references)
+    ids = {kind: names.ids(kind, getattr(found, f"{kind}s")) for kind in KINDS}
 
+    def renamed(cell: Cell) -> dict[str, Any]:
+        return {kind: ids[kind].get(name, name) for kind, name in zip(KINDS, cell, strict=True)}
 
-def nothing_yet(planned: Description) -> Results:
-    return Results(check_problems(pd.DataFrame()), planned)
-
-
-def narrowed(whole: Results, planned: Description) -> Results:
-    """What stored results have of a selection, on all their problems, held to what the study says today."""
-    found = whole.description
-    if found.study != planned.study:
-        raise InputError(
-            f"These are results of the study {found.study}, not {planned.study}. Give it with --study."
+    runs = [replace(run, **renamed(run.cell), problems=None, notes=()) for run in found.runs]
+    datasets = {id: DatasetInfo(id, "", size) for id, size in sizes.items()}
+    for name, id in ids["dataset"].items():
+        size = dataset_size(study.datasets.get(id) if study else known_dataset(id))
+        # A study has counted its problems. A log's count matters only where no manifest has one.
+        own = found.datasets[name].size if found.study or not size else None
+        datasets[id] = replace(
+            found.datasets[name], name=name, size=own or (not study and sizes.get(id)) or size
         )
-    stored = {(run.model, run.method, run.dataset, run.repeat): run for run in found.runs}
-    runs = tuple(stored.get((run.model, run.method, run.dataset, run.repeat), run) for run in planned.runs)
-    parts = ("problems", "limit")
-    selectors = {name: value for name, value in planned.selectors.items() if name not in parts}
-    selectors |= {name: value for name, value in found.selectors.items() if name in parts}
     description = replace(
-        planned,
-        runs=runs,
-        selectors=selectors,
-        command=found.command,
-        overrides=found.overrides,
-        settings=found.settings,
-        models={**planned.models, **found.models},
-        methods={**planned.methods, **found.methods},
-        datasets={**planned.datasets, **found.datasets},
-    )
-    return replace(whole, description=description)
-
-
-def open_table(path: Path, planned: Description) -> Results:
-    """A table from elsewhere, in the place of a study's own results. Its repeats are its own affair."""
-    problems = _with_ids(read_problems_table(path), Names(planned))[0]
-    repeats = problems.groupby(CELL)["repeat"].unique().to_dict()
-    cells = {(run.model, run.method, run.dataset): run for run in planned.runs}
-    # The notes say where our set-up departs from the paper's, and these results were not made with ours.
-    runs = tuple(
-        replace(run, repeat=int(repeat), notes=())
-        for cell, run in cells.items()
-        for repeat in repeats.get(cell, [0])
-    )
-    return Results(problems, replace(planned, runs=runs, settings=None))
-
-
-def lone_results(
-    problems: pd.DataFrame, sizes: Mapping[str, int], name: str = "", references: Sequence[Path] = ()
-) -> Results:
-    """A checked table that belongs to no study. It is taken to be what was planned."""
-    problems, spelling = _with_ids(problems, Names(others={"dataset": sizes}, references=references))
-    runs = problems[RUN].drop_duplicates().to_numpy().tolist()
-    datasets = {name: name for name in sizes} | spelling["dataset"]
-    description = replace(
-        empty_description(name),
+        Description.without_study(str(results.path), runs, datasets),
+        selectors={name: found.selectors[name] for name in ("problems", "claim") if name in found.selectors},
         average_over=tuple(sizes),
-        runs=tuple(
-            RunInfo(model, method, dataset, repeat, None, None) for model, method, dataset, repeat in runs
-        ),
-        models={key: ModelInfo(name) for key, name in spelling["model"].items()},
-        methods={key: MethodInfo(name, "", "") for key, name in spelling["method"].items()},
-        datasets={key: DatasetInfo(name, "", sizes.get(key)) for key, name in datasets.items()},
+        models={id: replace(found.models[name], name=name) for name, id in ids["model"].items()},
+        methods={id: replace(found.methods[name], name=name) for name, id in ids["method"].items()},
+        stopping=found.stopping,
     )
-    return Results(problems, description)
-
-
-def as_imported(results: Results, imported: Description) -> Results:
-    """An imported table with what its rows cannot say: which problems failed, and which logs are partial."""
-    names = Names(results.description)
-    told = {
-        (
-            *(names.find(kind, name) or name for kind, name in zip(KINDS, run.cell, strict=True)),
-            run.repeat,
-        ): run
-        for run in imported.runs
+    columns = {kind: results.problems[kind].map(ids[kind]).fillna(results.problems[kind]) for kind in KINDS}
+    unusable: dict[Any, Unusable] = {
+        tuple(renamed(cell).values()): each for cell, each in results.unusable.items()
     }
-    runs = tuple(
-        replace(run, flag=own.flag, failed_problems=own.failed_problems, provenance=own.provenance)
-        if (own := told.get((*run.cell, run.repeat)))
-        else run
-        for run in results.description.runs
+    return replace(
+        results, problems=results.problems.assign(**columns), description=description, unusable=unusable
     )
-    unusable = dict(results.unusable)
-    for (model, method, dataset, _), run in told.items():
-        if fault := run.provenance.get("incomplete"):
-            unusable[str(model), str(method), str(dataset)] = (
-                "incomplete",
-                f"was imported incomplete: {fault}",
-            )
-    return replace(results, description=replace(results.description, runs=runs), unusable=unusable)
 
 
-def _with_ids(problems: pd.DataFrame, names: Names) -> tuple[pd.DataFrame, dict[Kind, dict[str, str]]]:
-    """The table with ids in place of display names, and how it spelt each."""
-    spelling: dict[Kind, dict[str, str]] = {}
-    for kind in KINDS:
-        found = {name: names.find(kind, name) or name for name in problems[kind].unique()}
-        # Two spellings in one table may be two things, so they are kept apart.
-        ids = {name: key if list(found.values()).count(key) == 1 else name for name, key in found.items()}
-        problems = problems.assign(**{kind: problems[kind].map(ids)})
-        spelling[kind] = {key: name for name, key in ids.items()}
-    return problems, spelling
+def _held_to(study: PlannedStudy, results: Results, *, is_foreign: bool) -> Results:
+    """Keeps the study's selected runs, each on all the problems that the results have of it."""
+    found, planned = results.description, study.description
+    stored: dict[Cell, list[RunInfo]] = {}
+    for run in found.runs:
+        stored.setdefault(run.cell, []).append(run)
+    cells = {run.cell: run for run in planned.runs}
+    parts = {name: value for name, value in found.selectors.items() if name in PARTS}
+    if is_foreign:
+        # The notes say where our set-up departs from the paper's, and these results were not made with ours.
+        absent = {cell: [replace(run, repeat=0, notes=())] for cell, run in cells.items()}
+        runs = [
+            replace(run, basis=cells[cell].basis, problems=cells[cell].problems)
+            for cell in cells
+            for run in (stored.get(cell) or absent[cell])
+        ]
+        counted = {id: info.size for id, info in found.datasets.items() if info.size}
+        datasets = {
+            id: replace(info, size=counted.get(id, info.size)) for id, info in planned.datasets.items()
+        }
+        description = replace(
+            planned, selectors={**planned.selectors, **parts}, datasets=datasets, settings=None
+        )
+    else:
+        by_key = {run.key: run for run in found.runs}
+        runs = [by_key.get(run.key, run) for run in planned.runs]
+        if found.stopping:
+            # It has the repeats that `settle` chose, in the place of the study's.
+            runs = [run for cell in cells for run in stored.get(cell) or [replace(cells[cell], repeat=0)]]
+        description = replace(
+            planned,
+            selectors={name: value for name, value in planned.selectors.items() if name not in PARTS} | parts,
+            command=found.command,
+            overrides=found.overrides,
+            settings=found.settings,
+            models={**planned.models, **found.models},
+            methods={**planned.methods, **found.methods},
+            datasets={**planned.datasets, **found.datasets},
+        )
+    stale, caveats = (
+        ({}, _foreign_caveats(results, planned))
+        if is_foreign
+        else study.staleness(found, results.folder or Path())
+    )
+    return replace(
+        results,
+        description=replace(description, runs=tuple(runs), stopping=found.stopping),
+        unusable={**stale, **results.unusable},
+        caveats=[*results.caveats, *caveats],
+    )
+
+
+def _foreign_caveats(results: Results, planned: Description) -> Iterator[Caveat]:
+    if results.folder and not results.edition:
+        yield Caveat("unchecked", UNDESCRIBED)
+    cells = list(dict.fromkeys(run.cell for run in results.description.runs))
+    if cells and {run.cell for run in planned.runs}.isdisjoint(cells):
+        yield Caveat(
+            "selection",
+            f"No run of this table is among the selected ones of the study {planned.study}. "
+            f"It has {some([' '.join(cell) for cell in cells], 3)}. Give those the study's names, "
+            "or name numbers for them with --reference and no selector.",
+        )

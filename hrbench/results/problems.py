@@ -1,5 +1,6 @@
 """`problems.csv`: one row for each problem of each run. Every other table is computed from it."""
 
+from collections.abc import Collection
 from pathlib import Path
 
 import numpy as np
@@ -9,8 +10,11 @@ import pandera.pandas as pa
 from hrbench.base.cell_values import Notation
 from hrbench.base.csv_tables import read_sheet, refuse_long_cells, write_sheet
 from hrbench.base.digests import digest
+from hrbench.claims.quantities import Cell
 from hrbench.errors import InputError
 from hrbench.results.column_checks import conform, description, place
+from hrbench.results.stopping import Stopping
+from hrbench.results.study_json import Description
 
 PROBLEMS = "problems.csv"
 CELL = ["model", "method", "dataset"]
@@ -94,14 +98,28 @@ def write_problems_table(table: pd.DataFrame, path: Path) -> None:
     write_sheet(table, path)
 
 
-def cell_checksums(table: pd.DataFrame) -> dict[str, str]:
-    """For each `model/method/dataset`, of the columns that verdicts read, whatever the order of rows."""
+def cell_checksums(
+    table: pd.DataFrame, stopping: Stopping | None = None, *, but: Collection[Cell] = ()
+) -> dict[str, str]:
+    """A digest of the columns that verdicts read for each `model/method/dataset`, in any order of rows.
+
+    The stopping rule enters every digest, so rows fail theirs if a rule is added, changed or removed.
+    """
     read = ["repeat", "problem_id", "correct", "tokens", "reason", "decision", "cut_off", "generations"]
     rows = table.reindex(columns=[*CELL, *read]).sort_values(["repeat", "problem_id"])
+    rule = [[stopping.claim, stopping.scope, stopping.looks[-1].level]] if stopping else []
     return {
-        "/".join(map(str, cell)): digest(own[read].astype(str).to_numpy().tolist())[:32]
+        "/".join(map(str, cell)): digest([*own[read].astype(str).to_numpy().tolist(), *rule])[:32]
         for cell, own in rows.groupby(CELL)
+        if cell not in but
     }
+
+
+def edited_cells(table: pd.DataFrame, written: Description) -> set[Cell]:
+    """The runs whose rows do not have the checksum that `written` records."""
+    found, recorded = cell_checksums(table, written.stopping), written.checksums or {}
+    cells = {*table[CELL].drop_duplicates().itertuples(False, None), *(run.cell for run in written.runs)}
+    return {cell for cell in cells if found.get(key := "/".join(cell)) != recorded.get(key)}
 
 
 def _token_columns(table: pd.DataFrame) -> list[str]:

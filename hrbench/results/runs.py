@@ -1,6 +1,5 @@
 """`runs.csv`: one row for each run. Accuracy and shares are in percent, and tokens are means."""
 
-from collections import Counter
 from collections.abc import Mapping
 from pathlib import Path
 
@@ -11,8 +10,11 @@ from hrbench.base.csv_tables import write_sheet
 from hrbench.graders.grade import Reason
 from hrbench.results.column_checks import conform
 from hrbench.results.problems import CELL, RUN
-from hrbench.results.study_json import MethodInfo
+from hrbench.results.study_json import Description, MethodInfo
 
+RUNS = "runs.csv"
+SUMMED_UP = ["problems", "accuracy", "tokens"]
+"""The columns by which a reader would notice that the rows no longer fit this table."""
 SHARES = ("cut_off", "unanswered", "escalated", "routed_to_think", "routed_to_no_think")
 
 _PERCENT = pa.Check.in_range(0, 100)
@@ -52,12 +54,8 @@ def shares(problems: pd.DataFrame) -> pd.DataFrame:
     return pd.DataFrame({name: flag.astype(float) * 100 for name, flag in flags.items()})
 
 
-def summarise(
-    problems: pd.DataFrame,
-    failed: pd.DataFrame | None = None,
-    methods: Mapping[str, MethodInfo] | None = None,
-) -> pd.DataFrame:
-    """One row for each run of a table that `check_problems` has passed, and of `failures.csv`."""
+def summarise(problems: pd.DataFrame, description: Description | None = None) -> pd.DataFrame:
+    """One row for each run of a checked table. A description adds failed problems and swept parameters."""
     values = pd.concat(
         [
             problems[RUN],
@@ -74,10 +72,10 @@ def summarise(
     # The problems whose tokens are known need not be like the others.
     summary["tokens"] = summary["tokens"].where(runs["tokens"].count() == runs.size())
     summary.insert(0, "problems", runs.size())
-    if failed is not None:
-        counts = Counter(failed[RUN].itertuples(index=False, name=None))
-        summary["failed"] = [counts[run] for run in summary.index]
-    return _with_sweeps(summary.reset_index(), methods or {})
+    if description:
+        failed = {run.key: len(run.failed_problems) for run in description.runs}
+        summary["failed"] = [failed.get(run, 0) for run in summary.index]
+    return _with_sweeps(summary.reset_index(), description.methods if description else {})
 
 
 def _with_sweeps(runs: pd.DataFrame, methods: Mapping[str, MethodInfo]) -> pd.DataFrame:

@@ -1,19 +1,26 @@
-"""`stopping.json`: the rule by which `settle` stopped generating, and what it saw at each look.
+"""The rule by which `settle` stopped generating, and what it saw at each look.
 
-Results that were stopped on a verdict must be judged at the level of that look, so `verify` reads it.
+Results that were stopped on a verdict must be judged at the level of that look, so `study.json` holds it.
 """
 
 from collections.abc import Mapping, Sequence
-from dataclasses import asdict, dataclass, replace
+from dataclasses import asdict, dataclass
 from pathlib import Path
-from typing import Any, Literal
+from typing import Annotated, Literal
+
+from pydantic import Field
 
 from hrbench.base.files import read_json, write_json
-from hrbench.errors import WITHHELD
-from hrbench.results.study_json import FILE_NAME, read_description
+from hrbench.base.typed_records import as_record
 
 STOPPING = "stopping.json"
+"""A copy of the rule beside the report, for readers."""
+UNDER_WAY = "work/settling.json"
+"""The file that takes the rule from `settle` to the tables stage."""
+PILOT_LEVEL = 0.001
+"""The level of the look at the first few answers, which only a very wide gap should decide."""
 
+Scope = Literal["population", "benchmark"]
 Draws = Mapping[str, tuple[int, int]]
 """For each dataset, how many problems of the seeded order are answered, and in how many repeats."""
 
@@ -41,7 +48,7 @@ class Evidence:
 @dataclass(frozen=True)
 class Look:
     draws: Draws
-    level: float
+    level: Annotated[float, Field(gt=0, le=0.05)]
     """Of each one-sided test, before any correction."""
     verdict: str | None = None
     """None while its answers are being generated. The fields below are filled with it."""
@@ -55,44 +62,22 @@ class Look:
 @dataclass(frozen=True)
 class Stopping:
     claim: str
-    scope: Literal["population", "benchmark"]
+    scope: Scope
     budget: str
     """As in `3x` or `50M`."""
-    looks: Sequence[Look]
+    looks: Annotated[Sequence[Look], Field(min_length=1)]
+    """The last is the look at the rows that the folder holds."""
     ended: str | None = None
     """Why it stopped, in a sentence. None if it has not."""
     earlier: Sequence[str] = ()
     """The other budgets with which the claim was tried in this folder and scope."""
 
 
-def write_stopping(folder: Path, stopping: Stopping) -> None:
-    write_json(folder / STOPPING, asdict(stopping))
+def write_stopping(path: Path, stopping: Stopping) -> None:
+    write_json(path, asdict(stopping))
 
 
-def read_stopping(folder: Path) -> Stopping | None:
-    """None for a folder that `settle` did not make."""
-    if not (folder / STOPPING).exists():
-        return None
-    stopping: Stopping = read_json(folder / STOPPING, "Delete it, and run `hrbench settle` again.", _build)
-    # Version 0.2 repeated a failed run's cause here, whatever it quoted.
-    runs = read_description(folder).runs if stopping.ended and (folder / FILE_NAME).exists() else ()
-    if any(run.failure == WITHHELD for run in runs):
-        return replace(stopping, ended=f"A run failed. The cause is {WITHHELD}.")
+def read_stopping(path: Path) -> Stopping:
+    remedy = "Run `hrbench settle` again."
+    stopping: Stopping = read_json(path, remedy, lambda fields: as_record(Stopping, fields))
     return stopping
-
-
-def _build(fields: Mapping[str, Any]) -> Stopping:
-    found = Stopping(**fields)
-    if not found.looks or found.scope not in ("population", "benchmark"):
-        raise ValueError("no looks, or an unknown scope")
-    return replace(found, looks=[_look(each) for each in fields["looks"]])
-
-
-def _look(fields: Mapping[str, Any]) -> Look:
-    found = Look(**fields)
-    if not 0 < found.level <= 0.05:
-        raise ValueError(f"a level of {found.level}")
-    draws = {id: (int(problems), int(repeats)) for id, (problems, repeats) in dict(found.draws).items()}
-    return replace(
-        found, draws=draws, comparisons=[Evidence(**each) for each in fields.get("comparisons", ())]
-    )

@@ -1,23 +1,48 @@
 """`study.json`: what a results folder was meant to hold, so that it can be verified on its own."""
 
-import dataclasses
-import json
-from collections.abc import Callable, Mapping
+from collections.abc import Iterable, Mapping
 from contextlib import suppress
-from dataclasses import dataclass, field
+from dataclasses import asdict, dataclass, field
 from pathlib import Path
-from typing import Any, TypeVar
+from typing import Any, Self
 
-from hrbench.base.files import MADE_AGAIN, read_text, write_json
-from hrbench.errors import WITHHELD, InputError
-from hrbench.results.field_types import typed
+from pydantic import ConfigDict, NonNegativeInt, with_config
+from typing_extensions import TypedDict
+
+from hrbench.base.files import MADE_AGAIN, read_json, write_json
+from hrbench.base.typed_records import as_record
+from hrbench.errors import InputError
 from hrbench.results.settings import of_cell
+from hrbench.results.stopping import Stopping
 
-FORMAT = 1
-"""Of the whole results folder: this file, the tables and the verdicts."""
+FORMAT = 2
+"""The format of the whole results folder: this file, the tables and the verdicts."""
 FILE_NAME = "study.json"
 
-T = TypeVar("T")
+
+# The parts of a description's open mappings that verdicts depend on. The others are only shown.
+class _Provenance(TypedDict, total=False):
+    dataset: str
+    weights: dict[str, Any] | None
+    served_by: list[str]
+    judged_by: list[str]
+    providers: list[str]
+    judge_providers: list[str]
+    max_tokens: int | None
+
+
+@with_config(ConfigDict(extra="forbid"))
+class _Baselines(TypedDict, total=False):
+    default: str
+    think: str
+    no_think: str
+    stand_ins: dict[str, str | None]
+    trained_from: dict[str, str | None]
+
+
+class _StudySettings(TypedDict):
+    seed: int
+    uncharged: list[str]
 
 
 @dataclass(frozen=True)
@@ -25,10 +50,10 @@ class RunInfo:
     model: str
     method: str
     dataset: str
-    repeat: int
+    repeat: NonNegativeInt
     basis: str | None
     """Why the study has this run: `paper`, `inferred` or `calibration`."""
-    problems: int | None
+    problems: NonNegativeInt | None
     """How many problems it should have. None for a dataset of undeclared size that is not loaded yet."""
     failure: str | None = None
     notes: tuple[str, ...] = ()
@@ -39,17 +64,23 @@ class RunInfo:
     """Manifests' digest, weights, dataset digest, engine, served names, hardware, commit and packages."""
     failed_problems: tuple[str, ...] = ()
     """Their ids. They count among `problems`, and have no row."""
+    chosen: bool = False
+    """True if an imported log says that its problems were picked by their ids."""
 
     @property
     def cell(self) -> tuple[str, str, str]:
         return self.model, self.method, self.dataset
+
+    @property
+    def key(self) -> tuple[str, str, str, int]:
+        return *self.cell, self.repeat
 
 
 @dataclass(frozen=True)
 class ModelInfo:
     name: str
     about: str = field(default="", kw_only=True)
-    billion_parameters: float | None = None
+    billion_parameters: int | float | None = None
     replaced_by: str | None = None
 
 
@@ -78,7 +109,7 @@ class DatasetInfo:
     name: str
     about: str = field(default="", kw_only=True)
     domain: str
-    size: int | None
+    size: NonNegativeInt | None
     """Its problems before any `limit`."""
     confidential: bool = False
     replaced_by: str | None = None
@@ -116,7 +147,7 @@ class Description:
     """The name of a folder of `reference_results`, or a path from the results folder."""
     held_to_numbers: bool = True
     """If false, the distance from the reference numbers is shown and fails nothing."""
-    training: Mapping[str, list[dict[str, float]]] = field(default_factory=dict)
+    training: Mapping[str, list[dict[str, int | float]]] = field(default_factory=dict)
     """For each `model/recipe`, the metrics of each logged step: `step`, `loss`, `reward` and others."""
     baselines: Mapping[str, Any] = field(default_factory=dict)
     report: Mapping[str, Any] = field(default_factory=dict)
@@ -124,17 +155,37 @@ class Description:
     settings: Mapping[str, Any] | None = None
     """All that decided the runs, resolved: of the `study`, and of its `models`, `methods` and `datasets`."""
     checksums: Mapping[str, str] | None = None
-    """Of each run's rows in `problems.csv`. Version 0.1 recorded neither these nor the settings."""
-    causes_withheld: bool = False
-    """Whether a failure was recorded without what may quote a confidential dataset. Version 0.2 kept that."""
+    """The digest of each run's rows in `problems.csv`, together with the stopping rule."""
+    stopping: Stopping | None = None
+    """The rule and the looks, if `settle` made the results."""
+    format: int = FORMAT
+
+    @classmethod
+    def without_study(cls, about: str, runs: Iterable[RunInfo], datasets: Mapping[str, DatasetInfo]) -> Self:
+        """Describes an import or a table. A dataset that `datasets` lacks is known only by its name."""
+        runs = tuple(runs)
+        return cls(
+            study="",
+            about=about,
+            command=(),
+            selectors={},
+            overrides=(),
+            average_over=(),
+            runs=runs,
+            models={run.model: ModelInfo(run.model) for run in runs},
+            methods={run.method: MethodInfo(run.method, "", "") for run in runs},
+            datasets={run.dataset: DatasetInfo(run.dataset, "", None) for run in runs} | dict(datasets),
+            tables={},
+            reference=None,
+        )
 
     @property
     def imported(self) -> bool:
-        """Whether `hrbench import` wrote the folder, which then belongs to no study."""
+        """True for an import or a table, which belong to no study."""
         return not self.study
 
     def cap(self, cell: tuple[str, str, str]) -> float:
-        """On the tokens of one reply of a run. It is 0 if it was not recorded."""
+        """The most tokens that one reply of a run could have, or 0 if that was not recorded."""
         if not self.settings:
             logged = (run.provenance.get("max_tokens") or 0 for run in self.runs if run.cell == cell)
             return float(max(logged, default=0))
@@ -149,58 +200,66 @@ class Description:
 
 
 def write_description(folder: Path, description: Description) -> None:
-    write_json(folder / FILE_NAME, {"format": FORMAT, **dataclasses.asdict(description)})
-
-
-class Damaged(InputError):
-    pass
+    write_json(folder / FILE_NAME, {"format": description.format, **asdict(description)})
 
 
 def check_format(folder: Path) -> None:
-    """Refuse a folder that a newer hrbench wrote, before any of its files is read or replaced."""
-    if (folder / FILE_NAME).exists():
-        with suppress(Damaged):
-            _read_fields(folder / FILE_NAME)
+    """Refuses a folder that a newer hrbench wrote, before any of its files is read or replaced."""
+    found = None
+    with suppress(InputError):
+        found = read_json(folder / FILE_NAME, MADE_AGAIN).get("format")
+    _refuse_newer(folder, found)
+
+
+def check_not_imported(folder: Path) -> None:
+    """A workflow replaces what its folder holds, and no store could make an import again."""
+    check_format(folder)
+    is_import = False
+    with suppress(InputError):
+        is_import = read_description(folder).imported
+    if is_import:
+        raise InputError(f"{folder}: holds imported results. Move them, or give the study another --output.")
 
 
 def read_description(folder: Path) -> Description:
-    path = folder / FILE_NAME
-    fields = _read_fields(path)
-    try:
-        fields["runs"] = [_build(RunInfo, run) for run in fields["runs"]]
-        kinds = {"models": ModelInfo, "methods": MethodInfo, "datasets": DatasetInfo, "tables": TableInfo}
-        for name, kind in kinds.items():
-            fields[name] = {key: _build(kind, item) for key, item in fields[name].items()}
-        if not fields.get("causes_withheld"):
-            secret = {id for id, info in fields["datasets"].items() if info.confidential}
-            fields["runs"] = [
-                dataclasses.replace(run, failure=WITHHELD) if run.failure and run.dataset in secret else run
-                for run in fields["runs"]
-            ]
-        description = _build(Description, fields)
-        for run in description.runs if description.settings else ():
+    """The description as it is stored. Whatever judges or shows results calls `open_results` instead."""
+
+    def build(fields: Mapping[str, Any]) -> Description:
+        _refuse_newer(folder, fields["format"])
+        return _consistent(as_record(Description, fields))
+
+    description: Description = read_json(folder / FILE_NAME, MADE_AGAIN, build)
+    return description
+
+
+def _refuse_newer(folder: Path, found: object) -> None:
+    if isinstance(found, int) and found > FORMAT:
+        path = folder / FILE_NAME
+        raise InputError(f"{path}: format {found} is newer than {FORMAT}. Upgrade hrbench to open it.")
+
+
+def _consistent(description: Description) -> Description:
+    """Checks what the fields' own types leave open, and raises an error that `read_json` words."""
+    selectors, settings = dict(description.selectors), description.settings
+    as_record(int, selectors.pop("limit", 0))
+    as_record(dict[str, list[str]], selectors)
+    as_record(_Baselines, description.baselines)
+    if settings:
+        as_record(_StudySettings, settings["study"])
+        as_record(dict[str, dict[str, Any]], settings["datasets"])
+    tables = description.tables.values()
+    for kind, infos in (
+        ("model", description.models),
+        ("method", description.methods),
+        ("dataset", description.datasets),
+    ):
+        used = {getattr(run, kind) for run in description.runs}
+        if unknown := used.union(*(getattr(table, f"{kind}s") for table in tables)) - infos.keys():
+            raise ValueError(f"{kind}s: {min(unknown)} is not described")
+    for run in description.runs:
+        as_record(_Provenance, run.provenance)
+        if settings:
             description.cap(run.cell)
-            if not all(isinstance(part, dict) for part in of_cell(fields["settings"], run.cell).values()):
-                raise TypeError(f"the settings of {' '.join(run.cell)}")
-        return description
-    except (AttributeError, KeyError, TypeError, ValueError) as error:
-        raise _damaged(path, error) from None
-
-
-def _read_fields(path: Path) -> dict[str, Any]:
-    try:
-        fields = dict(json.loads(read_text(path)))
-        if (found := fields.pop("format")) > FORMAT:
-            raise InputError(f"{path}: format {found} is newer than {FORMAT}. Upgrade hrbench to open it.")
-    except (ValueError, KeyError, TypeError) as error:
-        raise _damaged(path, error) from None
-    return fields
-
-
-def _damaged(path: Path, error: Exception) -> InputError:
-    return Damaged(f"{path}: damaged ({error!r}). {MADE_AGAIN}")
-
-
-def _build(kind: Callable[..., T], fields: Mapping[str, Any]) -> T:
-    frozen = {key: tuple(value) if isinstance(value, list) else value for key, value in fields.items()}
-    return typed(kind(**frozen))
+            if not all(isinstance(part, dict) for part in of_cell(settings, run.cell).values()):
+                raise ValueError(f"settings: those of {' '.join(run.cell)} are not a mapping")
+    return description

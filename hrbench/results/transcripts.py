@@ -8,18 +8,18 @@ from collections import defaultdict
 from collections.abc import Callable, Iterable, Iterator, Sequence
 from dataclasses import dataclass, replace
 from pathlib import Path
-from typing import Any, Self, TypeVar, get_args
+from typing import Any, Self, TypeVar
 
 import orjson
 import zstandard
 
 from hrbench.base.digests import digest
-from hrbench.base.files import MADE_AGAIN, naming, read_json
+from hrbench.base.files import MADE_AGAIN, naming
 from hrbench.base.json_lines import json_lines
-from hrbench.base.problem import Domain, Problem, problem_from
+from hrbench.base.problem import Problem
+from hrbench.base.typed_records import as_record
 from hrbench.errors import InputError
 from hrbench.models.reply import Call as Call
-from hrbench.results.field_types import typed
 
 TRANSCRIPTS = "transcripts"
 BUFFER_BYTES = 2**20
@@ -85,24 +85,26 @@ class Transcript:
 
     @classmethod
     def from_record(cls, record: dict[str, Any]) -> Self:
-        calls = [Call(**call) for call in record["calls"]]
-        text = calls[-1].text if record["text"] is None else record["text"]
-        fields: dict[str, Any] = {"calls": calls, "text": text}
-        transcript = cls(**record | fields)
-        for place, call in enumerate(calls):
-            if typed(call).continues is not None and call.continues not in range(place):
-                raise ValueError("a call continues one that does not come before it")
-        return typed(transcript)
+        text = record["calls"][-1]["text"] if record["text"] is None else record["text"]
+        transcript = as_record(cls, record | {"text": text})
+        if any(call.continues not in (None, *range(place)) for place, call in enumerate(transcript.calls)):
+            raise ValueError("a call continues one that does not come before it")
+        return transcript
 
 
 def run_file(folder: Path, run: RunKey) -> Path:
     """In a results folder, or in a rollout job's."""
     model, method, dataset, repeat = run
-    return folder / TRANSCRIPTS / _name(dataset) / f"{_name(model)}@{_name(method)}@{repeat}.jsonl.zst"
+    return (
+        folder
+        / TRANSCRIPTS
+        / file_name(dataset)
+        / f"{file_name(model)}@{file_name(method)}@{repeat}.jsonl.zst"
+    )
 
 
 def problems_file(folder: Path, dataset: str) -> Path:
-    return folder / TRANSCRIPTS / _name(dataset) / "problems.jsonl.zst"
+    return folder / TRANSCRIPTS / file_name(dataset) / "problems.jsonl.zst"
 
 
 def in_pack(file: Path) -> Path:
@@ -110,7 +112,7 @@ def in_pack(file: Path) -> Path:
     return file.with_suffix("")
 
 
-def _name(id: str) -> str:
+def file_name(id: str) -> str:
     """An imported id may hold anything, such as the slash of a model's repository."""
     name = re.sub(r"^\.|[^\w.,=+\[\]-]", "_", id, flags=re.ASCII)[:LONGEST_NAME]
     return name if name == id else f"{name}~{digest(id)[:8]}"
@@ -161,40 +163,21 @@ def _compressor() -> zstandard.ZstdCompressor:
 
 def read_transcripts(folder: Path, run: RunKey) -> Iterator[Transcript]:
     """A run's answers, one at a time and in no set order. Nothing if the folder does not have them."""
-    if (folder / TRANSCRIPTS).exists():
-        return _read(run_file(folder, run), Transcript.from_record)
-    return (transcript for transcript in _released_answers(folder, run[2]) if transcript.run == run)
+    return read_lines(run_file(folder, run), Transcript.from_record)
 
 
 def read_asked(folder: Path, dataset: str) -> Iterator[Problem]:
     """The problems with their gold answers, options and tests. Nothing if the folder does not have them."""
-    if (folder / TRANSCRIPTS).exists():
-        yield from _read(problems_file(folder, dataset), _problem)
-    else:
-        for path in folder.glob(f"work/data/{_name(dataset)}@*/problems.jsonl"):
-            yield from _read(path, _problem)
-
-
-def _released_answers(folder: Path, dataset: str) -> Iterator[Transcript]:
-    """Version 0.1 kept only the graded replies, among its jobs' files."""
-
-    def without_calls(record: dict[str, Any]) -> Transcript:
-        return Transcript(**{key: record[key] for key in record.keys() - {"tokens", "generations"}})
-
-    for listing in folder.glob(f"work/evaluate/{_name(dataset)}@*/receipt.json"):
-        for job in read_json(listing, MADE_AGAIN)["facts"]["rollouts"]:
-            yield from _read(folder / "work" / "rollout" / job / f"{dataset}.jsonl.zst", without_calls)
+    return read_lines(problems_file(folder, dataset), _problem)
 
 
 def _problem(record: dict[str, Any]) -> Problem:
-    problem = typed(problem_from(record))
     # An imported dataset may have no domain.
-    if problem.domain not in ("", *get_args(Domain)):
-        raise ValueError(f"problem {problem.id}: its domain")
-    return replace(problem, tests=tuple(map(typed, problem.tests)))
+    problem = as_record(Problem, record | {"domain": record["domain"] or "math"})
+    return replace(problem, domain=record["domain"])
 
 
-def _read(path: Path, build: Callable[[dict[str, Any]], T]) -> Iterator[T]:
+def read_lines(path: Path, build: Callable[[dict[str, Any]], T]) -> Iterator[T]:
     if not (path.exists() or (path := in_pack(path)).exists()):
         return
     try:

@@ -11,8 +11,8 @@ import pandas as pd
 from hrbench.claims.baselines import Baselines
 from hrbench.claims.quantities import AVERAGE, Cell
 from hrbench.errors import InputError, nearest, some
-from hrbench.results.names import Names
 from hrbench.results.opening import NoResults, Results
+from hrbench.results.problem_sets import Part
 from hrbench.results.problems import CELL
 from hrbench.results.settings import Difference, cell_differences
 from hrbench.review.changes import Flip, NumberChange, verdict_changes
@@ -80,7 +80,7 @@ def compare(
     """
     rows = selected_rows(second or first, selectors)
     own, others = outcomes_by_cell(rows), outcomes_by_cell(first.problems)
-    baselines = Names(first.description).baselines
+    baselines = first.names.baselines
     if baseline is not None:
         named = ids_of(first, "method", baseline, "baseline")
         if baseline not in named and len(named) > 1:
@@ -139,7 +139,7 @@ def _with_routers(
     others: Mapping[Cell, Outcomes],
 ) -> Comparison:
     """Adds the oracles and the coins. `rows` and `own` are what was selected, and `others` is every run."""
-    each, baselines = list(comparison.rows), Names(results.description).baselines
+    each, baselines = list(comparison.rows), results.names.baselines
     oracles: dict[tuple[str, str], Router] = {}
     positions = rows.groupby(CELL).indices
     asked = rows.groupby(["model", "dataset"])["problem_id"].unique()
@@ -186,14 +186,20 @@ def _settings(first: Results, second: Results, cells: Collection[Cell]) -> list[
 
 def _faults(results: Results, which: str) -> Iterator[str]:
     runs = results.description.runs
-    if results.pack:
-        yield from results.warnings
-    incomplete = {cell for cell, (kind, _) in results.unusable.items() if kind == "incomplete"}
-    yield from _about(f"Incomplete in the {which}results, so its problems are no random choice", incomplete)
-    yield from _about(
-        f"The {which}results were edited or damaged, and are taken as they are",
-        results.unusable.keys() - incomplete,
-    )
+    yield from (caveat.text for caveat in results.caveats if caveat.kind == "edited")
+    chosen = {cell for cell, each in results.problem_sets.items() if each.part is Part.CHOSEN}
+    for text, cells in (
+        (
+            f"Incomplete in the {which}results, so its problems are no random choice",
+            results.cells_that_are("incomplete"),
+        ),
+        (f"The problems of the {which}results were chosen, so a gap says nothing of the others", chosen),
+        (
+            f"The {which}results were edited or damaged, and are taken as they are",
+            results.cells_that_are("edited"),
+        ),
+    ):
+        yield from _about(text, cells)
     yield from _about(f"Failed in the {which}results", {run.cell for run in runs if run.failure})
     yield from _about(
         f"Some problems failed in the {which}results, and are left out",

@@ -7,7 +7,7 @@ import pandas as pd
 
 from hrbench.base.problem import Problem
 from hrbench.errors import InputError, nearest
-from hrbench.results.names import KINDS, Kind, Names, fold
+from hrbench.results.names import KINDS, Kind, fold
 from hrbench.results.opening import Results
 from hrbench.results.problems import CELL, RUN
 from hrbench.study.method_names import MethodName, base_of, split_names
@@ -45,7 +45,7 @@ def ids_of(results: Results, kind: Kind, name: str, selector: str) -> list[str]:
     is_plain = kind != "method" or name in ids
     if not is_plain and (meant := [each.id for each in MethodName.parse(name)]) != [name]:
         return [id for each in meant for id in ids_of(results, kind, each, selector)]
-    known = Names(description).find(kind, name)
+    known = results.names.find(kind, name)
     found = [id for id in ids if name in (id, base_of(id))] or [
         id for id in ids if id == known or fold(id) == fold(name)
     ]
@@ -66,7 +66,7 @@ def _named(results: Results, selector: str, value: object) -> pd.Series:
             return rows["problem_id"].isin(names)
         case "basis":
             _check(selector, names, [run.basis for run in description.runs if run.basis])
-            return _among(rows, RUN, [(*r.cell, r.repeat) for r in description.runs if r.basis in names])
+            return _among(rows, RUN, [r.key for r in description.runs if r.basis in names])
         case "table":
             _check(selector, names, description.tables)
             tables = [description.tables[name] for name in names]

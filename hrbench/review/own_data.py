@@ -10,10 +10,9 @@ from hrbench.data.sources import copy_at_hand
 from hrbench.data.spec import DatasetSpec, OptionLayout
 from hrbench.errors import InputError
 from hrbench.graders.spec import GradingSpec, Limits
-from hrbench.results.known_datasets import dataset_spec, readers_catalog
+from hrbench.results.known_datasets import known_dataset
 from hrbench.results.opening import Results
 from hrbench.results.study_json import FILE_NAME
-from hrbench.results.transcripts import read_asked
 
 HIGHEST_LIMITS = Limits(seconds=60, memory_mb=8192, output_mb=64, processes=64)
 """What a stranger's settings can grant a program."""
@@ -52,10 +51,10 @@ def grounds_of(results: Results, id: str, specs: Mapping[str, DatasetSpec]) -> G
         ) from None
     if grading.tolerance > GradingSpec.tolerance:
         notes.append(f"The study lets a program's decimals on {id} be off by {grading.tolerance:g}.")
-    theirs = {problem.id: problem for problem in (read_asked(results.folder, id) if results.folder else ())}
+    theirs = {problem.id: problem for problem in results.asked(id)}
     own: list[Problem] = []
     info = description.datasets.get(id)
-    spec = specs.get(id) or _known((info and info.replaced_by) or id)
+    spec = specs.get(id) or known_dataset((info and info.replaced_by) or id)
     if spec and description.imported and info and not info.domain:
         # Its author's import did not know the dataset, so its ids are not ours.
         theirs, spec = {key: replace(each, domain=spec.domain) for key, each in theirs.items()}, None
@@ -78,9 +77,3 @@ def _grading(fields: Mapping[str, Any]) -> GradingSpec:
     if not min(astuple(limits)) > 0:
         raise ValueError("a limit is not above 0")
     return replace(spec, sandbox=True, limits=limits, tolerance=float(spec.tolerance))
-
-
-def _known(id: str) -> DatasetSpec | None:
-    """An id is never taken for a path, since a stranger chose it."""
-    catalog = readers_catalog()
-    return dataset_spec(id, catalog) if id in catalog.ids("dataset") else None

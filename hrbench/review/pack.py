@@ -15,19 +15,18 @@ from hrbench.base.digests import file_digest
 from hrbench.base.files import MADE_AGAIN, read_json, write_json
 from hrbench.errors import WITHHELD, InputError
 from hrbench.results.known_datasets import confidential_datasets, may_quote
-from hrbench.results.opening import Results, open_alone
+from hrbench.results.opening import Results, open_results
 from hrbench.results.pack_file import is_pack, write_pack
 from hrbench.results.problems import CELL, FAILURES, LEADING, PROBLEMS, RUN
-from hrbench.results.stopping import STOPPING, read_stopping, write_stopping
+from hrbench.results.references import COPY, all_files
+from hrbench.results.report_files import report_files
+from hrbench.results.stopping import STOPPING, write_stopping
 from hrbench.results.study_json import FILE_NAME
-from hrbench.results.transcripts import in_pack, problems_file, read_asked, read_transcripts, run_file
+from hrbench.results.transcripts import in_pack, problems_file, run_file
 from hrbench.review.privacy import Scrubber
-from hrbench.verify.reference.folder import all_files
-from hrbench.verify.reference.namesakes import COPY, choose_reference
 
 REPORT = ("report.html", "verdicts.md", "verdicts.json")
-SCRUBBED = ("runs.csv", *REPORT, "tables/*.csv", "tables/*.tex", "strategies/*.py")
-FIGURES = ("figures/*.csv", "figures/*.pdf", "figures/*.svg")
+SCRUBBED = ("runs.csv", *REPORT, "strategies/*.????????.py")
 WORDS_IN_AN_ID = 4
 """With more, a problem's id may be its question, and a decision may be a reply."""
 NO_TEXT = re.compile(
@@ -42,7 +41,7 @@ def pack(folder: Path, output: Path) -> list[str]:
         raise InputError(f"{output}: a pack is a file whose name ends in .zip.")
     if not folder.is_dir():
         raise InputError(f"{folder}: not a folder. Name a results folder, which has a {PROBLEMS}.")
-    results = open_alone(folder)
+    results = open_results(folder)
     if not (folder / PROBLEMS).exists():
         raise InputError(f"{folder}: has no {PROBLEMS}. {MADE_AGAIN}")
     with tempfile.TemporaryDirectory(prefix="hrbench-") as name:
@@ -53,7 +52,7 @@ def pack(folder: Path, output: Path) -> list[str]:
 
 
 def _edits(results: Results, folder: Path) -> Iterator[str]:
-    cells = sorted(cell for cell, (kind, _) in results.unusable.items() if kind == "edited")
+    cells = sorted(results.cells_that_are("edited"))
     edited = [f"the rows of {' '.join(cell)} in {PROBLEMS}" for cell in cells]
     for receipt in folder.glob("work/tables@*/receipt.json"):
         for name, digest in read_json(receipt, MADE_AGAIN).get("files", {}).items():
@@ -79,13 +78,15 @@ class _Packer:
         self._check_names()
         yield from self._transcripts()
         self._tables()
-        reference = source / COPY if (source / COPY).is_dir() else choose_reference(self._results)[0]
-        for file in all_files(reference) if reference else ():
+        references = [source / COPY] if (source / COPY).is_dir() else self._results.references
+        for file in (file for reference in references for file in all_files(reference)):
             self._scrub(file, target / COPY / file.name)
         files = {file.relative_to(source): file for pattern in SCRUBBED for file in source.glob(pattern)}
-        if stopping := read_stopping(source):
-            write_stopping(target, stopping)
+        if stopping := self._results.description.stopping:
+            write_stopping(target / STOPPING, stopping)
             files[Path(STOPPING)] = target / STOPPING
+        drawn = {file.relative_to(source): file for file in report_files(source)}
+        files |= {name: file for name, file in drawn.items() if name.parts[0] == "tables"}
         for name, file in files.items():
             self._scrub(file, target / name)
         if self._description() and (source / REPORT[0]).exists():
@@ -95,9 +96,9 @@ class _Packer:
             write_report(target)
             for name, file in (files | {Path(name): target / name for name in REPORT}).items():
                 self._scrub(file, target / name)
-        for file in (file for pattern in FIGURES for file in source.glob(pattern)):
-            (target / "figures").mkdir(exist_ok=True)
-            shutil.copyfile(file, target / "figures" / file.name)
+        for name in drawn.keys() - files.keys():
+            (target / name).parent.mkdir(exist_ok=True)
+            shutil.copyfile(drawn[name], target / name)
 
     def _check_names(self) -> None:
         """Tables and checksums go by these, so they cannot be changed here."""
@@ -122,17 +123,17 @@ class _Packer:
 
     def _transcripts(self) -> Iterator[str]:
         """In the order of the problems' ids, since a run's own order is that in which its answers ended."""
-        rows, source, lacking = self._results.problems, self._source, 0
-        for dataset, own in rows.groupby("dataset"):
+        results, lacking = self._results, 0
+        for dataset, own in results.problems.groupby("dataset"):
             ids, hidden = set(own["problem_id"]), dataset in self._confidential
             if hidden:
                 yield f"{dataset} is confidential, so its questions and replies are left out."
             else:
-                problems = (problem for problem in read_asked(source, str(dataset)) if problem.id in ids)
+                problems = (problem for problem in results.asked(str(dataset)) if problem.id in ids)
                 lines = (orjson.dumps(problem, option=orjson.OPT_APPEND_NEWLINE) for problem in problems)
                 self._write(problems_file(self._target, str(dataset)), lines)
             for run in own[RUN].drop_duplicates().itertuples(False, None):
-                found = sorted(read_transcripts(source, run), key=lambda each: each.problem_id)
+                found = sorted(results.transcripts(run), key=lambda each: each.problem_id)
                 lines = ((each.without_text() if hidden else each).line() for each in found)
                 self._write(run_file(self._target, run), lines)
                 lacking += not (found and found[0].calls)

@@ -7,11 +7,10 @@ from statistics import fmean
 
 import pandas as pd
 
-from hrbench.claims.baselines import default_baselines
 from hrbench.claims.quantities import AVERAGE, Cell, Quantity
-from hrbench.results.opening import Results, empty_description
+from hrbench.results.opening import Results
 from hrbench.results.problems import CELL
-from hrbench.results.study_json import DatasetInfo, RunInfo
+from hrbench.results.study_json import Description, RunInfo
 from hrbench.verify.stats.bootstrap import Bootstrap
 from hrbench.verify.stats.samples import Samples
 
@@ -67,13 +66,9 @@ class Pairs:
             for name, side in zip(SIDES, pair, strict=True)
         }
         table = pd.concat(parts, names=[*CELL, "problem_id"]).reset_index().assign(repeat=0)
-        description = replace(
-            empty_description(),
-            runs=tuple(RunInfo(*cell, 0, None, len(side)) for cell, side in parts.items()),
-            datasets={dataset: DatasetInfo(dataset, "", None) for dataset in sides},
-        )
-        self._baselines = replace(default_baselines(), default=SIDES[0])
-        self._bootstrap = Bootstrap(Samples(Results(table, description), self._baselines))
+        runs = (RunInfo(*cell, 0, None, len(side)) for cell, side in parts.items())
+        description = replace(Description.without_study("", runs, {}), baselines={"default": SIDES[0]})
+        self._bootstrap = Bootstrap(Samples(Results(table, description)))
 
     def gap(self, dataset: str = AVERAGE) -> Gap:
         """The average weighs each dataset equally."""
@@ -103,7 +98,7 @@ class Pairs:
         )
 
     def _estimate(self, dataset: str, metric: str) -> tuple[float, float | None, float | None]:
-        quantity = Quantity("", SIDES[1], dataset, metric, self._baselines)
+        quantity = Quantity("", SIDES[1], dataset, metric, self._bootstrap.samples.baselines)
         low, high = self._bootstrap.interval(quantity) or (None, None)
         return float(self._bootstrap.draws(quantity)[0]), low, high
 

@@ -18,19 +18,17 @@ from hrbench.graders.grade import Grade, Output, Reason
 from hrbench.graders.grader import Grader
 from hrbench.graders.spec import GRADER_VERSION
 from hrbench.results.known_datasets import confidential_datasets
-from hrbench.results.opening import Results, open_folder
+from hrbench.results.opening import Results
 from hrbench.results.pack_file import naming_pack
 from hrbench.results.problems import RUN
-from hrbench.results.runs import summarise
-from hrbench.results.study_json import FILE_NAME, read_description
-from hrbench.results.transcripts import RunKey, Transcript, read_transcripts
+from hrbench.results.runs import RUNS, SUMMED_UP, summarise
+from hrbench.results.transcripts import RunKey, Transcript
 from hrbench.review.own_data import Grounds, grounds_of
 from hrbench.review.regrading import HARMLESS, Cause, Disagreement, Regrading
 
 log = logging.getLogger(__name__)
 
 ANSWERS_AT_ONCE = 128
-SUMMED_UP = ("problems", "accuracy", "tokens")
 ROUNDING = 0.05
 CANNOT_PROVE = (
     "Grading again cannot prove which model wrote the replies, nor that a call cost the tokens that it "
@@ -49,10 +47,9 @@ class Fault(NamedTuple):
 
 def regrade(results: Results, specs: Mapping[str, DatasetSpec] | None = None, workers: int = 1) -> Regrading:
     """`specs` are the reader's own datasets, where those are not in ./manifests or built in."""
-    folder = results.folder
-    if folder and (folder / FILE_NAME).exists() and read_description(folder).imported:
-        # Under a study, they have that study's names and settings, which their transcripts do not.
-        results = replace(open_folder(folder), pack=results.pack, unusable=results.unusable)
+    if results.edition and results.stored.description.imported:
+        # An import that is held to a study or a reference has their names, which its transcripts do not.
+        results = results.stored
     with naming_pack(results.pack):
         return asyncio.run(_Regrader(results).run(specs or {}, workers))
 
@@ -60,7 +57,7 @@ def regrade(results: Results, specs: Mapping[str, DatasetSpec] | None = None, wo
 class _Regrader:
     def __init__(self, results: Results) -> None:
         self._results = results
-        self._planned = {(*run.cell, run.repeat): run for run in results.description.runs}
+        self._planned = {run.key: run for run in results.description.runs}
         self._withheld = confidential_datasets(results.description) if results.pack else set()
         self._uncharged = (results.description.settings or {}).get("study", {}).get("uncharged") or ()
         self._found: list[Disagreement] = []
@@ -83,7 +80,7 @@ class _Regrader:
             notes.append(
                 f"The study counts no tokens for these calls: {', '.join(map(str, self._uncharged))}."
             )
-        edited = {cell for cell, (kind, _) in self._results.unusable.items() if kind == "edited"}
+        edited = self._results.cells_that_are("edited")
         if unseen := edited - {(each.model, each.method, each.dataset) for each in self._found}:
             runs = some([" ".join(cell) for cell in sorted(unseen)])
             notes.append(f"A checksum shows an edit that changed no grade or count that was checked: {runs}.")
@@ -92,8 +89,7 @@ class _Regrader:
         return Regrading(len(rows), self._graded, self._recounted, found, unchecked, [*notes, CANNOT_PROVE])
 
     async def _run(self, run: RunKey, rows: pd.DataFrame, grounds: Grounds, grader: Grader) -> None:
-        folder = self._results.folder
-        transcripts = {each.problem_id: each for each in (read_transcripts(folder, run) if folder else ())}
+        transcripts = {each.problem_id: each for each in self._results.transcripts(run)}
         if not transcripts:
             self._skip("the grade and the tokens, since the results hold no replies of their run", len(rows))
             return
@@ -206,9 +202,9 @@ class _Regrader:
     def _check_summary(self, rows: pd.DataFrame) -> None:
         """Verdicts do not read `runs.csv`, but people do. Without a description, it may not be ours."""
         folder = self._results.folder
-        if not (folder and len(rows) and all((folder / name).exists() for name in (FILE_NAME, "runs.csv"))):
+        if not (folder and len(rows) and self._results.edition and (folder / RUNS).exists()):
             return
-        sheet = read_sheet(folder / "runs.csv", [*RUN, *SUMMED_UP])
+        sheet = read_sheet(folder / RUNS, [*RUN, *SUMMED_UP])
         stated = {_run_of(row): row for row in sheet.to_dict("records")}
         found = {_run_of(row): row for row in summarise(rows).to_dict("records")}
         made_up = stated.keys() - set(self._results.problems[RUN].itertuples(False, None))

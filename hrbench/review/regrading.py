@@ -7,7 +7,8 @@ from typing import Any, cast
 
 from hrbench.claims.quantities import Cell
 from hrbench.errors import Exit
-from hrbench.results.names import KINDS, Names
+from hrbench.results.caveats import Unusable
+from hrbench.results.names import KINDS
 from hrbench.results.opening import Results
 from hrbench.verify.display.export import bullets
 from hrbench.verify.display.terminal import literal, open_console
@@ -71,21 +72,20 @@ class Regrading:
 
     def applied_to(self, results: Results) -> Results:
         """No verdict rests on a run that was found out. An imported one may be spelt otherwise there."""
-        names = Names(results.description)
+        names = results.names
         cells = {
             cast(Cell, tuple(names.find(kind, name := getattr(each, kind)) or name for kind in KINDS))
             for each in self.disagreements
             if each.cause not in HARMLESS
         }
-        return replace(results, unusable={**dict.fromkeys(cells, ("edited", DISAGREES)), **results.unusable})
+        return replace(
+            results, unusable={**dict.fromkeys(cells, Unusable("edited", DISAGREES)), **results.unusable}
+        )
 
-    def added_to(self, document: dict[str, Any], *, strict: bool = False) -> dict[str, Any]:
-        """`document` is the JSON of the verdicts."""
+    def to_json(self) -> dict[str, Any]:
         unchecked = [{"reason": why, "rows": rows} for why, rows in self.unchecked.items()]
-        return document | {
-            "status": int(self.status(Exit(document["status"]), strict=strict)),
-            "regrade": asdict(self) | {"unchecked": unchecked, "summary": self.headline},
-        }
+        disagreements = list(map(asdict, self.disagreements))
+        return vars(self) | {"disagreements": disagreements, "unchecked": unchecked, "summary": self.headline}
 
     def to_markdown(self) -> str:
         sections = (f"### {title}\n\n{bullets(lines)}" for title, lines in self._sections())

@@ -7,7 +7,6 @@ import pandas as pd
 
 from hrbench.results.opening import Results
 from hrbench.results.problems import RUN
-from hrbench.results.transcripts import read_transcripts
 from hrbench.review.pairs import Outcomes, Pairs, on_shared
 
 NOT_THINKING = {"no_think", "low"}
@@ -59,7 +58,7 @@ def _think_share(results: Results, rows: pd.DataFrame) -> float | None:
     modes = [
         {call.mode.partition(" ")[0] for call in transcript.calls}
         for run in rows[RUN].drop_duplicates().itertuples(False, None)
-        for transcript in (read_transcripts(results.folder, run) if results.folder else ())
+        for transcript in results.transcripts(run)
         if transcript.problem_id in ids
     ]
     if len(modes) == len(rows) and all(each and each <= THINKING | NOT_THINKING for each in modes):

@@ -12,10 +12,9 @@ from hrbench.base.problem import Problem
 from hrbench.errors import nearest
 from hrbench.results.known_datasets import confidential_datasets
 from hrbench.results.opening import Results
-from hrbench.results.pack_file import naming_pack
 from hrbench.results.problems import RUN
 from hrbench.results.runs import shares
-from hrbench.results.transcripts import Call, RunKey, Transcript, read_asked, read_transcripts
+from hrbench.results.transcripts import Call, RunKey, Transcript
 from hrbench.review.filters import names_in, selected_rows
 from hrbench.verify.display.terminal import literal
 
@@ -146,9 +145,9 @@ def show(
         rows = rows[~rows["correct"]]
     if cut_off:
         rows = rows[rows["cut_off"] > 0]
-    for warning in results.warnings if results.pack else ():
-        log.warning("%s", literal(warning).plain)
-    if any(kind == "edited" for kind, _ in results.unusable.values()):
+    for caveat in (caveat for caveat in results.caveats if caveat.kind == "edited"):
+        log.warning("%s", literal(caveat.text).plain)
+    if results.cells_that_are("edited"):
         log.warning("These results were edited or damaged. `hrbench verify --regrade` says where.")
     # A pack has none of their text, whatever its reader may see.
     hidden = confidential_datasets(results.description) if results.pack or not confidential else set()
@@ -158,12 +157,10 @@ def show(
 def _answers(
     results: Results, rows: pd.DataFrame, hidden: set[str], *, asked_for: bool
 ) -> Iterator[GradedAnswer]:
-    folder = results.folder
-
     @lru_cache(maxsize=1)
     def problems_of(dataset: str) -> dict[str, Problem]:
         ids = set(rows["problem_id"][rows["dataset"] == dataset])
-        asked = read_asked(folder, dataset) if folder and dataset not in hidden else ()
+        asked = results.asked(dataset) if dataset not in hidden else ()
         return {problem.id: problem for problem in asked if problem.id in ids}
 
     if asked_for and (lacking := hidden.intersection(rows["dataset"])):
@@ -171,13 +168,12 @@ def _answers(
     for key, own in rows.groupby(RUN, sort=False):
         run = cast(RunKey, (*key[:3], int(str(key[3]))))
         ids, withheld = set(own["problem_id"]), run[2] in hidden
-        with naming_pack(results.pack):
-            problems = problems_of(run[2])
-            transcripts = {
-                each.problem_id: each.without_text() if withheld else each
-                for each in (read_transcripts(folder, run) if folder else ())
-                if each.problem_id in ids
-            }
+        transcripts = {
+            each.problem_id: each.without_text() if withheld else each
+            for each in results.transcripts(run)
+            if each.problem_id in ids
+        }
+        problems = problems_of(run[2])
         for row in own.to_dict("records"):
             problem, transcript = problems.get(id := row["problem_id"]), transcripts.get(id)
             yield GradedAnswer(

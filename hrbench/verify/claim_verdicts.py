@@ -6,6 +6,7 @@ from dataclasses import dataclass, field, replace
 from hrbench.claims.predicates import Comparison, Group
 from hrbench.claims.quantities import Quantity
 from hrbench.claims.reading import Claim
+from hrbench.results.problem_sets import Part
 from hrbench.verify.open_claims import why_open
 from hrbench.verify.outcomes import Judge, Outcome, Verdict
 from hrbench.verify.stats.bootstrap import Bootstrap
@@ -16,7 +17,7 @@ MOST_LISTED = 200
 """A claim with more comparisons lists only those that its verdict rests on, and says so."""
 OTHER_PROBLEMS = (
     "These problems are neither the reference's nor a random part of them, so no number of repeats would "
-    "settle it. Run the reference's own datasets."
+    "settle it. Run the reference's own datasets, whole or with a limit."
 )
 
 
@@ -80,10 +81,12 @@ def judge_claims(
 
 
 def has_other_problems(claim: Claim, samples: Samples) -> bool:
-    """Than the reference's. A stand-in for a dataset is said to be one, and is judged as it is."""
+    """True if the problems were chosen or differ from the reference's. A declared replacement may differ."""
     quantities, datasets = claim.quantities(), samples.description.datasets
-    replaced = any(datasets[cell[2]].replaced_by for cell in samples.needs(quantities))
-    return not replaced and any(map(samples.left_out, quantities))
+    cells = samples.needs(quantities)
+    if any(samples.problem_sets[cell].part is Part.CHOSEN for cell in cells):
+        return True
+    return not any(datasets[cell[2]].replaced_by for cell in cells) and any(map(samples.bias, quantities))
 
 
 def _verdict(claim: Claim, outcome: Outcome | None, level_against: float, judge: Judge) -> ClaimVerdict:
@@ -97,7 +100,7 @@ def _verdict(claim: Claim, outcome: Outcome | None, level_against: float, judge:
         partial=samples.is_partial(claim.quantities()),
         failed=samples.failed(cells),
     )
-    notes += sorted(set(filter(None, map(samples.left_out, claim.quantities()))))
+    notes += sorted(set(filter(None, map(samples.bias, claim.quantities()))))
     if verdict.failed:
         notes.append(failures_note(verdict.failed))
     if outcome is None:
@@ -105,9 +108,10 @@ def _verdict(claim: Claim, outcome: Outcome | None, level_against: float, judge:
     leaves = {each[0].node: each for each in outcome.leaves(*levels)}
     exact = [node for node, (leaf, *_) in leaves.items() if leaf.exact and isinstance(node, Comparison)]
     if copies := samples.needs(quantity for node in exact for _, quantity in node.terms):
+        methods = ", ".join(sorted({cell[1] for cell in copies}))
         notes.append(
-            "Runs made of the same generations differ by exactly zero, so the margin alone decides, and it "
-            f"compares some: {', '.join(sorted({cell[1] for cell in copies}))}."
+            f"Some runs that it compares have the same generations ({methods}). Their difference is exactly "
+            "zero, so the margin alone decides."
         )
     if any(samples.is_trained(method) for _, method, _ in cells):
         notes.append("Trained methods also vary with their training seed, which the intervals leave out.")

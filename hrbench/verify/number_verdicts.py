@@ -68,8 +68,10 @@ def judge_numbers(numbers: Sequence[Number], bootstrap: Bootstrap) -> list[Numbe
 def _why_open(verdict: NumberVerdict, level: float, samples: Samples) -> str:
     number, noise = verdict.number, verdict.noise
     runs = {cell: samples.by_cell[cell] for cell in samples.needs([number.quantity])}
-    if samples.left_out(number.quantity):
-        return "The study has other problems than the reference, so no number of repeats would settle it."
+    if samples.bias(number.quantity):
+        return (
+            "These problems are no random part of the reference's, so no number of repeats would settle it."
+        )
     if number.doubt and not verdict.within_tolerance:
         return "The published value is in doubt, so no number of repeats would make it differ."
     if verdict.partial:
@@ -129,7 +131,7 @@ def _measure(number: Number, bootstrap: Bootstrap) -> NumberVerdict:
     partial, failed = samples.is_partial([quantity]), samples.failed(samples.needs([quantity]))
     span = [f"With them it could be from {' to '.join(show(end, quantity.metric) for _, end in ends)}."]
     return NumberVerdict(
-        replace(number, doubt=number.doubt or samples.left_out(quantity) or ""),
+        replace(number, doubt=number.doubt or samples.bias(quantity) or ""),
         "reproduced" if all(fitting) and not partial else "inconclusive",
         observed,
         noise,
@@ -145,7 +147,7 @@ def _notes(verdict: NumberVerdict, bootstrap: Bootstrap) -> Iterator[str]:
     runs = [run for cell in samples.needs([number.quantity]) for run in samples.planned.get(cell, ())]
     yield from dict.fromkeys(run.flag for run in runs if run.flag)
     if verdict.observed is None or verdict.within_tolerance:
-        yield from filter(None, [verdict.partial and samples.left_out(number.quantity)])
+        yield from filter(None, [verdict.partial and samples.bias(number.quantity)])
         return
     if number.doubt:
         yield f"A miss shows nothing. {number.doubt}"

@@ -3,23 +3,22 @@
 from collections import defaultdict
 from collections.abc import Iterable, Iterator, Mapping, Sequence
 from dataclasses import dataclass
-from pathlib import Path
 
 from hrbench.claims.quantities import AVERAGE, Cell, Quantity
 from hrbench.errors import Exit, some
 from hrbench.results.names import KINDS, Names
 from hrbench.results.opening import Results
+from hrbench.results.references import SIZES
 from hrbench.results.settings import of_cell
-from hrbench.results.stopping import Stopping, read_stopping
+from hrbench.results.stopping import Stopping
 from hrbench.results.study_json import Description
 from hrbench.verify.claim_verdicts import ClaimVerdict, judge_claims
 from hrbench.verify.number_verdicts import NumberVerdict, judge_numbers
-from hrbench.verify.reference.folder import SIZES, Reference, conflicts, read_reference, read_sizes
-from hrbench.verify.reference.namesakes import choose_reference, dataset_warnings
+from hrbench.verify.reference.built_in_datasets import dataset_warnings
+from hrbench.verify.reference.folder import Reference, conflicts, read_reference
 from hrbench.verify.stats.bootstrap import Bootstrap
 from hrbench.verify.stats.copies import NEARLY_ALL
 from hrbench.verify.stats.samples import Gap, Samples
-from hrbench.verify.stats.sequential import PILOT_LEVEL
 from hrbench.verify.stats.significance import Scope, Standard
 
 MIXTURES = (
@@ -41,7 +40,7 @@ MIXTURES = (
 
 @dataclass(frozen=True)
 class Coverage:
-    """Of the selected runs, with a run's repeats counted as one."""
+    """How many of the selected runs the reference speaks of. A run's repeats count as one."""
 
     runs: int
     with_own_number: int
@@ -65,8 +64,10 @@ class Verification:
     not_selected: Mapping[str, Sequence[Cell]]
     """For each claim that the selection leaves out, the runs that it lacks."""
     standard: Standard
-    stopping: Stopping | None
-    """The rule and the looks, if `settle` made the results."""
+
+    @property
+    def stopping(self) -> Stopping | None:
+        return self.description.stopping
 
     @property
     def description(self) -> Description:
@@ -92,29 +93,22 @@ class Verification:
         return Exit.FAILED if strict and "inconclusive" in verdicts else Exit.OK
 
 
-def verify(
-    results: Results, references: Sequence[Path] | None = None, scope: Scope | None = None
-) -> Verification:
-    """Against the study's own reference folder, unless others are given, and by its stopping rule if any."""
-    description = results.description
-    caveats: list[str] = []
-    if references is None:
-        own, caveats = choose_reference(results)
-        references = [own] if own else []
-    caveats += [*dataset_warnings(description), *results.warnings]
-    sizes = read_sizes(references)
-    names = Names(description, {"dataset": sizes}, references)
-    samples = Samples(results, names.baselines, sizes)
+def verify(results: Results, scope: Scope | None = None) -> Verification:
+    """Holds results to their references. Settled results are tested at the level of their last look."""
+    description, names, stopping = results.description, results.names, results.description.stopping
+    caveats = [*(caveat.text for caveat in results.caveats), *dataset_warnings(description)]
+    samples = Samples(results)
     bootstrap = Bootstrap(samples)
     models = list({run.model for run in description.runs})
-    reference = read_reference(references, names, models[0] if len(models) == 1 else None)
+    reference = read_reference(results.references, names, models[0] if len(models) == 1 else None)
 
     def selected(quantities: Iterable[Quantity]) -> bool:
         return not description.study or all(cell in samples.planned for cell in samples.needs(quantities))
 
     named = description.selectors.get("claim") or [claim.id for claim in reference.claims]
-    stopping = read_stopping(results.folder) if results.folder else None
-    standard = _standard(stopping, samples, scope)
+    standard = Standard(scope or "population")
+    if stopping:
+        standard = Standard(scope or stopping.scope, stopping.looks[-1].level, staged=True)
     numbers = [number for number in reference.numbers if selected([number.quantity]) and not stopping]
     claims = [claim for claim in reference.claims if claim.id in named and selected(claim.quantities())]
     planned = set(samples.planned)
@@ -134,38 +128,23 @@ def verify(
         numbers_not_selected=len(reference.numbers) - len(numbers),
         claims_not_selected=len(reference.claims) - len(claims),
     )
+    warnings = [
+        *caveats,
+        *_study_warnings(description),
+        *_repeat_warnings(samples),
+        *_reference_warnings(reference, samples, names),
+    ]
     return Verification(
         bootstrap,
         names,
         judge_numbers(numbers, bootstrap),
         judge_claims(claims, bootstrap, standard),
         coverage,
-        list(
-            dict.fromkeys(
-                [
-                    *caveats,
-                    *_study_warnings(description),
-                    *_repeat_warnings(samples),
-                    *_reference_warnings(reference, samples, names),
-                ]
-            )
-        ),
+        list(dict.fromkeys(warnings)),
         caveats,
         not_selected,
         standard,
-        stopping,
     )
-
-
-def _standard(stopping: Stopping | None, samples: Samples, scope: Scope | None) -> Standard:
-    if stopping is None:
-        return Standard(scope or "population")
-    draws = {
-        cell[2]: (sample.problems, len(samples.planned[cell])) for cell, sample in samples.by_cell.items()
-    }
-    # After a kill, the tables can be those of an earlier look than the last.
-    own = [look.level for look in stopping.looks if look.draws == draws]
-    return Standard(scope or stopping.scope, own[-1] if own else PILOT_LEVEL, staged=True)
 
 
 def _repeat_warnings(samples: Samples) -> Iterator[str]:

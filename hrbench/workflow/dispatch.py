@@ -2,11 +2,13 @@
 
 import importlib
 import logging
+import shutil
 from typing import Any
 
 from hrbench.base.concurrency import run_to_end
 from hrbench.jobs.graph import Job, Jobs
 from hrbench.jobs.receipts import Receipt, write_receipt
+from hrbench.results.report_files import report_files
 from hrbench.workflow.events import running
 
 log = logging.getLogger(__name__)
@@ -59,4 +61,9 @@ def _call_stage(jobs: Jobs, job: Job, threads: int) -> None:
             write_receipt(job, Receipt())
         case "report":
             stage.write_report(plan.folder, plan.study)
+            # Snakemake's own report carries this copy.
+            (job.folder / "tables").mkdir(parents=True, exist_ok=True)
+            for file in report_files(plan.folder):
+                if file.parent.name == "tables":
+                    shutil.copy(file, job.folder / "tables")
             write_receipt(job, Receipt())

@@ -36,6 +36,7 @@ def run_in_process(jobs: Jobs, cores: int) -> None:
     for job in left:
         import_stage(job.stage)
     waiting: dict[Job, threading.Thread] = {}
+    unlogged: list[OSError] = []
     callers = os.environ.get("OMP_NUM_THREADS")
     try:
         # The order stays one of needs, since a hosted job needs only data.
@@ -45,7 +46,7 @@ def run_in_process(jobs: Jobs, cores: int) -> None:
             if not all(need.receipt.exists() for need in job.needs):
                 continue
             if job.threads == 0:
-                waiting[job] = threading.Thread(target=_run_beside, args=[jobs, job], daemon=True)
+                waiting[job] = threading.Thread(target=_run_beside, args=[jobs, job, unlogged], daemon=True)
                 waiting[job].start()
             else:
                 threads = min(cores, cores_here(job, cores, gpus))
@@ -55,6 +56,8 @@ def run_in_process(jobs: Jobs, cores: int) -> None:
                 _free_weights(job)
         for thread in waiting.values():
             thread.join()
+        if unlogged:
+            raise unlogged[0]
     finally:
         os.environ.pop("OMP_NUM_THREADS", None)
         os.environ.update({"OMP_NUM_THREADS": callers} if callers else {})
@@ -62,15 +65,21 @@ def run_in_process(jobs: Jobs, cores: int) -> None:
             interrupt(thread)
 
 
-def _run_beside(jobs: Jobs, job: Job) -> None:
-    with suppress(asyncio.CancelledError):
-        _run_logged(jobs, job, 1)
+def _run_beside(jobs: Jobs, job: Job, unlogged: list[OSError]) -> None:
+    """An error that the job's log cannot take, as on a full disk, is left for the main thread to raise."""
+    try:
+        with suppress(asyncio.CancelledError):
+            _run_logged(jobs, job, 1)
+    except OSError as error:
+        unlogged.append(error)
 
 
 def _run_logged(jobs: Jobs, job: Job, threads: int) -> None:
     job.log.parent.mkdir(parents=True, exist_ok=True)
     handler = logging.FileHandler(job.log, "w", encoding="utf-8")
     handler.setLevel(logging.INFO)
+    # A full disk is reported once, when the log is closed, and not with a traceback for every line.
+    handler.handleError = lambda record: None  # type: ignore[method-assign]
     handler.addFilter(lambda _: running.get() == title(job))
     package_log.addHandler(handler)
     try:

@@ -1,18 +1,15 @@
 """Before either executor's first job: the results folder's lock, doctor, and the frozen plan."""
 
-import fcntl
-import os
 import shutil
-import socket
 import sys
-from pathlib import Path
 from typing import TextIO
 
 from hrbench.errors import InputError
 from hrbench.jobs.graph import Jobs
 from hrbench.jobs.plan_file import write_plan
 from hrbench.jobs.receipts import outdated
-from hrbench.results.study_json import check_format
+from hrbench.results.locks import take_lock
+from hrbench.results.study_json import check_not_imported
 
 
 class Invocation:
@@ -24,7 +21,7 @@ class Invocation:
 
     def open(self) -> None:
         """Call it before looking at any receipt. A folder that is not there yet is made by `start`."""
-        check_format(self._jobs.plan.folder)
+        check_not_imported(self._jobs.plan.folder)
         if self._jobs.plan.folder.exists():
             self._claim()
 
@@ -57,23 +54,3 @@ def check_machine(jobs: Jobs, *, cluster: bool = False, conda: bool = False) -> 
         raise InputError(describe_lacks(jobs.plan, lacks))
     if lacks:
         print(f"hrbench: {describe_lacks(jobs.plan, lacks)}\n", file=sys.stderr)
-
-
-def take_lock(folder: Path, name: str) -> TextIO:
-    """It is held until the file is closed."""
-    (folder / "work").mkdir(parents=True, exist_ok=True)
-    lock = (folder / "work" / name).open("a+", encoding="utf-8")
-    try:
-        fcntl.flock(lock, fcntl.LOCK_EX | fcntl.LOCK_NB)
-    except BlockingIOError:
-        with lock:
-            lock.seek(0)
-            raise InputError(
-                f"{folder}: another workflow is at work there ({lock.read()}). Wait for it, or stop it."
-            ) from None
-    except OSError as error:
-        # Lustre is often mounted without locks.
-        print(f"hrbench: cannot lock {folder} ({error}), so start no second workflow there.", file=sys.stderr)
-    lock.truncate(0)
-    print(f"process {os.getpid()} on {socket.gethostname()}", end="", file=lock, flush=True)
-    return lock

@@ -13,12 +13,13 @@ from hrbench.jobs.graph import Jobs
 from hrbench.jobs.remaining import Remaining
 from hrbench.models.size import weights_gb
 from hrbench.results.names import Names
+from hrbench.results.references import read_sizes
 from hrbench.stages.tables.describe_plan import describe
 from hrbench.store.ledger import covered
 from hrbench.study.plan import Plan
 from hrbench.study.runs import Run, distinct
 from hrbench.verify.audit.checks import Audit
-from hrbench.verify.reference.folder import read_reference, read_sizes
+from hrbench.verify.reference.folder import read_reference
 from hrbench.workflow.study_results import with_draws
 
 SPEED = 32_000

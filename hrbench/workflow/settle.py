@@ -4,28 +4,26 @@ import logging
 from collections.abc import Callable, Mapping
 from contextlib import suppress
 from dataclasses import dataclass, replace
-from pathlib import Path
 
 from hrbench.errors import InputError
 from hrbench.jobs.graph import Jobs
 from hrbench.jobs.receipts import outdated, read_receipt
 from hrbench.jobs.remaining import Remaining
-from hrbench.results.names import Names
-from hrbench.results.opening import open_folder
-from hrbench.results.stopping import Draws, Look, Stopping, read_stopping, write_stopping
+from hrbench.results.locks import take_lock
+from hrbench.results.opening import open_results
+from hrbench.results.stopping import UNDER_WAY, Draws, Look, Stopping, write_stopping
 from hrbench.results.study_json import check_format
 from hrbench.study.plan import Plan
 from hrbench.study.runs import distinct
 from hrbench.verify.claim_verdicts import judge_claims
 from hrbench.verify.display.comparison_text import evidence_of
-from hrbench.verify.reference.folder import read_sizes
 from hrbench.verify.settling.budget import COST, costs
 from hrbench.verify.settling.stages import Rule, Stage, pilot, stages
 from hrbench.verify.stats.bootstrap import Bootstrap
 from hrbench.verify.stats.samples import Samples
 from hrbench.workflow.dispatch import run_job
 from hrbench.workflow.execute import execute
-from hrbench.workflow.invocation import check_machine, take_lock
+from hrbench.workflow.invocation import check_machine
 from hrbench.workflow.study_results import with_draws
 
 log = logging.getLogger(__name__)
@@ -55,7 +53,7 @@ class Settling:
         with take_lock(self.plan.folder, "settle.lock"):
             before = None
             with suppress(InputError):
-                before = read_stopping(self.plan.folder)
+                before = open_results(self.plan.folder).description.stopping
             if before and self._is_current(before):
                 for number, look in enumerate(before.looks, 1):
                     show(number, look)
@@ -67,19 +65,23 @@ class Settling:
         stopping = Stopping(rule.claim.id, rule.scope, rule.budget.text, (), earlier=earlier)
 
         def answer(draws: Draws, level: float) -> Samples:
-            write_stopping(folder, replace(stopping, looks=[*stopping.looks, Look(draws, level)]))
+            write_stopping(folder / UNDER_WAY, replace(stopping, looks=[*stopping.looks, Look(draws, level)]))
             self.plan = with_draws(self.plan, draws)
             self._execute()
-            return self._samples()
+            results = open_results(folder)
+            return Samples(results, {COST: costs(results.problems)})
 
         for stage in stages(rule, first, answer):
             stopping = replace(stopping, looks=[*stopping.looks, self._look(stage)], ended=stage.ended)
             show(len(stopping.looks), stopping.looks[-1])
-        # The report so far knows nothing of the last look.
+        # The tables and the report so far know nothing of what the last look saw.
+        write_stopping(folder / UNDER_WAY, stopping)
         jobs = Jobs(self.plan)
         jobs.report.receipt.unlink()
-        write_stopping(folder, stopping)
-        run_job(jobs, jobs.report, 1)
+        jobs.tables.receipt.unlink()
+        with take_lock(folder, "lock"):
+            run_job(jobs, jobs.tables, 1)
+            run_job(jobs, jobs.report, 1)
         return stopping
 
     def _is_current(self, before: Stopping) -> bool:
@@ -109,18 +111,9 @@ class Settling:
         # Once is enough, or every stage would pay for the same refusals.
         self.plan = replace(self.plan, selection=replace(self.plan.selection, retry_failed=False))
 
-    def _samples(self) -> Samples:
-        results, sizes = open_folder(self.plan.folder), read_sizes(self._references)
-        baselines = Names(results.description, references=self._references).baselines
-        return Samples(results, baselines, sizes, {COST: costs(results.problems)})
-
-    @property
-    def _references(self) -> list[Path]:
-        return list(filter(None, [self.plan.study.reference_folder]))
-
     def _look(self, stage: Stage) -> Look:
         [found] = judge_claims([self.rule.claim], Bootstrap(stage.samples), stage.standard)
-        names = Names(stage.samples.description, references=self._references)
+        names = stage.samples.names
         comparisons = list(dict.fromkeys(evidence_of(each, names) for each in found.comparisons))
         spent = round(stage.tokens), round(stage.pass_tokens)
         return Look(stage.draws, stage.standard.level, found.verdict, *spent, comparisons)
@@ -130,5 +123,5 @@ def _earlier(before: Stopping | None, rule: Rule) -> list[str]:
     """Another budget has other looks, and so is another chance of a wrong verdict."""
     if not before or before.scope != rule.scope:
         return []
-    tried = [*before.earlier, *([before.budget] if before.looks[0].verdict else [])]
+    tried = [*before.earlier, before.budget]
     return [budget for budget in dict.fromkeys(tried) if budget != rule.budget.text]

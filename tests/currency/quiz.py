@@ -71,11 +71,11 @@ class Quiz:
             (folder / "claims.yaml").write_text(json.dumps({"model": "pupil", "claims": entries}))
 
     def hrbench(self, *words, status=0):
-        """All that the command printed, on one line."""
+        """All that the command printed, on one line. A `status` of None allows any."""
         self.capsys.readouterr()
         found = main(list(map(str, words)))
         printed = self.capsys.readouterr()
-        assert found == status, printed.out + printed.err
+        assert status in (found, None), printed.out + printed.err
         self.out = printed.out
         return " ".join((printed.out + printed.err).split())
 

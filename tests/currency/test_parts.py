@@ -7,7 +7,7 @@ from pathlib import Path
 import pytest
 
 from hrbench.base.paths import REFERENCE_RESULTS
-from hrbench.verify.reference.namesakes import OWN_COPY
+from hrbench.results.references import OWN_COPY
 from tests.completions_server import CompletionsServer
 from tests.currency.quiz import RESULTS, verdicts
 

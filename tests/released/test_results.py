@@ -5,7 +5,8 @@ import shutil
 
 import pytest
 
-from hrbench.results.transcripts import read_asked, read_transcripts
+from hrbench.results.opening import open_results
+from hrbench.results.transcripts import read_transcripts
 from hrbench.stages.data import prepare
 from hrbench.stages.train.stage import open_inputs
 from tests.chat_server import ChatServer
@@ -59,9 +60,9 @@ def test_its_results_are_not_recorded_until_the_study_is_run_again(released):
 
 
 def test_its_graded_replies_and_problems_are_read_from_its_jobs_files():
-    answers = list(read_transcripts(FOLDER / RESULTS, HOSTED))
+    answers = list((results := open_results(FOLDER / RESULTS)).transcripts(HOSTED))
     assert [(each.answer, each.calls) for each in answers] == [("\\boxed{3}", ())] * 2
-    assert {each.problem_id for each in answers} <= {each.id for each in read_asked(FOLDER / RESULTS, "quiz")}
+    assert {each.problem_id for each in answers} <= {each.id for each in results.asked("quiz")}
 
 
 @pytest.mark.parametrize("finished", [True, False])

@@ -5,13 +5,13 @@ from dataclasses import replace
 from hrbench.base.problem import Problem
 from hrbench.models.reply import Call
 from hrbench.report.writing import write_report
-from hrbench.results.stopping import Evidence, Look, Stopping, write_stopping
+from hrbench.results.stopping import Evidence, Look, Stopping
 from hrbench.results.study_json import DatasetInfo, MethodInfo, ModelInfo, TableInfo
 from hrbench.results.transcripts import Transcript, TranscriptWriter, write_asked
 from hrbench.stages.tables.describe_plan import describe as describe_plan
 from hrbench.study.plan import make_plan
 from hrbench.study.selection import Selection
-from tests.verify.made_up import describe, results_folder, run
+from tests.verify.made_up import describe, results_folder, run, stop
 
 AWKWARD = "=<script>$\\x_{ & 5%"
 LONG = "a_name_without_any_space_" * 4
@@ -155,6 +155,6 @@ def settled(root):
         )
         for problems, reach, verdict in steps
     ]
-    write_stopping(folder, Stopping("T0", "benchmark", "3x", looks, "The claim holds."))
+    stop(folder, Stopping("T0", "benchmark", "3x", looks, "The claim holds."))
     write_report(folder)
     return folder

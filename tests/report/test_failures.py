@@ -11,7 +11,7 @@ from hrbench.models.reply import Call
 from hrbench.report.failures import Failures
 from hrbench.report.layout import layout_of
 from hrbench.report.writing import write_report
-from hrbench.results.opening import open_folder
+from hrbench.results.opening import open_results
 from hrbench.results.study_json import MethodInfo
 from hrbench.results.transcripts import Transcript, TranscriptWriter
 from hrbench.verify.verification import verify
@@ -43,7 +43,7 @@ RUNS = [
 
 
 def counts(folder, case):
-    results = open_folder(folder)
+    results = open_results(folder)
     pattern = {case: layout_of(results.description)["failure_cases"][case]}
     (found,) = Failures(results.problems, verify(results)).cases(pattern)
     return {count.method: count.total for count in found.counts}

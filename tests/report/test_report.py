@@ -9,6 +9,7 @@ import pytest
 from hrbench.base.csv_tables import read_sheet
 from hrbench.cli.main import main
 from hrbench.report.writing import write_report
+from hrbench.results.report_files import LIST
 from hrbench.results.study_json import DatasetInfo, TableInfo
 from tests.released.fixture import FOLDER
 from tests.report.studies import AWKWARD
@@ -62,6 +63,7 @@ def test_nothing_names_a_users_folder_or_quotes_a_confidential_problem(troubled,
 def test_the_same_results_give_the_same_bytes_anywhere_and_nothing_stale_stays(settled, tmp_path):
     folder = shutil.copytree(settled, tmp_path / "elsewhere")
     (folder / "figures" / "of-an-earlier-run.pdf").touch()
+    (folder / LIST).write_text("figures/of-an-earlier-run.pdf\n")
     assert main(["report", str(folder)]) == 0
     assert written(folder) == written(settled)
 

@@ -75,10 +75,10 @@ def test_results_of_format_1_conclude_and_get_a_new_report(folder, capsys):
 def test_results_of_a_newer_format_are_refused_and_left_alone(folder, capsys, words):
     tables = plan_tables()
     path = folder / "study.json"
-    path.write_text(json.dumps(json.loads(path.read_text()) | {"format": 2}))
+    path.write_text(json.dumps(json.loads(path.read_text()) | {"format": 3}))
     before = contents(folder)
     assert main([word.format(folder=folder, tables=tables) for word in words]) == 2
-    assert "format 2 is newer than 1. Upgrade hrbench" in capsys.readouterr().err
+    assert "format 3 is newer than 2. Upgrade hrbench" in capsys.readouterr().err
     assert contents(folder) == before
 
 

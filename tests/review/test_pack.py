@@ -11,7 +11,7 @@ import pytest
 
 import hrbench
 from hrbench.results import pack_file
-from hrbench.results.stopping import Look, Stopping, write_stopping
+from hrbench.results.stopping import Look, Stopping
 from hrbench.review.privacy import Scrubber
 from tests.chat_server import fault
 from tests.currency.quiz import STRATEGY, number_of, pupil, verdicts
@@ -19,6 +19,7 @@ from tests.released.fixture import FOLDER
 from tests.review import conftest
 from tests.review.conftest import SECRET
 from tests.review.editing import edit_description, edit_row, members, rezip
+from tests.verify.made_up import stop
 
 LOGS = Path(__file__).parents[1] / "results/importers/logs"
 
@@ -221,7 +222,7 @@ def test_a_sweep_of_ones_own_function_with_a_failed_problem(quiz):
 
 
 def test_a_settled_claim_is_judged_at_the_level_of_its_look(reader):
-    write_stopping(
+    stop(
         Path("theirs"), Stopping("T0", "benchmark", "3x", [Look({"quiz": (20, 1), "secret": (4, 1)}, 0.004)])
     )
     reader.hrbench("pack", "theirs")

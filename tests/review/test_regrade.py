@@ -201,7 +201,8 @@ def test_a_damaged_transcript_is_named(reader):
     rezip(members() | {name: lines.replace(b'"tokens":5', b'"tokens":"5"')})
     for words in (["verify", "--regrade", "--results"], ["show"]):
         said = reader.hrbench(*words, "results.zip", status=2)
-        assert f"results.zip/{name}: damaged (tokens is not of type int). Ask for another copy." in said
+        fault = "calls.0.tokens: Input should be a valid integer"
+        assert f"results.zip/{name}: damaged ({fault}). Ask for another copy." in said
 
 
 @pytest.mark.parametrize(

@@ -8,13 +8,14 @@ import numpy as np
 import pandas as pd
 
 from hrbench.cli.main import main
-from hrbench.results.problems import write_problems_table
+from hrbench.results.problems import cell_checksums, read_problems_table, write_problems_table
 from hrbench.results.study_json import (
     DatasetInfo,
     Description,
     MethodInfo,
     ModelInfo,
     RunInfo,
+    read_description,
     write_description,
 )
 
@@ -70,13 +71,21 @@ def results_folder(root, runs, numbers="", claims=None, planned=None, changes=No
     if claims:
         entries = [{"id": f"T{index}", "statement": "So."} | claim for index, claim in enumerate(claims)]
         (reference / "claims.yaml").write_text(json.dumps({"model": "m", "claims": entries}))
-    write_problems_table(
-        pd.concat(runs, ignore_index=True) if runs else pd.DataFrame(), folder / "problems.csv"
-    )
-    write_description(
-        folder, replace(describe(planned or runs, reference=str(reference), **fields), **changes or {})
-    )
+    description = replace(describe(planned or runs, reference=str(reference), **fields), **changes or {})
+    write(folder, description, pd.concat(runs, ignore_index=True) if runs else pd.DataFrame())
     return folder
+
+
+def write(folder, description, problems):
+    write_problems_table(problems, folder / "problems.csv")
+    checksums = cell_checksums(read_problems_table(folder / "problems.csv"), description.stopping)
+    write_description(folder, replace(description, checksums=checksums))
+
+
+def stop(folder, stopping):
+    """Makes a folder one that `settle` wrote."""
+    description = replace(read_description(folder), stopping=stopping)
+    write(folder, description, read_problems_table(folder / "problems.csv"))
 
 
 def hrbench_json(capsys, *words):

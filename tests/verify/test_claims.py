@@ -108,7 +108,9 @@ def test_methods_made_of_the_same_generations_on_every_dataset_are_named(verify)
     (claim,) = verify([*runs, *(each.assign(method="routing") for each in runs)], claims=[BETTER])[1][
         "claims"
     ]
-    assert claim["notes"][0].endswith("it compares some: no_think, routing.")
+    assert claim["notes"][0].startswith(
+        "Some runs that it compares have the same generations (no_think, routing)."
+    )
 
 
 @pytest.mark.parametrize(("method", "size", "noted"), [("routing", 400, False), ("rt_grpo", 500, True)])

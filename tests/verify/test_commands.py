@@ -7,12 +7,11 @@ import pytest
 
 from hrbench.base.paths import REFERENCE_RESULTS
 from hrbench.cli.main import main
-from hrbench.results.problems import write_problems_table
 from hrbench.results.study_json import read_description, write_description
 from hrbench.stages.tables.describe_plan import describe
 from hrbench.study.plan import make_plan
 from hrbench.study.selection import Selection
-from tests.verify.made_up import HEADER, hrbench_json, results_folder, run
+from tests.verify.made_up import HEADER, hrbench_json, results_folder, run, write
 
 
 @pytest.fixture
@@ -39,8 +38,7 @@ def study(tmp_path):
     plan = make_plan(Selection(str(tmp_path / "own.yaml"), output=tmp_path / "results"))
     place = {"model": "smollm3-3b", "dataset": "math500", "problems": 500}
     runs = [run("full_think", 80, 5000, **place), run("no_think", 0.6, 500, **place)]
-    write_problems_table(pd.concat(runs, ignore_index=True), plan.folder / "problems.csv")
-    write_description(plan.folder, describe(plan))
+    write(plan.folder, describe(plan), pd.concat(runs, ignore_index=True))
     return plan.selection.arguments()
 
 
@@ -55,7 +53,10 @@ def test_any_two_tables_verify_under_the_papers_names(two_tables):
 
 
 def test_a_lone_table_gets_its_own_spellings_back(two_tables):
-    runs = [run(name, 80, cost, dataset="gpqa_diamond") for name, cost in (("Full-Think", 900), ("RT", 450))]
+    runs = [
+        run(name, 80, cost, dataset="gpqa_diamond", problems=198)
+        for name, cost in (("Full-Think", 900), ("RT", 450))
+    ]
     (number,) = two_tables(runs, HEADER + "m,routing,GPQA,Red,50\n")[1]["numbers"]
     assert (number["method"], number["dataset"], number["verdict"]) == ("RT", "gpqa_diamond", "reproduced")
 

@@ -9,8 +9,9 @@ from scipy import special
 
 from benchmarks.settling_rates import BETTER_AND_CHEAPER, WORLDS, forms, null_rates, rates, real_cases
 from hrbench.cli.main import main
+from hrbench.results.stopping import PILOT_LEVEL
 from hrbench.verify.settling.allocation import Progress, allocate
-from hrbench.verify.stats.sequential import PILOT_LEVEL, schedule
+from hrbench.verify.stats.sequential import schedule
 from tests.verify.made_up import hrbench_json, run
 
 

@@ -8,7 +8,7 @@ from pathlib import Path
 
 import pytest
 
-from hrbench.workflow.invocation import take_lock
+from hrbench.results.locks import take_lock
 from tests.chat_server import MODES, fault, says
 from tests.currency.quiz import number_of, pupil
 

@@ -17,14 +17,14 @@ rule report:
             category="Verdicts",
             labels={"as": "Markdown"},
         ),
+        # A copy, since Snakemake empties an output folder and the user may keep files in the real one.
         tables=report(
-            directory(FOLDER / "tables"),
+            directory(JOBS.report.folder / "tables"),
             patterns=["{table}.{format,csv|tex}"],
             caption="../report/table.rst",
             category="Tables",
             labels={"table": "{table}", "format": "{format}"},
         ),
-        figures=directory(FOLDER / "figures"),
     log:
         JOBS.report.log,
     localrule: True

@@ -42,7 +42,10 @@ class Datasets:
         """Other tools have many names for one dataset, such as gpqa_diamond_cot_zeroshot."""
         marks = [fold(mark) for spec in self._secret for mark in (spec.id, spec.name)]
         return any(
-            mark in fold(name) for mark in marks for name in (*names, *map(self.own_id, names)) if name
+            mark in fold(name.replace("=", " "))
+            for mark in marks
+            for name in (*names, *map(self.own_id, names))
+            if name
         )
 
     def place(self, log: Log, given: str | None, *, joined: bool) -> Placement:

@@ -42,6 +42,7 @@ def read_log(path: Path) -> Log:
             source=f"{dataset.get('name')} {dataset.get('location')}",
             problems=problems,
             size=dataset.get("samples"),
+            chosen=config.get("sample_id") is not None,
             epochs=epochs,
             max_tokens=generation.get("max_tokens"),
             reported=_reported(header),

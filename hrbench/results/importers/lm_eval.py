@@ -72,6 +72,8 @@ def read_log(path: Path) -> Log:
             columns=list(first[0]["doc"]) if first else (),
             problems=problems,
             size=counts.get("original"),
+            # The harness numbers the problems from 0, and only `--samples` leaves gaps.
+            chosen=rows.keys() != set(map(str, range(len(rows)))),
             reported=reported,
             faults=faults,
             notes=list(_notes(first, has_results=bool(beside))),

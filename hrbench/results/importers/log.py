@@ -60,6 +60,8 @@ class Log:
     """How many it set out to answer in each epoch."""
     size: int | None = None
     """How many the dataset has."""
+    chosen: bool = False
+    """True if its problems were picked by their ids."""
     epochs: int = 1
     max_tokens: int | None = None
     reported: Mapping[str, float | None] = field(default_factory=dict)

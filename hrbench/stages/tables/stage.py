@@ -1,34 +1,28 @@
 """The `tables` stage: joins the evaluation jobs' rows, and records how each run went."""
 
 import json
-import shutil
 from collections.abc import Iterator
 from dataclasses import replace
 from functools import reduce
+from pathlib import Path
 from typing import Any
 
 import orjson
 import pandas as pd
 
-from hrbench.base.csv_tables import write_sheet
-from hrbench.base.files import replacing
 from hrbench.base.problem import read_problems
 from hrbench.errors import InputError, some
 from hrbench.jobs.graph import Job, Jobs
 from hrbench.jobs.receipts import failures_of, read_receipt
 from hrbench.results.problems import (
     FAILURE_COLUMNS,
-    FAILURES,
-    PROBLEMS,
     RUN,
-    cell_checksums,
     check_problems,
-    read_problems_table,
-    write_problems_table,
 )
-from hrbench.results.runs import summarise, write_runs_table
-from hrbench.results.study_json import Description, RunInfo, check_format, write_description
-from hrbench.results.transcripts import TRANSCRIPTS, run_file, write_asked
+from hrbench.results.stopping import UNDER_WAY, read_stopping
+from hrbench.results.study_json import Description, RunInfo, check_format
+from hrbench.results.transcripts import run_file, write_asked
+from hrbench.results.writing import STRATEGIES, Contents, write_results
 from hrbench.stages.data import FILE_NAME as LOADED_PROBLEMS
 from hrbench.stages.evaluate.stage import ROWS_FILE
 from hrbench.stages.tables.describe_plan import describe
@@ -46,43 +40,31 @@ def write_tables(jobs: Jobs) -> None:
             f"the job {undone[0]} has not run, or the manifests, the code or the GPUs changed since. "
             "Run the workflow again."
         )
-    problems = check_problems(pd.DataFrame(_graded_rows(jobs)))
-    failed = pd.DataFrame(_failed_rows(jobs), columns=FAILURE_COLUMNS)
-    write_problems_table(problems, plan.folder / PROBLEMS)
-    write_sheet(failed, plan.folder / FAILURES)
-    planned = describe(plan)
-    write_runs_table(summarise(problems, failed, planned.methods), plan.folder / "runs.csv")
-    _gather_transcripts(jobs, problems)
-    _keep_strategies(jobs)
-    del problems  # A large table is not held twice.
-    # Of the table as it is read, so that saving it with other line ends or in another order is no edit.
-    checksums = cell_checksums(read_problems_table(plan.folder / PROBLEMS))
-    write_description(
-        plan.folder, replace(_with_outcomes(planned, jobs), checksums=checksums, causes_withheld=True)
-    )
+
+    def compose(draft: Path) -> Contents:
+        problems = check_problems(pd.DataFrame(_graded_rows(jobs)))
+        _gather_transcripts(jobs, problems, draft)
+        (draft / STRATEGIES).mkdir()
+        for file in {file for run in plan.runs for file in plan.study.method(run.model, run.method).sources}:
+            (draft / STRATEGIES / file.name).write_bytes(file.text)
+        stopping = read_stopping(plan.folder / UNDER_WAY) if plan.selection.draws else None
+        description = replace(_with_outcomes(describe(plan), jobs), stopping=stopping)
+        return Contents(description, problems, pd.DataFrame(_failed_rows(jobs), columns=FAILURE_COLUMNS))
+
+    write_results(plan.folder, compose)
 
 
-def _gather_transcripts(jobs: Jobs, problems: pd.DataFrame) -> None:
-    """Of the runs that have rows. Compressed files can be joined as they are, so no reply is read."""
-    folder, graded = jobs.plan.folder, set(problems[RUN].drop_duplicates().itertuples(False, None))
-    shutil.rmtree(folder / TRANSCRIPTS, ignore_errors=True)
+def _gather_transcripts(jobs: Jobs, problems: pd.DataFrame, folder: Path) -> None:
+    """Joins the shards of each run that has rows. They stay compressed, so no reply is read."""
+    graded = set(problems[RUN].drop_duplicates().itertuples(False, None))
     for job in jobs.of("evaluate"):
         asked = set(problems["problem_id"][problems["dataset"] == job.dataset])
         loaded = read_problems(job.data(job.dataset).folder / LOADED_PROBLEMS)
         write_asked(folder, job.dataset, (problem for problem in loaded if problem.id in asked))
         for run in (run for run in job.runs if run.key in graded):
-            with replacing(run_file(folder, run.key)) as partial, partial.open("wb") as whole:
+            with run_file(folder, run.key).open("wb") as whole:
                 for rollout in (rollout for rollout in job.needed("rollout") if run in rollout.answers):
                     whole.write(run_file(rollout.folder, run.key).read_bytes())
-
-
-def _keep_strategies(jobs: Jobs) -> None:
-    plan, folder = jobs.plan, jobs.plan.folder / "strategies"
-    for old in folder.glob("*.????????.py"):
-        old.unlink()
-    for file in {file for run in plan.runs for file in plan.study.method(run.model, run.method).sources}:
-        with replacing(folder / file.name) as partial:
-            partial.write_bytes(file.text)
 
 
 def _failed_rows(jobs: Jobs) -> Iterator[list[object]]:
@@ -90,15 +72,7 @@ def _failed_rows(jobs: Jobs) -> Iterator[list[object]]:
         failed = read_receipt(job).failed_problems
         for run in job.runs:
             for id, failure in sorted(failed.get(str(run), {}).items()):
-                yield [
-                    run.model,
-                    run.method,
-                    run.dataset,
-                    run.repeat,
-                    id,
-                    failure["cause"],
-                    failure["refused"],
-                ]
+                yield [*run.key, id, failure["cause"], failure["refused"]]
 
 
 def _graded_rows(jobs: Jobs) -> Iterator[dict[str, Any]]:

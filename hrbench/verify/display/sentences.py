@@ -91,7 +91,7 @@ def summary(verification: Verification) -> list[str]:
         f"{coverage.with_own_number} with a reference value of their own, "
         f"{coverage.in_a_number} in some number and {coverage.in_a_claim} in some claim."
     )
-    if any(each.partial for each in verification.numbers):
+    if any(each.partial and not samples.bias(each.number.quantity) for each in verification.numbers):
         lines.append(
             "Partial runs use some of the problems. They can differ from a number, but not reproduce it."
         )

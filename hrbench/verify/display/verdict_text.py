@@ -1,13 +1,12 @@
 """A verification put into words, which can be kept and shown again without the results or their libraries."""
 
-import json
 from collections.abc import Sequence
-from dataclasses import dataclass, replace
+from dataclasses import dataclass
 from pathlib import Path
-from typing import Any
 
-from hrbench.base.files import MADE_AGAIN, read_text
-from hrbench.errors import Exit, InputError
+from hrbench.base.files import MADE_AGAIN, read_json
+from hrbench.base.typed_records import as_record
+from hrbench.errors import Exit
 from hrbench.results.stopping import Evidence
 from hrbench.results.study_json import check_format
 
@@ -91,22 +90,7 @@ class VerdictText:
 def read_verdict_text(folder: Path) -> VerdictText:
     """The one that the `report` stage left in a results folder."""
     check_format(folder)
-    path = folder / VERDICTS
-    try:
-        fields = json.loads(read_text(path))["account"]
-        return VerdictText(
-            **fields
-            | {
-                "runs": [RunRow(**row) for row in fields["runs"]],
-                "numbers": [NumberRow(**row) for row in fields["numbers"]],
-                "claims": [_claim_row(row) for row in fields["claims"]],
-                "status": Exit(fields["status"]),
-            }
-        )
-    except (ValueError, KeyError, TypeError) as error:
-        raise InputError(f"{path}: damaged ({error!r}). {MADE_AGAIN}") from None
-
-
-def _claim_row(fields: dict[str, Any]) -> ClaimRow:
-    comparisons = [Evidence(**each) for each in fields.get("comparisons", ())]
-    return replace(ClaimRow(**fields), comparisons=comparisons)
+    text: VerdictText = read_json(
+        folder / VERDICTS, MADE_AGAIN, lambda fields: as_record(VerdictText, fields["account"])
+    )
+    return text

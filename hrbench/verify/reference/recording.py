@@ -25,7 +25,7 @@ def record(results: Results) -> pd.DataFrame:
     samples = Samples(results)
     if samples.gaps:
         gap = samples.gaps[0]
-        remedy = results.warnings[0] if gap.kind == "stale" else "Finish the study."
+        remedy = next((each.text for each in results.caveats if each.kind == "stale"), "Finish the study.")
         raise InputError(f"Nothing was recorded: the run {' '.join(gap.run[:3])} {gap.detail}.\n{remedy}")
     if failed := samples.failed(samples.by_cell):
         raise InputError(

@@ -11,7 +11,6 @@ import numpy as np
 import pandas as pd
 from numpy.typing import NDArray
 
-from hrbench.claims.baselines import Baselines
 from hrbench.claims.quantities import Cell
 from hrbench.errors import InputError
 from hrbench.results.opening import Results
@@ -31,15 +30,15 @@ class Trial:
 
 
 class Replay:
-    def __init__(self, rule: Rule, results: Results, baselines: Baselines) -> None:
+    def __init__(self, rule: Rule, results: Results) -> None:
         self._rule, origin = rule, results.description.about
+        # The recorded problems are the whole benchmark, whatever dataset they come from.
         datasets = {id: replace(info, size=None) for id, info in results.description.datasets.items()}
-        results = replace(results, description=replace(results.description, datasets=datasets))
-        cells = Samples(replace(results, problems=results.problems[:0]), baselines).needs(
-            rule.claim.quantities()
-        )
+        description = replace(results.description, datasets=datasets, selectors={})
+        results = replace(results, description=description, reference_sizes={})
+        cells = Samples(replace(results, problems=results.problems[:0])).needs(rule.claim.quantities())
         own = results.problems[pd.MultiIndex.from_frame(results.problems[CELL]).isin(cells)]
-        self._samples = samples = Samples(replace(results, problems=own), baselines, more={COST: costs(own)})
+        self._samples = samples = Samples(replace(results, problems=own), {COST: costs(own)})
         if lack := samples.lacks(rule.claim.quantities()):
             raise InputError(f"{origin}: {rule.claim.id} cannot be replayed. {lack}")
         self._recorded = {cell: samples.by_cell[cell] for cell in cells}

@@ -5,7 +5,7 @@ from dataclasses import dataclass, replace
 
 from hrbench.claims.reading import Claim
 from hrbench.errors import InputError, nearest, some
-from hrbench.results.stopping import Draws
+from hrbench.results.stopping import PILOT_LEVEL, Draws, Scope
 from hrbench.verify.claim_verdicts import OTHER_PROBLEMS, has_other_problems
 from hrbench.verify.open_claims import cases_disagree
 from hrbench.verify.outcomes import Judge, Outcome, Verdict
@@ -13,8 +13,8 @@ from hrbench.verify.settling.allocation import PILOT, Progress, allocate, doubts
 from hrbench.verify.settling.budget import MOST_PASSES, Budget
 from hrbench.verify.stats.bootstrap import FEWEST_PROBLEMS, Bootstrap
 from hrbench.verify.stats.samples import Samples
-from hrbench.verify.stats.sequential import PILOT_LEVEL, schedule
-from hrbench.verify.stats.significance import Scope, Standard
+from hrbench.verify.stats.sequential import schedule
+from hrbench.verify.stats.significance import Standard
 
 Answer = Callable[[Draws, float], Samples]
 """Gives the results of all these draws, with the measure `COST`. It is told the level of the coming look."""

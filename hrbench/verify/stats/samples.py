@@ -11,18 +11,18 @@ import numpy as np
 import pandas as pd
 from numpy.typing import NDArray
 
-from hrbench.claims.baselines import Baselines, default_baselines
 from hrbench.claims.quantities import AVERAGE, Cell, Quantity
 from hrbench.manifests.catalog import Catalog
 from hrbench.results.opening import Results
+from hrbench.results.problem_sets import Part
 from hrbench.results.problems import RUN
 from hrbench.results.runs import shares
 from hrbench.results.study_json import RunInfo
+from hrbench.results.transcripts import RunKey
 from hrbench.strategies.spec import MethodSpec
 from hrbench.verify.stats.copies import copied_pairs
 
 Array = NDArray[np.float64]
-RunKey = tuple[str, str, str, int]
 Assumption = Mapping[tuple[Cell, str], bool]
 """For a measure of a run's failed problems, whether it is taken at its highest or at its lowest."""
 
@@ -71,18 +71,12 @@ class Sample:
 class Samples:
     """Within a dataset all samples have the same problems in the same order, so their rows pair up."""
 
-    def __init__(
-        self,
-        results: Results,
-        baselines: Baselines | None = None,
-        sizes: Mapping[str, int] | None = None,
-        more: Mapping[str, Array] | None = None,
-    ) -> None:
-        """`sizes` are those of the datasets where the reference was made. `more` are measures of each row."""
+    def __init__(self, results: Results, more: Mapping[str, Array] | None = None) -> None:
+        """`more` are further measures of each row."""
         self.description = description = results.description
-        self.sizes = sizes or {}
+        self.sizes, self.problem_sets = results.reference_sizes, results.problem_sets
         self._assumed: Assumption = {}
-        self.baselines = baselines or default_baselines()
+        self.names, self.baselines = results.names, results.names.baselines
         self.planned: dict[Cell, list[RunInfo]] = defaultdict(list)
         for run in description.runs:
             self.planned[run.model, run.method, run.dataset].append(run)
@@ -90,7 +84,7 @@ class Samples:
         self._methods = {cell[:2] for cell in self.planned}
 
         columns, generations = _columns(results.problems)
-        failed = [[*run.cell, run.repeat, id] for run in description.runs for id in run.failed_problems]
+        failed = [[*run.key, id] for run in description.runs for id in run.failed_problems]
         columns = {
             name: np.append(column, [np.nan] * len(failed))
             for name, column in {**columns, **(more or {})}.items()
@@ -171,7 +165,7 @@ class Samples:
         return other
 
     def size(self, cell: Cell) -> float:
-        """Of the dataset as the study has it, of which a `limit` takes a part. Infinite if unknown."""
+        """The size of the study's dataset, of which a `limit` takes a part. Infinite if unknown."""
         sample, info = self.by_cell[cell], self.description.datasets[cell[2]]
         return (info.size or sample.population or np.inf) if sample.partial else sample.problems
 
@@ -185,10 +179,10 @@ class Samples:
 
     def is_partial(self, quantities: Collection[Quantity]) -> bool:
         cells = self.needs(quantities)
-        return any(self.by_cell[cell].partial for cell in cells) or any(map(self.left_out, quantities))
+        return any(self.by_cell[cell].partial for cell in cells) or any(map(self.bias, quantities))
 
-    def left_out(self, quantity: Quantity) -> str | None:
-        """What the reference has and the study has not. Unlike a `limit`, that is no random choice."""
+    def bias(self, quantity: Quantity) -> str | None:
+        """Why the problems behind a quantity cannot stand for the reference's, if they cannot."""
         description = self.description
         if quantity.dataset == AVERAGE and description.average_over and self.sizes:
             # A study may run a dataset beside those of its average, and its reference then lists that too.
@@ -196,11 +190,8 @@ class Samples:
                 return f"The study's average leaves out {lacking}, which the reference has."
             if others := ", ".join(id for id in description.average_over if id not in self.sizes):
                 return f"The study's average takes in {others}, which the reference has not."
-        for _, _, id in self.cells(quantity):
-            size = description.datasets[id].size if id in description.datasets else None
-            if size and size < self.sizes.get(id, 0):
-                return f"The study has {size:,} problems of {id}, and the reference {self.sizes[id]:,}."
-        return None
+        sets = filter(None, map(self.problem_sets.get, self.needs([quantity])))
+        return next((each.bias for each in sets if each.bias), None)
 
     def lacks(self, quantities: Iterable[Quantity]) -> str | None:
         """What keeps these from being computed, if anything does."""
@@ -236,13 +227,12 @@ class Samples:
 
     def _unusable(self, rows: Mapping[RunKey, object], results: Results) -> Iterable[Gap]:
         for run in self.description.runs:
-            key = (*run.cell, run.repeat)
             if run.cell in results.unusable:
-                yield Gap(key, *results.unusable[run.cell])
+                yield Gap(run.key, *results.unusable[run.cell])
             elif run.failure is not None:
-                yield Gap(key, "failed", f"failed: {run.failure}")
-            elif key not in rows:
-                yield Gap(key, "absent", "has no results")
+                yield Gap(run.key, "failed", f"failed: {run.failure}")
+            elif run.key not in rows:
+                yield Gap(run.key, "absent", "has no results")
 
     def _incomplete(self, ids: Mapping[RunKey, NDArray[np.intp]]) -> Iterable[Gap]:
         sets: dict[str, dict[RunKey, bytes]] = defaultdict(dict)
@@ -250,7 +240,8 @@ class Samples:
             expected = self.planned[key[:3]][0].problems
             if expected is None:
                 # A table with no study may hold a part of a dataset, but more than all is another dataset.
-                expected = min(len(problems), self.description.datasets[key[2]].size or len(problems))
+                size = self.sizes.get(key[2]) or self.description.datasets[key[2]].size
+                expected = min(len(problems), size or len(problems))
             if len(problems) != expected:
                 yield Gap(
                     key, "incomplete", f"has {len(problems):,} problems where {expected:,} are expected"
@@ -284,18 +275,15 @@ class Samples:
         for name, column in columns.items():
             if not np.isnan((values := column[grid])[~failed]).any():
                 measures[name] = np.where(failed, np.nanmean(values, axis=0), values)
-        description, dataset = self.description, cell[2]
-        lengths = measures.get("tokens", np.zeros(grid.shape))
-        size = max(description.datasets[dataset].size or 0, self.sizes.get(dataset, 0)) or None
+        lengths, problem_set = measures.get("tokens", np.zeros(grid.shape)), self.problem_sets[cell]
         return Sample(
             measures,
             generations=generations[repeats[0]],
-            population=size,
-            # A table with no study is taken to be all that was planned.
-            partial=len(grid) < size if size else bool(description.study),
+            population=problem_set.size,
+            partial=problem_set.part is not Part.WHOLE and len(grid) < (problem_set.size or np.inf),
             failed=failed,
             # A method that makes several calls can pass the cap on one.
-            cap=max(lengths.max(), description.cap(cell)),
+            cap=max(lengths.max(), self.description.cap(cell)),
             marks=lengths + measures["accuracy"] / 1e3,
         )
 

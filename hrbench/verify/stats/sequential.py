@@ -5,8 +5,6 @@ from functools import lru_cache
 import numpy as np
 from scipy import special
 
-PILOT_LEVEL = 0.001
-"""Of the look at the first few answers, which only a very wide gap should decide."""
 LOOKS = 12
 FIRST_LOOK = 0.25
 """In passes."""

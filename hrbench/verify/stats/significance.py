@@ -4,12 +4,12 @@ import math
 from collections.abc import Collection
 from dataclasses import dataclass
 from statistics import NormalDist
-from typing import Literal
+
+from hrbench.results.stopping import Scope as Scope
 
 ALPHA = 0.05
 Z = NormalDist().inv_cdf(1 - ALPHA / 2)
 
-Scope = Literal["population", "benchmark"]
 SCOPES: dict[Scope, str] = {"population": "problems like these", "benchmark": "these very problems"}
 """What a claim is about."""
 

@@ -94,5 +94,11 @@ def test_no_text_of_a_confidential_dataset_is_written(imported, project, sign):
         words = [harness_log(gpqa_rows(), filtered_resps=["secret option"]), "--model", "m"]
     imported(*words, status=int(sign != "columns"))
     written = [path for path in Path("out").rglob("*") if path.is_file()]
-    assert sorted(path.name for path in written) == ["failures.csv", "problems.csv", "runs.csv", "study.json"]
+    assert {path.name for path in written} == {
+        "failures.csv",
+        "problems.csv",
+        "runs.csv",
+        "study.json",
+        "write.lock",
+    }
     assert not any("secret" in path.read_text() for path in written)

@@ -103,6 +103,6 @@ def test_a_settled_folder_tells_no_question(quiz, version):
         return
     fields = json.loads((folder / "study.json").read_text())
     fields["datasets"]["quiz"]["confidential"] = True
-    del fields["causes_withheld"]
+    fields["format"] = 1
     (folder / "study.json").write_text(json.dumps(fields))
     assert [name for name in told(quiz, folder) if name.startswith(("pack", "markdown"))] == []

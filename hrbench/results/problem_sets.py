@@ -1,0 +1,41 @@
+"""Which of a dataset's problems a run has answered. That decides which verdicts it can get."""
+
+from dataclasses import dataclass
+from enum import StrEnum
+
+from hrbench.results.study_json import Description, RunInfo
+
+
+class Part(StrEnum):
+    WHOLE = "whole"
+    """Only the whole dataset can reproduce a number."""
+    RANDOM = "random"
+    """A random part can differ from a number, and can decide a claim."""
+    CHOSEN = "chosen"
+    """Problems that were named by their ids decide nothing."""
+    OTHER = "other"
+    """A larger or smaller dataset than the reference's decides nothing either."""
+
+
+@dataclass(frozen=True)
+class ProblemSet:
+    part: Part
+    size: int | None
+    """The number of problems in the whole dataset, if it is known."""
+    bias: str | None = None
+    """Why these problems cannot stand for the reference's, in a sentence."""
+
+
+def problem_set(description: Description, run: RunInfo, count: int, reference_size: int | None) -> ProblemSet:
+    """`count` is the number of problems that the run has, failed ones included."""
+    own = description.datasets[run.dataset].size
+    size = max(own or 0, reference_size or 0) or None
+    if (run.chosen or description.selectors.get("problems")) and not (size and count >= size):
+        return ProblemSet(Part.CHOSEN, size, f"The problems of {run.dataset} were chosen, and not at random.")
+    if own and reference_size and own != reference_size:
+        whose = "study has" if description.study else "results have"
+        bias = f"The {whose} {own:,} problems of {run.dataset}, and the reference {reference_size:,}."
+        return ProblemSet(Part.OTHER, size, bias)
+    # Where nothing tells the size, a table with no study is taken to have all of the problems.
+    is_whole = count >= size if size else not description.study
+    return ProblemSet(Part.WHOLE if is_whole else Part.RANDOM, size)

@@ -1,0 +1,68 @@
+"""The one writer of a results folder, for the workflow and for the importers."""
+
+import shutil
+from collections.abc import Callable, Collection
+from contextlib import ExitStack
+from dataclasses import replace
+from pathlib import Path
+from typing import NamedTuple
+
+import pandas as pd
+
+from hrbench.base.csv_tables import write_sheet
+from hrbench.base.files import naming, sync_folder
+from hrbench.claims.quantities import Cell
+from hrbench.results.locks import take_lock
+from hrbench.results.problems import (
+    FAILURES,
+    PROBLEMS,
+    cell_checksums,
+    read_problems_table,
+    write_problems_table,
+)
+from hrbench.results.runs import RUNS, summarise, write_runs_table
+from hrbench.results.study_json import FILE_NAME, Description, check_format, write_description
+from hrbench.results.transcripts import TRANSCRIPTS
+
+STRATEGIES = "strategies"
+OWN_FILES = (f"{TRANSCRIPTS}/*/*.jsonl.zst", f"{STRATEGIES}/*.????????.py")
+"""The files that are removed once no run needs them. Any others in those folders are the user's."""
+
+
+class Contents(NamedTuple):
+    description: Description
+    problems: pd.DataFrame
+    failures: pd.DataFrame
+    kept: Collection[Path] = ()
+    """The transcripts that the folder has already, and is to keep."""
+    edited: Collection[Cell] = ()
+    """Runs that failed their checksum before. They get none, so that writing does not hide the edit."""
+
+
+def write_results(folder: Path, compose: Callable[[Path], Contents]) -> None:
+    """`compose` is called under the folder's lock, so it may build on what the folder holds.
+
+    It writes transcripts and strategies into the draft folder that it is given. The results change only once
+    all files are on disk, so a full disk leaves the earlier ones whole.
+    """
+    draft = folder / "work" / "draft"
+    with naming(folder), take_lock(folder, "write.lock", wait=True), ExitStack() as cleanup:
+        check_format(folder)
+        shutil.rmtree(draft, ignore_errors=True)
+        cleanup.callback(shutil.rmtree, draft, ignore_errors=True)
+        description, problems, failures, kept, edited = compose(draft)
+        write_problems_table(problems, draft / PROBLEMS)
+        write_sheet(failures, draft / FAILURES)
+        write_runs_table(summarise(problems, description), draft / RUNS)
+        del problems  # A large table is not held twice.
+        # The table is read back, so that saving it with other line ends or in another order is no edit.
+        checksums = cell_checksums(read_problems_table(draft / PROBLEMS), description.stopping, but=edited)
+        write_description(draft, replace(description, checksums=checksums))
+        sync_folder(draft)
+        names = [path.relative_to(draft) for path in draft.rglob("*") if path.is_file()]
+        for name in sorted(names, key=lambda name: name == Path(FILE_NAME)):
+            (folder / name).parent.mkdir(parents=True, exist_ok=True)
+            (draft / name).replace(folder / name)
+        present = {path for pattern in OWN_FILES for path in folder.glob(pattern)}
+        for path in present - {*kept, *(folder / name for name in names)}:
+            path.unlink()
