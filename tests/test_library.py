@@ -132,7 +132,7 @@ def test_a_run_that_fails_is_an_exception_that_names_the_line(quiz):
         return {}["reply"]
 
     line = broken.__code__.co_firstlineno + 1
-    with pytest.raises(HRBenchError, match=rf"KeyError: 'reply' \(at test_library.py:{line}\)"):
+    with pytest.raises(HRBenchError, match=rf"KeyError: “'reply'” \(at test_library.py:{line}\)"):
         run("mine", methods=["no_think", broken])
     assert accuracies(load(RESULTS / "methods-broken+no_think")) == {"no_think": 50}
 

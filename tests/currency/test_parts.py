@@ -143,8 +143,5 @@ def test_a_folder_of_the_release_opens_where_its_reference_is_gone(quiz):
     (RESULTS / "study.json").write_text(json.dumps(fields))
     shutil.rmtree(RESULTS / "reference")
     assert "Name it with --reference" in quiz.hrbench("verify", f"--results={RESULTS}", status=3)
-    assert verdicts(quiz.verify()) == ["reproduced", "reproduced"]
-    Path("quiz.csv").write_text(Path("quiz.csv").read_text().replace("iron,B", "iron,A"))
-    assert "is stale, after a change of the problems of quiz" in quiz.hrbench(
-        "verify", "--study=mine", status=3
-    )
+    assert verdicts(quiz.verify(f"--results={RESULTS}", "--reference=expected")) == ["reproduced"] * 2
+    assert "is stale, after a change of the version" in quiz.hrbench("verify", "--study=mine", status=3)

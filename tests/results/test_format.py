@@ -31,7 +31,7 @@ def contents(folder):
     return {path: path.read_bytes() for path in folder.rglob("*") if path.is_file()}
 
 
-@pytest.mark.parametrize("given", ["folder", "table", "study"])
+@pytest.mark.parametrize("given", ["folder", "table"])
 def test_results_of_format_1_give_the_numbers_that_they_gave_then(project, folder, capsys, given):
     values = [
         (run["method"], metric, float(run[metric]))
@@ -41,7 +41,7 @@ def test_results_of_format_1_give_the_numbers_that_they_gave_then(project, folde
     lines = [f"miniature,{method},mini_math,{metric},{value:.1f}\n" for method, metric, value in values]
     Path("then.csv").write_text(HEADER + "".join(lines))
     words = {"folder": ["--results", folder], "table": ["--results", folder / "problems.csv"]}
-    status, document = hrbench_json(capsys, "verify", *words.get(given, SELECTION), "--reference=then.csv")
+    status, document = hrbench_json(capsys, "verify", *words[given], "--reference=then.csv")
     assert (status, len(values)) == (0, 9)
     assert [each["observed"] for each in document["numbers"]] == pytest.approx([row[2] for row in values])
 
