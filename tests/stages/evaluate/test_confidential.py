@@ -6,6 +6,7 @@ from pathlib import Path
 import pytest
 
 from hrbench.errors import WITHHELD
+from hrbench.results.problems import cell_checksums, read_problems_table
 from tests.chat_server import MODES, ChatServer, fault, says
 from tests.currency.quiz import RESULTS
 from tests.engines.hosted.test_set_up import store_as_version_0_2
@@ -103,6 +104,8 @@ def test_a_settled_folder_tells_no_question(quiz, version):
         return
     fields = json.loads((folder / "study.json").read_text())
     fields["datasets"]["quiz"]["confidential"] = True
-    fields["format"] = 1
+    # Version 0.2 kept the rule only in the side file, and out of the checksums.
+    del fields["stopping"]
+    fields |= {"format": 1, "checksums": cell_checksums(read_problems_table(folder / "problems.csv"))}
     (folder / "study.json").write_text(json.dumps(fields))
     assert [name for name in told(quiz, folder) if name.startswith(("pack", "markdown"))] == []
