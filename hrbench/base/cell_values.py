@@ -10,12 +10,12 @@ from typing import Self
 _GROUPED = re.compile(r"([1-9]\d{0,2}(?P<mark>[.,'\s])\d{3}(?:(?P=mark)\d{3})*)((?!(?P=mark))[.,]\d+)?")
 _UNGROUPED = re.compile(r"(?:\d+(?:[.,]\d*)?|[.,]\d+)(?:e[+-]?\d{1,2})?", re.IGNORECASE)
 _EITHER = re.compile(r"[1-9]\d{0,2}[.,]\d{3}")
-"""A fraction in one country, and thousands in the next."""
+"""A number such as 1,234 or 1.234, whose mark may be a decimal mark or a thousands separator."""
 
 
 @lru_cache(maxsize=1024)
 def column_name(heading: str) -> str:
-    """`Problem ID` is `problem_id`."""
+    """Normalises a heading, so that `Problem ID` becomes `problem_id`."""
     return re.sub(r"[\s_-]+", "_", heading.strip().casefold())
 
 
@@ -28,7 +28,7 @@ class Notation:
 
     @classmethod
     def shown_by(cls, cells: Iterable[str]) -> Self:
-        """Judged by the numbers that can be read in one way only, such as 47,6 or 1,234.5."""
+        """Infers the notation from the unambiguous numbers in the cells, such as 47,6 or 1,234.5."""
         marks = set()
         for cell in cells:
             for digits in re.findall(r"(?<!\d)\d*+(?:[.,]\d+)+", cell):
@@ -38,7 +38,7 @@ class Notation:
         return cls("." in marks, "," in marks)
 
     def read(self, text: str, *, thousands: bool) -> Decimal:
-        """A number without a sign, or a ValueError with the remedy.
+        """Parses an unsigned number, or raises a ValueError that gives the remedy.
 
         `thousands` says whether a number of this kind is ever large enough to be written in groups.
         """

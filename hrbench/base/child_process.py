@@ -20,7 +20,7 @@ GRACE_SECONDS = 20
 def start_child(
     command: Sequence[str], environment: Mapping[str, str], output: IO[bytes] | int | None = None
 ) -> subprocess.Popen[bytes]:
-    """Use it in a `with` block, whose end ends the command and waits for it."""
+    """Starts the command. Leaving the process's `with` block ends the command and waits for it."""
     return subprocess.Popen(
         [sys.executable, "-P", "-m", __name__, *command],
         stdin=subprocess.PIPE,
@@ -32,7 +32,6 @@ def start_child(
 
 
 def free_port() -> int:
-    """For a child server to listen on."""
     with socket.create_server(("127.0.0.1", 0)) as probe:
         return int(probe.getsockname()[1])
 

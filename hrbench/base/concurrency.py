@@ -1,4 +1,4 @@
-"""Runs coroutines: many with a bound on how many exist at once, and one to its end, in any thread."""
+"""Runs coroutines with bounded concurrency, and lets one thread interrupt another's event loop."""
 
 import asyncio
 import threading
@@ -12,7 +12,7 @@ _tasks: set[asyncio.Task[Any] | None] = set()
 
 
 def run_to_end(work: Coroutine[Any, Any, None]) -> None:
-    """As `asyncio.run` does, but so that `interrupt` can end it from another thread."""
+    """Runs a coroutine as `asyncio.run` does, but lets `interrupt` cancel it from another thread."""
 
     async def tracked() -> None:
         _tasks.add(task := asyncio.current_task())
@@ -25,7 +25,7 @@ def run_to_end(work: Coroutine[Any, Any, None]) -> None:
 
 
 def interrupt(thread: threading.Thread) -> None:
-    """Cancels all that runs to its end, until the thread has ended.
+    """Cancels every coroutine that `run_to_end` started, until the thread has ended.
 
     Only the main thread hears Ctrl-C. The others would go on spending tokens behind a notebook's back.
     """
@@ -38,7 +38,7 @@ def interrupt(thread: threading.Thread) -> None:
 
 
 async def for_each(items: Iterable[T], work: Callable[[T], Awaitable[None]], bound: int) -> None:
-    """The first error cancels the rest, and is raised as it is."""
+    """Runs `work` on `bound` items at a time. The first error cancels the rest and is raised unwrapped."""
     queue = iter(items)
 
     async def worker() -> None:

@@ -74,7 +74,7 @@ def read_sheet(path: Path, columns: Sequence[str]) -> pd.DataFrame:
 
 
 def refuse_long_cells(table: pd.DataFrame, path: Path, longest: int) -> None:
-    """For a table from `read_sheet`, before its cells are parsed or shown."""
+    """Raises an error if a table from `read_sheet` has a cell of more than `longest` characters."""
     for name in table.columns:
         if (size := max(map(len, table[name].unique()), default=0)) > longest:
             raise InputError(

@@ -7,9 +7,9 @@ from pathlib import Path
 from typing import Any
 
 OPTIONAL = {"optional": True}
-"""The `metadata` of a field that enters a digest only when it is set, so that adding it changes no key."""
+"""Metadata for a field that enters a digest only when set, so that adding the field changes no key."""
 ABSENT = "absent"
-"""In the place of the digest of files that are not on this machine."""
+"""The placeholder for the digest of files that are not on this machine."""
 
 
 def digest(value: object) -> str:
@@ -19,7 +19,7 @@ def digest(value: object) -> str:
 
 
 def as_json(value: object) -> Any:
-    """Just what `digest` sees of a value, as lists and dictionaries."""
+    """Converts a value to the lists and dictionaries that `digest` hashes."""
     return json.loads(json.dumps(value, default=_plain))
 
 

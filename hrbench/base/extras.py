@@ -26,7 +26,7 @@ def requiring(extra: str, user: str) -> Iterator[None]:
 
 
 def install_command(extra: str) -> str:
-    """Adds an extra to this very installation, from any folder. On PyPI, the name `hrbench` is not ours."""
+    """The command that adds an extra to this installation. The name `hrbench` on PyPI is not ours."""
     installed = distribution("hrbench")
     pip = [sys.executable, "-m", "pip", "install"]
     if (installed.read_text("INSTALLER") or "").strip() == "uv":

@@ -22,7 +22,7 @@ def read_text(path: Path) -> str:
 
 
 def read_json(path: Path, remedy: str, kind: Callable[[Any], Any] = dict) -> Any:
-    """A file that hrbench wrote, which a power cut or a broken copy may have damaged since."""
+    """Reads a JSON file that hrbench wrote. If it is damaged, the error gives `remedy`."""
     try:
         return kind(json.loads(read_text(path)))
     except (ValueError, TypeError, LookupError, AttributeError, RecursionError) as error:
@@ -31,7 +31,7 @@ def read_json(path: Path, remedy: str, kind: Callable[[Any], Any] = dict) -> Any
 
 @contextmanager
 def naming(path: Path) -> Iterator[None]:
-    """A write that fails does not say where, and the store may be on another disk than the results."""
+    """Adds `path` to an OS error in the block, since a failed write does not name its file."""
     try:
         yield
     except OSError as error:
@@ -40,7 +40,7 @@ def naming(path: Path) -> Iterator[None]:
 
 @contextmanager
 def replacing(path: Path) -> Iterator[Path]:
-    """Give a path to write to, which takes the place of `path` only if the block succeeds."""
+    """Yields a temporary path to write to, which replaces `path` only if the block succeeds."""
     path.parent.mkdir(parents=True, exist_ok=True)
     partial = path.with_name(f".{uuid.uuid4().hex[:8]}.{path.name}")
     try:
@@ -58,7 +58,7 @@ def write_json(path: Path, value: object) -> None:
 
 
 def sync_folder(folder: Path) -> None:
-    """Put a folder's files on disk, before a mark that says they are whole. Machines lose power."""
+    """Flushes a folder's files to disk, so that they survive a power cut once marked as complete."""
     for path in folder.rglob("*"):
         _sync(path)
 

@@ -20,7 +20,7 @@ Text = TypeVar("Text", str, bytes)
 def json_lines(
     path: Path, remedy: str, loads: Callable[[bytes], Any] = json.loads, faults: list[str] | None = None
 ) -> Iterator[tuple[str, Any]]:
-    """Each line's place and value, one at a time. A file whose name ends in `.zst` is decompressed.
+    """Yields each line's location and value. A file whose name ends in `.zst` is decompressed.
 
     A last line that was cut short is added to `faults` if they are given, and is an error otherwise.
     """
