@@ -1,4 +1,4 @@
-"""Which methods the others are measured against, and the `names.yaml` of reference folders that says so."""
+"""The baselines that methods are measured against, as a reference folder's `names.yaml` defines them."""
 
 from collections.abc import Mapping, Sequence
 from dataclasses import dataclass
@@ -17,7 +17,7 @@ PAPER_NAMES = REFERENCE_RESULTS / "paper" / NAMES
 
 @dataclass(frozen=True)
 class Baselines:
-    """`common.schema.json` describes each field."""
+    """The ids of the baseline methods. `common.schema.json` describes each field."""
 
     default: str
     think: str
@@ -29,7 +29,7 @@ class Baselines:
 def read_names(
     references: Sequence[Path] = (), baselines: Mapping[str, Any] | None = None
 ) -> Mapping[str, Any]:
-    """The paper's, changed by those of the reference folders, and then by a study's own `baselines`."""
+    """The paper's `names.yaml`, patched by those of the reference folders and by a study's `baselines`."""
     own = baselines or {}
     merged: Mapping[str, Any] = _defaults()
     # A table or a claims file may be named alone.

@@ -23,16 +23,16 @@ Term = tuple[float, Quantity]
 
 @dataclass(frozen=True)
 class Comparison:
-    """Says that `sum(left) - sum(right) - constant` has the sign `sign`, give or take `margin`."""
+    """The assertion that `sum(left) - sum(right) - constant` has the sign `sign`, by at least `margin`."""
 
     left: tuple[Term, ...]
     right: tuple[Term, ...]
     constant: float
     sign: int
     margin: float
-    """How far it must clear zero. It is negative for "keeps" and "within", which may fall short."""
+    """How far the difference must clear zero. It is negative for "keeps" and "within"."""
     inclusive: bool = False
-    """Whether it is true when it just reaches the margin, as "at least" is."""
+    """True if a difference that equals the margin satisfies the comparison, as in "at least"."""
 
     @property
     def metric(self) -> str:
@@ -40,7 +40,7 @@ class Comparison:
 
     @property
     def terms(self) -> tuple[Term, ...]:
-        """With `offset`, the sum that is above zero if the comparison is true."""
+        """The weighted quantities whose sum, with `offset`, is positive if the comparison is true."""
         scale = 1 + self.sign * self.margin / 100 if self.is_relative else 1
         return (
             *((self.sign * weight, quantity) for weight, quantity in self.left),
@@ -60,10 +60,10 @@ class Comparison:
 @dataclass(frozen=True)
 class Group:
     join: Join
-    """`cases` are readings of one claim: it holds, or is contradicted, only if every one of them is."""
+    """How the members combine. With `cases`, a claim holds or is contradicted only if all members agree."""
     members: tuple["Comparison | Group", ...]
     label: tuple[str, ...] = ()
-    """The ids, or the words, that tell it from its siblings."""
+    """The ids or words that distinguish this group from its siblings."""
 
 
 def comparisons(node: Comparison | Group) -> Iterator[Comparison]:
@@ -82,7 +82,7 @@ class Expander:
         self._count = 0
 
     def expand(self, node: Context, inherited: Context) -> Group:
-        """A node's fields pass down to those inside it. A list stands for every one of its items."""
+        """Expands a node. Nested nodes inherit its fields, and a list means all of its items."""
         fields = {key: node[key] for key in (*SUBJECT, *RELATIONS, "margin", "spread") if key in node}
         every = {key: value for key, value in fields.items() if isinstance(value, list)}
         layers: list[tuple[Join, Context]] = [
@@ -154,7 +154,7 @@ class Expander:
                 yield Group("any", tuple(Group("all", tuple(row)) for row in rows))
 
     def _side(self, context: Context) -> list[tuple[Term, ...]]:
-        """The one sum that a quantity is, or every gap within a spread."""
+        """One side of a comparison: a single quantity, or every pairwise gap within a spread."""
         if "spread" not in context:
             return [((1.0, self.quantity(context)),)]
         members = [self.quantity({**context, **choice}) for choice in _choices(context["spread"])]

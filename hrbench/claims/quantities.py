@@ -9,13 +9,13 @@ from hrbench.claims.baselines import Baselines, default_baselines
 AVERAGE = "average"
 
 Cell = tuple[str, str, str]
-"""A model, a method and a dataset: a run and its repeats."""
+"""The model, method and dataset that identify a run with all its repeats."""
 
 
 class Form(Enum):
     LEVEL = auto()
     GAIN = auto()
-    """Points above the baseline."""
+    """Percentage points above the baseline."""
     RELATIVE_GAIN = auto()
     REDUCTION = auto()
     """Percent below the baseline."""
@@ -26,19 +26,19 @@ class Form(Enum):
 class Metric:
     label: str
     measure: str
-    """What is averaged over problems: `tokens`, or something that is true or false of each."""
+    """The value that is averaged over problems: `tokens`, or a boolean outcome."""
     form: Form = Form.LEVEL
     against_training_free: bool = False
-    """The baseline of any form but `LEVEL`: the method's untrained version, or else the default."""
+    """True if the baseline is the method's untrained version, and not the default baseline."""
 
     @property
     def is_percentage(self) -> bool:
-        """Whether it is a share of the problems, from 0 to 100."""
+        """True if the metric is a share of the problems, from 0 to 100."""
         return self.measure != "tokens" and self.form is Form.LEVEL
 
     @property
     def is_relative(self) -> bool:
-        """Whether its tolerances and margins are percentages of it, and not points."""
+        """True if the metric's tolerances and margins are relative percentages, not points."""
         return self.measure == "tokens" and self.form in (Form.LEVEL, Form.MULTIPLE)
 
 
@@ -61,7 +61,7 @@ METRICS = {
 }
 
 StandIn = Callable[[str, str], str]
-"""From a model and a method to the method that the model runs for it."""
+"""Maps a model and a method to the method that the model runs in its place."""
 
 
 @dataclass(frozen=True)
@@ -100,7 +100,7 @@ class Quantity:
         }
 
     def fault(self) -> str | None:
-        """Why it has no meaning, if it has none."""
+        """The reason why this quantity is undefined, or None if it is valid."""
         if self.kind.against_training_free and self.method not in (trained := self.baselines.trained_from):
             known = ", ".join(trained)
             return f"{self.metric} is for the trained methods only, which have a `trained_from`: {known}."
@@ -108,7 +108,7 @@ class Quantity:
 
 
 def show(value: float | None, metric: str) -> str:
-    """A value as a person reads it."""
+    """Formats a metric's value for display."""
     if value is None:
         return "n/a"
     if metric == "tokens" and abs(value) >= 100:

@@ -18,14 +18,14 @@ class Claim:
     id: str
     statement: str
     where: str | None
-    """Its place in the paper."""
+    """The claim's place in the paper."""
     reading: str | None
-    """What we had to decide for ourselves to make it testable."""
+    """The interpretation that we chose to make the claim testable."""
     undecidable: str | None
-    """Why results cannot decide it. Such a claim has no predicate."""
+    """The reason why results cannot decide the claim, which then has no predicate."""
     predicate: Group | None
     reports: tuple[Quantity, ...]
-    """Shown beside the verdict, and tested against nothing."""
+    """Quantities that are shown beside the verdict and do not affect it."""
     effort_models: frozenset[str]
     stand_ins: Mapping[str, str]
 
@@ -34,7 +34,7 @@ class Claim:
         return {*self.reports, *(quantity for each in compared for _, quantity in each.left + each.right)}
 
     def needs(self, datasets: Sequence[str]) -> set[Cell]:
-        """The runs that it is decided from, where `average` is the mean over `datasets`."""
+        """The runs that decide the claim, where `average` is the mean over `datasets`."""
         return {cell for quantity in self.quantities() for cell in quantity.needs(datasets, self._stand_in)}
 
     def _stand_in(self, model: str, method: str) -> str:
@@ -83,7 +83,7 @@ def _claim(entry: Mapping[str, Any], document: Mapping[str, Any], origin: str, b
 
 
 def _variants(entry: Mapping[str, Any], variants: Mapping[str, Sequence[str]]) -> list[dict[str, str]]:
-    """Every way of putting a method in place of each open name that the claim uses."""
+    """Every assignment of methods to the placeholder names that the claim uses."""
     choices: list[dict[str, str]] = [{}]
     used = set(_words(entry))
     for name, methods in variants.items():
