@@ -47,7 +47,7 @@ def _listed(row: Row, column: str) -> Any:
 
 
 def _right_and_wrong(row: Row, columns: Columns) -> list[str]:
-    """If the right option alone were shown as a list, that would give it away."""
+    """The right option, then the distractors. A list around the right one alone would give it away."""
     right, wrong = gold_cell(row, columns.answer), [row.text(name) for name in columns.distractors]
     listed = right.startswith(("['", '["')) and not any("[" in each for each in wrong)
     return [unwrapped(right) if listed else right, *wrong]
@@ -58,7 +58,7 @@ def read_gold(row: Row, columns: Columns, options: tuple[str, ...]) -> str:
     if columns.distractors:
         return LETTERS[0]
     cell, letters = gold_cell(row, columns.answer).strip(), list(LETTERS[: len(options) or None])
-    # As it is typed first, since an option's own text may look like any of the other forms.
+    # Try the cell as typed first, since an option's own text may look like any of the other forms.
     for answer in (cell, bare := unwrapped(cell), _stated(bare)):
         if letter := _letter(answer, options, letters, columns.first_option):
             return letter

@@ -8,7 +8,7 @@ from hrbench.data.rows import Row
 from hrbench.data.spec import Columns
 
 UNNAMED = "solve"
-"""The function that we ask for where call-based tests come without a name, as the authors' do."""
+"""The function name that we ask for when call-based tests have none, as the authors' tests do."""
 
 CUT_LENGTH = 200
 """An expected output this long that ends in '...' was cut by Codeforces' web pages, which show about 500."""

@@ -10,12 +10,12 @@ _SPACING = re.compile(r" (?:(?!\w)|(?<!\w ))")
 
 
 def wording(text: str) -> str:
-    """Without its spacing, but for one space between two words or numbers."""
+    """The text with its whitespace removed, except for one space between two words or numbers."""
     return _SPACING.sub("", " ".join(unicodedata.normalize("NFC", text).split()))
 
 
 def question_of(problem: Problem) -> object:
-    """The same for copies of a problem, in whatever order their options and tests are."""
+    """A key that is equal for duplicates of a problem, whatever the order of their options and tests."""
     tests = frozenset((test.input.strip(), test.output.strip()) for test in problem.tests)
     return wording(problem.text), tuple(sorted(map(wording, problem.options))), tests, problem.func_name
 

@@ -1,4 +1,4 @@
-"""Takes the gold answer out of its cell, and tells one that no right reply would match.
+"""Extracts the gold answer from its cell, and detects one that no right reply would match.
 
 None of this needs algebra, so it is quick on a dataset of any size.
 """
@@ -13,9 +13,9 @@ from hrbench.graders.math.answer import math_answer
 from hrbench.graders.math.notation import pairs_to_compare, plainly_equal, read_notation
 
 MOST_WORDS = 6
-"""An answer such as "there are no real solutions" has no more."""
+"""The most words in a gold answer, as in "there are no real solutions"."""
 UNIT_WORDS = 3
-"""As in "3 hours and 20 minutes"."""
+"""The most words in a number's units, as in "3 hours and 20 minutes"."""
 
 _WHOLE = re.compile(r"-?\d+")
 _AFTER_HASHES = re.compile(r"(?:####|^A: ) *+([^\n#]++)\s*+\Z", re.MULTILINE)
@@ -32,7 +32,7 @@ _NOT_WORDS = re.compile(
 _WORD = re.compile(
     r"\b(?:[^\W\d_]{4,}|(?<![-+=/^{])(?<![-+=] )[^\W\d_]?[^\W\d_A-Z]{2}(?! ?[-+=/^<>])|[A-Z][a-z])(?![^\W\d])"
 )
-"""Two or three letters beside an operator are variables."""
+"""Matches a word of prose. Two or three letters beside an operator are variables instead."""
 _ARITHMETIC = re.compile(r"\\(?:[dt]?frac|times|cdot|div|sqrt|left|right)(?![a-z])")
 _COMMAND = re.compile(r"\\[A-Za-z]+")
 _MONTH = "(?:Jan|Feb|Mar|Apr|May|Jun|Jul|Aug|Sep|Oct|Nov|Dec)"
@@ -72,7 +72,7 @@ def gold_cell(row: Row, column: str) -> str:
 
 
 def unwrapped(text: str) -> str:
-    """Without the list, the quotes or the type that it was saved in."""
+    """Removes the list, quotes or type wrapper that a value was saved in."""
     items = None if _MATHEMATICAL_LIST.fullmatch(text := text.strip()) else saved_list(text)
     only = None if items is None else _only(items)
     return saved_value(text) if only is None else only.strip()
@@ -86,14 +86,14 @@ def stated_answer(text: str) -> str | None:
 
 
 def solution_gold(cell: str) -> str | None:
-    """A solution that has a box is read by its boxes alone, even if they are empty, as some of MATH's are."""
+    """A solution's gold answer. If it has boxes, only they count, even if empty, as some of MATH's are."""
     text = unwrapped(cell)
     return last_box(text) if re.search(r"\\(?:boxed|fbox|framebox)", text) else stated_answer(text)
 
 
 @lru_cache(1024)
 def math_gold(cell: str) -> str:
-    """The final answer alone. What the grader already reads rightly stays as it was typed."""
+    """The final answer in a gold cell. A cell that the grader already reads rightly is left as typed."""
     if _WHOLE.fullmatch(text := cell.strip()):
         return text
     text = unwrapped(text)
@@ -105,13 +105,13 @@ def math_gold(cell: str) -> str:
 
 
 def accepts(gold: str, answer: str) -> bool:
-    """Whether the grader takes the answer for right without algebra."""
+    """True if the grader accepts the answer without using algebra."""
     return gold == answer or any(plainly_equal(*pair) for pair in pairs_to_compare(gold, answer))
 
 
 @lru_cache(1024)
 def math_fault(gold: str, delimiter: str | None) -> str | None:
-    """Why a right reply would be graded wrong, and the remedy. `delimiter` is that of the gold's sheet."""
+    """Why this gold would fail a right reply, with the remedy. `delimiter` is that of the gold's sheet."""
     if _WHOLE.fullmatch(gold):
         return None
     faults = _FAULTS | (_SHEET_FAULTS if delimiter else {})
@@ -127,7 +127,7 @@ def math_fault(gold: str, delimiter: str | None) -> str | None:
 
 
 def _is_working(gold: str) -> bool:
-    """Whether it leads up to an answer, so that a reply with that answer alone would differ from it."""
+    """True if the gold is a calculation or a sentence, which the bare final answer would not match."""
     if "<<" in gold or "####" in gold:
         return True
     if "=" in gold and not re.search(
@@ -145,6 +145,6 @@ def _is_working(gold: str) -> bool:
 
 
 def _only(items: list[str]) -> str | None:
-    """The one answer of a list, however often it is given."""
+    """The list's answer if all of its items are the same answer, and otherwise None."""
     first = items[0] if items else ""
     return first if all(accepts(first, item) for item in items) else None

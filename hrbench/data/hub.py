@@ -15,7 +15,7 @@ FIELDS = {"model": ("hub", "revision"), "dataset": ("hub.repo", "hub.revision")}
 def fetch(
     kind: Kind, id: str, repository: str, revision: str | None, files: Sequence[str], skip: str | None = None
 ) -> Path:
-    """The folder in the hub's cache, which is named after the commit."""
+    """Downloads the files, and returns their folder in the hub's cache, which is named by commit."""
     from huggingface_hub import snapshot_download
     from huggingface_hub.utils import httpx  # type: ignore[attr-defined]
     from huggingface_hub.utils.tqdm import disable_progress_bars
@@ -39,7 +39,7 @@ def _cause(error: BaseException, kind: Kind, repository: str, revision: str | No
     from huggingface_hub import errors
     from huggingface_hub.utils import httpx  # type: ignore[attr-defined]
 
-    # The library blames the connection for whatever sent it to its cache in vain.
+    # After a cache miss the library blames the connection, whatever the real cause was.
     while isinstance(error, errors.LocalEntryNotFoundError) and error.__cause__:
         error = error.__cause__
     repository_field, revision_field = FIELDS[kind]

@@ -1,4 +1,4 @@
-"""From a dataset's manifest to its checked problems."""
+"""Loads and checks the problems of a dataset's manifest."""
 
 import logging
 import re
@@ -27,7 +27,7 @@ _NUMBER = re.compile(r"[+-]?(?:0|[1-9]\d{0,17})(?:\.\d+)?(?:e[+-]?\d\d?)?")
 
 
 def load_problems(spec: DatasetSpec) -> list[Problem]:
-    """The problems in the order of their file. Of a question's copies, the first stands for all."""
+    """The dataset's problems in file order. Only the first of a question's duplicates is kept."""
     kept = _read(spec)
     _refuse(_empty_cells(spec, kept.values()))
     read = [(row, _problem(spec, row, position)) for position, row in kept.items()]
@@ -44,7 +44,7 @@ def load_problems(spec: DatasetSpec) -> list[Problem]:
 
 
 def load_questions(spec: DatasetSpec) -> Iterator[tuple[str, str]]:
-    """Each bare question with its first row's id, both as the file has it and with the errata applied."""
+    """Yields the id of each question's first row with its text, both before and after the errata."""
     ids: dict[str, str] = {}
     for position, row in _read(spec).items():
         for text in dict.fromkeys([row.text(spec.columns.problem), _corrected(spec, row)]):
@@ -99,7 +99,7 @@ def _selected(rows: Sequence[Row], spec: DatasetSpec) -> dict[int, Row]:
 
 
 def _comparable(text: str) -> str:
-    """A column of whole numbers is saved as 1.0, 2.0 once one of its cells is empty."""
+    """Normalises a cell for filtering. Whole numbers may have been saved as 1.0 and 2.0."""
     plain = unicodedata.normalize("NFKC", text).strip().casefold()
     if _NUMBER.fullmatch(plain) and (number := Decimal(plain)) == int(number):
         return str(int(number))
@@ -126,7 +126,7 @@ def _check_count(spec: DatasetSpec, count: int, with_copies: int) -> None:
 
 
 def _refuse(faults: Iterable[str], *remedy: str) -> None:
-    """No fault quotes a cell, which a confidential dataset forbids."""
+    """Raises one error that lists the faults. None may quote a cell, as datasets can be confidential."""
     if found := list(faults):
         more = [f"and {len(found) - FAULTS_SHOWN:,} more."] if len(found) > FAULTS_SHOWN else []
         raise InputError("\n".join([*found[:FAULTS_SHOWN], *more, *remedy]))
@@ -150,7 +150,7 @@ def _gold_faults(spec: DatasetSpec, read: Read) -> Iterator[str]:
 
 
 def _without_copies(spec: DatasetSpec, read: Read) -> Read:
-    """Counted as problems of their own, copies would make every interval too narrow."""
+    """Drops duplicate questions, which would make every confidence interval too narrow."""
     firsts: dict[object, tuple[Row, Problem]] = {}
     conflicts = []
     for row, problem in read:

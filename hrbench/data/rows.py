@@ -21,7 +21,7 @@ class Row:
     place: str
     """The file and the line or record."""
     cells: Mapping[str, Any]
-    """By `column_name`."""
+    """The cells, keyed by `column_name`."""
     delimiter: str | None = None
     """What separates the cells, if the file is a sheet."""
 

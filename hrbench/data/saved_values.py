@@ -11,7 +11,7 @@ _LIST = re.compile(
     re.DOTALL,
 )
 _ESCAPE = re.compile(r"""\\([\\'"]|n(?![a-z])|u[\da-f]{4}|xa0)""")
-"""Not Python's others, since a list that was typed may hold \\frac or \\times with one backslash."""
+"""The escapes to undo. Others are left, since a typed list may hold \\frac with one backslash."""
 _MARKED_AS_TEXT = re.compile(r"""'([^']+)|="([^"]+)"|`([^`]+)`|\*\*([^*]+)\*\*""")
 
 
@@ -22,7 +22,7 @@ def saved_list(text: str) -> list[str] | None:
 
 
 def saved_value(text: str) -> str:
-    """What `'4'`, `np.int64(4)`, a spreadsheet's `="4"` and their like stand for."""
+    """The plain value inside `'4'`, `np.int64(4)`, a spreadsheet's `="4"` and similar wrappers."""
     text = text.strip()
     if (found := _ITEM.fullmatch(text)) and text.endswith(")") == (found.start(1) > 0):
         return _unquoted(found[1]).strip()

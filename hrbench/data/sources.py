@@ -21,7 +21,7 @@ def dataset_files(spec: DatasetSpec) -> list[Path]:
 
 
 def copy_at_hand(spec: DatasetSpec) -> Path | None:
-    """A `path` for the dataset, if it has one or an earlier download left one. It never uses the network."""
+    """The dataset's local or already downloaded copy, if any. The network is never used."""
     if spec.path:
         return spec.path if spec.path.exists() else None
     if spec.hub:

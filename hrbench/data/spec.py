@@ -30,7 +30,7 @@ class Erratum:
     new: str
 
     def applied(self, text: str) -> str:
-        """A copy that is already right stays so, even if the right text holds the wrong one."""
+        """Applies the correction. Corrected text is left alone, even if `new` contains `old`."""
         parts = text.split(self.new) if self.old in self.new else [text]
         return self.new.join(part.replace(self.old, self.new) for part in parts)
 
@@ -64,7 +64,7 @@ class OptionLayout:
 
 @dataclass(frozen=True)
 class DatasetSpec:
-    """Its digest covers what decides the problems, and so leaves out names and grading."""
+    """A dataset's settings. Their digest covers what decides the problems, not names or grading."""
 
     id: str
     name: str = field(compare=False)
