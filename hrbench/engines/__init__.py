@@ -1,1 +1,1 @@
-"""What generates: a request goes in and a generation comes out."""
+"""Engines, which turn a request into a generation."""

@@ -11,7 +11,7 @@ PROBE_TOKENS = 16
 
 
 async def check_adapter(engine: Engine, vocabulary: Vocabulary, source: Source) -> None:
-    """The two requests run alone and in turn, so that no batch's rounding passes for a difference."""
+    """Compares replies with and without the adapter, in turn, so that batch rounding cannot differ."""
     request = Request(source, vocabulary.encode(PROBE), Sampling(max_tokens=PROBE_TOKENS), scored=True)
     if await engine.generate(request) == await engine.generate(
         replace(request, source=replace(source, adapter=None))

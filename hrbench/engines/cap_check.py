@@ -1,11 +1,11 @@
-"""Whether a server kept to a request's cap. A reply that it ended at a limit of its own is no answer."""
+"""Checks that a server kept to a request's cap. A reply ended at the server's own limit is no answer."""
 
 from hrbench.engines.request import Finish, Generation, Request
 
 LIMIT_REASONS = """
     length max_length max_tokens max_new_tokens max_output_tokens max_completion_tokens token_limit
     model_length context_length model_context_window_exceeded"""
-"""The words with which hosts say that a reply ran out of room, as opposed to a loop that they stopped."""
+"""The finish reasons with which hosts say that a reply reached a token limit."""
 CHARACTERS_PER_TOKEN = 4
 
 
@@ -29,7 +29,7 @@ def cap_fault(request: Request, generation: Generation) -> str | None:
 
 
 def _capped_tokens(request: Request, generation: Generation) -> int:
-    """Those that the cap must bound. At some hosts `max_tokens` bounds only the answer."""
+    """How many of a reply's tokens the cap must bound. At some hosts `max_tokens` bounds only the answer."""
     chat, tokens = request.chat, generation.tokens
     if chat and chat.cap_field in chat.omit:
         return 0

@@ -1,4 +1,4 @@
-"""What servers say when a prompt and its cap do not fit their context, and whose fault that is."""
+"""Reads servers' errors about context length, and tells a long prompt from a context that is too small."""
 
 import re
 
@@ -21,7 +21,7 @@ STATED_SIZE = re.compile(
 
 
 def plain_question(characters: int = 0) -> str:
-    """One that no filter minds, filled up to that length. OpenAI's JSON mode wants the word in the prompt."""
+    """A harmless question, padded to `characters`. It names JSON, as OpenAI's JSON mode requires."""
     question, filler = 'What is 17 + 26? Reply in JSON, as {"sum": 0}.', "It is a sum. "
     return filler * ((characters - len(question)) // len(filler)) + question
 

@@ -25,7 +25,7 @@ POLL_SECONDS = 2
 @dataclass(frozen=True)
 class Gpu:
     index: str
-    """What CUDA_VISIBLE_DEVICES calls it."""
+    """The GPU's name in CUDA_VISIBLE_DEVICES."""
     uuid: str
     name: str
     memory_gb: float | None
@@ -35,7 +35,7 @@ class Gpu:
 
     @property
     def room_gb(self) -> float:
-        """Infinite where nvidia-smi does not tell, so that such a card is never refused."""
+        """The free memory, or infinity if nvidia-smi reports none, so that the card is never refused."""
         return (self.memory_gb or math.inf) if self.free_gb is None else self.free_gb
 
     def can_compute(self, capability: float) -> bool:
@@ -43,7 +43,7 @@ class Gpu:
 
 
 def visible_gpus(environment: Mapping[str, str] = os.environ) -> list[Gpu]:
-    """Those that CUDA_VISIBLE_DEVICES allows, or else all."""
+    """The GPUs that CUDA_VISIBLE_DEVICES allows, or all of them if it is unset."""
     installed = _installed()
     if not installed or (allowed := environment.get("CUDA_VISIBLE_DEVICES")) is None:
         return installed
@@ -61,7 +61,7 @@ def visible_gpus(environment: Mapping[str, str] = os.environ) -> list[Gpu]:
 
 
 def inspected(gpus: Sequence[Gpu]) -> list[Gpu]:
-    """With their free memory and compute capability."""
+    """The GPUs with their free memory and compute capability filled in."""
     # One query each, since nvidia-smi refuses a whole query for a column that its driver lacks.
     free, capability = _numbers("memory.free"), _numbers("compute_cap")
     return [
@@ -70,7 +70,7 @@ def inspected(gpus: Sequence[Gpu]) -> list[Gpu]:
 
 
 def gpus_on_offer() -> list[Gpu]:
-    """As a job would find them. A card that another of ours holds counts as idle, since it is waited for."""
+    """The GPUs as a job would find them. One that another hrbench job holds counts as idle."""
     gpus = visible_gpus()
     ours = {gpu.uuid for gpu in gpus if _is_claimed(gpu)}
     return [replace(gpu, free_gb=None) if gpu.uuid in ours else gpu for gpu in inspected(gpus)]
@@ -80,7 +80,7 @@ def gpus_on_offer() -> list[Gpu]:
 def claim_gpus(count: int, suits: Callable[[Gpu], bool] = lambda gpu: True) -> Iterator[Mapping[str, str]]:
     """Wait for `count` GPUs that no other job holds, and give the environment that confines a child to them.
 
-    It is empty where there are no GPUs, or where Slurm has given this job just those that it needs.
+    The environment is empty if there are no GPUs, or if Slurm has given this job exactly `count`.
     """
     gpus = visible_gpus()
     if not (gpus and count) or ("SLURM_JOB_ID" in os.environ and len(gpus) == count):
@@ -111,7 +111,7 @@ def claim_gpus(count: int, suits: Callable[[Gpu], bool] = lambda gpu: True) -> I
 
 
 def _lock(gpus: Sequence[Gpu], count: int, locks: ExitStack) -> list[Gpu]:
-    """The kernel frees a lock when its holder dies, so no claim goes stale."""
+    """Locks up to `count` free GPUs. The kernel frees a dead holder's lock, so none goes stale."""
     held: list[Gpu] = []
     for gpu in gpus:
         if len(held) < count:
@@ -150,7 +150,7 @@ def _installed() -> list[Gpu]:
 
 
 def _numbers(column: str) -> dict[str, float]:
-    """By each GPU's UUID. Some cards have "[N/A]" instead."""
+    """A numeric nvidia-smi column by GPU UUID, without the cards that report "[N/A]"."""
     return {row[0]: float(row[1]) for row in _query(f"uuid,{column}") if re.fullmatch(r"\d+(\.\d+)?", row[1])}
 
 
@@ -159,7 +159,7 @@ def _gb(mib: float | None) -> float | None:
 
 
 def _query(columns: str) -> list[list[str]]:
-    """A row for each GPU."""
+    """Queries nvidia-smi, and returns a row for each GPU."""
     if not shutil.which("nvidia-smi"):
         return []
     listing = subprocess.run(

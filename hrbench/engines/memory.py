@@ -1,4 +1,4 @@
-"""The GPU memory that vLLM needs for a model. `plan`, `doctor`, the server and GRPO all reckon with this."""
+"""Estimates the GPU memory that vLLM needs for a model, for `plan`, `doctor`, the server and GRPO."""
 
 import math
 from collections.abc import Sequence
@@ -13,17 +13,17 @@ CUDA_GB = 0.6
 WORKING_GB = 1.5
 """Our allowance on each card for activations and CUDA graphs."""
 FEWEST_SEQUENCES = 8
-"""A model fits a card that can run this many at once."""
+"""A model fits a card if the card can run this many sequences at once."""
 
 
 @dataclass(frozen=True)
 class ServerMemory:
-    """What is not known is 0, and so adds nothing."""
+    """The parts of a vLLM server's GPU memory. An unknown part is 0."""
 
     weights_gb: float = 0
     context: int = 0
     token_gb: float = 0
-    """The cache of one token."""
+    """The size of one token's KV cache."""
     state_gb: float = 0
     """The recurrent states of one sequence."""
     sampling_gb: float = 0
@@ -34,33 +34,33 @@ class ServerMemory:
     """The part of each card that the user gives to vLLM."""
 
     def taken_gb(self, cards: int, sequences: int = FEWEST_SEQUENCES) -> float:
-        """Of each card."""
+        """The memory that the server takes on each card."""
         taken = self._calculated_gb(cards, sequences)
         if self.stated_gb is not None:
             taken += self.stated_gb * SHARE - self._calculated_gb(cards, FEWEST_SEQUENCES)
         return taken / cards
 
     def card_gb(self, cards: int) -> float:
-        """The smallest idle card."""
+        """The memory of the smallest idle card that can hold the server."""
         return round(self.taken_gb(cards) / (self.share or SHARE), 3)
 
     def fits(self, gpu: Gpu, cards: int) -> bool:
         return self._granted_gb(gpu) >= self.taken_gb(cards)
 
     def share_of(self, gpu: Gpu) -> float:
-        """Less than the default where other programs, such as a desktop, hold more than the rest."""
+        """The share of the card to give vLLM, which is lowered if other programs hold too much of it."""
         if self.share or not gpu.memory_gb or gpu.free_gb is None:
             return self.share or SHARE
         return min(SHARE, math.floor(100 * (gpu.free_gb - CUDA_GB) / gpu.memory_gb) / 100)
 
     def sequences(self, gpus: Sequence[Gpu], most: int) -> int:
-        """How many these cards can run at once."""
+        """How many sequences these cards can run at once, up to `most`."""
         granted = min(map(self._granted_gb, gpus))
         fitting = (count for count in range(most, 0, -1) if self.taken_gb(len(gpus), count) <= granted)
         return max(next(fitting, 0), min(most, FEWEST_SEQUENCES))
 
     def _calculated_gb(self, cards: int, sequences: int) -> float:
-        """vLLM does not start unless its cache holds one whole context, nor with too few states.
+        """The memory over all cards. vLLM needs room for one whole context and enough recurrent states.
 
         Those two share one pool. Counting every layer's state asks for several times the blocks that vLLM
         insists on, but no more than the sequences take when they run.

@@ -24,7 +24,7 @@ class Sampling:
 
     @property
     def optional(self) -> dict[str, float]:
-        """The settings that are off at 0, as far as they are on. Only then do they enter a key."""
+        """The optional settings that are switched on, that is, not 0. Only these enter a key."""
         values = {
             "top_k": int(self.top_k),
             "min_p": float(self.min_p),
@@ -34,13 +34,13 @@ class Sampling:
 
     @property
     def only_tempers(self) -> bool:
-        """Whether it leaves the model's distribution as it is, but for the temperature."""
+        """True if temperature is the only setting that changes the model's distribution."""
         return self == Sampling(self.temperature, max_tokens=self.max_tokens)
 
 
 @dataclass(frozen=True)
 class Source:
-    """Who generates. It names weights by content or revision, never by where they lie."""
+    """The weights and engine that generate. Weights are named by content or revision, never by path."""
 
     weights: str
     engine: str
@@ -52,21 +52,21 @@ class Source:
 
 @dataclass(frozen=True)
 class Chat:
-    """What a hosted model gets in the place of token ids."""
+    """The messages and fields that a hosted model gets instead of token ids."""
 
     messages: tuple[Mapping[str, str], ...]
     fields: Mapping[str, Any]
-    """Those that switch the mode on, and the host's own."""
+    """The request fields that switch the mode on, and the host's extra fields."""
     omit: tuple[str, ...] = ()
     thinks: bool | None = field(default=None, compare=False)
     """Whether the reply should have reasoning. None if either is right."""
     cap_field: str = field(default="max_tokens", metadata=OPTIONAL)
-    """In the key, since at some hosts one field bounds the thinking and the other does not."""
+    """The field that carries the cap. It is in the key, since only some fields bound the thinking."""
 
 
 @dataclass(frozen=True)
 class Expectation:
-    """What the first call of a reply should bring if the model's manifest is right."""
+    """The reasoning that a reply's first call should show if the model's manifest is right."""
 
     thinks: bool
     opened: bool | None = None
@@ -92,7 +92,7 @@ class Request:
 
     @property
     def cap(self) -> int:
-        """A hosted model's own fields may take the place of the study's cap."""
+        """The token cap in force. A hosted model's own fields may override the study's."""
         fields = self.chat.fields if self.chat else {}
         caps = (fields.get("max_completion_tokens"), fields.get("max_tokens"), self.sampling.max_tokens)
         return int(next(cap for cap in caps if isinstance(cap, int | float)))
@@ -126,32 +126,32 @@ class Finish(StrEnum):
     END = "end"
     """The model ended its turn."""
     STOP = "stop"
-    """It wrote one of the request's stop strings."""
+    """The model wrote one of the request's stop strings."""
     LENGTH = "length"
 
 
 @dataclass(frozen=True)
 class Generation:
     text: str
-    """With special tokens and any stop string, without the token that ends the turn."""
+    """The reply with its special tokens and any stop string, but without the end-of-turn token."""
     tokens: int
     finish: Finish
     token_ids: Sequence[int] = ()
     entropies: Sequence[float] | None = None
-    """Of the top 20 candidates, renormalised and divided by ln 20, before temperature and penalties."""
+    """Each token's entropy over the top 20 candidates, divided by ln 20, before temperature and penalties."""
     logprobs: Sequence[float] | None = None
-    """Of the chosen tokens, before temperature and penalties."""
+    """The chosen tokens' log-probabilities, before temperature and penalties."""
     reasoning: str | None = None
-    """From a host that sends it apart from the text."""
+    """The reasoning, if the host sends it apart from the text."""
     reasoning_tokens: int | None = None
     served_by: str | None = None
     """The model that a host says has answered."""
     finish_reason: str | None = None
-    """A host's own word for the end, which its manifest may come to read in another way."""
+    """The host's raw finish reason, kept since an edited manifest may map it differently."""
     machine: str | None = None
-    """The store's name for the machine that first asked for it. Version 0.1 kept none."""
+    """The store's name for the machine that first made the request. Version 0.1 kept none."""
     provider: str | None = None
-    """Who ran the model, if a gateway says. Providers of one model differ, as in quantisation."""
+    """The provider that a gateway says ran the model. Providers differ, as in quantisation."""
 
     def __post_init__(self) -> None:
         # Version 0.1 stored a host's completion_tokens, also where they left the reasoning out.
@@ -159,11 +159,11 @@ class Generation:
 
 
 def with_reasoning(tokens: int, reasoning: int) -> int:
-    """A count that is smaller than that of the reasoning cannot include it."""
+    """The token count with the reasoning added, if the count is too small to include it already."""
     return tokens + reasoning if tokens < reasoning else tokens
 
 
 class Engine(Protocol):
     async def generate(self, request: Request) -> Generation:
-        """Safe to call many times at once. Raises RunError when it cannot answer."""
+        """Answers a request, or raises RunError. It is safe to call concurrently."""
         ...

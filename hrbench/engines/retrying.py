@@ -1,4 +1,4 @@
-"""Tries a request again after a passing fault."""
+"""Retries a request after a transient fault."""
 
 import asyncio
 import logging
@@ -19,11 +19,11 @@ FIRST_WAIT = 0.5
 LONGEST_WAIT = 60
 QUIET_PAUSE = 2
 LONGEST_PAUSE = 900
-"""A server that asks for more seconds has a quota for the hour or the day, and a job does not wait for it."""
+"""The longest Retry-After, in seconds, that a job waits for. More means an hourly or daily quota."""
 
 
 class PassingError(RunError):
-    """A fault that another attempt may not meet. `wait` is the pause that the server asked for."""
+    """A transient fault that a retry may avoid. `wait` is the pause that the server asked for."""
 
     def __init__(self, message: str, wait: float | None = None) -> None:
         super().__init__(message)
@@ -31,7 +31,7 @@ class PassingError(RunError):
 
 
 class Retrier:
-    """All requests to one server share it: a limit is the account's, so a pause holds for each of them."""
+    """Retries all requests to one server. Rate limits are per account, so a pause holds for them all."""
 
     def __init__(self, server: str, attempts: int) -> None:
         self._server = server
@@ -69,7 +69,7 @@ class Retrier:
 
 
 def retry_after(headers: Mapping[str, str]) -> float | None:
-    """The header is a number of seconds or a date."""
+    """The seconds to wait by the Retry-After header, which holds a number or a date."""
     value = headers.get("retry-after", "")
     with suppress(ValueError):
         return float(value) if math.isfinite(float(value)) else None

@@ -15,7 +15,7 @@ CAPABILITIES = {
 
 @dataclass(frozen=True)
 class EngineSpec:
-    """`kind` and some `arguments` decide what is generated; the rest decides how fast."""
+    """A study's engine settings. `kind` and some `arguments` decide the replies, and the rest the speed."""
 
     kind: str = "vllm"
     url: str | None = field(default=None, compare=False)

@@ -38,7 +38,7 @@ class Vocabulary:
 
     @cached_property
     def _bytes(self) -> list[str]:
-        """A byte-level token always stands for the same bytes, and looking them up beats decoding."""
+        """The bytes of each token of a byte-level tokenizer. Looking them up is faster than decoding."""
         size = self.tokenizer.get_vocab_size() if isinstance(self.tokenizer.decoder, ByteLevel) else 0
         return [_bytes_of(self.tokenizer.id_to_token(id) or "") for id in range(size)]
 
@@ -55,7 +55,7 @@ class Vocabulary:
 
 
 def _bytes_of(token: str) -> str:
-    """As Latin-1 text, which Python joins faster than bytes."""
+    """A token's bytes as Latin-1 text, which Python joins faster than bytes."""
     # An added token, such as DeepSeek's, may be spelled in other characters, and stands for itself.
     return token.translate(BYTES) if _ALPHABET.issuperset(token) else token.encode().decode("latin-1")
 

@@ -47,11 +47,11 @@ class ChatStream:
 
     @property
     def billed(self) -> int:
-        """As the host counts. Of a reply that broke off, one token for each piece that came."""
+        """The tokens that the host bills. A reply that broke off counts one for each piece received."""
         return self.usage.prompt + (self.usage.generated or self.pieces)
 
     async def read(self, chunks: AsyncIterator[bytes], deadline: asyncio.Timeout, patience: float) -> None:
-        """The client's own reader builds an object for each token, and skips a body that is not a stream.
+        """Reads the stream. The client's reader is slow, and skips a body that is not a stream.
 
         Only a token puts the deadline off: a host that is stuck may send comments and empty deltas for ever.
         """
@@ -103,7 +103,7 @@ class ChatStream:
         )
 
     def _take_events(self, lines: list[bytes]) -> Iterator[bytes]:
-        """Gives back the lines that belong to no event."""
+        """Takes in the lines that are server-sent events, and yields the other lines."""
         for line in lines:
             if line.startswith(b"data:"):
                 if (data := line.removeprefix(b"data:").strip()) == b"[DONE]":
@@ -140,7 +140,7 @@ class ChatStream:
         self.ended = bool(self.finish_reason) and bool(pieces or not self.pieces)
 
     def _take_text(self, value: Any, pieces: list[str]) -> None:
-        """Text, or typed parts. All within a part of reasoning is reasoning, and a picture is left out."""
+        """Adds text or typed parts to the reply. Reasoning parts go to `reasoning`; images are dropped."""
         if isinstance(value, str) and value:
             pieces.append(value)
         elif isinstance(value, list):
@@ -156,7 +156,7 @@ class ChatStream:
 
 
 def _parsed(data: bytes) -> Any:
-    """What does not begin as JSON is a server's own words."""
+    """Parses an event's JSON. Data that does not begin as JSON is returned as the server's text."""
     return json.loads(data) if data.startswith((b"{", b"[")) else data.decode(errors="replace")
 
 
@@ -167,5 +167,5 @@ def _last_answer(text: str, markers: tuple[str, str], *, opened: bool) -> str:
 
 
 def _joined(pieces: list[str]) -> str:
-    """JSON may spell a character as two escapes, which a host can send apart or cut off between."""
+    """Joins the pieces, and mends surrogate pairs that the host sent apart or cut in two."""
     return "".join(pieces).encode("utf-16", "surrogatepass").decode("utf-16", "replace")

@@ -74,7 +74,7 @@ class HostedEngine:
             except (Rejected, TooLong) as error:
                 raise set_up_fault(error, body, cap) from None
             except (PassingError, Refusal):
-                return  # This shows nothing, so the first error stands.
+                return  # This fault proves nothing, so the first error stands.
 
     async def _attempt(self, request: Request, chat: Chat) -> Generation:
         stream, body, cap = ChatStream(), self._body(request, chat), request.cap
@@ -118,11 +118,11 @@ class HostedEngine:
             raise PassingError(f"gave no usable reply: {type(cause).__name__}: {quoted(cause)}") from None
 
     def _fit_to_show(self, text: str) -> str:
-        """Hosts send whole pages. The remedy is at the end."""
+        """A host's error without the API key, and shortened, since hosts send whole pages."""
         return shortened(self._without_key(text), SHOWN_CHARACTERS)
 
     def _without_key(self, said: Any) -> Any:
-        """Hosts quote the key that they refuse. It goes before a message is shortened, which could cut it."""
+        """Removes the API key, which hosts quote when they refuse it. Call this before shortening."""
         if isinstance(said, dict):
             return {name: self._without_key(value) for name, value in said.items()}
         if isinstance(said, list):

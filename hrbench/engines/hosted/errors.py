@@ -107,7 +107,7 @@ def host_error(
 
 
 def set_up_fault(error: Rejected | TooLong, sent: Collection[str], cap: int) -> HaltingError:
-    """For an error that a plain question got. Its words can quote no problem, and point to the remedy."""
+    """The error, with its remedy, for a host that rejects even a plain question."""
     words = quotation(str(error))
     message, named = f'rejects even a plain question: "{words}".', _named(sent, words)
     if isinstance(error, TooLong):
