@@ -7,7 +7,7 @@ from dataclasses import dataclass
 OPENING = re.compile(r"\\(?:boxed|fbox|framebox)(?:\s*\{| (?P<bare>-?\d+(?:\.\d+)?|[A-Za-z]\b))")
 BRACE = re.compile(r"\\.|[{}]", re.DOTALL)
 NESTING = 50
-"""A box around this many others is passed over, or a loop of them would be copied once for each."""
+"""A box that contains this many others is skipped, so that a looping reply takes linear time."""
 
 
 @dataclass(frozen=True)
@@ -19,7 +19,7 @@ class Box:
 
 
 def find_boxes(text: str) -> list[Box]:
-    """The boxes in order. Of nested ones, the inner come later."""
+    """The text's boxes by starting position, so an inner box follows its outer one."""
     openings = list(OPENING.finditer(text))
     closing = _closing_braces(text, openings[0].start()) if openings else {}
     boxes = []
@@ -40,7 +40,7 @@ def last_box(text: str) -> str | None:
 
 
 def _closing_braces(text: str, start: int) -> dict[int, int]:
-    """From the position after each opening brace to the one after its partner."""
+    """Maps the position after each opening brace to the position after its closing brace."""
     opened, closing = [], {}
     for brace in BRACE.finditer(text, start):
         if brace[0] == "{":

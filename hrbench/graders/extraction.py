@@ -13,7 +13,7 @@ from hrbench.graders.spec import GradingSpec
 
 
 def extract_answer(text: str, domain: Domain, options: Sequence[str] = ()) -> str | None:
-    """The answer in the text after the reasoning, in a form for counting votes: 0.5 and 1/2 are one."""
+    """The answer in the text after the reasoning, normalised for voting so that 0.5 equals 1/2."""
     text = without_special_tokens(text)
     match domain:
         case "math":
@@ -28,7 +28,7 @@ def extract_answer(text: str, domain: Domain, options: Sequence[str] = ()) -> st
 
 
 def graded_answer(problem: Problem, output: Output, spec: GradingSpec) -> str | None:
-    """The answer as the output gives it."""
+    """The answer to grade, spelled as the output gives it."""
     whole = spec.text == "whole"
     answer = without_special_tokens(output.answer)
     text = without_markers(output.whole) if whole else answer

@@ -24,7 +24,7 @@ class Output:
 
     @property
     def answer_cut_off(self) -> bool:
-        """False also if the answer was finished, and the cap fell in more reasoning after it."""
+        """True if the token cap fell inside the answer, and not in further reasoning after it."""
         end = self.whole.rfind(self.answer) + len(self.answer)
         return self.cut_off and not (self.answer in self.whole and self.whole[end:].strip())
 

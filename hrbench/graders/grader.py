@@ -15,7 +15,7 @@ Case = tuple[Problem, str, GradingSpec]
 
 
 class Grader:
-    """Use it in `async with`. Any number of calls may wait at once; `workers` processes serve them."""
+    """An async context manager that grades any number of concurrent calls in `workers` processes."""
 
     def __init__(self, workers: int = 1) -> None:
         slots = asyncio.Semaphore(workers)
@@ -28,7 +28,7 @@ class Grader:
         return self
 
     async def grade(self, problem: Problem, output: Output, spec: GradingSpec) -> Grade:
-        """Raises RunError if grading itself fails, and InputError if it needs a sandbox that is missing."""
+        """Grades one output. Raises RunError if grading fails, and InputError if a sandbox is missing."""
         answer = graded_answer(problem, output, spec)
         if not answer:
             return Grade(False, None, (Reason.CUT_OFF if output.cut_off else Reason.NO_ANSWER).value)

@@ -20,7 +20,7 @@ SPECIAL_TOKENS = (
     r"|<seed:cot_budget_reflect>[^<]*</seed:cot_budget_reflect>"
 )
 MARKER = re.compile("|".join([CLOSES, OPENS, SPECIAL_TOKENS]))
-# One in quotes is a string of a program.
+# A special token in quotes is a string in a program.
 SPECIAL = re.compile(rf"(?:{SPECIAL_TOKENS})(?!['\"])")
 TOKEN_BOX = re.compile(r"<\|begin_of_box\|>(.{0,2000}?)<\|(?:end|(begin))_of_box\|>", re.DOTALL)
 MAY_ANSWER = re.compile(r"[\d\\`$]|\b[A-HJ]\b|[Aa]nswer|\bno\b|not\b|答案|选")
@@ -37,7 +37,7 @@ class Split:
 def split_reply(
     text: str, opens: str, closes: str, *, opened: bool | None, header: str | None = None
 ) -> Split:
-    """The markers and the answer's header are regular expressions.
+    """Splits a reply at its reasoning markers. The markers and the `header` are regular expressions.
 
     `opened` says whether the prompt opened the reasoning, and is None if that is not known.
     """
@@ -76,7 +76,7 @@ def split_reply(
 
 
 def split_response(response: str, *, cut_off: bool = False) -> Output:
-    """A response of unknown origin, in any family's markers. A block that is never closed means a cut-off."""
+    """Splits a response by any model family's markers. Unclosed reasoning counts as a cut-off."""
     split = split_reply(response, OPENS, CLOSES, opened=None)
     return Output(without_special_tokens(split.answer).strip(), response, cut_off or split.thinking)
 
@@ -86,13 +86,13 @@ def without_markers(text: str) -> str:
 
 
 def without_special_tokens(text: str) -> str:
-    """GLM's pair of tokens around an answer becomes the box that it stands for."""
+    """Removes special tokens, and turns GLM's pair of tokens around an answer into a box."""
     return SPECIAL.sub("\n", TOKEN_BOX.sub(lambda box: box[0] if box[2] else rf"\boxed{{{box[1]}}}", text))
 
 
 @cache
 def _patterns(opens: str, closes: str) -> tuple[re.Pattern[str], ...]:
-    """Any marker, what to look for outside the reasoning, where one may be only quoted, and inside it."""
+    """Patterns for any marker, for real or quoted markers outside the reasoning, and for its end."""
     marker = f"(?:{opens}|{closes})"
     in_program = rf"```[^\n`]*+\n(?:[^`\n]++|(?!```|\n{marker})[`\n])*+```(?!\w)"
     in_quotes = rf"(?<![^\s(\[=,])r?(?P<quote>['\"`]){marker}[^\n]{{0,80}}?(?P=quote)"

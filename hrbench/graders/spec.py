@@ -7,7 +7,7 @@ from typing import Any, Literal, Self
 from hrbench.base.problem import Domain
 
 GRADER_VERSION: Mapping[Domain, int] = {"math": 4, "choice": 4, "code": 4}
-"""Raise a domain's number whenever a change can alter one of its verdicts: that is what regrades."""
+"""Raise a domain's version whenever a change can alter its verdicts, so that stored grades are redone."""
 
 
 @dataclass(frozen=True)
@@ -22,7 +22,7 @@ class Limits:
 
 @dataclass(frozen=True)
 class GradingSpec:
-    """`dataset.schema.json` describes each field."""
+    """A dataset's grading settings. `dataset.schema.json` describes each field."""
 
     text: Literal["answer", "whole"] = "answer"
     comparison: Literal["lines", "exact"] = "lines"

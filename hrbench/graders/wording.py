@@ -1,4 +1,4 @@
-"""What the readers of choices and of math share about prose: its type, its language, and what it asserts."""
+"""Prose handling for the choice and math readers: typography, Chinese, and how firmly a clause asserts."""
 
 import re
 from enum import IntEnum
@@ -76,7 +76,7 @@ OWN_WORDS = re.compile(
     r"|consistent|defensible|sensible|safest|strongest|simplest|direct|comprehensive|accepted|and),? )*$",
     re.IGNORECASE,
 )
-# And it opens its clause, or follows a circumstance or words by which the reply itself concludes.
+# The reply's own answer also opens its clause, or follows a circumstance or words that conclude.
 OPENS = re.compile(
     r"(?:^|[^a-z' -]|\W-|\b(?:so|thus|therefore|hence|then|and|but|now|because|since|is|why)) *$",
     re.IGNORECASE,
@@ -114,16 +114,16 @@ RETRACTION = re.compile(
 
 class Stance(IntEnum):
     SUPPOSED = 0
-    """Said of a case that is not the question's: "if it were cold, the answer would be A"."""
+    """The answer is to a hypothetical case: "if it were cold, the answer would be A"."""
     MENTIONED = 1
-    """Not called the reply's own: "the popular answer is A", or "some say the answer is A"."""
+    """The answer is someone else's: "the popular answer is A", or "some say the answer is A"."""
     QUALIFIED = 2
-    """Tied to a circumstance, which may be the question's: "for a gas the answer would be A"."""
+    """The answer depends on a circumstance that may be the question's: "for a gas it would be A"."""
     ASSERTED = 3
 
 
 def plain_prose(text: str) -> str:
-    """With ordinary spaces and punctuation, and with English for the Chinese words that state an answer."""
+    """Normalises spaces and punctuation, and translates the Chinese words that state an answer."""
     if text.isascii():
         return text.replace("\r", "")
     text = UNUSUAL.sub(lambda found: found[0].translate(CHARACTERS), DIGIT_GAP.sub("", text))
@@ -135,7 +135,7 @@ def plain_prose(text: str) -> str:
 
 
 def stance(text: str, start: int, end: int) -> Stance:
-    """How the clause around `text[start:end]`, which leads up to an answer, stands by that answer."""
+    """How firmly the clause around `text[start:end]` asserts the answer that follows that span."""
     if DISOWNED.search(text[max(0, start - 50) : start]):
         return Stance.SUPPOSED
     before = CLAUSE_END.split(text[max(0, start - REACH) : start])[-1] + text[start:end]

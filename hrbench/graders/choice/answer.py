@@ -41,7 +41,7 @@ ODD_ONE_OUT = re.compile(
     rf"|\b([A-Z])\)? is the(?: only)?(?: \w+ that(?: \w+)?)? ?{DENIED}(?! {NOUN})",
     re.MULTILINE,
 )
-# Words that lead up to an option, and words that say of one that it is the one.
+# Words that lead up to an option, and words that say that an option is the right one.
 LEADS = re.compile(
     r"(?:\b(?:is|be|it's|so|thus|therefore|hence|leaves|leaving|gives|giving|matche[sd]|matching|want"
     r"|choose|select"
@@ -93,10 +93,10 @@ OBJECTION = re.compile(
     r"\b(?:but|however|yet|(?:al)?though|might|could|second|next|another)\b", re.IGNORECASE
 )
 BOXED = "answer="
-"""What stands for a box, which holds a choice even under a condition if nothing else does."""
+"""The text that replaces a box. A boxed choice counts even under a condition, if no other does."""
 REACH = 400
 CLAIMS = 200
-"""A model that loops may make thousands, of which the last are enough."""
+"""How many of a reply's last claims are read, since a model that loops may make thousands."""
 
 
 class _Weight(IntEnum):
@@ -237,7 +237,7 @@ def _is_list(words: str) -> bool:
 
 
 def _lines(text: str) -> Iterator[_Claim]:
-    """A first or last line that is a choice, or starts with one and is no part of a list of the options."""
+    """Claims from a first or last line that starts with a choice and is not in a list of the options."""
     lines = [line.strip() for line in text.split("\n") if line.strip(" #-")]
     labelled = [(place, found) for place, line in enumerate(lines) if (found := LABELLED.match(line))]
     for place in {0, len(lines) - 1} if lines else ():
@@ -274,7 +274,7 @@ def _lines(text: str) -> Iterator[_Claim]:
 
 
 def _pointers(text: str, options: Options) -> Iterator[_Claim]:
-    """Closing clauses, in any wording, that lead up to an option or say that it fits."""
+    """Claims from closing clauses that lead up to an option or say that it fits."""
     for sentence in SENTENCE.finditer(text, max(0, len(text.rstrip()) - REACH)):
         start = sentence.start()
         for clause in CLAUSE.split(sentence[0]):
@@ -309,7 +309,7 @@ def _favours(before: str, after: str, *, marked: bool) -> bool:
 
 
 def _unmarked(clause: str) -> re.Match[str] | None:
-    """A bare capital, if it is the only one that could be a label."""
+    """The clause's bare capital letter, if it has only one that could be a label."""
     found = [each for each in UNMARKED.finditer(clause) if each[0] not in "AI" or _is_label(clause, each)]
     return found[-1] if len({each[0] for each in found}) == 1 else None
 

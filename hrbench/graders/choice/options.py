@@ -103,7 +103,7 @@ class Options:
         return {letter, *filter(None, others)}
 
     def _after_text(self, sentence: str) -> set[str]:
-        """A label that closes the sentence, as in "4.2 eV (option B)". The text must not be another's."""
+        """The options named by a label that ends the sentence, as in "4.2 eV (option B)"."""
         marks = list(MARKED.finditer(sentence))
         if not marks or sentence[marks[-1].end() :].strip(" .)]"):
             return set()

@@ -25,7 +25,7 @@ REVISES = re.compile(
     re.IGNORECASE,
 )
 BLOCKS = 100
-"""A model that loops may write thousands, of which the last are enough."""
+"""How many of a reply's last blocks are read, since a model that loops may write thousands."""
 
 
 @dataclass(frozen=True)
@@ -34,7 +34,7 @@ class _Block:
     code: str
     closed: bool
     lead: str
-    """The line of prose before it."""
+    """The line of prose before the block."""
 
 
 def code_answer(
@@ -70,12 +70,12 @@ def code_answer(
 
 
 def _announces_revision(lead: str) -> bool:
-    """Not so "To test the final program:", which speaks of the block before it."""
+    """True if the line announces a revised program. "To test the final program:" does not."""
     return bool(RETRACTION.search(lead)) or any(not found["tried"] for found in REVISES.finditer(lead))
 
 
 def _is_snippet(code: str, program: str, *, called: bool) -> bool:
-    """Whether it quotes, tries out or builds on the program before it, and so could not take its place."""
+    """True if the code only quotes, tries out or builds on the earlier program, and cannot replace it."""
     tree, earlier = _parsed(code), _parsed(program)
     if not tree or not earlier:
         return False
@@ -94,7 +94,7 @@ def _is_snippet(code: str, program: str, *, called: bool) -> bool:
 
 
 def _defined(tree: ast.Module) -> set[str]:
-    """Imports are left out: a program that forgets one is a faulty program, and no snippet."""
+    """The names that a program defines, without imports: code that forgets one is faulty, not a snippet."""
     names = set()
     for node in ast.walk(tree):
         match node:
@@ -131,7 +131,7 @@ def _blocks(text: str) -> Iterator[_Block]:
 
 
 def _is_tagged(fence: re.Match[str]) -> bool:
-    """A word after a space is prose that follows a closing fence, unless it is Python's name."""
+    """True if the fence has a language tag. A word after a space is prose, unless it names Python."""
     return bool(fence["tag"] and (fence.start("tag") == fence.end("fence") or PYTHON.fullmatch(fence["tag"])))
 
 
@@ -142,7 +142,7 @@ def _dedent(lines: list[str]) -> str:
 
 
 def _is_program(text: str) -> bool:
-    """Whether it parses and does something: a word or a number parses too."""
+    """True if the text parses and has a call or a function. A lone word or number would parse too."""
     tree = _parsed(text)
     return bool(tree and any(isinstance(node, ast.Call | ast.FunctionDef) for node in ast.walk(tree)))
 

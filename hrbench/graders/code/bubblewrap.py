@@ -1,4 +1,4 @@
-"""Starts a command in a world that holds only Python, read-only, and an empty scratch folder."""
+"""Starts a command in a sandbox that holds only Python, read-only, and an empty scratch folder."""
 
 import asyncio
 import json

@@ -1,4 +1,4 @@
-"""Holds what a program printed or returned against what a test expects."""
+"""Compares what a program printed or returned with what a test expects."""
 
 import json
 import math
@@ -11,7 +11,7 @@ NUMBER = re.compile(r"[-+]?(?:\d{1,999}(?:\.\d*)?|\.\d+)(?:[eE][-+]?\d{1,3})?", 
 
 
 def same_text(expected: str, printed: str) -> bool:
-    """The authors' comparison."""
+    """Compares outputs as the paper's authors do: exactly, apart from outer whitespace."""
     return expected.strip() == printed.replace("\r\n", "\n").strip()
 
 

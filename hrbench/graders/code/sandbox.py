@@ -33,9 +33,9 @@ FAULTS = {
 }
 CLOCK_FACTOR = 10
 CLOCK_SECONDS = 20
-"""A test is given up after `CLOCK_FACTOR` times its processor time, and this long besides."""
+"""A test is abandoned after `CLOCK_FACTOR` times its CPU time limit, plus these seconds."""
 SLACK_SECONDS = 60
-"""The supervisor enforces the limits. If it is silent this long past them, it is broken."""
+"""The supervisor enforces the limits, and counts as broken if it is silent this long past them."""
 
 OPT_OUT = (
     "To run generated programs unprotected, set `grading.sandbox: false` (`hrbench grade --no-sandbox`)."

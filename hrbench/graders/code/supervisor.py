@@ -32,7 +32,7 @@ SLEEP_FACTOR = 3
 LINGER_SECONDS = 0.5
 THREAD_STACK = 8 << 20
 DEEP_STACK = 120 << 20
-"""Enough for a recursion through C that is some 200,000 calls deep."""
+"""A stack size that is enough for a recursion through C of some 200,000 calls."""
 C_CALL_BYTES = 256
 
 # LeetCode and LiveCodeBench's runner give a function these names without an import.
@@ -48,7 +48,7 @@ CONTAINED = os.getpid() == 1
 PARENT = os.getppid()
 SET_LIMIT = resource.setrlimit
 KILLS = (signal.SIGKILL, signal.SIGTERM, signal.SIGHUP)
-"""No limit of ours ends a program with one of these unannounced. The kernel and schedulers do."""
+"""Signals that come from the kernel or a scheduler. Our own limits never send one unannounced."""
 
 
 class Job:
@@ -162,7 +162,7 @@ def allow_deep_c_calls(job: Job) -> None:
 
 
 def stream(content: bytes) -> int:
-    """A file with no name. Unlike a pipe it has a size, which fast readers of input ask for."""
+    """An unlinked file with the content. Unlike a pipe it has a size, which fast input readers need."""
     descriptor = os.open("stream", os.O_RDWR | os.O_CREAT | os.O_EXCL)
     os.unlink("stream")  # noqa: PTH108
     os.fchmod(descriptor, 0o666)
@@ -242,7 +242,7 @@ def call(job: Job, names: "dict[str, object]") -> None:
 
 
 class Meter:
-    """What a test has used. Time in which it waited for a core or a disk, or was stopped, is not counted."""
+    """Measures what a test uses. Time spent stopped, or waiting for a core or a disk, is not counted."""
 
     def __init__(self, child: int) -> None:
         self._child = child
@@ -251,7 +251,7 @@ class Meter:
         self.pages = 0
 
     def read(self, seconds: float = 0) -> None:
-        """If all its threads sleep, the `seconds` since the last reading count as slept."""
+        """Takes a reading. If all the test's threads sleep, the `seconds` since the last count as sleep."""
         states, ticks, self.pages = set(), 0, 0
         for pid in filter(str.isdigit, os.listdir("/proc") if sys.platform == "linux" else ()):  # noqa: PTH208
             try:

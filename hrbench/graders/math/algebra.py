@@ -37,7 +37,7 @@ def _parse(latex: str) -> Any:
 
 
 def _plain(value: Any, other: Any) -> Any:
-    """The value in a form that math-verify can hold against the other, or itself if there is none."""
+    """Converts the value to a form that math-verify can compare with `other`, where one is needed."""
     if isinstance(value, sympy.FiniteSet) and isinstance(other, sympy.Union) and len(value.free_symbols) == 1:
         # `x < 1 or x > 2`
         conditions = all(isinstance(item, sympy.And | sympy.Rel) for item in value.args)
@@ -54,7 +54,7 @@ def _plain(value: Any, other: Any) -> Any:
 
 
 def _numbers_differ(gold: Any, answer: Any) -> bool:
-    """math-verify's tolerance is absolute, so it takes any two tiny numbers for equal."""
+    """Compares numbers by relative error, since math-verify's absolute tolerance equates tiny ones."""
     a, b = _numbers(gold), _numbers(answer)
     return len(a) == len(b) and not all(any(_close(x, y) for y in b) for x in a)
 

@@ -71,7 +71,7 @@ ALTERS_LAST = re.compile(r"or (?:more|less|fewer|greater)\b|and an? (?:half|thir
 SCALES = re.compile(r"(?:squared|cubed|factorial|hundred|thousand|[mb]illion|trillion|dozen|thirds)\W*")
 SENTENCE_LENGTH = 600
 STATEMENTS = 100
-"""A model that loops may state its answer thousands of times, of which the last are enough."""
+"""How many of a reply's last statements are read, since a model that loops may make thousands."""
 
 
 class _Role(IntEnum):
@@ -111,7 +111,7 @@ def math_answer(text: str, *, cut_off: bool = False) -> str | None:
 
 
 def _standing_boxes(text: str) -> list[Box]:
-    """Without the closing ones that answer another question, as in "otherwise it would be ..."."""
+    """The text's boxes, without final ones that answer another question, as in "otherwise it is ..."."""
     boxes = [box for box in find_boxes(text) if box.content != ""][-STATEMENTS:]
     while boxes and (_stance(text, boxes[-1]) <= Stance.MENTIONED or _is_afterthought(text, boxes)):
         if len(boxes) == 1:
@@ -162,7 +162,7 @@ def _boxed(text: str, boxes: list[Box]) -> str | None:
 
 
 def _repeats(text: str, box: Box, unfinished: Box) -> bool:
-    """A model that repeats itself to the cap keeps its answer; one that had begun another does not."""
+    """True if an unfinished box only repeats the previous one, whose answer then still stands."""
     if box.content is None or not text.startswith(text[unfinished.start :], box.start):
         return False
     looping = text.find(text[box.start :]) < box.start
@@ -172,7 +172,7 @@ def _repeats(text: str, box: Box, unfinished: Box) -> bool:
 
 
 def _stated(sentence: list[str], *, heading: bool) -> str | None:
-    """After "the answer is" the value comes first. After "Answer:" a whole sentence may follow."""
+    """The value after "the answer is", or the result of the sentence after an "Answer:" heading."""
     if not (values := _values(sentence)):
         return _join(sentence) if len(sentence) <= 2 else None
     first = values[0]
@@ -256,7 +256,7 @@ def _values(words: list[str]) -> list[tuple[int, int]]:
 
 
 def _mark(word: str) -> str:
-    """An operator, other mathematics, a variable, a connective or a plain word."""
+    """Classifies a word as operator (o), other mathematics (m), variable (v), connective (c) or word (w)."""
     if MATHEMATICAL.search(word) or SCALES.fullmatch(word):
         return "m" if word.strip("-+*/=<>^") else "o"
     if re.fullmatch(r"[A-Za-z][²³⁴-⁹]?[.,]?", word):
@@ -265,7 +265,7 @@ def _mark(word: str) -> str:
 
 
 def _join(words: list[str]) -> str | None:
-    """None if the words break off inside a formula."""
+    """Joins words into an answer, or returns None if they break off inside a formula."""
     text = " ".join(words).replace("**", "")
     text = text.strip(' .,;:"}' if text.startswith('"') else " .,;:").removeprefix("* ")
     unclosed = len(re.findall(r"\$\$|(?<!\\)\$", text)) % 2 and not re.fullmatch(r"\$[\d,.]+", text)

@@ -8,7 +8,7 @@ HOUR = re.compile(r"(\d\d?)()")
 
 
 def colon_pairs(gold: str, answer: str, units: tuple[str | None, str | None]) -> list[tuple[str, str]] | None:
-    """The pairs of values to compare in their place. None if a colon may be read as a division."""
+    """The pairs of values to compare for times or ratios. None if a colon may be read as a division."""
     if ":" not in gold + answer:
         return None
     gold, answer = (
@@ -32,12 +32,12 @@ def colon_pairs(gold: str, answer: str, units: tuple[str | None, str | None]) ->
 
 
 def _no_ratio(clock: str) -> bool:
-    """A gold ratio would be in lowest terms, and have no leading zero."""
+    """True if the gold cannot be a ratio, which would be in lowest terms with no leading zero."""
     return ":0" in clock or math.gcd(*map(int, clock.split(":"))) > 1
 
 
 def _times(value: str, unit: str | None) -> set[tuple[int, str]]:
-    """What it may mean on a 24-hour clock, and on its own dial."""
+    """The times that a value may mean, both as written and on a 24-hour clock."""
     half = unit in ("a.m", "p.m")
     if not (found := CLOCK.fullmatch(value) or (HOUR.fullmatch(value) if half else None)):
         return set()

@@ -1,4 +1,4 @@
-"""Takes from an answer what is only notation, and settles the comparisons that need no algebra."""
+"""Strips notation from an answer, and settles the comparisons that need no algebra."""
 
 import re
 import unicodedata
@@ -12,7 +12,7 @@ from hrbench.graders.math.units import split_unit
 from hrbench.graders.wording import HAN, plain_prose
 
 ANSWER_LENGTH = 2000
-"""No gold answer comes near this, and a longer answer only wastes the time of the patterns and the parser."""
+"""The longest answer that is parsed. No gold answer comes near it, and longer ones waste time."""
 BRACED = r"\{((?:[^{}]|\{(?:[^{}]|\{[^{}]*\})*\})*)\}"
 SYMBOLS = {
     "\N{MINUS SIGN}": "-", "\N{EN DASH}": "-", "\N{FRACTION SLASH}": "/", "÷": "/", "€": "", "£": "",
@@ -20,7 +20,7 @@ SYMBOLS = {
     "≤": r"\le ", "≥": r"\ge ", "≠": r"\ne ", "≈": r"\approx ", "∈": r"\in ", "\N{UNION}": r"\cup ",
     "∞": r"\infty ", "∅": r"\emptyset ",
 }  # fmt: skip
-# What is only type. Names and comments are read after these rules, and before the next.
+# Rules that remove typesetting. Names and comments are read after these rules and before `REWRITES`.
 TYPESETTING = [
     (re.compile(pattern), replacement)
     for pattern, replacement in [
@@ -52,7 +52,7 @@ REWRITES = [
         (r"(?<=\d)(?:\^\{?)?(?:\\text\{(?:st|nd|rd|th)\}|(?:st|nd|rd|th)\b)\}?(?=[ a-z]*$)", ""),
         (r"\\text\s*\{\s*(?:percent|\\?%)\s*\}|\bpercent\b|\\%", "%"),
         (r"(\\text\{[^{}]*\w) (?:and|or) \}", r"\1},"),
-        # Text around a number, a single letter or a connective is only type.
+        # \text around a number, a single letter or a connective is only typesetting.
         (r"\\text\s*\{\s*([-\d.,/]+|[ei]|and|or)\s*\}", r" \1 "),
         (r"(?:,\s*)?\b(?:and|or)\b(?![^{}]*\})", ","),
         (r"\\(frac|sqrt)\s*(\w)", r"\\\1{\2}"),
@@ -70,14 +70,14 @@ THOUSANDS = re.compile(r"(?<![\d.,])\d{1,3}(?:,\d{3})+(?![\d,])")
 BASE = re.compile(r"\(?([A-F.]*+\d[\dA-F.]*+)\)?_\{?(\d+)\}?")
 RATIONAL = re.compile(r"([-+]?)(?:(\d*\.?\d+)|\\frac\{(-?\d+)\}\{([1-9]\d*)\}|(\d+)/([1-9]\d*))")
 RATIONAL_LENGTH = 1000
-"""Python refuses to convert longer runs of digits than a few thousand."""
+"""The longest number that is read exactly. Python refuses to convert a few thousand digits."""
 
 
 @dataclass(frozen=True)
 class Notation:
     value: str
     unit: str | None = None
-    """Set only for units that we can tell apart."""
+    """The unit's name, if it is one that we can tell apart from others."""
     base: str | None = None
     percent: bool = False
 
@@ -106,7 +106,7 @@ def read_notation(answer: str) -> Notation:
 
 
 def pairs_to_compare(gold: str, answer: str) -> list[tuple[str, str]]:
-    """The answer is right if the two values of any pair are equal."""
+    """The pairs of gold and answer values to compare. The answer is right if any pair is equal."""
     if len(answer) > ANSWER_LENGTH + len(gold):
         return []
     a, b = read_notation(gold), read_notation(answer)
@@ -124,7 +124,7 @@ def pairs_to_compare(gold: str, answer: str) -> list[tuple[str, str]]:
 
 
 def plainly_equal(gold: str, answer: str) -> bool | None:
-    """None if only algebra can tell."""
+    """Compares two values without algebra, and returns None if only algebra can decide."""
     if canonical(gold) == canonical(answer):
         return True
     a, b = _rational(gold), _rational(answer)

@@ -31,12 +31,12 @@ NAME = re.compile(rf"\|?({UNKNOWN.pattern})(?:\^\{{?(?:\*|-1)\}}?)?(?:\((?:(?!\1
 
 
 def is_value(answer: str) -> bool:
-    """Whether it is no equation, condition or sentence."""
+    """True if the answer is a bare value, and not an equation, a condition or a sentence."""
     return not RELATION.search(_top_level(words := _words(answer))) and not INEQUALITY.search(words)
 
 
 def bare_value(answer: str) -> str | None:
-    """`AB = 3 + 4 = 7 (in cm)` is 7. Items of a list are read one by one. None if it settles on no value."""
+    """The value that an answer settles on, or None: `AB = 3 + 4 = 7 (in cm)` is 7. Lists go by item."""
     words = _words(answer)
     text = _without_circumstance(_without_gloss(re.sub(r" ?, (i\.e\..*|that is\b.*)", r" (\1)", words)))
     if text == words and not RELATION.search(_top_level(text)):
@@ -73,7 +73,7 @@ def _is_unsolved(names: list[str]) -> bool:
 
 
 def _without_gloss(text: str) -> str:
-    """A closing bracket is a comment if it has words, or gives the value in another form. `3 (4)` is none."""
+    """Drops a final parenthesis that has words or restates the value. That of `3 (4)` stays."""
     found = re.search(r"(?:(?<=[^-+*/=,(^ ]) |(?<=[\d}])(?=\((?:=|\\approx)))\((-*)\)$", _top_level(text))
     if not found or not re.search(r"\d|\\pi", value := text[: found.start()]):
         return text
@@ -98,7 +98,7 @@ def _without_gloss(text: str) -> str:
 
 
 def _without_circumstance(text: str) -> str:
-    """In `9 at x = 3` the value is 9. With two such clauses it is an answer by cases, and stays whole."""
+    """Drops a clause such as `at x = 3` after a value. An answer with several such cases stays whole."""
     value, *clauses = _split(text, CIRCUMSTANCE)
     settled = re.search(r"\d|\\pi", _split(value, RELATION)[-1])
     if len(clauses) != 1 or not settled or DOUBT.search(text[len(value) :]):
@@ -122,7 +122,7 @@ def _split(text: str, separator: re.Pattern[str]) -> list[str]:
 
 
 def _top_level(text: str) -> str:
-    """The text with dashes for all that lies between brackets."""
+    """The text with everything between brackets replaced by dashes."""
     pieces, depth, position = [], 0, 0
     for bracket in BRACKET.finditer(text):
         between, position = text[position : bracket.start()], bracket.end()

@@ -1,4 +1,4 @@
-"""Tells a unit after a number, which may be dropped, from words that make another value of it."""
+"""Tells a unit after a number, which may be dropped, from words that change the number's value."""
 
 import re
 
