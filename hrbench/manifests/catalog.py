@@ -27,7 +27,7 @@ MAX_EXTENDS = 50
 
 @dataclass(frozen=True)
 class Manifest:
-    """Merged fields that have passed their schema."""
+    """A manifest's merged fields, validated against its schema."""
 
     id: str
     fields: Mapping[str, Any]
@@ -42,7 +42,7 @@ class Manifest:
 
 @dataclass(frozen=True)
 class Snapshot:
-    """What catalogs have found and read. One that is given it looks at no file twice."""
+    """The paths and fields that catalogs have read. Catalogs that share a snapshot read no file twice."""
 
     paths: dict[str, str] = field(default_factory=dict)
     fields: dict[str, Mapping[str, Any]] = field(default_factory=dict)
@@ -57,7 +57,7 @@ class Catalog:
 
     @classmethod
     def around(cls, *files: Path, first: Sequence[Path] = (), snapshot: Snapshot | None = None) -> "Catalog":
-        """The catalog in which these files look their neighbours up."""
+        """The catalog that searches the folders of these files before the built-in manifests."""
         parents = [file.resolve().parent for file in files]
         return cls(
             [*first, *(parent.parent if parent.name in FOLDERS.values() else parent for parent in parents)],
@@ -68,7 +68,7 @@ class Catalog:
         return sorted({path.stem for folder in self._folders for path in _files(folder / FOLDERS[kind])})
 
     def find(self, kind: str, name: str, asker: str, extender: Path | None = None) -> Path:
-        """`name` is an id or a path; `asker` is the field or flag that gave it."""
+        """Finds a manifest by id or path. `asker` is the field or flag that named it, for errors."""
         question = " ".join(map(str, [kind, name, extender, *self._folders]))
         if question not in self._snapshot.paths:
             self._snapshot.paths[question] = str(self._search(kind, name, asker, extender))

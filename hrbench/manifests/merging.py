@@ -13,7 +13,7 @@ Location = tuple[str | int, ...]
 @dataclass(frozen=True)
 class Layer:
     origin: str
-    """What an error calls it: a file, or a place in one."""
+    """The file, or the place in a file, that error messages name for this layer."""
     fields: Mapping[str, Any]
 
 
@@ -35,7 +35,7 @@ def patch(base: Any, change: Any) -> Any:
 
 
 def origin_of(layers: tuple[Layer, ...], location: Location) -> str:
-    """The last layer among those that hold the most of the way to a field."""
+    """The origin of the layer that sets a field, or else the field's nearest parent. Later layers win."""
 
     def reach(layer: Layer) -> int:
         value: Any = layer.fields
@@ -50,7 +50,7 @@ def origin_of(layers: tuple[Layer, ...], location: Location) -> str:
 
 
 def located(path: str, folder: Path = Path()) -> Path:
-    """A path as a user typed it. Unlike Path.expanduser, this leaves a name such as ~draft.csv alone."""
+    """Resolves a typed path against `folder`. Unlike Path.expanduser, it accepts ~draft.csv."""
     return folder / os.path.expanduser(path)  # noqa: PTH111
 
 

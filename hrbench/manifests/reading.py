@@ -61,7 +61,7 @@ def _parse(text: str, origin: str) -> Any:
 
 
 def _invisible_cause(text: str, line: int) -> str:
-    """The parser may notice such a character only on the next line."""
+    """A hint about a tab or a no-break space near a syntax error, which may be reported a line late."""
     for number, content in enumerate(text.split("\n")[:line], start=1):
         for character, name in _INVISIBLE.items():
             if number >= line - 1 and character in content:
@@ -70,7 +70,7 @@ def _invisible_cause(text: str, line: int) -> str:
 
 
 class _CountingComposer(Composer):
-    """Stops reading at the limit, which a large file would otherwise take minutes to be held against."""
+    """A composer that stops at `MAX_VALUES`, since composing a huge file first would take minutes."""
 
     _values = 0
 
@@ -138,7 +138,7 @@ def _check_keys(mapping: MappingNode) -> None:
         if key.value in seen:
             raise _fault(key, f'found duplicate key "{key.value}". Keep one')
         seen.add(key.value)
-        # Such a key would be null, and so remove a field without a word.
+        # A key without a value would be null, and would silently remove the field.
         if value.tag == f"{_TAG}null" and not value.value:
             remedy = (
                 "Between braces a comma ends a value, as in 32,768, and a colon needs a space after it"

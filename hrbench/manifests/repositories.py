@@ -1,7 +1,7 @@
-"""What `repositories.yaml` knows of the hub.
+"""Reads `repositories.yaml`, which records facts about hub repositories, such as their pinned commits.
 
-It goes by repository, and is no field of a manifest, since a manifest that extends another and names other
-weights would inherit a commit that they do not have.
+These facts are not manifest fields, since a manifest that extends another and names other weights would then
+inherit a commit that those weights do not have.
 """
 
 from collections.abc import Mapping

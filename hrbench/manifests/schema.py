@@ -35,7 +35,7 @@ _TYPES = {
 @cache
 def load_schema(name: str) -> dict[str, Any]:
     schema: dict[str, Any] = json.loads((SCHEMAS / f"{name}.schema.json").read_text(encoding="utf-8"))
-    # With it, jsonschema would go back to its stock validator on following a $ref.
+    # With `$schema` present, jsonschema would go back to its stock validator on following a $ref.
     del schema["$schema"]
     return schema
 
@@ -100,7 +100,7 @@ def _explain(error: ValidationError) -> Iterator[tuple[Location, str]]:
 
 
 def _intended_branch(error: ValidationError) -> list[ValidationError]:
-    """The faults under the one alternative of the value's own type, if there is just one."""
+    """The errors of the one schema alternative whose type matches the value, if exactly one does."""
     branches: dict[str | int, list[ValidationError]] = {}
     for inner in error.context or ():
         branches.setdefault(inner.relative_schema_path[0], []).append(inner)
