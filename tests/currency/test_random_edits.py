@@ -143,6 +143,18 @@ def write_project(project, server):
         (project.folder / name).write_text(text)
 
 
+def assert_stale(edit, before, after, outputs):
+    """For the folder, its pack and the settled folder: `verify` foresaw each run that the edit changed."""
+    changed = [{id for id in METHODS if then[id] != now[id]} for then, now in zip(before, after, strict=True)]
+    if edit in (reference, *OF_RESULTS):
+        assert not any(changed), edit
+        assert edit is truncation or not any(map(unusable, outputs)), edit
+    else:
+        folder, pack, settled = map(unusable, outputs)
+        assert changed[0] and changed[0] <= folder == pack, edit
+        assert settled == folder & {"own", "routing"} and (settled or not changed[2]), edit
+
+
 def check_edits(folder, dice, edits):
     project = Edited(folder / "warm", PackageCopy(folder / "package"))
     project.folder.mkdir()
@@ -165,14 +177,7 @@ def check_edits(folder, dice, edits):
                 project.outcome(found[3:6]),
                 [project.rows(each) for each in (RESULTS, RESULTS, SETTLED)],
             )
-            for (status, output), then, now in zip(found[:3], before, after, strict=True):
-                changed = {method for method in METHODS if then[method] != now[method]}
-                if edit in (reference, *OF_RESULTS):
-                    assert not changed and (edit is truncation or not unusable(output)), edit
-                else:
-                    # A settled folder can end after other looks, which changes the rows of its other method.
-                    missed = changed - unusable(output)
-                    assert changed and status == 3 and (not missed or then is before[2]), edit
+            assert_stale(edit, before, after, [output for _, output in found[:3]])
             assert found[6] == alone
             was_edited = (project.folder / "imported/saved").exists()
             assert verdicts(json.loads(found[7][1])) == ["missing" if was_edited else "reproduced"]
