@@ -35,7 +35,7 @@ def code_digest(*parts: str) -> str:
 
 
 def check_package_unchanged() -> None:
-    """A process that outlives an edit or an upgrade would run a mixture of old and new code."""
+    """Refuses to go on after an edit or an upgrade, since old and new code would run together."""
     if changed := sorted({name for name, _ in _IMPORTED.items() ^ _package_files().items()}):
         raise InputError(
             f"hrbench's own code changed after it was imported: {some(changed)}. Restart Python."

@@ -52,12 +52,12 @@ class Job:
     shard: int = 0
     shards: int = 1
     answers: frozenset[Run] = frozenset()
-    """The runs whose last rollout job it is."""
+    """The runs for which this is the last rollout job, and so the one that writes their answers."""
     threads: int | None = 1
-    """None for its share of the machine, and 0 for a job that only waits for a host."""
+    """Its cores: None for its share of the machine, and 0 for a job that only waits for a host."""
     gpus: int = 0
     outputs: tuple[Path, ...] = ()
-    """Files outside its own folder. It is done again if one is not as it left it."""
+    """The files that it writes outside its own folder. The job is done again if one has changed."""
 
     @property
     def name(self) -> str:
@@ -114,7 +114,7 @@ class Jobs:
         return iter(self._jobs.values())
 
     def of(self, *stages: str) -> list[Job]:
-        """By default, all but the tables and the report."""
+        """The jobs of these stages, which by default are all but the tables and the report."""
         return [job for job in self if job.stage in (stages or STAGES)]
 
     def find(self, stage: str, name: str) -> Job:

@@ -25,7 +25,7 @@ class Receipt:
     """The cause of each run or training that failed. The job itself succeeds, so that the others go on."""
     facts: Mapping[str, Any] = field(default_factory=dict)
     failed_problems: Mapping[str, Mapping[str, FailedProblem]] = field(default_factory=dict)
-    """By run, and then by the problem's id."""
+    """The problems that failed, by run and then by the problem's id."""
     files: Mapping[str, str] = field(default_factory=dict)
     """The digest of each file that the job made, by its path from the job's folder."""
 
@@ -52,7 +52,7 @@ def failures_of(jobs: Iterable[Job]) -> dict[str, str]:
 
 
 def is_done(job: Job, *, retry_failed: bool = False) -> bool:
-    """Whether it has run, and left nothing that should be tried again."""
+    """Whether a job has run, and left nothing that should be tried again."""
     try:
         receipt = read_receipt(job)
     except InputError:
@@ -63,7 +63,7 @@ def is_done(job: Job, *, retry_failed: bool = False) -> bool:
 
 
 def damaged_file(job: Job) -> Path | None:
-    """The first file of a job that has run which is gone, or is not what the job wrote."""
+    """The first of a finished job's files that is gone or has changed."""
     for name, digest in read_receipt(job).files.items():
         path = Path(os.path.normpath(job.folder / name))
         if not path.is_file() or file_digest(path) != digest:

@@ -26,15 +26,15 @@ class Load:
     model: str
     engine: str
     gpus: int
-    """For one job that generates."""
+    """The GPUs of one job that generates."""
     gpu_memory_gb: int | None
-    """What each of those must have, if the model's size is known."""
+    """The memory that each of those GPUs needs, if the model's size is known."""
     training_gpus: int
     runs: int
     runs_left: int
     requests: int | None
     tokens: int | None
-    """Both are None while a dataset's size is unknown."""
+    """The requests and tokens that are left. Both are None while a dataset's size is unknown."""
     measured_runs: int
     """The runs of `runs_left` whose estimate comes from their own finished problems."""
     trainings: int
@@ -76,7 +76,7 @@ class Remaining:
 
     @cached_property
     def untrained(self) -> list[Job]:
-        """A method that has answered anything, in any selection, has its checkpoints in the store."""
+        """The training jobs that are left. A method that has answered anything has its checkpoints."""
         return [
             job
             for job in self.jobs.of("train")
@@ -89,7 +89,7 @@ class Remaining:
         ]
 
     def warnings(self) -> list[str]:
-        """About runs that are still to be paid for, and cannot show what they seem to."""
+        """Warnings about runs that are still to be paid for, and cannot show what they seem to."""
         return [*filter(None, [self.greedy_repeats()]), *self._idle_budgets()]
 
     def _idle_budgets(self) -> Iterator[str]:
@@ -197,7 +197,7 @@ class Remaining:
         return total
 
     def _kinds_of_rollout(self, training: Training) -> dict[object, int]:
-        """How many the tasks of `stages/train/tasks` draw for one problem. All compare with Full-Think."""
+        """The rollouts of each kind that a recipe's task draws for one problem, Full-Think's included."""
         recipe = self.plan.study.recipes[training.recipe]
         samples = recipe.rollouts.samples
         kinds: Sequence[object] = ()

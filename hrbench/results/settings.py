@@ -24,7 +24,7 @@ class Difference:
 
 
 def of_cell(settings: Mapping[str, Any], cell: Cell) -> dict[str, Any]:
-    """All that decides one run."""
+    """The settings that decide one run, by the kind of manifest that they come from."""
     model, method, dataset = cell
     return {
         "study": settings["study"],
@@ -35,14 +35,14 @@ def of_cell(settings: Mapping[str, Any], cell: Cell) -> dict[str, Any]:
 
 
 def cell_differences(first: Mapping[str, Any], second: Mapping[str, Any], cell: Cell) -> Iterator[Difference]:
-    """Each is named by its manifest and its field, as in `math500.grading.text`."""
+    """The settings of a run that differ, each named by manifest and field, as in `math500.grading.text`."""
     other = of_cell(second, cell)
     for id, (kind, fields) in zip(("", *cell), of_cell(first, cell).items(), strict=True):
         yield from _differences(fields, other[kind], id)
 
 
 def _differences(first: Any, second: Any, place: str) -> Iterator[Difference]:
-    """Files that are not on this machine differ from nothing, since their content is not known."""
+    """The fields that differ. Files that are not on this machine are unknown, and count as equal."""
     if isinstance(first, Mapping) and isinstance(second, Mapping):
         for name in {**first, **second}:
             yield from _differences(first.get(name), second.get(name), f"{place}.{name}".lstrip("."))

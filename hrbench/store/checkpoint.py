@@ -21,7 +21,7 @@ class Checkpoint:
 
     @classmethod
     def find(cls, folder: Path) -> Self | None:
-        """None until training has finished and the weights have passed their checks."""
+        """The checkpoint in a folder, or None until training has finished and its weights are checked."""
         if not (path := folder / "checkpoint.json").exists():
             return None
         fields = read_json(path, "Restore it from a copy, or delete its folder to train again.")

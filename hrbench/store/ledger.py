@@ -27,7 +27,7 @@ class Entry:
     requests: int = 0
     tokens: int = 0
     environment: Mapping[str, Any] = field(default_factory=dict)
-    """From version 0.1, whose records do not name their machine."""
+    """The machine that generated. Only version 0.1 set it, since its generations name none."""
     failed: Sequence[int] = ()
     """The places of the problems that will be tried again."""
 

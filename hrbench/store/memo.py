@@ -125,7 +125,7 @@ class Memo:
             del self._pending[key]
 
     def _settle(self, claims: Claims, key: str) -> None:
-        """Other machines see a record only once it is on disk, so its claim waits, and not its asker."""
+        """Releases a claim once its record is on disk, where other machines can see it."""
         try:
             self.records.sync()
         except InputError as error:

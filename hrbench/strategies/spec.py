@@ -11,12 +11,12 @@ from hrbench.strategies.loading import Strategy, bind_parameters, load_function
 from hrbench.strategies.sources import SourceFile, code_of, is_built_in
 
 BASE = "base"
-"""In `roles`, the model's own weights."""
+"""The name in a method's `roles` for the model's own weights."""
 
 
 @dataclass(frozen=True)
 class MethodSpec:
-    """The fields that are compared are those that can change an answer."""
+    """A method. The fields that are compared are those that can change an answer."""
 
     id: str
     strategy: Strategy = field(compare=False)

@@ -29,7 +29,7 @@ class Footprint:
     recipe: Recipe
 
     def batch_size(self, examples: int) -> int:
-        """For the passes of a process that takes this many examples a step."""
+        """The examples in one forward pass, for a process that takes this many examples a step."""
         sizes = (size for size in range(2, self.recipe.largest_batch + 1) if examples % size == 0)
         return max((size for size in sizes if size * self._example_gb <= PASS_GB), default=1)
 
@@ -61,7 +61,7 @@ class Footprint:
 
     @property
     def host_gb(self) -> float:
-        """Every process loads whole models, and the first also holds the weights in float32."""
+        """The host's memory. Every process loads whole models, and the first also holds them in float32."""
         each = self._loaded_gb + self._reference_gb + PROCESS_GB
         return self.recipe.processes * each + (0 if self.recipe.lora else 4 * self._size.billions)
 

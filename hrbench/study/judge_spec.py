@@ -9,12 +9,12 @@ from hrbench.models.spec import ModelSpec
 
 @dataclass(frozen=True)
 class JudgeSpec:
-    """Its digest covers what can change a verdict."""
+    """An LLM judge. The fields that are compared are those that can change a verdict."""
 
     model: ModelSpec
     prompt: Prompt
     characters: Mapping[str, int]
-    """How much it sees of `problem`, `reference` and `response`."""
+    """How many characters the judge sees of `problem`, `reference` and `response`."""
     max_tokens: int
     datasets: tuple[str, ...] = field(compare=False)
     enabled: bool = field(compare=False)

@@ -11,7 +11,7 @@ from typing import Any, Self
 from hrbench.errors import InputError
 
 MAX_VALUES = 1000
-"""Of one sweep."""
+"""The most values that one sweep may have."""
 
 _QUOTED = r'"(?:[^"\\]|\\.)*+"'
 _VALUE = rf'{_QUOTED}|[^"|,\[\]]++'
@@ -29,7 +29,7 @@ class MethodName:
 
     @classmethod
     def parse(cls, text: str) -> list[Self]:
-        """`method[k=1|2]` names two."""
+        """The methods that a text names. There are two in `method[k=1|2]`."""
         name, bracket, settings = text.partition("[")
         if bracket and not re.fullmatch(rf"{_SETTING}(?:,{_SETTING})*+\]", settings):
             raise InputError(f"methods: '{text}' is not of the form method[parameter=value,…]. {_SEVERAL}")
@@ -44,7 +44,7 @@ class MethodName:
         return list(cls(base, place=place).swept(sweep))
 
     def swept(self, sweep: Mapping[str, Sequence[Any]]) -> Iterator[Self]:
-        """One for each combination of values."""
+        """This method at each combination of the sweep's values."""
         if (count := prod(map(len, sweep.values()))) > MAX_VALUES:
             raise InputError(f"sweep: gives {self.base} {count:,} values, and the limit is {MAX_VALUES:,}.")
         for values in product(*sweep.values()):
@@ -68,7 +68,7 @@ def base_of(method: str) -> str:
 
 
 def split_names(text: str) -> list[str]:
-    """At the commas that are not in brackets."""
+    """Splits a list of names at the commas that are not in brackets."""
     names = re.findall(rf"(?:[^,\[]++|\[(?:{_QUOTED}|[^\]])*+\]?)++", text)
     return [name.strip() for name in names if name.strip()]
 

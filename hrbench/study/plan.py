@@ -66,7 +66,7 @@ class Plan:
         return [ordered[place] for place in self.places(run, len(ordered))]
 
     def problem_count(self, run: Run) -> int | None:
-        """Before its dataset is loaded."""
+        """How many problems a run will have, if that is known before its dataset is loaded."""
         size = self.study.datasets[run.dataset].rows or 0
         return len(self.places(run, size)) or None
 
@@ -94,7 +94,7 @@ def make_plan(selection: Selection) -> Plan:
 
 
 def _gpus(earlier_plan: Path) -> int:
-    """Finished jobs keep their names on a machine with fewer cards, so that it need not do them again."""
+    """The cards to plan for. They are never fewer than before, so that finished jobs keep their names."""
     earlier = 0
     with suppress(OSError, ValueError, KeyError, TypeError):
         earlier = json.loads(earlier_plan.read_bytes())["gpus"]
@@ -120,7 +120,7 @@ def _check_folders(study: Study, selection: Selection) -> None:
 
 
 def _select(study: Study, selection: Selection) -> tuple[Run, ...]:
-    """Values of one selector add up, and different selectors narrow each other."""
+    """The selected runs. Values of one selector add up, and different selectors narrow each other."""
     if not study.runs:
         raise InputError(
             f"the study {study.id} runs what the selectors name. Give it models, methods and datasets, as in "
@@ -184,7 +184,7 @@ def _needed_by_claims(study: Study, ids: Iterable[str]) -> set[tuple[str, str, s
 
 
 def _baselines(study: Study) -> Baselines:
-    """It refuses a study whose baselines are not those of its reference numbers."""
+    """The study's baselines. They are refused if they are not those of its reference numbers."""
     folders = [study.reference_folder] if study.reference_folder else []
     return Baselines(**read_names(folders, study.baselines)["baselines"])
 
@@ -196,7 +196,7 @@ def _check_known(selector: str, names: Iterable[str], known: Iterable[str], stud
 
 
 def declared_modes(study: Study, model: str, method: str) -> list[Mode]:
-    """Those that a method's parameters name, and those that its router may choose."""
+    """The modes that a method's parameters name, and those that its router may choose."""
     modes = [value for value in study.method(model, method).parameters.values() if isinstance(value, Mode)]
     for prompt in study.prompts(model, method).values():
         modes += offered_modes(prompt.reply) if prompt.reply else []

@@ -11,7 +11,7 @@ from hrbench.manifests.catalog import Manifest
 from hrbench.study.reward import Reward, load_reward
 
 SAMPLING = Sampling(temperature=0.7, max_tokens=8192)
-"""HRBench's, for training rollouts."""
+"""HRBench's sampling settings for training rollouts."""
 RELEASED_GRADER = 2
 """What version 0.1's recipes gave as `grader_version`, and so what their checkpoints' keys hold."""
 
@@ -26,7 +26,7 @@ TASK_FIELDS: dict[str, tuple[tuple[str, ...], tuple[str, ...], tuple[str, ...]]]
 }
 """Each task's algorithms, parameters and prompts."""
 REWARDED_TASKS = ("depth", "router", "draft")
-"""Those that reward each outcome by itself. In the others, the reward is what defines the method."""
+"""The tasks that reward each outcome by itself. In the others, the reward defines the method."""
 
 
 @dataclass(frozen=True)
@@ -63,7 +63,7 @@ class Optimiser:
 
     @property
     def sampling(self) -> Sampling:
-        """How GRPO's policy draws, but for the cap."""
+        """The sampling settings of GRPO's policy, without the cap on tokens."""
         return Sampling(
             self.temperature,
             self.top_p,
@@ -74,31 +74,31 @@ class Optimiser:
 
     @property
     def examples(self) -> int:
-        """Those that one process takes in a step."""
+        """The examples that one process takes in a step."""
         return self.batch_size * self.accumulation
 
 
 @dataclass(frozen=True)
 class Recipe:
-    """Its digest covers what decides the trained weights."""
+    """A training recipe. The fields that are compared are those that decide the trained weights."""
 
     id: str = field(compare=False)
     task: str
     algorithm: str
     dataset: str = field(compare=False)
     grader_version: int
-    """It only tells checkpoints apart. Training always uses the installed grader."""
+    """A number that only tells checkpoints apart. Training always uses the installed grader."""
     optimiser: Optimiser
     rollouts: Rollouts = Rollouts()
     parameters: Mapping[str, Any] = field(default_factory=dict)
     prompts: Mapping[str, str] = field(default_factory=dict)
     reward: Reward | None = field(default=None, metadata=OPTIONAL)
-    """One's own, which takes the manifest's `parameters` in the place of the task."""
+    """The user's own reward, which takes the manifest's `parameters` in the place of the task."""
     lora: Lora | None = None
     seed: int = 42
     processes: int = 1
     sharded: bool = field(default=False, metadata=OPTIONAL)
-    """Under FSDP. A checkpoint of such a recipe whose key lacks this field was trained wrongly."""
+    """Whether it trains under FSDP. Version 0.1 left this out of its keys."""
     after: str | None = field(default=None, compare=False)
     save_steps: int = field(default=50, compare=False)
     largest_batch: int = field(default=1, compare=False)

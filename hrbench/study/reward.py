@@ -18,12 +18,12 @@ from hrbench.strategies.sources import code_of
 
 _REPLY = Reply("\\boxed{4}", "", "\\boxed{4}", False, Finish.END, 1, (0.0,), (0.0,), (0,), (0,))
 TRIALS = [Outcome(correct, 10, 100.0, "no_think", _REPLY) for correct in (True, False)]
-"""Made up, so that a slip in a reward shows before hours of sampling and not after them."""
+"""Made-up outcomes, so that a slip in a reward shows before hours of sampling and not after them."""
 
 
 @dataclass(frozen=True)
 class Reward:
-    """Its digest covers what can change a reward, and no path."""
+    """A user's reward function. The fields that are compared enter the checkpoint's key."""
 
     function: Callable[..., Any] = field(compare=False)
     code: str
@@ -47,7 +47,7 @@ class Reward:
 
 
 def load_reward(manifest: Manifest) -> Reward | None:
-    """None for the default, named or not, whose checkpoints have keys without it."""
+    """A recipe's own reward, or None for the default one, which is in no checkpoint's key."""
     if "reward" not in manifest.fields:
         return None
     function, sources = load_function(manifest, "reward", is_async=False)

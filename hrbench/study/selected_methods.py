@@ -14,7 +14,7 @@ from hrbench.study.runs import Grid
 from hrbench.study.selection import Selection
 
 SELECTED = "the selectors"
-"""The name of their grid, which no study's own can have."""
+"""The name of the grid that the selectors add, which no study's own grid can have."""
 
 
 def selected_grid(study: Manifest, grids: Mapping[str, Grid], selection: Selection) -> Grid:

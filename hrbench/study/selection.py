@@ -52,7 +52,7 @@ class Selection:
     draws: tuple[tuple[str, tuple[int, ...]], ...] = ()
     """For `settle`: the problems of each dataset in each repeat, in the place of the study's repeats."""
     functions: Mapping[str, Strategy] = field(default_factory=dict)
-    """Those of `methods` that a Python caller gave as objects. Only this process has them."""
+    """The functions among `methods` that were passed from Python. Only this process has them."""
 
     @classmethod
     def from_config(cls, config: Mapping[str, Any]) -> Self:
@@ -96,7 +96,7 @@ class Selection:
 
     @property
     def overrides(self) -> tuple[str, ...]:
-        """Those that can change a result."""
+        """The overrides that can change a result."""
         return tuple(item for item in self.set if not OPERATIONAL.match(item))
 
     @property
@@ -141,7 +141,7 @@ class Selection:
 
 
 def listed(value: Any) -> list[Any]:
-    """A setting may be one value or any collection of them, such as a column of a data frame."""
+    """A setting's values. It may be one value or any collection, such as a column of a data frame."""
     if isinstance(value, Iterable) and not isinstance(value, str | Mapping):
         return list(value)
     return [] if value is None else [value]

@@ -137,7 +137,7 @@ class Study:
 
     @property
     def digest(self) -> str:
-        """Of every manifest's fields, names and notes included."""
+        """The digest of every manifest's fields, names and notes included."""
         return digest(self._loaded)
 
     def prompt(self, model: str, id: str, asker: str = "prompt") -> Prompt:
@@ -183,7 +183,7 @@ class Study:
         return "hosted" if self.models[model].hosted else self.engine.kind
 
     def server_arguments(self, model: str) -> Mapping[str, Sequence[str]]:
-        """Those that can change a reply. With `engine.url` they say how that server was started."""
+        """The vLLM arguments that can change a reply. With `engine.url` they describe that server."""
         given = [*self.models[model].serve_arguments, *self.engine.arguments]
         return deciding(given) if self.engine_kind(model) == "vllm" else {}
 
@@ -286,7 +286,7 @@ class Study:
         return {pair: other for pair, other in found.items() if other}
 
     def _read_baselines(self) -> Mapping[str, Any]:
-        """The study's block, with what its methods say that they were trained from."""
+        """The study's `baselines`, with what its methods say that they were trained from."""
         own = self._manifest.fields.get("baselines", {})
         for name in own.keys() & {"default", "think", "no_think"}:
             if own[name] not in self.methods:
@@ -335,7 +335,7 @@ class Study:
         )
 
     def _check_names(self) -> None:
-        """A name that matches nothing would be ignored without a word."""
+        """Refuses a name that matches nothing, which would otherwise be ignored without a word."""
         manifest, fields = self._manifest, self._manifest.fields
         for block in ("overrides", "replace"):
             for kind, section in FOLDERS.items():

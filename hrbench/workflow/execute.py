@@ -34,7 +34,7 @@ def read_cores(text: str) -> int:
 
 
 def execute(plan: Plan, *, cores: int | None = None, doctor: bool = True, verbose: bool = False) -> None:
-    """A run that fails is recorded in the results. A job that fails leaves none, and is an error."""
+    """Runs the plan's jobs. A run that fails is recorded in the results, and a job that fails is an error."""
     jobs, cores = Jobs(plan), cores or all_cores()
     with closing(Invocation(jobs)) as invocation:
         invocation.open()

@@ -29,7 +29,7 @@ def could_overlap(jobs: Jobs, cores: int) -> bool:
 
 
 def run_in_process(jobs: Jobs, cores: int) -> None:
-    """A job that fails holds up only those that need it."""
+    """Runs the jobs that are left. One that fails holds up only those that need it."""
     # The invocation has withdrawn every receipt that is outdated.
     gpus, left = len(visible_gpus()), [job for job in jobs if not job.receipt.exists()]
     # Now, while the code is still that which named the jobs.

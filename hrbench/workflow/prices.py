@@ -28,16 +28,16 @@ SPEED = 32_000
 
 @dataclass(frozen=True)
 class Price:
-    """Of one pass. An unknown is None."""
+    """The price of one pass over a claim's runs. An unknown is None."""
 
     runs: Sequence[Cell]
     lacking: Sequence[Cell]
-    """Those of `runs` that the study or the selection does not have."""
+    """The runs among `runs` that the study or the selection does not have."""
     pass_tokens: int | None
     tokens: int | None
     """What is left of the pass, and the rollouts that are left to train from."""
     gpu_hours: float | None
-    """Of generating those tokens."""
+    """The GPU hours of generating those tokens."""
     trainings: int
     """The recipes that are left to train."""
     training_tokens: int | None
@@ -156,7 +156,7 @@ class Prices:
 
 
 def in_short(tokens: float | None) -> str:
-    """As a budget is written."""
+    """A count of tokens as a budget is written, such as 1.5M."""
     if tokens is None:
         return "unknown"
     for unit, size in (("B", 1e9), ("M", 1e6), ("K", 1e3)):

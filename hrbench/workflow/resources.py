@@ -14,14 +14,14 @@ TRAINING_GB = 32
 
 
 def cores_here(job: Job, cores: int, gpus: int) -> int:
-    """Its share of the machine, so that every GPU can be busy at once."""
+    """A job's cores on this machine: a share that lets every GPU be busy at once."""
     if job.threads is not None:
         return job.threads
     return max(1, cores * job.gpus // gpus) if 0 < job.gpus < gpus else cores
 
 
 def cores_on_cluster(job: Job) -> int:
-    """A scheduler gives no job less than one."""
+    """A job's cores on a cluster, whose scheduler gives no job less than one."""
     return CLUSTER_CORES * max(1, job.gpus) if job.threads is None else max(1, job.threads)
 
 

@@ -19,7 +19,7 @@ log = logging.getLogger(__name__)
 
 @dataclass(frozen=True)
 class Origins:
-    """An engine that takes note of what passes through it."""
+    """An engine that notes which machines and hosted snapshots made the generations that pass through."""
 
     engine: Engine
     served_by: set[str] = field(default_factory=set)
@@ -35,7 +35,7 @@ class Origins:
 
 
 def describe_origins(plan: Plan, origins: Mapping[Run, Origins]) -> dict[str, dict[str, Any]]:
-    """A machine that is not known is left out. It is never taken to be this one."""
+    """Each run's snapshots and machines. An unknown machine is left out, and never taken to be this one."""
     machines = {}
     for name in filter(None, {name for each in origins.values() for name in each.machines}):
         try:
@@ -57,7 +57,7 @@ def describe_origins(plan: Plan, origins: Mapping[Run, Origins]) -> dict[str, di
 
 
 def _released_machines(plan: Plan, runs: list[Run]) -> dict[Run, list[Any]]:
-    """Version 0.1 named them in its ledger, and from there in the results that are being replaced."""
+    """The machines of generations that version 0.1 stored, from its ledger or else from its results."""
     records, earlier = RunRecords(plan), {}
     with suppress(InputError):
         for info in read_description(plan.folder).runs if runs else ():

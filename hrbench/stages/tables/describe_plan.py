@@ -14,7 +14,7 @@ WITHOUT_JUDGE = "Graded without the study's LLM judge, so a right answer in an u
 
 
 def describe(plan: Plan) -> Description:
-    """What is known before anything has run."""
+    """Describes a plan's results as far as they are known before anything has run."""
     study, selection = plan.study, plan.selection
     return Description(
         study=study.id,
