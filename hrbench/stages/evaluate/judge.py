@@ -13,7 +13,7 @@ from hrbench.models.chat import chat_request
 from hrbench.models.modes import Mode
 from hrbench.models.prompts import Question
 from hrbench.stages.rollout.hosted_model import open_stored_host
-from hrbench.stages.rollout.origins import Origins
+from hrbench.stages.rollout.provenance import ProvenanceEngine
 from hrbench.strategies.json_replies import first_object
 from hrbench.study.judge_spec import JudgeSpec
 from hrbench.study.plan import Plan
@@ -24,7 +24,7 @@ ATTEMPTS = 3
 @dataclass(frozen=True)
 class Judge:
     spec: JudgeSpec
-    engine: Origins
+    engine: ProvenanceEngine
 
     async def review(self, problem: Problem, output: Output, grading: GradingSpec, grade: Grade) -> Grade:
         """As in HRBench, it is asked about a math answer that was extracted, and about any choice."""
@@ -50,7 +50,7 @@ class Judge:
 async def open_judge(plan: Plan, dataset: str) -> AsyncIterator[Judge | None]:
     if spec := plan.study.judge_of(dataset):
         async with open_stored_host(plan, spec.model, _VerdictsOnly) as engine:
-            yield Judge(spec, Origins(engine))
+            yield Judge(spec, ProvenanceEngine(engine))
     else:
         yield None
 

@@ -13,8 +13,8 @@ from hrbench.stages.data import first_problems
 from hrbench.stages.rollout.failures import Failures
 from hrbench.stages.rollout.ledger_writer import LedgerWriter
 from hrbench.stages.rollout.local_model import bind_roles, open_job_model
-from hrbench.stages.rollout.origins import Origins, describe_origins
 from hrbench.stages.rollout.progress import Progress
+from hrbench.stages.rollout.provenance import ProvenanceEngine, describe_provenance
 from hrbench.stages.rollout.run_strategy import Attempt, attempt
 from hrbench.store.checkpoint import Checkpoint
 from hrbench.store.generations import NotStored
@@ -38,8 +38,8 @@ async def roll_out(plan: Plan, job: Job) -> None:
     async with open_job_model(
         plan, job, checkpoints.get(job.trainings[0]) if job.trainings else None
     ) as job_model:
-        origins = {run: Origins(job_model.engine) for run in runs}
-        bindings = {run: bind_roles(job_model, run, origins[run], checkpoints) for run in runs}
+        engines = {run: ProvenanceEngine(job_model.engine) for run in runs}
+        bindings = {run: bind_roles(job_model, run, engines[run], checkpoints) for run in runs}
         prompts = {method: study.prompts(job.model, method) for method in distinct(runs, "method")}
         with ExitStack() as stack:
             total = sum(len(problems[run]) for run in runs)
@@ -74,7 +74,7 @@ async def roll_out(plan: Plan, job: Job) -> None:
         "weights": {
             str(run): {role: asdict(bound.source) for role, bound in bindings[run].items()} for run in runs
         },
-        "origins": describe_origins(plan, origins),
+        "origins": describe_provenance(plan, engines),
     }
     write_receipt(job, failures.receipt(facts))
 

@@ -17,13 +17,13 @@ from hrbench.jobs.graph import Jobs
 from hrbench.stages.train.inputs import TrainingInputs
 from hrbench.stages.train.stage import open_inputs
 from hrbench.stages.train.trl import grpo, trainers
-from hrbench.stages.train.trl.settings import trainer_settings
+from hrbench.stages.train.trl.trainer_arguments import trainer_settings
 from hrbench.stages.train.worker import fit
 from hrbench.study.plan import make_plan
 from hrbench.study.selection import Selection
 
 PATCHES = {
-    "bfloat16": ("hrbench.stages.train.trl.settings.mixed_precision", lambda: True),
+    "bfloat16": ("hrbench.stages.train.trl.trainer_arguments.mixed_precision", lambda: True),
     "no_reference_patch": (
         "hrbench.stages.train.trl.patches.broadcasting_reference",
         lambda _: nullcontext(),

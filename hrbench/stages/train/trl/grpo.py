@@ -29,7 +29,7 @@ from hrbench.stages.train.tasks.task import Task
 from hrbench.stages.train.trl import patches
 from hrbench.stages.train.trl.colocated_engine import ColocatedEngine, fitted_vllm
 from hrbench.stages.train.trl.reference_check import check_first_kl
-from hrbench.stages.train.trl.settings import trainer_settings
+from hrbench.stages.train.trl.trainer_arguments import trainer_settings
 from hrbench.stages.train.ungraded import GroupGrader
 from hrbench.store.generations import StoredEngine
 from hrbench.store.grades import open_grader

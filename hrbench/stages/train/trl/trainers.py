@@ -20,7 +20,7 @@ from hrbench.stages.train.trl import patches
 from hrbench.stages.train.trl.callbacks import MarkSaved, ReportProgress
 from hrbench.stages.train.trl.reference_check import check_first_losses
 from hrbench.stages.train.trl.saving import base_folder
-from hrbench.stages.train.trl.settings import loading_dtype, trainer_settings
+from hrbench.stages.train.trl.trainer_arguments import loading_dtype, trainer_settings
 
 log = logging.getLogger(__name__)
 

@@ -18,7 +18,7 @@ log = logging.getLogger(__name__)
 
 
 @dataclass(frozen=True)
-class Origins:
+class ProvenanceEngine:
     """An engine that notes which machines and hosted snapshots made the generations that pass through."""
 
     engine: Engine
@@ -34,15 +34,15 @@ class Origins:
         return generation
 
 
-def describe_origins(plan: Plan, origins: Mapping[Run, Origins]) -> dict[str, dict[str, Any]]:
+def describe_provenance(plan: Plan, engines: Mapping[Run, ProvenanceEngine]) -> dict[str, dict[str, Any]]:
     """Each run's snapshots and machines. An unknown machine is left out, and never taken to be this one."""
     machines = {}
-    for name in filter(None, {name for each in origins.values() for name in each.machines}):
+    for name in filter(None, {name for each in engines.values() for name in each.machines}):
         try:
             machines[name] = read_json(plan.store.machine(name), "Provenance leaves that machine out.")
         except InputError as error:
             log.warning("%s", error)
-    unnamed = _released_machines(plan, [run for run, each in origins.items() if None in each.machines])
+    unnamed = _released_machines(plan, [run for run, each in engines.items() if None in each.machines])
     return {
         str(run): {
             "served_by": sorted(each.served_by),
@@ -52,7 +52,7 @@ def describe_origins(plan: Plan, origins: Mapping[Run, Origins]) -> dict[str, di
                 *(machines[name] for name in sorted(machines) if name in each.machines),
             ],
         }
-        for run, each in origins.items()
+        for run, each in engines.items()
     }
 
 
