@@ -12,7 +12,7 @@ from typing_extensions import TypedDict
 from hrbench.base.files import MADE_AGAIN, read_json, write_json
 from hrbench.base.typed_records import as_record
 from hrbench.errors import InputError
-from hrbench.results.settings import of_cell
+from hrbench.results.setting_differences import of_cell
 from hrbench.results.stopping import Stopping
 
 FORMAT = 2

@@ -14,7 +14,7 @@ from hrbench.errors import InputError, nearest, some
 from hrbench.results.opening import NoResults, Results
 from hrbench.results.problem_sets import Part
 from hrbench.results.problems import CELL
-from hrbench.results.settings import Difference, cell_differences
+from hrbench.results.setting_differences import Difference, cell_differences
 from hrbench.review.changes import Flip, NumberChange, verdict_changes
 from hrbench.review.filters import ids_of, selected_rows
 from hrbench.review.pairs import Gap, Outcomes, Pairs, on_shared, outcomes_by_cell, pass_at_k

@@ -9,7 +9,7 @@ from hrbench.errors import Exit, some
 from hrbench.results.names import KINDS, Names
 from hrbench.results.opening import Results
 from hrbench.results.references import SIZES
-from hrbench.results.settings import of_cell
+from hrbench.results.setting_differences import of_cell
 from hrbench.results.stopping import Stopping
 from hrbench.results.study_json import Description
 from hrbench.verify.claim_verdicts import ClaimVerdict, judge_claims

@@ -13,7 +13,7 @@ from hrbench.data.spec import DatasetSpec
 from hrbench.errors import HRBenchError, some
 from hrbench.jobs.graph import Jobs
 from hrbench.models.spec import ModelSpec
-from hrbench.results.settings import cell_differences
+from hrbench.results.setting_differences import cell_differences
 from hrbench.results.study_json import Description, RunInfo
 from hrbench.stages.rollout.replay import open_replayer
 from hrbench.study.plan import Plan
