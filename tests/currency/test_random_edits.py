@@ -189,9 +189,13 @@ def check_edits(folder, dice, edits):
     assert set(sent.values()) == {1}
 
 
-def test_one_edit_of_each_group(tmp_path):
+def test_one_edit_of_each_group_and_one_of_an_import(tmp_path):
     dice = random.Random(8)
-    check_edits(tmp_path, dice, [dice.choice(group) for group in (OF_MANIFESTS, OF_CODE, OF_RESULTS)])
+    check_edits(
+        tmp_path,
+        dice,
+        [dice.choice(group) for group in (OF_MANIFESTS, OF_CODE, OF_RESULTS)] + [imported_grade],
+    )
 
 
 @pytest.mark.slow
