@@ -35,8 +35,8 @@ def grading_lacks(remaining: Remaining, *, sandbox: bool) -> Iterator[Missing]:
             text = (
                 f"The judge's key: {fault} Or grade by the rules alone with judge=false; the report says so."
             )
-            # After an upgrade of the grader, the judge is asked only about an answer that it newly rejects.
-            needed = spec.id in distinct(remaining.unjudged, "dataset")
+            if not (needed := spec.id in distinct(remaining.unjudged, "dataset")):
+                text += " The store has earlier judgements, so the key is needed only if one is lacking."
             yield Missing("Keys", text, datasets=(spec.id,), blocks=needed)
     contained = tuple(spec.id for spec in datasets if spec.domain == "code" and spec.grading.sandbox)
     if contained and sandbox and (fault := sandbox_problem()):

@@ -70,9 +70,17 @@ class Remaining:
 
     @cached_property
     def unjudged(self) -> list[Run]:
-        """The ungraded runs that no earlier grader has graded, and so no judge has seen."""
-        graded = self.jobs.records.graded
-        return [run for run in self.ungraded if self._left(run, graded(run, by_any_version=True)) != 0]
+        """The ungraded runs that their judge is sure not to have seen, under any version of the grader."""
+        plan, graded = self.plan, self.jobs.records.graded
+
+        def may_have_seen(run: Run) -> bool:
+            judge = plan.study.judge_of(run.dataset)
+            # Problems that were named by their ids leave no entry in the ledger.
+            if plan.named_places and judge and judge.model.hosted:
+                return plan.store.generations(judge.model.hosted.source).exists()
+            return self._left(run, graded(run, by_any_version=True)) == 0
+
+        return [run for run in self.ungraded if not may_have_seen(run)]
 
     @cached_property
     def untrained(self) -> list[Job]:

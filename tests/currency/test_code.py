@@ -174,15 +174,16 @@ def test_two_threads_pay_for_each_request_once(quiz):
     assert len(quiz.server.bodies) == 20
 
 
-def test_after_an_upgrade_of_the_grader_a_store_that_has_everything_needs_no_key(quiz, monkeypatch):
+@pytest.mark.parametrize(("words", "requests"), [([], 50), (["--problems=1,2"], 5)])
+def test_after_a_new_grader_a_store_that_has_everything_needs_no_key(quiz, monkeypatch, words, requests):
     quiz.server.script = lambda body: says('{"correct": false}') if body["model"] == "judge" else pupil(body)
     for id in ("pupil", "judge"):
         quiz.project.manifest("model", id, hosted=quiz.server.hosted(model=id, key="THE_KEY"), modes=MODES)
     quiz.study(judge={"model": "judge", "datasets": ["quiz"]})
-    assert "THE_KEY" in quiz.hrbench("doctor", "--study=mine", status=2)
+    assert "THE_KEY" in quiz.hrbench("doctor", "--study=mine", *words, status=2)
     with monkeypatch.context() as before:
         before.setenv("THE_KEY", KEY)
-        assert len(quiz.run()) == 50
+        assert len(quiz.run(*words)) == requests
     monkeypatch.setitem(GRADER_VERSION, "choice", GRADER_VERSION["choice"] + 1)
-    assert quiz.run() == []
-    assert quiz.accuracies() == {"full_think": 100, "no_think": 50}
+    assert quiz.run(*words) == []
+    assert "needed only if one is lacking" in quiz.said
