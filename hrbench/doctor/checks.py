@@ -1,4 +1,4 @@
-"""Everything that is missing, at once, and the commands that work without it."""
+"""Lists all missing prerequisites at once, and the commands that work without them."""
 
 import asyncio
 import shlex
@@ -23,7 +23,7 @@ from hrbench.study.runs import distinct
 
 
 def examine(jobs: Jobs, *, cluster: bool = False, conda: bool = False) -> list[Missing]:
-    """On a `cluster` the jobs have other GPUs than these, and there or under `conda` another sandbox."""
+    """Lists what the jobs lack. `cluster` skips the GPU and sandbox checks, and `conda` the latter."""
     remaining = Remaining(jobs)
     gpus = None if cluster else gpus_on_offer()
     lacks, generating = [], []

@@ -1,4 +1,4 @@
-"""Room for generations, checkpoints and downloaded weights."""
+"""Checks the disk space for generations, checkpoints and downloaded weights."""
 
 import shutil
 from collections import defaultdict
@@ -15,7 +15,7 @@ BYTES_PER_TOKEN = 6
 
 
 def disk_lacks(remaining: Remaining, models: Collection[str]) -> Iterator[Missing]:
-    """`models` are those that still have to generate."""
+    """Reports each disk that is too small for the work. `models` are those that still generate."""
     needs: dict[int, list[tuple[Path, str, float]]] = defaultdict(list)
     for path, what, gb in _needs(remaining, models):
         place = next(folder for folder in (path.resolve(), *path.resolve().parents) if folder.exists())

@@ -17,7 +17,7 @@ TRAINING = (*GENERATING, "trl", "peft", "accelerate", "datasets")
 
 
 def model_lacks(remaining: Remaining, model: str, gpus: Sequence[Gpu] | None) -> Iterator[Missing]:
-    """`gpus` is None where the jobs run on other machines."""
+    """Reports what a model's remaining jobs lack. `gpus` is None if they run on other machines."""
     study = remaining.plan.study
     spec, runs = study.models[model], {run for run in remaining.unanswered if run.model == model}
     if spec.hosted:

@@ -37,15 +37,15 @@ LOCKED_CUDA = 13
 ELSEWHERE = "Run it on another machine, or on a cluster (docs/clusters.md)."
 OCCUPIED = "End the programs that nvidia-smi lists, or wait for them."
 CROWDED = 0.8
-"""A smaller share of a card is worth a warning."""
+"""Doctor warns if vLLM can have less than this share of a card."""
 PRINT_HEADERS = "import sysconfig; print(sysconfig.get_paths('posix_prefix')['include'])"
-"""Where Triton looks."""
+"""A program that prints the folder in which Triton looks for Python's headers."""
 
 
 def gpu_lacks(
     spec: ModelSpec, arguments: Sequence[str], recipes: Sequence[Recipe], gpus: Sequence[Gpu]
 ) -> Iterator[Missing]:
-    """For a model that vLLM serves here with the study's arguments, and the recipes left to train on it."""
+    """Reports what the GPUs lack for serving a model with vLLM and for training its remaining recipes."""
     if serving_gb(spec) < SMALLEST_GPU_JOB_GB:
         return
     footprints, memory = [Footprint(spec, recipe) for recipe in recipes], server_memory(spec, arguments)
@@ -69,7 +69,7 @@ def gpu_lacks(
 
 
 def compiler_lacks(model: str, *, training: bool) -> Iterator[Missing]:
-    """On a GPU, Triton compiles a small module for Python when it is first used."""
+    """Reports a missing C compiler or Python headers, which Triton needs to compile its launcher."""
     compilers = [os.environ["CC"]] if "CC" in os.environ else ["gcc", "clang"]
     if not any(shutil.which(name, path=vllm_environment()["PATH"]) for name in compilers):
         text = f"vLLM needs a C compiler, and there is no {' or '.join(compilers)}. {COMPILER_REMEDY}"
@@ -93,7 +93,7 @@ def _driver_fault() -> str | None:
 
 
 def _cuda_version() -> int:
-    """That of the installed torch, which names it in its version or its requirements, or else the lock's."""
+    """The CUDA version of the installed torch, or else that of the lock file."""
     with suppress(PackageNotFoundError):
         torch = distribution("torch")
         if found := re.search(r"[+-]cu(\d\d)", " ".join([torch.version, *(torch.requires or ())])):

@@ -44,7 +44,7 @@ def grading_lacks(remaining: Remaining, *, sandbox: bool) -> Iterator[Missing]:
 
 
 def _within_reach(hub: Hub) -> bool:
-    """Whether the hub accepts the token shows in the first seconds, when the `data` job fetches the files."""
+    """True if the dataset is cached or a hub token is set. The `data` job soon shows if it is valid."""
     from huggingface_hub import get_token, try_to_load_from_cache
 
     cached = try_to_load_from_cache(hub.repo, hub.files, revision=hub.commit, repo_type="dataset")

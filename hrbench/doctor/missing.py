@@ -10,6 +10,6 @@ class Missing:
     """What is missing, and the remedy."""
     models: tuple[str, ...] = ()
     datasets: tuple[str, ...] = ()
-    """What it holds up. With neither, everything."""
+    """The models and datasets that this holds up. If both are empty, it holds up everything."""
     blocks: bool = True
-    """If not, it is a warning, and the workflow starts all the same."""
+    """False for a warning, which does not keep the workflow from starting."""

@@ -30,7 +30,7 @@ LONGEST_TIMEOUT = 60
 
 @dataclass(frozen=True)
 class Probe:
-    """What one host is asked, and what it holds up if it fails."""
+    """The request to send to one host, and the models and datasets that its failure holds up."""
 
     spec: ModelSpec
     modes: tuple[str, ...]
@@ -38,11 +38,11 @@ class Probe:
     models: tuple[str, ...] = ()
     datasets: tuple[str, ...] = ()
     server: EngineSpec | None = None
-    """For a local model that a vLLM server at `engine.url` holds."""
+    """The engine settings, if the model is a local one that a vLLM server at `engine.url` holds."""
 
 
 def probe_hosts(plan: Plan) -> tuple[list[str], list[Missing]]:
-    """A line for each request that was answered as it should be, and a lack for each other one."""
+    """Probes every host, and returns a line for each success and a `Missing` for each failure."""
     lines, lacks = [], []
     for probe in _probes(plan):
         for finding in asyncio.run(_send(probe)):

@@ -1,4 +1,4 @@
-"""Hosted models that the remaining work needs, and that their hosts have announced an end for."""
+"""Reports the hosted models that the remaining work needs and that their hosts are retiring."""
 
 from collections.abc import Iterator
 from datetime import date
