@@ -1,4 +1,4 @@
-"""The words with which hosts say why a reply ended, each as one of OpenAI's."""
+"""Maps the finish reasons of hosts to OpenAI's."""
 
 from collections.abc import Mapping
 
@@ -26,7 +26,7 @@ MEANINGS = {word: meaning for meaning, words in SYNONYMS.items() for word in wor
 
 
 def read_finish(reason: str | None, own: Mapping[str, str]) -> Finish:
-    """`own` is the manifest's `finish_reasons`."""
+    """Interprets a finish reason, or raises if it is a failure. `own` is the manifest's `finish_reasons`."""
     meanings = MEANINGS | {word.casefold(): meaning for word, meaning in own.items()}
     match meanings.get(reason.casefold()) if reason else "error":
         case "stop":

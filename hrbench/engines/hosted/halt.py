@@ -1,4 +1,4 @@
-"""Why a host gets no more requests, for this job and for the others of its invocation."""
+"""Stops all further requests to a host, from this job and from the others of its invocation."""
 
 from pathlib import Path
 
@@ -7,7 +7,7 @@ from hrbench.errors import HaltingError
 
 
 class Halt:
-    """The jobs share the cause in `note`, if an invocation has made its folder. The next one empties it."""
+    """The cause of a halt. Jobs share it through the file `note`, which the next invocation removes."""
 
     def __init__(self, note: Path | None = None) -> None:
         self._note = note if note and note.parent.is_dir() else None

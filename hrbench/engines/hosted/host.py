@@ -20,10 +20,10 @@ class Host:
     fields: Mapping[str, Any] = field(default_factory=dict)
     omit: tuple[str, ...] = ()
     accepts: tuple[str, ...] = field(default=(), compare=False)
-    """The sampling settings that it takes beyond OpenAI's."""
+    """The sampling settings that the host accepts beyond OpenAI's."""
     cap_field: str = field(default="max_tokens", metadata=OPTIONAL)
     key: str | None = field(default=None, compare=False)
-    """The name of an environment variable."""
+    """The name of the environment variable that holds the API key."""
     concurrency: int = field(default=16, compare=False)
     attempts: int = field(default=10, compare=False)
     timeout: float = field(default=600, compare=False)

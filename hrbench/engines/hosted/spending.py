@@ -13,13 +13,13 @@ from hrbench.errors import HaltingError
 
 
 def spent(folder: Path) -> int:
-    """Each job keeps its own total in a file of its own."""
+    """The total tokens paid for, summed over the file that each job keeps in the folder."""
     remedy = "Write in it the number of tokens that its job paid for, or delete it to forget them."
     return sum(read_json(path, remedy, int) for path in folder.glob("[!.]*.tokens"))
 
 
 def most_tokens(chat: Chat, cap: int, longest_thinking: int) -> int:
-    """What a request can cost. At some hosts `max_tokens` bounds only the answer."""
+    """The most tokens that a request can cost. At some hosts `max_tokens` bounds only the answer."""
     capped = chat.cap_field == "max_completion_tokens" and chat.cap_field not in chat.omit
     thinking = 0 if capped or chat.thinks is False else max(_budgets(chat.fields), default=longest_thinking)
     # A prompt has hardly more tokens than characters.
@@ -27,7 +27,7 @@ def most_tokens(chat: Chat, cap: int, longest_thinking: int) -> int:
 
 
 def _budgets(fields: Mapping[str, Any]) -> Iterator[int]:
-    """Such as thinking_budget and thinking.budget_tokens. A negative one leaves the length to the model."""
+    """The positive thinking budgets in a request's fields, such as `thinking.budget_tokens`."""
     for name, value in fields.items():
         if isinstance(value, Mapping):
             yield from _budgets(value)
@@ -45,7 +45,7 @@ class Spending:
 
     @asynccontextmanager
     async def reserving(self, most: int, billed: Callable[[], int]) -> AsyncIterator[None]:
-        """Requests in flight count at their most, so near the ceiling they go one at a time."""
+        """Reserves a request's largest cost, so that near the ceiling requests go one at a time."""
         while self._ceiling is not None:
             if (total := spent(self._file.parent)) >= self._ceiling:
                 raise HaltingError(

@@ -9,11 +9,11 @@ from hrbench.engines.request import with_reasoning
 
 @dataclass(frozen=True)
 class Usage:
-    """Some servers report 0 for a count that they do not keep, so here 0 is also an unknown."""
+    """A reply's token counts. Some servers report 0 for a count that they lack, so 0 may mean unknown."""
 
     prompt: int = 0
     generated: int = 0
-    """The reasoning included."""
+    """The generated tokens, including the reasoning."""
     reasoning: int = 0
 
     @classmethod

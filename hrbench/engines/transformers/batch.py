@@ -12,7 +12,7 @@ from hrbench.engines.transformers.sampler import Decoding, draw
 
 
 def can_join(network: Any) -> bool:
-    """Only plain attention caches can be padded to a common length; recurrent and sliding ones cannot."""
+    """True if the model has only plain attention caches, which can be padded to a common length."""
     return all(type(layer) is DynamicLayer for layer in DynamicCache(config=network.config).layers)
 
 

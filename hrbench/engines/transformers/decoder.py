@@ -13,7 +13,7 @@ from hrbench.engines.vocabulary import Vocabulary
 PREFILL_TOKENS = 8192
 """The most prompt tokens read in one pass, which bounds its memory."""
 PADDING_TOKENS = 128
-"""The padding worth reading to save a pass."""
+"""The most padding tokens that are worth reading to save a forward pass."""
 
 
 class Decoder:
@@ -43,7 +43,7 @@ class Decoder:
         return finished
 
     def abandon(self) -> set[Decoding]:
-        """Drop the rows in progress, after an error."""
+        """Drops and returns the rows in progress, after an error."""
         rows, self.started, self._batch = self.started, set(), None
         return rows
 

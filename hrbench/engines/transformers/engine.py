@@ -19,7 +19,7 @@ from hrbench.engines.vocabulary import Vocabulary
 from hrbench.errors import RunError
 
 STEPS_PER_TURN = 16
-"""Changing the adapter walks the whole model, so each gets several tokens in a row."""
+"""How many tokens each adapter decodes in a row, since switching adapters walks the whole model."""
 
 if not torch.cuda.is_available():
     # transformers takes these kernels whenever it can import them, and they run only on a GPU.
@@ -27,7 +27,7 @@ if not torch.cuda.is_available():
 
 
 class TransformersEngine:
-    """`network` is a causal language model, or a PEFT model whose adapters are named by their digests."""
+    """Generates with a causal language model, or with a PEFT model whose adapters are named by digest."""
 
     def __init__(self, network: Any, vocabulary: Vocabulary, batch_size: int, *, adapters: bool = False):
         self._network = network

@@ -1,4 +1,4 @@
-"""Two faster routes to the same numbers, for a loaded model that only decodes."""
+"""Faster attention and linear layers that give the same numbers, for a model that only decodes."""
 
 from functools import partial
 from typing import Any
@@ -35,9 +35,9 @@ def _grouped_attention(
     mask: torch.Tensor | None,
     **options: Any,
 ) -> Any:
-    """Under a padding mask, transformers copies the whole cache once for each query head that shares it.
+    """Grouped-query attention that avoids transformers' copy of the cache for each query head.
 
-    For one new token, those heads can pass for the positions of a single head instead.
+    For one new token, the query heads that share a cache are treated as positions of a single head.
     """
     rows, heads, positions, channels = query.shape
     if positions > 1 or mask is None or mask.shape[1] > 1:
@@ -50,5 +50,5 @@ def _grouped_attention(
 
 
 def _onednn_linear(layer: torch.nn.Linear, inputs: torch.Tensor) -> Any:
-    """On AMD processors, torch's default takes nearly twice as long over a large layer and a small batch."""
+    """A linear layer on oneDNN, which on AMD is nearly twice as fast for a large layer and a small batch."""
     return torch.ops.mkldnn._linear_pointwise(inputs, layer.weight, layer.bias, "none", [], "")

@@ -9,7 +9,7 @@ SPARE_COLUMNS = 32
 
 
 class InPlaceLayer(DynamicLayer):  # type: ignore[misc]
-    """`keys` and `values` are a window on larger buffers of rows, heads, positions and channels."""
+    """A cache layer whose `keys` and `values` are views of larger, preallocated buffers."""
 
     def __init__(self, layer: Any) -> None:
         super().__init__()

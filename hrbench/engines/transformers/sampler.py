@@ -45,7 +45,7 @@ def draw(logits: torch.Tensor, rows: Sequence[Decoding]) -> None:
 
 
 def _penalised(logits: torch.Tensor, rows: Sequence[Decoding]) -> torch.Tensor:
-    """As in vLLM, repetition counts the prompt and the reply so far, and presence the reply alone."""
+    """Applies penalties as vLLM does: repetition over the prompt and reply, presence over the reply."""
     scores = logits.clone()
     for i, row in enumerate(rows):
         if (penalty := row.request.sampling.repetition_penalty) != 1:

@@ -37,12 +37,12 @@ HARMLESS = {
         limit-mm-per-prompt mm-* reasoning-parser seed skip-mm-profiling stream-interval
         tool-call-parser""",
 }
-"""Without any leading no-, enable- or disable-. An argument that is not here is taken to matter."""
+"""The arguments that cannot change a reply, by reason, without a leading no-, enable- or disable-."""
 _HARMLESS = re.compile("|".join(" ".join(HARMLESS.values()).split()).replace("*", ".*"))
 
 
 def deciding(arguments: Iterable[str]) -> dict[str, list[str]]:
-    """Their values by name, however they were spelt and ordered. A file stands for its content."""
+    """The arguments that can change a reply, by normalised name. A file's digest replaces its path."""
     return {
         name: [file_digest(Path(value)) if os.path.isfile(value) else value for value in values]  # noqa: PTH113
         for name, values in _by_name(arguments).items()
@@ -52,7 +52,7 @@ def deciding(arguments: Iterable[str]) -> dict[str, list[str]]:
 
 
 def chosen(arguments: Iterable[str]) -> dict[str, str]:
-    """The value of each option that they set, also through --config. A switch is named without its no-."""
+    """The value of each option that the arguments or their --config set. Switches lose their no-."""
     options = {name.removeprefix("no-"): " ".join(values) for name, values in _by_name(arguments).items()}
     filed = read_yaml(Path(options["config"])) if options.get("config") else None
     filed = filed if isinstance(filed, dict) else {}
@@ -60,7 +60,7 @@ def chosen(arguments: Iterable[str]) -> dict[str, str]:
 
 
 def memory_under(memory: ServerMemory, arguments: Iterable[str]) -> ServerMemory:
-    """With the share and the context that they set. A value that is no number is left to vLLM."""
+    """The memory estimate with any memory share and context length that the arguments set."""
     options = chosen(arguments)
     with suppress(KeyError, ValueError):
         memory = replace(memory, share=float(options["gpu-memory-utilization"]))

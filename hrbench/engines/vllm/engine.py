@@ -23,7 +23,7 @@ from hrbench.engines.vocabulary import Vocabulary, normalised_entropy
 from hrbench.errors import HaltingError, RunError, TooLong, quoted
 
 TOKENS_PER_EVENT = 256
-"""Each event costs both sides time, and a few are enough to show that the server lives."""
+"""Tokens in each streamed event. Events cost time, and a few show that the server is alive."""
 
 
 class Silent(PassingError):
@@ -70,7 +70,7 @@ class VllmEngine:
                 raise
 
     def check_room(self, tokens: int) -> None:
-        """Halts unless the server's context holds that many, which every request of its kind needs."""
+        """Halts unless the server's context holds `tokens`, the least that such a request needs."""
         if self.context and tokens > self.context:
             raise HaltingError(
                 f"the vLLM server has a context of {self.context:,} tokens, and a prompt with its cap needs "
@@ -79,7 +79,7 @@ class VllmEngine:
             )
 
     async def _fitting(self, request: Request) -> Generation:
-        """A request that does not fit is not sent, since some servers lower its cap and say nothing."""
+        """Sends a request only if it fits the context, since some servers would silently lower its cap."""
         if self._gone:
             raise type(self._gone)(str(self._gone))
         prompt, cap = len(request.prompt), request.sampling.max_tokens
@@ -126,7 +126,7 @@ class VllmEngine:
             reading.cancel()
 
     async def _stream(self, request: Request) -> Generation:
-        """Streamed, so that top-20 log-probabilities are reduced to an entropy as they come."""
+        """Streams the reply, so that top-20 log-probabilities are reduced to entropies as they come."""
         # Arrays take a fifth of the memory of lists, for as long as a reply is in flight.
         ids, entropies, logprobs = array("I"), array("d"), array("d")
         reason = None
@@ -162,7 +162,7 @@ class VllmEngine:
         return generation
 
     async def _events(self, response: aiohttp.ClientResponse) -> AsyncIterator[Any]:
-        """Not by aiohttp's lines, which are slow, and limited in length where an event is not."""
+        """Parses the stream's events. aiohttp's line reader is slow, and limits a line's length."""
         rest, done = b"", False
         async for chunk in response.content.iter_any():
             self._last_heard = time.monotonic()

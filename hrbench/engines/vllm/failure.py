@@ -1,4 +1,4 @@
-"""Why vLLM failed, by its log, and what to do about it."""
+"""Finds the cause of a vLLM failure in its log, and gives the remedy."""
 
 import re
 from itertools import takewhile
@@ -21,11 +21,11 @@ REMEDIES = {
     r"KV cache|cache blocks|out of memory": "Raise the model's `gpus`, or lower its `context`.",
     r"unrecognized arguments|error: argument": "Correct engine.arguments or the model's `serve_arguments`.",
 }
-"""By the words of vLLM and Triton. Users are not sent to --max-model-len, which hrbench would not know of."""
+"""Remedies by error pattern. None suggests --max-model-len, since hrbench would not know its value."""
 
 
 def explain(log: str) -> str:
-    """The first errors, since the API server's traceback, which ends the log, only points back at them."""
+    """Quotes the log's first errors with a remedy. The final traceback only points back at them."""
     lines = [_without_prefixes(line) for line in log.splitlines()]
     errors: dict[str, list[str]] = {}
     for place, line in enumerate(lines):
@@ -42,7 +42,7 @@ def remedy(error: str) -> str:
 
 
 def _without_prefixes(line: str) -> str:
-    """A line below the level of an error becomes empty: vLLM logs tracebacks that it survives."""
+    """Strips a log line's prefixes. Lines below ERROR become empty, as vLLM logs harmless tracebacks."""
     line = PREFIX.sub("", line, count=1)
     if record := RECORD.match(line):
         return line[record.end() :] if record["level"] in ("ERROR", "CRITICAL") else ""

@@ -30,7 +30,7 @@ LORA_RANKS = (8, 16, 32, 64, 128, 256, 320, 512)
 
 
 class StartError(MachineError, RunError):
-    """It fails the request that wanted the server, and stops the job, since every other would fail too."""
+    """The server did not start. This stops the job, since every other request would fail too."""
 
 
 class Server:
@@ -53,11 +53,11 @@ class Server:
 
     @property
     def url(self) -> str:
-        """Each start has another."""
+        """The server's address, whose port changes at each start."""
         return f"http://127.0.0.1:{self._port}"
 
     async def start(self) -> None:
-        """Tries twice, since another program may take the port, or may not have freed a card yet."""
+        """Starts the server, with a second try in case the port was taken or a card was not yet free."""
         self._starts += 1
         if first := await self._try_start():
             log.warning("the vLLM server %s; trying once more. Its log is %s", first, self._log)
@@ -78,7 +78,7 @@ class Server:
             return self._starts
 
     async def mend(self, start: int, *, hung: bool) -> None:
-        """Called after a request to that start failed. Of all that fail together, the first restarts it."""
+        """Restarts the server if the given start has died or hung. Concurrent callers restart it once."""
         async with self._mending:
             if self._lost or start != self._starts or not (hung or await self._is_healthy() is False):
                 return
@@ -94,7 +94,7 @@ class Server:
         self._running.close()
 
     async def _try_start(self) -> str | None:
-        """Gives what went wrong, if anything did."""
+        """Starts the server once, and returns what went wrong, or None."""
         last_port, self._log_offset = self._port, self._log.stat().st_size
         while self._port == last_port:
             self._port = free_port()
@@ -113,7 +113,7 @@ class Server:
         return fault
 
     async def _is_healthy(self) -> bool | None:
-        """None if it is too busy to say. A server whose engine has died answers 503 until it exits."""
+        """The server's health, or None if it is too busy to say. With a dead engine it answers 503."""
         try:
             async with asyncio.timeout(HEALTH_SECONDS), aiohttp.request("GET", f"{self.url}/health") as reply:
                 return reply.ok
@@ -136,7 +136,7 @@ class Server:
             return True
 
     def _report(self) -> str:
-        """Of the latest try."""
+        """The errors in the log of the latest start."""
         text = self._log.read_bytes()[self._log_offset :].decode(errors="replace")
         return f"From {self._log}:\n{explain(text)}"
 

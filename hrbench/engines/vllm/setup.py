@@ -10,7 +10,7 @@ from hrbench.engines.devices import Gpu
 from hrbench.engines.memory import SHARE, ServerMemory
 
 OLDEST_CAPABILITY = 7.5
-"""CUDA 13 builds for nothing older."""
+"""The oldest compute capability that CUDA 13 builds for."""
 BFLOAT16_CAPABILITY = 8.0
 COMPILER_REMEDY = "Install gcc, as with `apt install gcc libc6-dev`, or name a C compiler in CC."
 HEADERS_REMEDY = "Install Python's headers, as with `apt install python3-dev`, or use a Python from conda."
@@ -22,7 +22,7 @@ def find_vllm() -> str | None:
 
 
 def vllm_environment() -> dict[str, str]:
-    """For a process that runs vLLM, with no CUDA toolkit and no activated environment."""
+    """The environment variables that vLLM needs without a CUDA toolkit or an activated environment."""
     # vLLM looks on PATH for the programs that were installed with it, such as ninja.
     beside = [str(Path(program).resolve().parent)] if (program := find_vllm()) else []
     path, folders = os.get_exec_path(), dict.fromkeys([*beside, sysconfig.get_path("scripts")])
