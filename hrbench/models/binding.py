@@ -17,7 +17,7 @@ class CallSettings:
         return (prompt or self.plain).messages(question, instruction)
 
     def cap(self, max_tokens: int | None) -> int:
-        """A call may lower the run's cap, and never raise it."""
+        """The token cap of one call, which may lower the run's cap but never raise it."""
         return min(max_tokens or self.sampling.max_tokens, self.sampling.max_tokens)
 
     def sampling_with(self, max_tokens: int | None, temperature: float | None) -> Sampling:

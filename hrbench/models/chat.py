@@ -19,7 +19,7 @@ from hrbench.models.spec import ModelSpec
 from hrbench.models.template import Message
 
 CHARACTERS_PER_TOKEN = 3
-"""HRBench's estimate, for a host that does not count the reasoning."""
+"""HRBench's estimate of a token's length, for a host that does not count reasoning tokens."""
 
 
 @dataclass(frozen=True)

@@ -36,11 +36,11 @@ class ModelFiles:
     vocabulary: Vocabulary
     template: ChatTemplate
     settings: Mapping[str, Any] = field(default_factory=dict)
-    """What its weights' name leaves open about where a reply ends. It is empty for nearly every model."""
+    """End tokens other than the default ones. They enter the cache key, and few models have any."""
 
 
 def open_model(spec: ModelSpec, store: Store) -> ModelFiles:
-    """Download no weights, and refuse a model whose modes do not switch anything."""
+    """Reads a model's small files, without its weights. Refuses a model whose modes switch nothing."""
     if spec.path:
         folder, location, revision, weights = spec.path, str(spec.path), None, weights_digest(spec.path)
     else:
@@ -86,7 +86,7 @@ def open_model(spec: ModelSpec, store: Store) -> ModelFiles:
 
 
 def check_template(spec: ModelSpec, template: ChatTemplate) -> None:
-    """A template ignores an argument that it does not know, and every mode would then be the same."""
+    """Refuses modes that render the same prompt, since a template ignores unknown arguments."""
     modes = [Mode(name) for name in spec.modes] + ([Mode.within(1024)] if spec.budget.argument else [])
     for messages in PROBES:
         prompts = {mode: template.render(messages, spec.arguments(mode)) for mode in modes}
@@ -100,13 +100,13 @@ def check_template(spec: ModelSpec, template: ChatTemplate) -> None:
 
 
 def files_digest(folder: Path) -> str:
-    """Of all that `open_model` and the engines read in a model's folder."""
+    """The digest of every file that `open_model` and the engines read in a model's folder."""
     small = {path.name: file_digest(path) for pattern in SMALL_FILES for path in folder.glob(pattern)}
     return digest([weights_digest(folder), small])
 
 
 def _snapshot(spec: ModelSpec, repository: str, store: Store) -> Path:
-    """The first commit that a store sees stays its own, or an edit to a model card would void it."""
+    """Fetches the small files at the commit that the store first saw, so that later commits void nothing."""
     pin = store.revision_pin(f"{repository}@{spec.revision or 'main'}")
     commit = _json(pin).get("commit") or spec.revision or pinned_commit(repository)
     folder = fetch("model", spec.id, repository, commit, SMALL_FILES)
@@ -123,7 +123,7 @@ def _token_ids(spec: ModelSpec, tokenizer: Tokenizer, tokens: Iterable[str]) -> 
 
 
 def _first_seen(pin: Path, end_ids: list[int]) -> object:
-    """The name of local weights leaves out the small files that list these, and those can be edited."""
+    """The end tokens that the store first saw for local weights, whose digest does not cover them."""
     if not pin.exists():
         write_json(pin, {"end_ids": end_ids})
     return _json(pin)["end_ids"]

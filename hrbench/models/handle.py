@@ -29,7 +29,7 @@ class Binding(CallSettings):
 
 
 class Model:
-    """One handle serves one question. Calls taken from the store are charged like fresh ones."""
+    """A strategy's handle on a model, for one question. Stored calls are charged like fresh ones."""
 
     def __init__(self, binding: Binding, calls: list[Call]) -> None:
         self._binding = binding
@@ -62,7 +62,7 @@ class Model:
         temperature: float | None = None,
         sample: int = 0,
     ) -> Reply:
-        """A whole reply. Calls that should draw different samples give different values of `sample`."""
+        """Generates a whole reply. To draw different samples, give different values of `sample`."""
         reply = self.start(question, mode, prompt)
         cap = self._binding.cap(max_tokens)
         # Drafts are always scored, so that a speculative method can reuse the No-Think baseline.
@@ -86,7 +86,7 @@ class Model:
         return await continued(reply, cap - reply.length)
 
     def start(self, question: Question, mode: Mode, prompt: Prompt | None = None) -> Reply:
-        """An empty reply, to edit or resume. It costs nothing."""
+        """Makes an empty reply to edit or resume, which costs no tokens."""
         binding = self._binding
         text = binding.files.template.render(binding.messages(question, prompt), self._spec.arguments(mode))
         opened = self._spec.markers.opened_by(text)
@@ -104,7 +104,7 @@ class Model:
         stop: Sequence[str] = (),
         scored: bool = False,
     ) -> Reply:
-        """The reply, continued by at most `max_tokens`. A stop string that ends the call stays in it."""
+        """Continues a reply by at most `max_tokens`. A stop string that ends the call stays in the text."""
         if reply.ended:
             return reply
         binding, context = self._binding, self._spec.context
@@ -145,7 +145,7 @@ class Model:
         return self._with(reply, (*reply.token_ids, *generation.token_ids), reply.inserted, generation)
 
     def append(self, reply: Reply, text: str) -> Reply:
-        """Put words in the model's mouth. They were not generated, so they are not charged."""
+        """Appends text to a reply as if the model had written it. Its tokens are not charged."""
         if reply.ended:
             reply = self.truncate(reply, reply.length - 1)
         ids = reply.token_ids + self._vocabulary.encode(text)
@@ -159,7 +159,7 @@ class Model:
         return reply if reply.length else self.append(reply, markers.open + markers.closing)
 
     def truncate(self, reply: Reply, length: int) -> Reply:
-        """The reply's first tokens. Those dropped stay charged."""
+        """Keeps the reply's first `length` tokens. The dropped tokens stay charged."""
         return self._with(reply, reply.token_ids[:length], frozenset(i for i in reply.inserted if i < length))
 
     def before(self, reply: Reply, text: str) -> Reply:
@@ -174,7 +174,7 @@ class Model:
         return len(self._vocabulary.encode(reply.reasoning))
 
     def _expectation(self, reply: Reply) -> Expectation | None:
-        """Only the first call of a reply shows what the model does by itself."""
+        """The reasoning to expect of a reply's first call. Later calls have no expectation."""
         if reply.origin.call is not None or (reply.length and not reply.thinking):
             return None
         return expectation_of(self._spec, reply.origin.mode, opened=reply.thinking, forced=reply.length > 0)

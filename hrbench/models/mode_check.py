@@ -19,9 +19,9 @@ from hrbench.store.generations import StoredEngine
 from hrbench.store.root import Store
 
 FIRST_REQUESTS = 8
-"""No more of a mode's requests are sent at once until it is proved."""
+"""The most requests of a mode that are sent at once until the mode is proved."""
 TEST_MESSAGES = ({"role": "user", "content": "Compute 7*3+9*4-5*5 from left to right, modulo 21."},)
-"""Any model understands the question, the miniature one too."""
+"""A test question that any model understands, including the miniature one."""
 TEST_TOKENS = 1024
 
 Ask = Callable[[Request], Awaitable[Generation]]
@@ -29,11 +29,11 @@ Ask = Callable[[Request], Awaitable[Generation]]
 
 @dataclass
 class _Trial:
-    """What is known of one mode, from new replies or from all that pass through the store."""
+    """The evidence about one mode, from new replies or from all that pass through the store."""
 
     shown: set[Sign]
     demanded: set[Sign]
-    """New replies must show every sign. Stored ones are doubted only if they refute one."""
+    """The signs to be shown: all for new replies, and for stored ones only those that were refuted."""
     refuted: set[Sign] = field(default_factory=set)
     in_flight: int = 0
     changed: asyncio.Event = field(default_factory=asyncio.Event)
@@ -49,7 +49,7 @@ class _Trial:
         self.changed.set()
 
     async def stays_in_doubt(self) -> bool:
-        """After all that is in flight has come in, and all that the store can answer at once."""
+        """Waits for the requests in flight and the store's answers, and says whether doubt remains."""
         if self.doubts:
             await asyncio.sleep(0)
         while self.doubts and self.in_flight:
@@ -60,7 +60,7 @@ class _Trial:
 
 @dataclass(frozen=True)
 class _Through:
-    """A function as an engine."""
+    """Wraps a function as an engine."""
 
     ask: Ask
 
@@ -84,7 +84,7 @@ class CheckedEngine(StoredEngine):
         *,
         retry_failed: bool,
     ) -> None:
-        """`test_request` puts `TEST_MESSAGES` to the base model."""
+        """`test_request` builds the request that sends `TEST_MESSAGES` to the base model."""
         checked = dict.fromkeys(engines, _Through(self._generate_new))
         super().__init__(store, checked, vocabulary, retry_failed=retry_failed)
         self._unchecked = engines
@@ -150,7 +150,7 @@ class CheckedEngine(StoredEngine):
         return generation
 
     async def _test(self, mode: Mode) -> Generation | None:
-        """None if the request fails, and the run's own replies then decide alone."""
+        """The reply to the test question. None if it fails, and the run's own replies then decide."""
         # A host's reply is not stored, since the host may be mended. Local weights would only repeat theirs.
         ask = self._send if self._spec.hosted else super().generate
         try:

@@ -18,13 +18,13 @@ class Sign(Enum):
 
 
 Signs = dict[Sign, bool]
-"""A sign that a reply neither shows nor refutes is left out."""
+"""Whether a reply shows (True) or refutes (False) each sign. Undecided signs are left out."""
 
 
 def expectation_of(
     spec: ModelSpec, mode: Mode, *, opened: bool | None = None, forced: bool = False
 ) -> Expectation | None:
-    """None for other levels of effort than the one that `think` names, and for all those of a host."""
+    """The reasoning to expect in a mode. None for a host's effort levels, and for any but `think`'s."""
     name = spec.resolve(mode)
     if spec.check_modes and name == Mode.NO_THINK.name:
         return None if forced else Expectation(False, opened)
@@ -60,7 +60,7 @@ def read_signs(spec: ModelSpec, request: Request, generation: Generation) -> Sig
 
 
 def describe_misfit(spec: ModelSpec, mode: Mode, refuted: set[Sign], example: Generation | None) -> str:
-    """The fault and its remedy. `example` answers a question of ours, so it quotes nothing confidential."""
+    """Describes a mode's fault and remedy. `example` answers our own question, so it is safe to quote."""
     markers, name = spec.markers, spec.resolve(mode)
     between = f"between {markers.open} and {markers.close}"
     if Sign.SWITCH not in refuted:

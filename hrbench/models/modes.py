@@ -14,7 +14,7 @@ class Mode:
     THINK: ClassVar["Mode"]
     NO_THINK: ClassVar["Mode"]
     ADAPTIVE: ClassVar["Mode"]
-    """For prompts that leave the depth to the model: thinking, unless its manifest says otherwise."""
+    """The mode for prompts that leave the depth to the model. By default it is thinking."""
 
     @classmethod
     def within(cls, tokens: int) -> "Mode":
@@ -22,7 +22,7 @@ class Mode:
 
     @classmethod
     def parse(cls, value: str | int) -> "Mode":
-        """A manifest gives a mode as its name, or as a budget in tokens."""
+        """Parses a manifest's mode, which is a name or a budget in tokens."""
         return cls(value) if isinstance(value, str) else cls.within(value)
 
     def __str__(self) -> str:

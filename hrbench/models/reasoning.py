@@ -11,7 +11,7 @@ class Markers:
     open: str = "<think>"
     close: str = "</think>"
     closing: str = "\n</think>\n\n"
-    """What is appended to end the reasoning by force."""
+    """The text that is appended to end the reasoning by force."""
     answer_header: str | None = None
     """A regular expression, for formats in which only text under such a header is the answer."""
 
@@ -19,9 +19,9 @@ class Markers:
         return prompt.rstrip().endswith(self.open)
 
     def split(self, text: str, *, opened: bool | None) -> Split:
-        """`opened` says whether the prompt ended in the opening marker, if that is known.
+        """Splits a reply. `opened` says whether the prompt ended in the opening marker, if known.
 
-        Without it, a reply that was cut off would look like a direct answer.
+        Without `opened`, a reply that was cut off would look like a direct answer.
         """
         opens, closes = re.escape(self.open), re.escape(self.close)
         return split_reply(text, opens, closes, opened=opened, header=self.answer_header)

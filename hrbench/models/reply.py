@@ -14,9 +14,9 @@ class Origin:
     mode: Mode = Mode.THINK
     prompt: str = ""
     call: int | None = None
-    """The place among the answer's calls of the last one that wrote to the reply."""
+    """The index, among the answer's calls, of the last call that wrote to the reply."""
     kept: int = 0
-    """How many of its characters are as that call left them."""
+    """How many of the reply's characters are unchanged since that call."""
 
 
 @dataclass(frozen=True)
@@ -31,15 +31,15 @@ class Reply:
     finish: Finish | None
     """Why the last call ended. None if the reply was edited since."""
     length: int
-    """Its tokens, inserted ones included."""
+    """The reply's length in tokens, including inserted ones."""
     entropies: Sequence[float] | None = None
-    """For each token of the last call, if that was scored: normalised top-20 entropy, from 0 to 1."""
+    """The normalised top-20 entropy, from 0 to 1, of each token of the last call, if it was scored."""
     logprobs: Sequence[float] | None = None
-    """For each token of the last call, if that was scored."""
+    """The log-probability of each token of the last call, if it was scored."""
     prompt_ids: tuple[int, ...] = ()
     token_ids: tuple[int, ...] = ()
     inserted: frozenset[int] = frozenset()
-    """The places in `token_ids` that the model did not write."""
+    """The indices in `token_ids` of the tokens that the model did not write."""
     opened: bool = False
     """Whether the prompt opened the reasoning."""
     counted_reasoning: int | None = None
@@ -63,15 +63,15 @@ class Call:
     """The generation's key in the store."""
     mode: str = ""
     prompt: str = ""
-    """As the chat template rendered it. For a hosted model, each message under its role."""
+    """The prompt as the chat template rendered it. For a hosted model, each message under its role."""
     text: str = ""
     """What this call generated."""
     reasoning: str | None = None
-    """From a host that sends it apart from the text."""
+    """The reasoning, if the host sends it apart from the text."""
     finish: str | None = None
     continues: int | None = None
-    """The place of the earlier call whose reply this one goes on with. That reply is not repeated here."""
+    """The index of the earlier call whose reply this call continues. That reply is not repeated here."""
     kept: int = 0
-    """How many characters of that reply it starts from."""
+    """How many characters of the earlier reply this call starts from."""
     inserted: str = ""
-    """What the strategy put after them, such as the marker that ends the reasoning."""
+    """The text that the strategy put after those characters, such as the end-of-thinking marker."""

@@ -14,23 +14,23 @@ from hrbench.manifests.repositories import known_of
 from hrbench.models.spec import ModelSpec
 
 STATE_BYTES = 540
-"""What the recurrent state of one of Qwen3.5's linear-attention layers takes for each channel."""
+"""The bytes for each channel in the recurrent state of one of Qwen3.5's linear-attention layers."""
 LOGIT_BYTES = 40
-"""Our allowance for each token of the vocabulary, while one sequence is sampled."""
+"""Our allowance of bytes for each token of the vocabulary, while one sequence is sampled."""
 
 
 @dataclass(frozen=True)
 class Size:
-    """What is not known is 0, and so adds nothing to an estimate."""
+    """A model's dimensions. An unknown one is 0, and so adds nothing to an estimate."""
 
     billions: float = 0
     layers: int = 0
     width: int = 0
     vocabulary: int = 0
     attention_layers: int = 0
-    """Those whose cache grows with the context."""
+    """The number of layers whose cache grows with the context."""
     kv_width: int = 0
-    """Key-value heads times the size of one."""
+    """The number of key-value heads times the size of one head."""
     linear_attention: bool = False
     vision_billions: float = 0
     """The part of `billions` that sees images, which a server does not load."""
@@ -60,7 +60,7 @@ def weights_gb(spec: ModelSpec) -> float:
 
 
 def server_memory(spec: ModelSpec, arguments: Iterable[str] = ()) -> ServerMemory:
-    """`arguments` are the study's for `vllm serve`."""
+    """The memory of a model's vLLM server. `arguments` are the study's for `vllm serve`."""
     size, each = size_of(spec), _bytes(spec.dtype)
     recurrent_layers = size.layers - size.attention_layers if size.linear_attention else 0
     memory = ServerMemory(
@@ -75,7 +75,7 @@ def server_memory(spec: ModelSpec, arguments: Iterable[str] = ()) -> ServerMemor
 
 
 def serving_gb(spec: ModelSpec) -> float:
-    """Over all its cards."""
+    """The GPU memory that serving the model needs, summed over its cards."""
     return spec.gpus * server_memory(spec).card_gb(spec.gpus)
 
 
@@ -109,6 +109,6 @@ def _size(billions: float, config: dict[str, Any]) -> Size:
 
 
 def _vision_billions(config: dict[str, Any]) -> float:
-    """The attention and feed-forward weights of its layers, which are nearly all."""
+    """The vision tower's parameters in billions, counting its attention and feed-forward weights."""
     layers, width, inner = (config.get(name) or 0 for name in ("depth", "hidden_size", "intermediate_size"))
     return float(layers * width * (4 * width + 2 * inner) / 1e9)

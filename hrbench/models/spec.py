@@ -23,7 +23,7 @@ RELEASED_END_TOKENS = {
     "ByteDance-Seed/Seed-OSS-36B-Instruct": {"<seed:eos>"},
     "openai/gpt-oss-20b": {"<|return|>"},
 }
-"""Those of the shipped models in version 0.1, whose stored generations have keys that do not say so."""
+"""The end tokens of version 0.1's models, which the keys of their stored generations leave out."""
 
 
 @dataclass(frozen=True)
@@ -36,7 +36,7 @@ class Budget:
 
 @dataclass(frozen=True)
 class ModelSpec:
-    """Its digest covers what can change a generation."""
+    """A model's settings. Their digest covers what can change a generation."""
 
     id: str
     name: str = field(compare=False)
@@ -55,7 +55,7 @@ class ModelSpec:
     check_modes: bool = field(default=True, compare=False)
     end_tokens: tuple[str, ...] = ()
     added_end_tokens: bool = field(default=False, metadata=OPTIONAL)
-    """Whether it has end tokens, and other ones than the shipped model that it is or extends."""
+    """True if the model's end tokens differ from those of the shipped model that it is or extends."""
     date: str = "2026-01-15"
     entropy_threshold: float = 0.1
     sampling: Mapping[str, Any] = field(default_factory=dict)
@@ -104,7 +104,7 @@ class ModelSpec:
         )
 
     def resolve(self, mode: Mode) -> str:
-        """The entry of `modes` that a mode comes down to."""
+        """The name of the entry in `modes` that a mode resolves to."""
         if not isinstance(mode, Mode):
             raise InputError(f"{mode!r} is no Mode. Give one such as Mode.THINK, from hrbench.api.")
         name = Mode.THINK.name if mode.budget is not None else mode.name
@@ -133,7 +133,7 @@ class ModelSpec:
         )
 
     def check_sampling(self, sampling: Sampling) -> None:
-        """A host may ignore a field that it does not know, and the store's key would claim otherwise."""
+        """Refuses sampling settings that the host might ignore although they are in the store's key."""
         if not (host := self.hosted):
             return
         for name, value in sampling.optional.items():
@@ -179,7 +179,7 @@ def _read_host(manifest: Manifest) -> Host:
     fields = {name: value for name, value in manifest.fields["hosted"].items() if name != "check_modes"}
     if "retires" in fields:
         fields["retires"] = _read_date(manifest, fields["retires"], "hosted", "retires")
-    # These are about the model that they were given for, and not about another that extends its manifest.
+    # These fields describe one hosted model, and are not inherited by a manifest that names another.
     for name in fields.keys() & {"retires", "stored_as"}:
         last = max(n for n, layer in enumerate(manifest.layers) if name in (layer.fields.get("hosted") or ()))
         if merge(manifest.layers[: last + 1])["hosted"].get("model", fields["model"]) != fields["model"]:

@@ -24,7 +24,7 @@ def _cached_digest(path: Path) -> str:
     status = path.stat()
     if status.st_size < CACHED_FROM_BYTES:
         return file_digest(path)
-    # Unlike the date of modification, that of the last change is not carried over by a copy.
+    # Unlike the modification time, the ctime is not carried over by a copy.
     version = digest([path.resolve(), status.st_size, status.st_mtime_ns, status.st_ctime_ns])
     entry = user_cache_path("hrbench") / "digests" / f"{version[:32]}.json"
     with suppress(InputError):
