@@ -9,7 +9,7 @@ from hrbench.report.drawing.rendering import width_of
 from hrbench.report.drawing.shapes import GRID, Drawing, Line, Marker, Shape, Spot, Text
 
 SIZE = 7.5
-"""Of the text at ticks and in the legend."""
+"""The font size of tick labels and of the legend."""
 ROW = 12
 
 
@@ -23,7 +23,7 @@ class Axis:
 
     @classmethod
     def over(cls, title: str, values: Collection[float], pad: float = 0.06, most: float = math.inf) -> Self:
-        """With round ticks, of which none is above `most`, nor below zero unless a value is."""
+        """A linear axis with round ticks, none above `most`, and none below zero unless a value is."""
         low, high = min(values), max(values)
         room = pad * (high - low) if high - low > 1e-9 else max(abs(low) / 20, 1)
         least, low, high = 0 if low >= 0 else -math.inf, low - room, high + room
@@ -34,7 +34,7 @@ class Axis:
 
     @classmethod
     def of_tokens(cls, title: str, values: Collection[float], pad: float = 0.1) -> Self:
-        """Logarithmic, if they lie far enough apart for that to help."""
+        """An axis of token counts, which is logarithmic if they lie far enough apart."""
         low, high = min(values), max(values)
         if low <= 0 or high < 6 * low:
             return cls.over(title, values, pad)
@@ -47,7 +47,7 @@ class Axis:
 
     @classmethod
     def of_names(cls, title: str, names: Sequence[str]) -> Self:
-        """The first name is at 0, the second at 1, and so on."""
+        """A categorical axis, with the first name at 0, the second at 1, and so on."""
         return cls(title, -0.5, len(names) - 0.5, list(enumerate(names)))
 
     def share(self, value: float) -> float:
@@ -59,7 +59,7 @@ class Axis:
 
 @dataclass(frozen=True)
 class Key:
-    """An entry of a legend, with samples that may lie anywhere."""
+    """An entry of a legend. The positions of its marker and line are ignored."""
 
     text: str
     marker: Marker | None = None
@@ -68,11 +68,11 @@ class Key:
 
 class Chart:
     def __init__(self, x: Axis, y: Axis, width: float, height: float, keys: Sequence[Key] = ()) -> None:
-        """`width` and `height` are those inside the axes."""
+        """`width` and `height` are those of the area inside the axes."""
         self._x, self._y, self._keys = x, y, keys
         left = max((width_of(text, SIZE) for _, text in y.ticks), default=0) + (22 if y.title else 8)
         self.box = (left, 6.0, left + width, 6 + height)
-        """Left, top, right and bottom."""
+        """The left, top, right and bottom edges of the area inside the axes."""
         self.shapes: list[Shape] = list(self._axes())
 
     def at(self, x: float, y: float) -> Spot:

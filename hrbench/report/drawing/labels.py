@@ -16,13 +16,13 @@ from hrbench.report.drawing.shapes import GREY, Line, Marker, Spot, Text, tint
 SIZE = 7
 HEIGHT = 9.0
 NEAR = 4.5
-"""From a point to a label that needs no line to it."""
+"""The distance from a point to a label that needs no leader line."""
 RINGS, DIRECTIONS = 22, 24
 ROUNDS = 3
-"""After the first, each label chooses again, knowing where all the others are."""
+"""The rounds of placement. In later ones each label chooses again, knowing where the others are."""
 TRIED = 200
 APART = np.array([-2, -2, 2, 2])
-"""Around a label, so that two are not read as one stack."""
+"""The margin around a label, so that two are not read as one stack."""
 
 Array = NDArray[Any]
 Label = tuple[Marker, str]
@@ -36,7 +36,7 @@ class _Options:
     leaders: Array
     cost: Array
     plain: Array
-    """Whether it is plain without a line which point is meant."""
+    """For each place, whether the label's point is clear without a leader line."""
 
     def among(self, boxes: Array, leaders: Array, places: Array) -> Array:
         """The cost of some places, given where the other labels are."""
@@ -46,7 +46,7 @@ class _Options:
 
 
 def place_labels(chart: Chart, labelled: Sequence[Label], lines: Iterable[Line] = ()) -> bool:
-    """False, with the chart unchanged, if it is too small. Labels keep off the `lines` where they can."""
+    """Adds the labels, off the `lines` if possible. Returns False and adds none if they do not fit."""
     stacks = _stacks(labelled)
     points = np.array([stack[0][0].spot for stack in stacks])
     dots = np.array(
@@ -96,7 +96,7 @@ def _stacks(labelled: Sequence[Label]) -> list[list[Label]]:
 
 
 def _options(stack: Sequence[Label], others: Array, dots: Array, curves: Array, chart: Chart) -> _Options:
-    """In rings around the point."""
+    """The candidate places for a label, in rings around its point."""
     left, top, right, bottom = chart.box
     point = np.array(stack[0][0].spot)
     half = np.array([max(width_of(text, SIZE) for _, text in stack) + 2, HEIGHT * len(stack)]) / 2
@@ -144,7 +144,7 @@ def _cross(segments: Array, others: Array) -> Array:
 
 
 def _cuts(segments: Array, boxes: Array) -> Array:
-    """What passes through a box crosses one of its diagonals."""
+    """Which segments pass through which boxes, found by crossing the boxes' diagonals."""
     return np.asarray(_cross(segments, boxes) | _cross(segments, boxes[:, [0, 3, 2, 1]]))
 
 

@@ -15,16 +15,16 @@ from reportlab.pdfbase.ttfonts import TTFont
 from hrbench.report.drawing.shapes import RADII, Drawing, Line, Marker, Shape, Text
 
 FONT = TTFont("Vera", "Vera.ttf")
-"""It comes with ReportLab, so it is the same everywhere."""
+"""The font that comes with ReportLab, and so is the same on every machine."""
 FAMILY = "'DejaVu Sans', Verdana, sans-serif"
-"""What a browser has with Vera's widths."""
+"""Browser fonts that have the same widths as Vera."""
 LONGEST = 48
 
 registerFont(FONT)
 
 
 def width_of(text: str, size: float) -> float:
-    """The wider of the PDF's and the SVG's, where a character that the font lacks is taken to be square."""
+    """The text's width in the PDF or the SVG, whichever is wider. A missing glyph counts as square."""
     return sum(
         max(FONT.stringWidth(_in_font(each), size), 0 if each == _in_font(each) else size)
         for each in _one_line(text)
@@ -32,7 +32,7 @@ def width_of(text: str, size: float) -> float:
 
 
 def to_svg(drawing: Drawing, title: str) -> str:
-    """Without a prologue, so that it is both a file and a part of the page."""
+    """The drawing as SVG with no XML prologue, so that it serves as a file and inside a page."""
     canvas = renderSVG.SVGCanvas(
         (drawing.width, drawing.height),
         useClip=True,
@@ -53,7 +53,7 @@ def to_svg(drawing: Drawing, title: str) -> str:
 
 
 def to_pdf(drawing: Drawing) -> bytes:
-    """With the font embedded, as publishers ask, and with a fixed date."""
+    """The drawing as PDF, with the font embedded, as publishers ask, and with a fixed date."""
     converted = _converted(drawing, lambda text: _in_font(_one_line(text)))
     return bytes(renderPDF.drawToString(converted, invariant=True))
 

@@ -32,12 +32,12 @@ class Marker:
 @dataclass(frozen=True)
 class Text:
     spot: Spot
-    """On its baseline."""
+    """The anchor point, which lies on the text's baseline."""
     text: str
     size: float = 8
     colour: str = INK
     anchor: float = 0
-    """The share of its width that lies before the spot."""
+    """The share of the text's width that lies before `spot`."""
     upward: bool = False
 
 
@@ -52,5 +52,5 @@ class Drawing:
 
 
 def tint(colour: str, strength: float) -> str:
-    """Mixed with white, since some publishers refuse a PDF with transparency."""
+    """Mixes a colour with white, since some publishers refuse a PDF with transparency."""
     return "#" + bytes(round(255 - (255 - part) * strength) for part in bytes.fromhex(colour[1:])).hex()
