@@ -23,7 +23,7 @@ OWN_COPY = (
 
 
 def locate(name: str) -> Path:
-    """A path, or the name of a folder of `reference_results`."""
+    """Resolves a path, or the name of a folder in `reference_results`."""
     shipped = [folder.name for folder in REFERENCE_RESULTS.iterdir() if folder.is_dir()]
     if name in shipped:
         return REFERENCE_RESULTS / name
@@ -47,7 +47,7 @@ def read_sizes(paths: Sequence[Path]) -> Mapping[str, int]:
 
 
 def all_files(folder: Path) -> list[Path]:
-    """All that is read of a reference folder."""
+    """Every file that is read from a reference folder."""
     return [*stated_files(folder), *(folder / name for name in (SIZES, NAMES) if (folder / name).is_file())]
 
 

@@ -31,7 +31,7 @@ _DECISIONS = {"nothink": "no_think", "mixed": "escalated", "budget_think": "budg
 
 @dataclass(frozen=True)
 class Defaults:
-    """The names that the user gave."""
+    """The model, method and dataset names that the user gave."""
 
     model: str | None = None
     method: str | None = None
@@ -118,7 +118,7 @@ def _sample(line: Mapping[str, Any]) -> Sample:
 
 
 def _identify(folder: Path, defaults: Defaults) -> Cell:
-    """From a summary if the run got as far as one, and otherwise from the folder's name."""
+    """The run's model, method and dataset, from its summary or else from the folder's name."""
     for path in sorted(folder.glob("summary_gpu*_of_*.json")):
         try:
             metadata = json.loads(read_text(path))["metadata"]

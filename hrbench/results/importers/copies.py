@@ -12,7 +12,7 @@ from hrbench.data.gold import accepts, math_gold
 from hrbench.results.importers.log import Log, Sample
 
 MOST_GOLDS = 10
-"""A text with more gold answers is no question, and comparing them all would take long."""
+"""The most gold answers that are compared for one text. A text with more is not a question."""
 _ID = re.compile(r"(?:^|[_ -])(?i:u{0,2}id|idx|index)$|[a-z](?:Id|ID)$")
 
 
@@ -30,7 +30,7 @@ def _plain(value: object) -> object:
 
 
 def with_copies_as_repeats(log: Log) -> Log:
-    """Every repeat must have every problem, so each keeps as many copies as the rarest has."""
+    """Turns duplicate questions into repeats. Each problem keeps as many as the rarest one has."""
     problems, conflicts = _copies({sample.id: sample for sample in log.samples})
     if conflicts:
         # Then prompts do not tell this log's problems apart.

@@ -19,13 +19,13 @@ UNMATCHED = "unmatched/"
 class Placement:
     dataset: str
     ids: Mapping[str, str]
-    """For each of the log's own."""
+    """Our problem id for each of the log's ids."""
     confidential: bool
     notes: tuple[str, ...]
 
 
 class Datasets:
-    """Those of ./manifests and the built-in ones."""
+    """The datasets in ./manifests and the built-in ones."""
 
     def __init__(self) -> None:
         catalog = readers_catalog()
@@ -39,7 +39,7 @@ class Datasets:
         return id if id in self.specs else None
 
     def sounds_confidential(self, *names: str) -> bool:
-        """Other tools have many names for one dataset, such as gpqa_diamond_cot_zeroshot."""
+        """True if a name contains that of a confidential dataset, as gpqa_diamond_cot_zeroshot does."""
         marks = [fold(mark) for spec in self._secret for mark in (spec.id, spec.name)]
         return any(
             mark in fold(name.replace("=", " "))
@@ -49,7 +49,7 @@ class Datasets:
         )
 
     def place(self, log: Log, given: str | None, *, joined: bool) -> Placement:
-        """`given` is the user's name for the dataset, and `joined` says that other tasks share it."""
+        """Matches a log to a dataset. `given` is the user's name for it, shared by tasks if `joined`."""
         texts = {sample.id: sample.source_text for sample in log.samples}
         named = self.own_id(given or log.dataset)
         tried = [named] if named else [id for id in self._names.published["dataset"] if id in self.specs]
@@ -83,7 +83,7 @@ class Datasets:
         return Placement(given or log.dataset, ids, confidential, notes)
 
     def _match(self, dataset: str, texts: Mapping[str, str]) -> dict[str, str]:
-        """If two of the log's problems hold the same question, the first gets its id."""
+        """Maps the log's ids to ours by question. Of duplicate questions, the first gets our id."""
         theirs: dict[str, str] = {}
         if questions := self._questions(dataset):
             for id, text in texts.items():

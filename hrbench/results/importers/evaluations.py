@@ -1,4 +1,4 @@
-"""From logs to evaluations: named, scored as right or wrong, and with our ids."""
+"""Turns logs into evaluations, which are named, scored as right or wrong, and use our problem ids."""
 
 from collections import Counter, defaultdict
 from collections.abc import Iterable, Iterator, Mapping, Sequence
@@ -29,7 +29,7 @@ class Answer:
     problem_id: str
     sample: Sample
     row: Mapping[str, Any] | None
-    """Its columns of `problems.csv`. None if it failed, and is not counted as wrong."""
+    """The answer's row of `problems.csv`. None if it failed and is not counted as wrong."""
 
     @property
     def failed(self) -> bool:
@@ -71,11 +71,11 @@ class Evaluation:
 
     @property
     def failed_ids(self) -> list[str]:
-        """Those that were counted as wrong too."""
+        """The ids of the failed problems, including those that were counted as wrong."""
         return [answer.problem_id for answer in self.answers if answer.failed]
 
     def total(self, count: str) -> int | None:
-        """Of the logs' `problems` or `size`."""
+        """The sum of the logs' `problems` or `size`, or None if any is unknown."""
         counts = [getattr(log, count) for log in self.logs]
         return None if None in counts else sum(counts)
 
@@ -114,7 +114,7 @@ def evaluations(
 
 
 def _named(logs: Sequence[Log], given: Defaults) -> list[Log]:
-    """`--model` is for the logs that name none. If all name the same one, it takes that one's place."""
+    """Applies `--method`, and `--model` to the logs that name no model or all name the same one."""
     models = {log.model for log in logs if log.tool != authors.TOOL}
     if None in models and not given.model:
         path = next(log.path for log in logs if log.model is None)
@@ -136,7 +136,7 @@ def _named(logs: Sequence[Log], given: Defaults) -> list[Log]:
 
 
 def _latest(logs: Sequence[Log]) -> list[Log]:
-    """Of the versions of one evaluation, the last of those that got furthest."""
+    """Keeps one log of each evaluation: the last of the versions that got furthest."""
     kept: dict[object, Log] = {}
     for log in logs:
         key = log.path if log.tool == authors.TOOL else (log.model, log.identity)

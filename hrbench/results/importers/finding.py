@@ -25,7 +25,7 @@ _LM_EVAL_RESULTS = re.compile(rb'\W*"results"\s*:\s*\{')
 
 
 def read_logs(paths: Sequence[Path], defaults: authors.Defaults) -> list[Log]:
-    """In the order of `paths`, and within a folder by name, which for both tools is by time."""
+    """Reads the logs in the order of `paths`, and within a folder by name, and so by time."""
     files: dict[Path, tuple[Path, Callable[[Path], Log]]] = {}
     folders: dict[Path, Path] = {}
     for path in paths:
@@ -46,7 +46,7 @@ def read_logs(paths: Sequence[Path], defaults: authors.Defaults) -> list[Log]:
 
 
 def _logs_of(path: Path, *, named: bool) -> Iterator[tuple[Path, Callable[[Path], Log]]]:
-    """A file that was `named` may have any suffix, and its fields in any order."""
+    """The logs in a file, with their readers. One that the user `named` may have any suffix."""
     if authors.SHARD.fullmatch(path.name) or not (named or path.suffix in (".eval", ".json", ".jsonl")):
         return
     with path.open("rb") as file:

@@ -51,7 +51,7 @@ def read_log(path: Path) -> Log:
 
 
 def _planned(header: Mapping[str, Any], epochs: int) -> int | None:
-    """The number of problems that it set out to answer."""
+    """The number of problems that the evaluation set out to answer."""
     dataset, config = (header["eval"].get(name) or {} for name in ("dataset", "config"))
     if total := (header.get("results") or {}).get("total_samples"):
         return int(total // epochs)
@@ -138,7 +138,7 @@ def _scores(scores: Mapping[str, Any]) -> Iterator[tuple[str, Score]]:
 
 
 def _tokens(sample: Mapping[str, Any], model: str) -> int | None:
-    """Not from `model_usage`, which has a grader's tokens too, nor from `output`, which is the last call."""
+    """The solver's generated tokens, by its events. `model_usage` would include a grader's."""
     events = sample.get("events") or (sample.get("transcript") or {}).get("events") or ()
     solving = list(_before_scoring(events))
     # A solver may have an attempt graded. Only the score then shows which call was the grader's.
@@ -172,7 +172,7 @@ def _before_scoring(events: Iterable[Mapping[str, Any]]) -> Iterator[Mapping[str
 
 
 def _generated(usage: Mapping[str, Any] | None) -> int | None:
-    """Some providers count reasoning within `output_tokens` and some beside it. The total tells which."""
+    """The generated tokens with the reasoning, which only some providers count in `output_tokens`."""
     if not usage or not any(usage.get(f"{name}_tokens") for name in ("input", "output", "total")):
         return None
     total, given, output, reasoning = (

@@ -19,13 +19,13 @@ ZIP_MEMBER = b"PK\x03\x04"
 T = TypeVar("T")
 
 _MEMBER = struct.Struct("<8xH4xLLLHH")
-"""What precedes a member's name: its method, CRC, sizes, and the lengths of its name and extra fields."""
+"""The part of a zip member's header before its name: method, CRC, sizes and two field lengths."""
 _ZSTANDARD = 93
 _PUNCTUATION = re.compile(r"[\s,:]*")
 
 
 def read_file(path: Path, convert: Callable[[Any, Any], T], faults: list[str]) -> tuple[Any, list[T]]:
-    """`convert` is given the header and one sample at a time, since all of them may not fit in memory."""
+    """Reads a log's header, and converts its samples one at a time, as all may not fit in memory."""
     with path.open("rb") as file:
         if file.read(len(ZIP_MEMBER)) != ZIP_MEMBER:
             header = _read_json(path, faults)
@@ -63,7 +63,7 @@ def _members(file: IO[bytes], faults: list[str]) -> Iterator[zipfile.ZipInfo]:
 
 
 def _read_member(path: Path, file: IO[bytes], member: zipfile.ZipInfo) -> Any:
-    """Inspect splits a large member into Zstandard frames, and `zipfile` reads only the first."""
+    """Reads a zip member. Inspect may split one into Zstandard frames, and `zipfile` reads the first."""
     try:
         file.seek(member.header_offset)
         file.seek(sum(_MEMBER.unpack(file.read(_MEMBER.size))[-2:]), 1)

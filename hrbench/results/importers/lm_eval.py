@@ -1,6 +1,6 @@
 """Reads the samples files of lm-evaluation-harness, with the results file that has the same time stamp.
 
-It counts no tokens and records no stop reason, so both stay unknown.
+The harness counts no tokens and records no stop reason, so both stay unknown.
 """
 
 import json
@@ -81,7 +81,7 @@ def read_log(path: Path) -> Log:
 
 
 def _rows(path: Path, filters: Sequence[str], faults: list[str]) -> dict[str, dict[str, Any]]:
-    """By problem and by filter."""
+    """The rows of a samples file, by problem and by filter."""
     rows: dict[str, dict[str, Any]] = defaultdict(dict)
     for line, row in json_lines(path, _REMEDY, faults=faults):
         with understanding(line, TOOL):
@@ -112,14 +112,14 @@ def _sample(id: str, by_filter: Mapping[str, Any]) -> Sample:
 
 
 def _last_message(prompt: str) -> str:
-    """For a chat API, the prompt is a list of messages in JSON."""
+    """The last message of a chat prompt, which is a JSON list, or else the prompt itself."""
     with suppress(ValueError, LookupError, TypeError):
         return str(json.loads(prompt)[-1]["content"])
     return prompt
 
 
 def _generated(replies: Sequence[Any]) -> str | None:
-    """None for multiple choice, which has pairs of a log-likelihood and a flag in place of text."""
+    """The generated text. None for multiple choice, which logs log-likelihoods instead."""
     return replies[0] if replies and isinstance(replies[0], str) else None
 
 

@@ -11,7 +11,7 @@ from hrbench.errors import InputError
 @dataclass(frozen=True)
 class Score:
     value: object
-    """As the log has it. None or NaN if the sample was not scored."""
+    """The score as the log has it, or None or NaN if the sample was not scored."""
     extracted: str = ""
     unanswered: bool = False
 
@@ -22,9 +22,9 @@ class Sample:
 
     id: str
     scores: Mapping[str, Score]
-    """By scorer."""
+    """The sample's score from each scorer."""
     epoch: int = 0
-    """Counted from 0."""
+    """The sample's epoch, counted from 0."""
     tokens: int | None = None
     cut_off: bool | None = None
     error: str | None = None
@@ -35,19 +35,19 @@ class Sample:
     gold: str = ""
     reply: str = ""
     right_option: str = ""
-    """Its text, if `gold` is a letter and the options are known."""
+    """The right option's text, if `gold` is a letter and the options are known."""
     marks: tuple[str, ...] = ()
-    """Digests of its problem's record, and of its prompt. Copies share one of them, and the gold answer."""
+    """Digests of the problem's record and prompt. Duplicates share one of them, and the gold answer."""
 
 
 @dataclass(frozen=True)
 class Log:
-    """One model on one task."""
+    """Another tool's results for one model on one task."""
 
     path: Path
     tool: str
     identity: str
-    """Logs that have the same are versions of one evaluation, and not repeats of it."""
+    """The evaluation's identity. Logs that share it are versions of one evaluation, not repeats."""
     model: str | None
     dataset: str
     samples: Sequence[Sample]
@@ -55,11 +55,11 @@ class Log:
     source: str = ""
     """Where the tool took the problems from."""
     columns: Sequence[str] = ()
-    """The names of the fields that the problems had there."""
+    """The names of the problems' fields in that source."""
     problems: int | None = None
-    """How many it set out to answer in each epoch."""
+    """How many problems the tool set out to answer in each epoch."""
     size: int | None = None
-    """How many the dataset has."""
+    """How many problems the dataset has."""
     chosen: bool = False
     """True if its problems were picked by their ids."""
     epochs: int = 1
@@ -67,7 +67,7 @@ class Log:
     reported: Mapping[str, float | None] = field(default_factory=dict)
     """The scorers in the tool's order, each with the mean that the tool gave, if it gave one."""
     faults: Sequence[str] = ()
-    """Why it is not whole, failed samples aside."""
+    """The reasons why the log is incomplete, other than failed samples."""
     notes: Sequence[str] = ()
 
     def __post_init__(self) -> None:
@@ -77,13 +77,13 @@ class Log:
 
 
 def writable(text: str) -> str:
-    """JSON can hold half of a surrogate pair, as when a reply was cut inside an emoji. UTF-8 cannot."""
+    """Replaces lone surrogates, which JSON can hold after a cut inside an emoji and UTF-8 cannot."""
     return text.encode(errors="replace").decode()
 
 
 @contextmanager
 def understanding(place: object, tool: str) -> Iterator[None]:
-    """Around code that takes for granted what the tool always writes."""
+    """Turns errors from reading a malformed log in the block into an InputError that names `place`."""
     try:
         yield
     except (AttributeError, LookupError, RecursionError, TypeError, ValueError) as error:

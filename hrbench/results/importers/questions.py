@@ -25,7 +25,7 @@ _WORD = re.compile(r"[^\W\d_]+|\d+|[-+*/=<>^!|]")
 class Fingerprint(NamedTuple):
     problem_id: str
     opening: int
-    """A checksum of its first words, which finds the places where it could begin."""
+    """A checksum of the question's first words, which finds the places where it could begin."""
     words: int
     digest: str
 
@@ -37,7 +37,7 @@ class Questions:
             self._by_opening[each.opening].append(each)
 
     def find(self, text: str) -> str | None:
-        """The id of the question in the text. Of several the last counts, since examples come first."""
+        """The id of the question in the text. Of several, the last counts, since examples come first."""
         words = _words(text)
         found = [
             (start + each.words, each.words, each.problem_id)
@@ -49,7 +49,7 @@ class Questions:
 
 
 def questions_of(spec: DatasetSpec) -> Questions | None:
-    """From the digests that come with hrbench, or else from a copy on this machine, if there is one."""
+    """A dataset's fingerprints, as shipped with hrbench or else from a local copy, if there is one."""
     if (shipped := SHIPPED / f"{spec.id}.csv").exists() and spec == dataset_spec(spec.id):
         rows = read_sheet(shipped, Fingerprint._fields).itertuples(index=False, name=None)
         return Questions(Fingerprint(id, int(opening), int(words), rest) for id, opening, words, rest in rows)

@@ -17,12 +17,12 @@ class NeitherRightNorWrong(ValueError):
 class Choice:
     scorer: str
     others: tuple[str, ...]
-    """Those that could have been chosen too."""
+    """The other scorers that could have been chosen."""
     refused: tuple[str, ...]
 
 
 def is_correct(sample: Sample, scorer: str) -> bool | None:
-    """None if it was not scored."""
+    """Whether the scorer found the sample right, or None if it did not score it."""
     if (score := sample.scores.get(scorer)) is None or score.value is None:
         return None
     try:
@@ -35,7 +35,7 @@ def is_correct(sample: Sample, scorer: str) -> bool | None:
 
 
 def choose_scorer(log: Log, wanted: str | None) -> Choice:
-    """`wanted` is a whole name, or the part of one before or after its comma or dot."""
+    """Chooses a log's scorer. `wanted` is a name, or its part before or after a comma or dot."""
     samples = [sample for sample in log.samples if sample.error is None]
     found = dict.fromkeys(
         name for sample in samples for name, score in sample.scores.items() if score.value is not None
