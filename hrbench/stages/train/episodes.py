@@ -14,7 +14,7 @@ class Episode:
     reward: float
     cut_off: bool
     forced_at: int | None = None
-    """The place of a token that was forced by a fair coin, for a task whose rewards are advantages."""
+    """The index of a token that was forced by a fair coin, for a task whose rewards are advantages."""
 
 
 class Recorder:
@@ -43,7 +43,7 @@ class Recorder:
 
 
 class WithSampling:
-    """The policy draws as its recipe says, whatever a strategy asks for. Only the cap is the strategy's."""
+    """An engine that replaces a strategy's sampling settings with the recipe's, except for the cap."""
 
     def __init__(self, engine: Engine, sampling: Sampling) -> None:
         self._engine = engine

@@ -28,7 +28,7 @@ class Example:
     problem_id: str
     full_think_tokens: float
     full_think_accuracy: float
-    """Both are means over the problem's Full-Think rollouts."""
+    """The mean accuracy of the problem's Full-Think rollouts, as `full_think_tokens` is their length."""
     cut_off_share: float
     prompt: Tokens = ()
     chosen: Tokens | None = None
@@ -36,15 +36,15 @@ class Example:
 
 
 def choose(rollouts: Sequence[Rollout]) -> Rollout | None:
-    """The correct rollout with the fewest tokens. One that was cut off would teach never to stop."""
+    """The shortest correct rollout that was not cut off, since a cut-off would teach never to stop."""
     usable = [rollout for rollout in rollouts if rollout.correct and not rollout.cut_off]
     return min(usable, key=lambda rollout: rollout.tokens, default=None)
 
 
 def reject(rollouts: Sequence[Rollout], chosen: Rollout) -> Rollout | None:
-    """As in HRBench: the first wrong rollout, or else the longest correct one if it is strictly longer.
+    """DPO's rejected rollout, as in HRBench: the first wrong one, or else the longest if it is longer.
 
-    One with the chosen target is passed over, since a pair of equal halves teaches nothing.
+    A rollout with the chosen one's target is skipped, since a pair of equal halves teaches nothing.
     """
     others = [rollout for rollout in rollouts if rollout.target != chosen.target]
     longer = [rollout for rollout in others if rollout.tokens > chosen.tokens]

@@ -23,7 +23,7 @@ from hrbench.study.recipe import Recipe
 
 @dataclass(frozen=True)
 class TrainingInputs:
-    """A recipe takes its strategy and prompts from the method that uses it, so the two cannot drift apart."""
+    """The inputs of one training. Its strategy and prompts are those of the method that uses the recipe."""
 
     plan: Plan
     training: Training
@@ -80,7 +80,7 @@ class TrainingInputs:
 
     @property
     def start(self) -> Checkpoint | None:
-        """The finished checkpoint that it continues from. None if it starts from the base model."""
+        """The finished checkpoint that the training continues from, or None for the base model."""
         if not self.earlier:
             return None
         found = Checkpoint.find(self.earlier.folder)
@@ -112,7 +112,7 @@ class TrainingInputs:
 
     @cached_property
     def checkpoint_key(self) -> str:
-        """Weights that lack some problems have a key of their own, so a mended set-up does not find them."""
+        """The checkpoint's key. It covers any left-out problems, so a mended set-up trains again."""
         earlier = self.earlier and self.earlier.checkpoint_key
         key = digest([self.examples_key, self.recipe, earlier, *self.left_out])[:32]
         again, place = digest([key, "again"])[:32], self.plan.store.checkpoint

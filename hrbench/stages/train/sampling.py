@@ -23,7 +23,7 @@ from hrbench.store.grades import open_grader
 from hrbench.study.plan import Plan
 
 REQUESTS_PER_EXAMPLE = 4
-"""Fewer than any example asks for at once, so that the engine's queue never runs dry."""
+"""A lower bound on an example's concurrent requests, used to keep the engine's queue full."""
 
 
 async def sample(plan: Plan, job: Job, workers: int) -> None:

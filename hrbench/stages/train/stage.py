@@ -35,7 +35,7 @@ QUIET = {
     "HF_DATASETS_DISABLE_PROGRESS_BARS": "1",
     "TRL_EXPERIMENTAL_SILENCE": "1",
 }
-"""No bars in a log."""
+"""Environment variables that keep progress bars and warnings out of the log."""
 FSDP = [
     "--use_fsdp",
     "--fsdp_version=2",
@@ -76,7 +76,7 @@ def train(plan: Plan, job: Job, threads: int) -> None:
 
 
 def _check_sampling(inputs: TrainingInputs) -> None:
-    """The allowance of failed problems is that of all shards together."""
+    """Raises an error if the problems that failed in all shards together exceed the allowance."""
     failures = Failures(inputs.plan, inputs.job, {inputs.name: inputs.problems}, "sample")
     if cause := failures.runs.get(inputs.name):
         raise RunError(cause)
@@ -94,7 +94,7 @@ def _check_earlier_training(inputs: TrainingInputs) -> None:
 
 
 def _keep_to_the_same_examples(inputs: TrainingInputs) -> None:
-    """A saved step counts its place in the examples. A new grader changes those of SFT and DPO."""
+    """Deletes a saved SFT or DPO step if the examples have changed since, as with a new grader."""
     record, state = inputs.folder / EXAMPLES_FILE, inputs.folder / "trainer"
     files = [examples_file(job.folder, inputs.examples_key) for job in inputs.job.needed("sample")]
     examples = digest(

@@ -45,7 +45,7 @@ class TaskContext:
     async def sample(
         self, problem: Problem, mode: Mode, prompt: Prompt | None = None, binding: Binding | None = None
     ) -> list[Sample]:
-        """K graded rollouts of the base model in one mode."""
+        """Draws and grades K rollouts of the base model in one mode."""
 
         async def one(repeat: int) -> Sample:
             calls: list[Call] = []
@@ -56,7 +56,7 @@ class TaskContext:
         return await asyncio.gather(*map(one, self.repeats))
 
     async def run_strategy(self, problem: Problem, repeat: int, trained: Binding) -> Attempt:
-        """The method as evaluated, with `trained` in the trained role and the base model in the others."""
+        """Runs the strategy with `trained` in the trained role and the base model in the others."""
         inputs = self.inputs
         bindings: Mapping[str, Binding] = dict.fromkeys(
             inputs.method.roles, replace(self.base, repeat=repeat)

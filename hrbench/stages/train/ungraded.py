@@ -12,11 +12,11 @@ from hrbench.stages.train.inputs import TrainingInputs
 from hrbench.store.grades import StoredGrader
 
 FOLDER = "ungraded"
-"""In the checkpoint's, so that all processes and a resumed training share one allowance."""
+"""A subfolder of the checkpoint, so that all processes and a resumed training share one allowance."""
 
 
 class GroupGrader:
-    """It holds a failure back until the group's other rollouts have ended, since they use the policy."""
+    """A grader that defers a failure until the group's other rollouts have finished with the policy."""
 
     def __init__(self, inputs: TrainingInputs, grader: StoredGrader) -> None:
         self._inputs = inputs
@@ -34,7 +34,7 @@ class GroupGrader:
             return Grade(False, None, Reason.NO_ANSWER.value)
 
     def has_graded(self, problem_id: str, step: int) -> bool:
-        """Whether a finished group's rewards can be used. Past the allowance, it is an error."""
+        """True if a finished group's rewards can be used. Raises once failures exceed the allowance."""
         folder, name = self._inputs.folder, self._inputs.name
         path = folder / FOLDER / f"{step}-{digest(problem_id)[:16]}.json"
         if (cause := self._causes.pop(problem_id, None)) is None:
@@ -51,6 +51,6 @@ class GroupGrader:
 
 
 def ungraded(folder: Path, last_step: float = float("inf")) -> dict[str, str]:
-    """The cause for each problem of a checkpoint."""
+    """The cause of each grading failure in a checkpoint's training, by problem id."""
     records = (read_json(path, "Delete it.") for path in sorted((folder / FOLDER).glob("[!.]*.json")))
     return {record["problem"]: record["cause"] for record in records if record["step"] <= last_step}

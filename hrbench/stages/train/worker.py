@@ -12,7 +12,7 @@ from hrbench.stages.train.stage import FAILURE_FILE
 
 
 def work(inputs: TrainingInputs) -> Exit:
-    """A failure's cause is left in the checkpoint's folder, for the job that started this process."""
+    """Trains, and leaves a failure's cause in the checkpoint's folder for the job to report."""
     try:
         fit(inputs)
     except HRBenchError as error:
@@ -40,7 +40,7 @@ def fit(inputs: TrainingInputs) -> None:
 
 
 def usable_examples(inputs: TrainingInputs) -> list[Example]:
-    """Those that the recipe's algorithm can learn from, in an order that no sharding changes."""
+    """The examples that the recipe's algorithm can learn from, in an order that no sharding changes."""
     recipe = inputs.recipe
     files = [examples_file(job.folder, inputs.examples_key) for job in inputs.job.needed("sample")]
     if not all(path.exists() for path in files):

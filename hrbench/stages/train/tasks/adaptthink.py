@@ -28,7 +28,7 @@ class SkipThinking(Task):
     async def play(
         self, problem: Problem, example: Example, group: Sequence[Binding], repeat: int
     ) -> list[Episode]:
-        """Half of the group is forced into each mode, by the token at which the two part."""
+        """Forces half of the group into each mode, at the first token where the two modes differ."""
         context, base = self.context, self.context.handle(repeat)
         skipping = base.end_thinking(base.start(question(problem), Mode.THINK))
         # The original forces one fixed word. The base model's own first word serves any model.
@@ -49,6 +49,6 @@ class SkipThinking(Task):
 
 
 def _fork(skipping: Reply, thought: Reply) -> int | None:
-    """None if the base model skipped thinking by itself, which leaves no thinking to force."""
+    """The index of the first token where the replies differ. None if the base model did not think."""
     pairs = enumerate(zip(skipping.token_ids, thought.token_ids, strict=False))
     return next((place for place, (one, other) in pairs if one != other), None) if thought.reasoning else None

@@ -1,4 +1,4 @@
-"""MixReasoning's adapter (arXiv:2510.06052): it learns to think as briefly as a direct solution runs."""
+"""MixReasoning's adapter (arXiv:2510.06052), which learns to think as briefly as a direct solution."""
 
 from dataclasses import dataclass
 
@@ -14,7 +14,7 @@ class Concise(Task):
     separator: str = "\n\n"
 
     async def make_example(self, problem: Problem) -> Example:
-        """The shortest correct no-think solution, its steps moved into the think block."""
+        """Makes an example of the shortest correct no-think solution, with its steps as reasoning."""
         context, model = self.context, self.context.handle()
         start = model.start(question(problem), Mode.THINK)
         opening = "" if start.thinking else context.base.spec.markers.open
@@ -31,7 +31,7 @@ class Concise(Task):
 
 
 def split_conclusion(solution: str, separator: str) -> tuple[str, str]:
-    """The paragraphs before the one with the final box, and the rest."""
+    """Splits a solution into its steps and its conclusion, which starts at the final box's paragraph."""
     box = solution.rfind("\\boxed")
     steps, found, _ = (solution[:box] if box >= 0 else solution).rpartition(separator)
     return steps, solution[len(steps) + len(found) :]

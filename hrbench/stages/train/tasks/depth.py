@@ -13,7 +13,7 @@ from hrbench.stages.train.tasks.task import EfficiencyTask
 @dataclass(frozen=True)
 class Depth(EfficiencyTask):
     async def make_example(self, problem: Problem) -> Example:
-        """Every mode continues the prompt of inference, where not thinking is closing the block at once."""
+        """Samples every depth under the inference prompt. No-think is a thinking budget of 0."""
         context, spec = self.context, self.context.base.spec
         adaptive = {Mode.THINK.name: spec.resolve(Mode.ADAPTIVE)}
         forcing = replace(

@@ -1,4 +1,4 @@
-"""Routing: only the router is trained, on what the untouched solver makes of each mode."""
+"""Routing: only the router is trained, on how the untrained solver does in each mode."""
 
 import asyncio
 from dataclasses import dataclass, replace
@@ -20,7 +20,7 @@ from hrbench.strategies.routing import offered_modes, reply_form, write_choice
 @dataclass(frozen=True)
 class Router(EfficiencyTask):
     async def make_example(self, problem: Problem) -> Example:
-        """Each of the solver's rollouts stands for the reply that chooses its mode."""
+        """Credits each of the solver's rollouts to the router reply that chooses its mode."""
         context, model = self.context, self.context.handle()
         router_prompt, solver_prompt = self._prompts
         form = reply_form(router_prompt)
@@ -64,7 +64,7 @@ class Router(EfficiencyTask):
 
 @dataclass(frozen=True)
 class _StoredSolver:
-    """Only the budgets on offer were sampled, so any other that the policy names gets the nearest."""
+    """A solver that rounds the policy's budget to the nearest one whose rollouts are stored."""
 
     model: Model
     budgets: tuple[int, ...]

@@ -18,7 +18,7 @@ from hrbench.strategies.outcome import Outcome, efficiency_reward
 
 @dataclass(frozen=True)
 class Task(ABC):
-    """A subclass's further fields are the recipe's `parameters`."""
+    """What a recipe teaches. A subclass's further fields are the recipe's `parameters`."""
 
     context: TaskContext
     rewards_are_advantages: ClassVar[bool] = False

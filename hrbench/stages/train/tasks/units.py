@@ -29,7 +29,7 @@ class Units(Task):
     beta: float = 0.7
 
     async def make_example(self, problem: Problem) -> Example:
-        """The first correct trace, with uncertain reflection kept whole and the rest compressed."""
+        """Makes an example of the first correct trace, compressed except for uncertain reflection."""
         context = self.context
         for repeat in context.repeats:
             model = context.handle(repeat)
@@ -71,7 +71,7 @@ class Units(Task):
         ]
 
     def _units(self, trace: Reply) -> Iterator[tuple[bool, str]]:
-        """Whether each unit is hard, and its text. Neighbours of one kind are one unit."""
+        """Yields whether each unit is hard, and its text. Adjacent paragraphs of one kind are one unit."""
         steps = paragraphs(trace, self.context.base.files.vocabulary, self.separator)
         for hard, run in groupby(steps, lambda step: step[1] is not None and step[1] >= self.entropy):
             yield hard, self.separator.join(text for text, _ in run)

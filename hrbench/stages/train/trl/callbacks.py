@@ -18,7 +18,7 @@ MARK = "saved"
 
 
 def last_saved(folder: Path) -> str | None:
-    """The newest state that was written to the end. A kill may have left a newer one half written."""
+    """The newest trainer state that was saved completely. A kill may have left a newer, partial one."""
     states = [mark.parent for mark in folder.glob(f"checkpoint-*/{MARK}")]
     newest = max(states, key=lambda state: int(state.name.removeprefix("checkpoint-")), default=None)
     if newest:
@@ -37,7 +37,8 @@ class MarkSaved(TrainerCallback):  # type: ignore[misc]
             sync_folder(folder)
             (folder / MARK).touch()
             sync_folder(folder)
-            # Only now, so that a kill always leaves one whole state, and the disk never holds three.
+            # Older states go only now, so that a kill always leaves a whole one, and the disk never holds
+            # three.
             for other in set(folder.parent.glob("checkpoint-*")) - {folder}:
                 shutil.rmtree(other)
 

@@ -22,7 +22,7 @@ GATHER_SECONDS = 0.05
 
 @contextmanager
 def fitted_vllm(memory: ServerMemory) -> Iterator[None]:
-    """A trainer that is built in this block sets up its vLLM as a server is, for which TRL has no setting.
+    """Makes a trainer built in this block configure its vLLM as our servers are, which TRL cannot.
 
     vLLM passes over the weights that TRL then sends for a vision tower that it has not loaded.
     """
@@ -51,7 +51,7 @@ def fitted_vllm(memory: ServerMemory) -> Iterator[None]:
 
 
 class ColocatedEngine:
-    """vLLM's offline interface takes whole batches, so requests are gathered until no more come."""
+    """An engine that gathers requests into batches, as vLLM's offline interface requires."""
 
     def __init__(self, llm: Any, vocabulary: Vocabulary) -> None:
         self._llm = llm

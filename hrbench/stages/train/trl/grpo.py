@@ -38,7 +38,7 @@ from hrbench.study.footprint import Footprint
 log = logging.getLogger(__name__)
 
 EPISODES_TO_JUDGE = 64
-"""After this many, a cap that cuts nearly all of them off is an error."""
+"""After this many episodes, it is an error if the cap has cut nearly all of them off."""
 
 
 class Rollouts:
@@ -176,7 +176,7 @@ def build_grpo(
         # TRL's defaults are later variants. These are a mean over each sequence, against the group's mean.
         loss_type="grpo",
         scale_rewards="none",
-        # The rollouts are drawn without it, and it would set the policy apart from its reference.
+        # Rollouts are drawn without dropout, and it would set the policy apart from its reference.
         disable_dropout=True,
         use_vllm=use_vllm,
         vllm_mode="colocate",
@@ -210,7 +210,7 @@ def _copy_of(network: Any) -> Any:
 
 
 def _problems_per_step(inputs: TrainingInputs, problems: int) -> int:
-    """A trial on fewer problems than a step takes has a smaller step."""
+    """The problems in one step, which is fewer than the recipe's if a trial has too few."""
     recipe = inputs.recipe
     wanted = recipe.optimiser.examples // recipe.optimiser.group_size * recipe.processes
     if problems >= wanted:
@@ -225,7 +225,7 @@ def _problems_per_step(inputs: TrainingInputs, problems: int) -> int:
 
 
 async def _open_task(inputs: TrainingInputs, resources: AsyncExitStack) -> Task:
-    """The base model has no engine here: its rollouts were all stored by the `sample` stage."""
+    """Builds the recipe's task. The base model needs no engine, as `sample` stored its rollouts."""
     plan, recipe = inputs.plan, inputs.recipe
     stored = await resources.enter_async_context(
         aclosing(StoredEngine(plan.store, {}, inputs.files.vocabulary))

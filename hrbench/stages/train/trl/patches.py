@@ -1,4 +1,4 @@
-"""Two faults of TRL 1.20 under FSDP, for which it has no setting. Neither raises an error.
+"""Patches two silent faults of TRL 1.20 under FSDP, for which it has no setting.
 
 `tests/stages/train/test_fsdp.py` trains without each patch, and fails once TRL no longer needs it.
 """
@@ -14,9 +14,9 @@ from accelerate.utils import fsdp2_prepare_model
 
 @contextmanager
 def broadcasting_reference(trainer_module: str) -> Iterator[None]:
-    """Only the first process reads weights, and TRL shards the others' reference as it finds it: all zeros.
+    """Broadcasts the reference model's weights, which TRL leaves as zeros in all but the first process.
 
-    It also makes the whole reference one unit, which every forward pass would gather at once. A trainer that
+    TRL also makes the whole reference one unit, which every forward pass would gather at once. A trainer that
     is built in this block prepares its reference as accelerate prepares the policy.
     """
 
@@ -28,7 +28,7 @@ def broadcasting_reference(trainer_module: str) -> Iterator[None]:
 
 
 def average_head_gradient(network: Any) -> None:
-    """TRL's fused head reads the weight without calling its module, so FSDP never reduces its gradient."""
+    """Makes FSDP reduce the head's gradient. TRL's fused head bypasses the module's hooks."""
     # Under an adapter the head is frozen, and the reference's pass would free it before the backward pass.
     if network.get_output_embeddings().weight.requires_grad:
         network.register_forward_pre_hook(lambda module, _: module.get_output_embeddings().unshard())

@@ -19,7 +19,7 @@ CAUSE = (
 
 
 def check_first_losses(losses: Sequence[float], tokens: Sequence[int], beta: float) -> None:
-    """Each process's DPO loss, and the tokens of its longest pair. Their errors add up as a random walk."""
+    """Checks that each process's first DPO loss is ln 2, within rounding over its longest pair's `tokens`."""
     for rank, (loss, length) in enumerate(zip(losses, tokens, strict=True)):
         if not abs(loss - math.log(2)) <= beta / 2 * ROUNDING * math.sqrt(length):
             raise RunError(
@@ -28,6 +28,6 @@ def check_first_losses(losses: Sequence[float], tokens: Sequence[int], beta: flo
 
 
 def check_first_kl(kl: float) -> None:
-    """The mean over the tokens of all processes, none of which is negative."""
+    """Checks that GRPO's first KL, a mean of non-negative terms over all processes, is about 0."""
     if not kl <= MOST_KL:
         raise RunError(f"GRPO's first KL is {kl:.4g}, and must be 0. {CAUSE}")

@@ -19,7 +19,7 @@ from hrbench.stages.train.inputs import TrainingInputs
 from hrbench.stages.train.rewards import Metrics, earned_nothing
 
 LEAST_RATE = 1e-9
-"""float32 rounds a smaller step away, so more problems would not help."""
+"""The smallest learning rate whose steps float32 does not round away."""
 METRICS = (
     "step",
     "epoch",
@@ -35,7 +35,7 @@ METRICS = (
 
 
 def base_folder(inputs: TrainingInputs) -> Path:
-    """A local folder, so that the reference model and vLLM load the same revision as the policy."""
+    """The base model's local folder, so that the policy, the reference and vLLM load one revision."""
     deployment = inputs.files.deployment
     if deployment.revision is None:
         return Path(deployment.location)
@@ -79,7 +79,7 @@ def finish(trainer: Any, inputs: TrainingInputs, folder: Path) -> None:
 
 
 def _save_whole(network: Any, state: dict[str, torch.Tensor], inputs: TrainingInputs, weights: Path) -> None:
-    """In the precision that it is served in, which for bfloat16 is half the disk."""
+    """Saves full weights in the precision that they are served in, which for bfloat16 halves their size."""
     dtype = inputs.files.deployment.dtype
     for name in network.all_tied_weights_keys:
         state.pop(name, None)
@@ -97,7 +97,7 @@ def _save_whole(network: Any, state: dict[str, torch.Tensor], inputs: TrainingIn
 
 
 def check_differs(inputs: TrainingInputs, weights: Path, metrics: Metrics) -> None:
-    """Read back from disk as an engine reads them, in the precision that they will be served in."""
+    """Checks that the saved weights, loaded as an engine loads them, give other logits than the start."""
     start = inputs.start
     before, after = _probe(inputs, start.weights if start else None), _probe(inputs, weights)
     if not after.isfinite().all():
@@ -114,7 +114,7 @@ def check_differs(inputs: TrainingInputs, weights: Path, metrics: Metrics) -> No
 
 
 def _trial_was_too_short(inputs: TrainingInputs, metrics: Metrics) -> bool:
-    """ADR rewards only a format that its first stage teaches, which a trial's step or two cannot.
+    """True if a trial earned no reward, as when ADR's first stage was too short to teach its format.
 
     That is no fault of the recipe, so the trial goes on, and its runs are flagged.
     """

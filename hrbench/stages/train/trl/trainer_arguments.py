@@ -11,7 +11,7 @@ from hrbench.study.footprint import Footprint
 
 
 def trainer_settings(inputs: TrainingInputs, folder: Path, examples: int, per_step: int) -> dict[str, Any]:
-    """A pass over the data has `examples`, and each process takes `per_step` of them in one step."""
+    """TRL's arguments for an epoch of `examples`, of which each process takes `per_step` in a step."""
     recipe, optimiser, on_gpu = inputs.recipe, inputs.recipe.optimiser, torch.cuda.is_available()
     batch_size = Footprint(inputs.plan.study.models[inputs.training.model], recipe).batch_size(per_step)
     steps = math.ceil(optimiser.epochs * math.ceil(examples / (per_step * recipe.processes)))
@@ -50,9 +50,9 @@ def mixed_precision() -> bool:
 
 
 def loading_dtype(inputs: TrainingInputs) -> str:
-    """Weights that learn need float32, since bfloat16 would round a step of 1e-6 away.
+    """The dtype to load weights in. Trained ones need float32, as bfloat16 rounds a step of 1e-6 away.
 
-    Under FSDP with mixed precision, accelerate raises them to it, and leaves the reference as it is.
+    Under FSDP with mixed precision, accelerate raises them to float32, and leaves the reference as it is.
     """
     stays_small = mixed_precision() and (inputs.recipe.lora or inputs.recipe.sharded)
     return inputs.files.deployment.dtype if stays_small else "float32"

@@ -64,7 +64,7 @@ def build_trainer(inputs: TrainingInputs, examples: Sequence[Example], folder: P
 
 
 def freeze_vision_tower(network: Any) -> None:
-    """Text gives it no gradient. DDP would wait for one, and FSDP's saved step would lack its Adam state."""
+    """Freezes the vision tower, which gets no gradient from text and so would stall DDP or break FSDP."""
     for name, parameter in network.named_parameters():
         if ".visual." in name:
             parameter.requires_grad_(False)
