@@ -1,1 +1,1 @@
-"""Every finished generation, kept for good and shared by all studies."""
+"""Keeps every finished generation, grade and checkpoint, and shares them among all studies."""

@@ -28,11 +28,11 @@ class Tally:
     failed: int = 0
     reused: int = 0
     tokens: int = 0
-    """Newly generated ones."""
+    """The number of newly generated tokens."""
 
 
 class StoredEngine:
-    """Requests to a source without an engine are answered from the store alone."""
+    """An engine that answers from the store if it can. A source with no engine has only the store."""
 
     def __init__(
         self,
@@ -42,7 +42,7 @@ class StoredEngine:
         *,
         retry_failed: bool = False,
     ) -> None:
-        """With a `vocabulary`, stored tokens are spelled anew, since a key does not name the tokenizer."""
+        """With a `vocabulary`, stored tokens are decoded again, since keys do not name the tokenizer."""
         self._store = store
         self._vocabulary = vocabulary
         self._engines = engines
@@ -93,7 +93,7 @@ class StoredEngine:
         return replace(Generation(**record), finish=Finish(record["finish"]))
 
     async def _ask(self, request: Request, records: Records) -> Record:
-        """A refusal is kept under a key of its own, so that a later reply can still take the request's."""
+        """Asks the engine. A refusal is stored under its own key, which leaves the request's key free."""
         key, engine = digest([request.key, "refused"])[:32], self._engines.get(request.source)
         retrying = engine and self._retry_failed and key not in self._refused_here
         if (refusal := _lasting(records.get(key))) and not retrying:
@@ -125,7 +125,7 @@ class StoredEngine:
 
 
 def _lasting(record: Record | None) -> Refusal | None:
-    """Version 0.2 also kept refusals for a request's size, and did not mark the server's words."""
+    """A stored refusal that still holds. Those that version 0.2 stored for a request's size do not."""
     if not record:
         return None
     if record.get("sorted"):

@@ -29,11 +29,11 @@ class Entry:
     environment: Mapping[str, Any] = field(default_factory=dict)
     """The machine that generated. Only version 0.1 set it, since its generations name none."""
     failed: Sequence[int] = ()
-    """The places of the problems that will be tried again."""
+    """The positions of the problems that failed and will be tried again."""
 
     @property
     def places(self) -> set[int]:
-        """Where its finished problems lie in the dataset's seeded order."""
+        """The positions of the shard's finished problems in the dataset's seeded order."""
         return set(range(self.shard, self.shard + self.problems * self.shards, self.shards)) - {*self.failed}
 
 
@@ -51,7 +51,7 @@ class Ledger:
         return entries
 
     def add(self, key: str, entry: Entry) -> None:
-        """An entry is left out if earlier ones cover its problems, as after a replay."""
+        """Records an entry, unless earlier ones cover its problems, as after a replay."""
         if entry.places - covered(self.entries([key])):
             name = f"{entry.shard + 1}of{entry.shards}-{entry.problems}.json"
             write_json(self.folder / key[:32] / name, asdict(entry))

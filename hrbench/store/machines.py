@@ -16,7 +16,7 @@ PACKAGES = {"hrbench", "vllm", "torch", "transformers", "tokenizers", "trl", "pe
 
 
 def register_machine(store: Store) -> str:
-    """Describe this one in the store, and give its name there."""
+    """Writes this machine's description to the store, and returns its name there."""
     description = environment()
     write_json(store.machine(name := digest(description)[:12]), description)
     return name

@@ -84,7 +84,7 @@ class Memo:
         self._unsynced: InputError | None = None
 
     async def get(self, key: str, compute: Callable[[], Awaitable[Record]]) -> Record:
-        """If `compute` fails, all who wait for it get its error and nothing is stored."""
+        """The stored record, or else the one that `compute` makes. If that fails, nothing is stored."""
         if key not in self._pending:
             if (record := self.records.get(key)) is not None:
                 return record

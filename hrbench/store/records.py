@@ -23,7 +23,7 @@ from hrbench.base.files import naming
 log = logging.getLogger(__name__)
 
 ENTRY = struct.Struct("<16sQI")
-"""Key, offset and length."""
+"""An index entry: a record's key, offset and length."""
 SEAL = ENTRY.pack(b"", 0, 0)
 """The last entry of a writer that has finished, after which readers stop watching its files."""
 ENTRIES_PER_READ = 4096
@@ -31,7 +31,7 @@ GATHER_SECONDS = 0.05
 
 
 class Records:
-    """Keys are 32 hexadecimal digits. Where a key was written twice, the first intact record counts."""
+    """A folder's records by key, which is 32 hex digits. Of duplicates, the first intact one counts."""
 
     def __init__(self, folder: Path) -> None:
         self.folder = folder
@@ -69,7 +69,7 @@ class Records:
         return None
 
     def put(self, key: str, record: dict[str, Any]) -> None:
-        """From now on the record outlasts this process, and after `sync` a power cut."""
+        """Appends a record, which survives this process at once, and a power cut after `sync`."""
         line = orjson.dumps({"key": key, **record}, option=orjson.OPT_APPEND_NEWLINE)
         frame = self._compressor.compress(line)
         with naming(self.folder):
@@ -80,7 +80,7 @@ class Records:
             self._add([(bytes.fromhex(key), self._writer.name, offset, len(frame))])
 
     def sync(self) -> None:
-        """Another thread may call this."""
+        """Flushes the written records to disk. Another thread may call this."""
         if self._writer:
             with naming(self.folder):
                 self._writer.sync()
@@ -138,7 +138,7 @@ class _Writer:
         return offset
 
     def sync(self) -> None:
-        """One fsync serves all the records that come while it waits, which spares a shared disk."""
+        """Syncs to disk after a short wait, so that one fsync serves many records."""
         if self._synced < self._written:
             time.sleep(GATHER_SECONDS)
             written = self._written

@@ -36,7 +36,7 @@ class Store:
             write_json(self.root / "format.json", {"format": FORMAT})
 
     def generations(self, source: Source) -> Path:
-        """One folder for each set of weights, so that a job reads no other's index."""
+        """The folder of a source's generations. Each set of weights has its own, to keep indexes small."""
         return self.root / "generations" / digest([source.weights, source.adapter])[:16]
 
     def spending(self, source: Source) -> Path:
