@@ -21,9 +21,9 @@ from hrbench.verify.stats.significance import Standard
 
 PASSES = 4000
 CORRELATION = 0.5
-"""Between two runs' grades, or lengths, over the problems of a dataset."""
+"""The assumed correlation of two runs' grades, or lengths, over the problems of a dataset."""
 LENGTH_SPREAD = 1.0
-"""The standard deviation of the replies' lengths, in means."""
+"""The assumed standard deviation of the replies' lengths, as a multiple of their mean."""
 BASIS = (
     "Chance is that `verify` decides the claim after one whole pass, if the published values are true. It "
     f"assumes that two runs' grades, and their lengths, correlate at {CORRELATION} over the problems, and "
@@ -31,7 +31,7 @@ BASIS = (
 )
 
 Source = tuple[str, str, tuple[str, str] | None]
-"""Of noise: a dataset, a measure, and a model and method, or None for what all their runs share."""
+"""A source of noise: a dataset, a measure, and a model and method, or None for what all runs share."""
 
 
 class Chance:
@@ -43,13 +43,13 @@ class Chance:
         self._noise: dict[Source, Array] = defaultdict(lambda: random.normal(size=PASSES))
 
     def of(self, predicate: Group) -> float | None:
-        """None where the published numbers leave the claim open."""
+        """The chance of deciding a claim, or None if the published numbers leave it open."""
         if self._audit.truth(predicate) is None:
             return None
         return float(np.mean(np.minimum(*self._p_values(predicate)) < Standard().level))
 
     def _p_values(self, node: Comparison | Group) -> tuple[Array, Array]:
-        """For and against, in each pass. A comparison with no published gap is taken to stay open."""
+        """The p-values for and against in each pass. A comparison with no published gap stays open."""
         if isinstance(node, Group):
             p_for, p_against = np.array([self._p_values(each) for each in node.members]).swapaxes(0, 1)
             return (
@@ -69,7 +69,7 @@ class Chance:
         return special.ndtr(-score), special.ndtr(score)
 
     def _deviations(self, quantity: Quantity) -> Iterator[tuple[Source, float]]:
-        """How far one standard deviation of each source moves it."""
+        """How far one standard deviation of each source of noise moves the quantity."""
         datasets, kind = quantity.datasets(self._averaged), quantity.kind
         for method, sign in zip(filter(None, [quantity.method, quantity.baseline]), (1, -1), strict=False):
             spread = sign * self._spread(quantity, replace(quantity, method=method, metric=kind.measure))
@@ -80,7 +80,7 @@ class Chance:
                 yield (dataset, kind.measure, (quantity.model, method)), error * math.sqrt(1 - CORRELATION)
 
     def _spread(self, quantity: Quantity, level: Quantity) -> float:
-        """What one answer of a run varies by, in the quantity's unit."""
+        """The standard deviation of one answer of a run, in the quantity's unit."""
         form = quantity.kind.form
         if quantity.kind.measure == "tokens":
             value = self._published(quantity, math.inf)

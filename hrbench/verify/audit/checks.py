@@ -30,7 +30,7 @@ class Finding:
     subject: str
     message: str
     origins: tuple[str, ...]
-    """The file and line of each number that it follows from."""
+    """The file and line of each number that the finding follows from."""
     evidence: tuple[str, ...] = ()
 
 
@@ -72,7 +72,7 @@ class Audit:
             )
 
     def _arithmetic(self) -> Iterator[Finding]:
-        """Each loop of two or three numbers, once: a reduction and its two token counts, for example."""
+        """Checks each cycle of two or three numbers once, such as a reduction and its token counts."""
         order = {number: index for index, number in enumerate(self._reference.numbers)}
         loops: dict[tuple[Number, bool], list[Bound]] = defaultdict(list)
 
@@ -148,7 +148,7 @@ class Audit:
         return self._about(claim, "claim", "supported", support, used) if used else None
 
     def _fragile(self, node: Comparison | Group) -> list[tuple[float, Comparison]]:
-        """The accuracy gaps that it needs and that noise could give, each with the least that would do."""
+        """The claim's accuracy gaps that are within noise, each with the least gap that would not be."""
         if isinstance(node, Group):
             if node.join == "any":
                 return min(
@@ -241,7 +241,7 @@ class Audit:
 
 
 def _span(bound: Bound, metric: str, *, rough: bool = False) -> str:
-    """`rough` gives the middle of a bound that is only as wide as rounding makes it."""
+    """Formats a bound. With `rough`, one that is only as wide as rounding is shown by its middle."""
     if rough and not any(number.value.is_range for number in bound.numbers):
         middle = (bound.low + bound.high) / 2
         if bound.high - bound.low <= max(1.01, abs(middle) * 0.05):

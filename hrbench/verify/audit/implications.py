@@ -14,7 +14,7 @@ from hrbench.claims.quantities import Form, Quantity
 from hrbench.verify.reference.table import Number
 
 Node = tuple[str, str, str, str | None]
-"""A model, a dataset, a measure and a method. With no method it is the zero."""
+"""A model, a dataset, a measure and a method. The node with no method stands for zero."""
 
 _TINY = 1e-12
 
@@ -24,16 +24,16 @@ class Bound:
     low: float
     high: float
     numbers: tuple[Number, ...]
-    """Those that it follows from."""
+    """The reference numbers that the bound follows from."""
 
     @property
     def is_printed(self) -> bool:
-        """Whether it is one value that nobody disputes."""
+        """True if the bound is a single printed value with no doubt noted."""
         return len(self.numbers) == 1 and not (self.numbers[0].value.is_range or self.numbers[0].doubt)
 
     @property
     def middle(self) -> float:
-        """Of a ceiling or a floor, its one end."""
+        """The midpoint of the bound, or its finite end if it has only one."""
         ends = [end for end in (self.low, self.high) if math.isfinite(end)]
         return sum(ends) / len(ends) if ends else math.nan
 
@@ -51,14 +51,14 @@ class Implications:
                 self._edges[ends[1]].append((ends[0], -high, -low, number))
 
     def bounds(self, quantity: Quantity, steps: int) -> Iterator[Bound]:
-        """One for each way of reaching it from at most `steps` numbers."""
+        """Yields a bound on the quantity for each path of at most `steps` numbers."""
         if ends := _ends(quantity):
             for path in self._paths([ends[0]], ends[1], Bound(0, 0, ()), steps):
                 low, high = sorted(_from_difference(end, quantity) for end in (path.low, path.high))
                 yield Bound(low, high, path.numbers)
 
     def best(self, quantity: Quantity) -> Bound | None:
-        """What all the ways agree on. Where they conflict, its printed value, or whatever any allows."""
+        """The intersection of all bounds. If they conflict, the printed value or else their union."""
         found = list(self.bounds(quantity, 2)) or list(self.bounds(quantity, 3))
         if not found:
             return None

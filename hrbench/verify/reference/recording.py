@@ -43,7 +43,7 @@ def record(results: Results) -> pd.DataFrame:
 
 
 def record_sizes(results: Results, path: Path) -> None:
-    """So that a later study of fewer problems is known for a part. Other rows of the file stay."""
+    """Records the datasets' sizes, so that a smaller study is seen to be partial. Other rows stay."""
     description = results.description
     known = read_sheet(path, ["dataset", "problems"]) if path.exists() else pd.DataFrame(columns=["dataset"])
     rows = {row["dataset"]: row for row in known.to_dict("records")}

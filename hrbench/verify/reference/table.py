@@ -33,24 +33,24 @@ class Number:
     quantity: Quantity
     value: Printed
     origin: str
-    """Its file and line."""
+    """The file and line that the number is in."""
     declared_tolerance: float
     tolerance_is_relative: bool
     alternatives: tuple[str, ...] = ()
-    """If the source leaves the method open, all that it may mean."""
+    """All the methods that the number may be about, if the source does not say which."""
     unknown: str | None = None
-    """Says which of its names is not known, and the nearest that is."""
+    """A message that says which of the number's names is unknown, and gives the nearest known one."""
     where: str = ""
     source: str = ""
     confidence: str = ""
     inferred: str = ""
-    """Which of its model, method and place the source does not state."""
+    """Which of the number's model, method and place the source does not state."""
     doubt: str = ""
-    """Why a miss would show nothing."""
+    """The reason why missing this number would prove nothing."""
     note: str = ""
 
     def tolerance(self, observed: float | None) -> float:
-        """In the metric's own unit, with the rounding of the printed value."""
+        """The tolerance in the metric's own unit, including the rounding of the printed value."""
         scale = self.value.nearer_end(observed or 0) / 100 if self.tolerance_is_relative else 1
         return self.declared_tolerance * scale + self.value.rounding
 
@@ -90,7 +90,7 @@ def read_numbers(path: Path, names: Names, default_model: str | None = None) -> 
 
 
 def _notation(table: pd.DataFrame, columns: Sequence[str]) -> Notation:
-    """Where the numbers show no decimal mark, the separator of the cells suggests it."""
+    """The table's decimal mark, as its numbers show it or else as its delimiter suggests."""
     shown = Notation.shown_by(cell for name in columns for cell in table[name])
     if shown.point or shown.comma:
         return shown
@@ -98,7 +98,7 @@ def _notation(table: pd.DataFrame, columns: Sequence[str]) -> Notation:
 
 
 def _heading(name: str) -> dict[str, str]:
-    """What a column of a wide table says of its cells: `MATH500`, `Tok` or `MATH500 Acc (%)`."""
+    """The dataset and metric in a wide table's heading: `MATH500`, `Tok` or `MATH500 Acc (%)`."""
     words = [word for word in re.split(r"[_/:()\[\]%↑↓]+", name) if word]
     for cut in range(len(words)):
         for metric, dataset in ((words[cut:], words[:cut]), (words[: len(words) - cut], words[-cut:])):

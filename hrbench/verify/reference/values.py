@@ -21,7 +21,7 @@ class Printed:
     high: float
     """The two ends are equal unless a range was printed. One end of a ceiling or a floor is infinite."""
     rounding: float
-    """Half of the last printed digit."""
+    """Half a unit of the last printed digit."""
 
     @property
     def is_range(self) -> bool:
@@ -29,11 +29,11 @@ class Printed:
 
     @property
     def bounds(self) -> tuple[float, float]:
-        """What the true value may have been."""
+        """The range of true values that round to the printed one."""
         return self.low - self.rounding, self.high + self.rounding
 
     def distance(self, value: float) -> float:
-        """Signed, from the nearer end, and zero inside a range."""
+        """The signed distance of a value from the nearer end, which is zero inside a range."""
         return value - min(max(value, self.low), self.high)
 
     def nearer_end(self, value: float) -> float:
@@ -45,7 +45,7 @@ def is_blank(text: str) -> bool:
 
 
 def parse_value(text: str, metric: Metric, notation: Notation) -> Printed:
-    """Raises ValueError with the remedy."""
+    """Parses a printed value, range or count, or raises a ValueError that gives the remedy."""
     plain = _plain(text)
     if metric.is_percentage and (count := _COUNT.fullmatch(plain)) and int(count[2]) > 0:
         low = high = 100 * int(count[1]) / int(count[2])
@@ -80,7 +80,7 @@ def parse_value(text: str, metric: Metric, notation: Notation) -> Printed:
 
 
 def parse_tolerance(text: str, metric: Metric, notation: Notation) -> tuple[float, bool]:
-    """Its size, and whether that is a percentage of the published value. Otherwise it has its unit."""
+    """Parses a tolerance into its size and whether that is a percentage of the published value."""
     plain = _plain(text).removeprefix("±").strip()
     if not re.fullmatch(_NUMBER, plain) or plain.startswith("-"):
         raise ValueError("Write points, such as 2, or for tokens a count or a percentage, such as 10%.")

@@ -17,7 +17,7 @@ from hrbench.verify.stats.copies import NEARLY_ALL
 from hrbench.verify.stats.samples import Samples
 
 PILOT = 20
-"""The problems of each dataset that are answered first, to learn what it costs and how much it varies."""
+"""How many problems of each dataset are answered first, to learn its cost and its variance."""
 
 
 @dataclass(frozen=True)
@@ -26,13 +26,13 @@ class Progress:
 
     size: int
     answers: int
-    """In each run. Past the size, that means whole repeats."""
+    """The number of answers in each run. Beyond the dataset's size, they are whole repeats."""
     cost: float
-    """Of one more answer in each run."""
+    """The tokens that one more answer in each run costs."""
     worth_repeating: bool
 
     def after(self, answers: int) -> int | None:
-        """The next larger number of answers, if there is one that says more."""
+        """The next step's number of answers, or None if more would add no information."""
         if answers < self.size:
             return min(answers + max(answers // 10, 1), self.size)
         return answers + self.size if self.worth_repeating and answers < MOST_PASSES * self.size else None
@@ -85,7 +85,7 @@ def doubts(outcome: Outcome, judge: Judge, level: float) -> dict[str, float]:
 def allocate(
     progress: Mapping[str, Progress], doubt: Mapping[str, float], target: float, limit: float
 ) -> Draws:
-    """Step by step, the answers that remove the most variance for a token, up to about `target` tokens.
+    """Greedily adds the answers that remove the most variance a token, up to about `target` tokens.
 
     That gives each dataset answers in proportion to its standard deviation over the root of its cost.
     """

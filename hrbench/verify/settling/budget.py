@@ -20,7 +20,7 @@ COST = "cost"
 UNITS = {"": 1, "k": 1e3, "m": 1e6, "b": 1e9, "g": 1e9}
 MOST_PASSES = 100
 FEWEST_TOKENS = 100
-"""A smaller number with no unit was surely meant as passes."""
+"""The smallest budget in tokens. A smaller number with no unit was surely meant as passes."""
 
 
 @dataclass(frozen=True)

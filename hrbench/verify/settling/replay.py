@@ -75,7 +75,7 @@ class Replay:
         return Trial(looks[-1].verdict, round(looks[-1].tokens), len(looks))
 
     def _stream(self, cell: Cell, cells: Sequence[Cell]) -> Cell:
-        """The run whose picks it takes. Where runs share generations, a repeat is drawn for all of them."""
+        """The run whose random picks this run uses, so that runs with shared generations stay paired."""
         repeats = self._recorded[cell].repeats
         alike = [other for other in cells if other[2] == cell[2] and self._recorded[other].repeats == repeats]
         keys = [set(" ".join(self._recorded[other].generations).split()) for other in alike]

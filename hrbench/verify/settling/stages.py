@@ -17,7 +17,7 @@ from hrbench.verify.stats.sequential import schedule
 from hrbench.verify.stats.significance import Standard
 
 Answer = Callable[[Draws, float], Samples]
-"""Gives the results of all these draws, with the measure `COST`. It is told the level of the coming look."""
+"""Returns the results of the draws, with the measure `COST`, given the level of the coming look."""
 
 
 @dataclass(frozen=True)
@@ -29,7 +29,7 @@ class Rule:
 
 @dataclass(frozen=True)
 class Stage:
-    """Some answers, and the look at them."""
+    """One stage of a sequential test: the answers so far, and the verdict on them."""
 
     draws: Draws
     samples: Samples
@@ -38,7 +38,7 @@ class Stage:
     tokens: float
     pass_tokens: float
     ended: str | None
-    """Why it is the last."""
+    """The reason why this stage is the last, or None if it is not."""
 
 
 def decidable(ids: Sequence[str], claims: Sequence[Claim]) -> list[Claim]:
@@ -54,7 +54,7 @@ def decidable(ids: Sequence[str], claims: Sequence[Claim]) -> list[Claim]:
 
 
 def pilot(budget: Budget, sizes: Mapping[str, int | None], dearest: float) -> Draws:
-    """`dearest` is the most that one problem of each dataset can cost in all the runs together."""
+    """The first stage's draws. `dearest` is the most that one problem a dataset costs over all runs."""
 
     def problems(size: int) -> int:
         if budget.passes:
@@ -65,7 +65,7 @@ def pilot(budget: Budget, sizes: Mapping[str, int | None], dearest: float) -> Dr
 
 
 def stages(rule: Rule, draws: Draws, answer: Answer) -> Iterator[Stage]:
-    """From the `pilot`. A stage is whole before it is looked at, since the easy problems finish first."""
+    """Yields each stage from the pilot on. Only whole stages are tested, as easy problems finish first."""
     claim, budget, quantities = rule.claim, rule.budget, rule.claim.quantities()
     assert claim.predicate
     level, spent = PILOT_LEVEL, (0.0, 0.0)

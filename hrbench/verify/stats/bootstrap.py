@@ -21,27 +21,27 @@ from hrbench.verify.stats.significance import ALPHA, wilson
 
 RESAMPLES = 2000
 FEWEST_PROBLEMS = 10
-"""Resampling fewer than this says too little about the problems that were not drawn."""
+"""The fewest problems for which resampling gives a usable standard error."""
 
 
 @dataclass(frozen=True)
 class Estimate:
     value: float
     error: float
-    """Its standard error, infinite if there are too few problems to tell."""
+    """The standard error, which is infinite if there are too few problems to estimate it."""
     freedom: float
 
     @property
     def half_width(self) -> float:
-        """Of the 95% interval."""
+        """Half the width of the 95% interval."""
         return self.reach(ALPHA / 2)
 
     def reach(self, level: float) -> float:
-        """From the value to the end of an interval that the truth lies beyond with this chance."""
+        """The distance from the value to its one-sided confidence bound at this level."""
         return float(special.stdtrit(self.freedom, 1 - level)) * self.error
 
     def p_above_zero(self) -> float:
-        """The one-sided p-value of "it is above zero"."""
+        """The one-sided p-value for the claim that the true value is above zero."""
         if not math.isfinite(self.error) or not math.isfinite(self.value) or abs(self.value) < 1e-9:
             return 0.5
         return float(special.stdtr(self.freedom, -self.value / max(self.error, 1e-12)))
@@ -66,7 +66,7 @@ class Bootstrap:
         return self._draws[quantity]
 
     def extremes(self, terms: Sequence[Term]) -> list["Bootstrap"]:
-        """The results as they would be if the failed problems made a sum lowest, and highest. Or nothing."""
+        """Bootstraps in which failed problems make the sum lowest and highest. Empty if none failed."""
         samples = self.samples
         unknowns = {
             (cell, "accuracy" if quantity.metric == "solved_beyond_modes" else quantity.kind.measure)
@@ -105,7 +105,7 @@ class Bootstrap:
         return self._means[cell, measure]
 
     def estimate(self, terms: Sequence[Term], offset: float = 0.0) -> Estimate:
-        """Of a weighted sum of quantities."""
+        """Estimates a weighted sum of quantities, with its standard error."""
         total, unseen, fewest = np.full(RESAMPLES + 1, offset), 0.0, math.inf
         with np.errstate(invalid="ignore"):
             for weight, quantity in terms:
@@ -145,7 +145,7 @@ class Bootstrap:
 
 
 def variance_at(terms: Sequence[Term], offset: float, sizes: Sequence[float]) -> float:
-    """Of a share of the problems, or a difference of two, that lay just at the claim's threshold.
+    """The binomial variance of a share, or of a difference of two, at the claim's threshold.
 
     Thirty right answers of thirty do not vary, yet a true share of 95% gives them one time in five.
     """

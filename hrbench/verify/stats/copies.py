@@ -1,4 +1,4 @@
-"""Finds the repeats that gave the same text again, as greedy decoding does. They say nothing about noise.
+"""Finds repeats that gave identical replies, as greedy decoding does, and so show no noise.
 
 Tables hold no text, so two replies to a problem are taken for one if their lengths and grades are equal.
 """
@@ -7,11 +7,11 @@ import numpy as np
 from numpy.typing import NDArray
 
 NEARLY_ALL = 0.9
-"""With this share of copies, another repeat is not worth its tokens."""
+"""The share of identical replies at which another repeat is not worth its tokens."""
 
 
 def copied_pairs(marks: NDArray[np.float64], lengths: NDArray[np.float64]) -> NDArray[np.float64]:
-    """For each problem, the share of the pairs of its replies that are one text. With one reply it is 1."""
+    """For each problem, the share of its pairs of replies that are identical. With one reply it is 1."""
     problems, repeats = marks.shape
     if repeats < 2:
         return np.ones(problems)

@@ -16,24 +16,24 @@ from hrbench.verify.stats.variance import Variances, degrees_of_freedom
 FEW_CHANGES = 20
 """Below this many expected changes of grade, the test allows for their being whole numbers."""
 PRIOR_CHANGES = 2
-"""What was known of a run before its own repeats counts as much as seeing this many changes of grade."""
+"""The weight of the prior against a run's own repeats, as a number of observed changes of grade."""
 MOST_FREEDOM = 10
-"""Of a token noise that repeats measured. Real reruns stray further than independent replies would, and now
-and then much further, since the replies of one run tend to be long or short together."""
+"""The most degrees of freedom for token noise measured from repeats. Real reruns stray further than
+independent replies would, since the replies of one run tend to be long or short together."""
 BOUND = "upper bound"
 
 
 @dataclass(frozen=True)
 class Noise:
     half_width: float | None
-    """Of the 95% range of a faithful rerun minus the published value. None if it cannot be told."""
+    """Half the 95% range of a faithful rerun minus the published value. None if it is unknown."""
     p: float
     """How often a faithful rerun would be at least this far off."""
     basis: str
 
 
 def measure_noise(bootstrap: Bootstrap, quantity: Quantity, published: float) -> Noise:
-    """`published` is the value nearest to ours among those that the printed one may stand for."""
+    """The rerun noise of a quantity. `published` is the end of the rounding range nearest to our value."""
     own = [bootstrap.samples.by_cell[cell] for cell in bootstrap.samples.cells(quantity)]
     if any(sample.problems < (FEWEST_PROBLEMS if sample.partial else 2) for sample in own):
         return Noise(None, 1.0, "too few problems")
@@ -43,7 +43,7 @@ def measure_noise(bootstrap: Bootstrap, quantity: Quantity, published: float) ->
 
 
 def _share_noise(bootstrap: Bootstrap, quantity: Quantity, published: float) -> Noise:
-    """A score test: the variance is taken where the two runs would lie if they were draws of one thing."""
+    """The noise of a share, by a score test: the variance is taken at the two runs' pooled share."""
     samples, measure = bootstrap.samples, quantity.kind.measure
     own = samples.cells(quantity)
     scale = 100.0
@@ -103,7 +103,7 @@ def _changing(samples: Samples, cell: Cell, measure: str, bound: float) -> tuple
 
 
 def _from_repeats(samples: Samples, cell: Cell, measure: str, prior: float) -> float | None:
-    """It moves from the `prior` to the share that was counted, as repeats with other texts are added."""
+    """The share of grades that change between repeats, shrunk towards `prior`. None if no repeats differ."""
     values, copies = samples.values(cell, measure), samples.by_cell[cell].copies
     if values is None or values.shape[1] < 2 or not (varied := copies < 1).any():
         return None
@@ -115,7 +115,7 @@ def _from_repeats(samples: Samples, cell: Cell, measure: str, prior: float) -> f
 
 
 def _token_noise(bootstrap: Bootstrap, quantity: Quantity, published: float) -> Noise:
-    """On the log of the mean, or of the ratio of two means."""
+    """The noise of a token count, tested on the log of the mean or of the ratio of two means."""
     samples, variances = bootstrap.samples, Variances(bootstrap.samples)
     reduces = quantity.kind.form is Form.REDUCTION
     ours, theirs = (

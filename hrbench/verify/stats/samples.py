@@ -24,7 +24,7 @@ from hrbench.verify.stats.copies import copied_pairs
 
 Array = NDArray[np.float64]
 Assumption = Mapping[tuple[Cell, str], bool]
-"""For a measure of a run's failed problems, whether it is taken at its highest or at its lowest."""
+"""For each run and measure, whether failed problems take their highest (True) or lowest value."""
 
 
 @dataclass(frozen=True)
@@ -41,18 +41,18 @@ class Sample:
     """The repeats of one model, method and dataset."""
 
     measures: Mapping[str, Array]
-    """Problems down and repeats across: tokens, or 100 for yes and 0 for no. Unknown ones are left out."""
+    """Arrays of problems by repeats: tokens, or 100 for yes and 0 for no. Unknown measures are absent."""
     generations: NDArray[np.object_]
     """The store's keys for each problem of the first repeat, or "" where the table has none."""
     population: int | None
     """The size of the whole dataset, if it is known."""
     partial: bool
     failed: NDArray[np.bool_]
-    """The problems that have no result. In `measures` they have their run's mean, which leaves it alone."""
+    """A mask of the problems with no result. `measures` fills them with their run's mean."""
     cap: float
-    """The most tokens that one of those is taken to have cost."""
+    """The most tokens that a failed problem is assumed to have cost."""
     marks: Array
-    """Equal for two replies to a problem that may be one text, since their lengths and grades are equal."""
+    """Each reply's length and grade as one number. Replies with equal marks may be identical."""
 
     @property
     def problems(self) -> int:
@@ -64,12 +64,12 @@ class Sample:
 
     @cached_property
     def copies(self) -> Array:
-        """For each problem, the share of the pairs of its replies that are taken for one text."""
+        """For each problem, the share of its pairs of replies that count as identical."""
         return copied_pairs(self.marks, self.measures.get("tokens", np.zeros_like(self.marks)))
 
 
 class Samples:
-    """Within a dataset all samples have the same problems in the same order, so their rows pair up."""
+    """The samples of all usable runs. Within a dataset their rows are the same problems, and pair up."""
 
     def __init__(self, results: Results, more: Mapping[str, Array] | None = None) -> None:
         """`more` are further measures of each row."""
@@ -120,12 +120,12 @@ class Samples:
         return other if (model, method) not in self._methods and (model, other) in self._methods else method
 
     def averaged(self, model: str) -> Sequence[str]:
-        """The study's datasets or, for a table with no study, all that the model was run on."""
+        """The datasets of `average`: the study's or, without a study, all that the model was run on."""
         found = (dataset for name, _, dataset in self.planned if name == model)
         return self.description.average_over or sorted(set(found)) or ["any dataset"]
 
     def cells(self, quantity: Quantity, method: str | None = None) -> list[Cell]:
-        """The runs of its own method, or of another on the same model and datasets."""
+        """The runs of the quantity's method, or of `method` on the same model and datasets."""
         method = self.stand_in(quantity.model, method or quantity.method)
         named = quantity.dataset in self.description.datasets
         datasets = [quantity.dataset] if named else quantity.datasets(self.averaged(quantity.model))
@@ -138,7 +138,7 @@ class Samples:
         return sorted(cells)
 
     def values(self, cell: Cell, measure: str) -> Array | None:
-        """None if the results do not record it."""
+        """A run's values of a measure, or None if the results do not record it."""
         if measure == "solved_beyond_modes":
             model, method, dataset = cell
             grades = [
@@ -159,7 +159,7 @@ class Samples:
         return assumed
 
     def holding(self, by_cell: dict[Cell, Sample]) -> "Samples":
-        """Other results of the same runs."""
+        """A copy of these samples with other results for the same runs."""
         other = copy.copy(self)
         other.by_cell = by_cell
         return other
@@ -194,7 +194,7 @@ class Samples:
         return next((each.bias for each in sets if each.bias), None)
 
     def lacks(self, quantities: Iterable[Quantity]) -> str | None:
-        """What keeps these from being computed, if anything does."""
+        """The reason why these quantities cannot be computed, or None if they can."""
         quantities = list(quantities)
         if lacking := [cell for cell in self.needs(quantities) if cell not in self.by_cell]:
             detail = next((gap.detail for gap in self.gaps if gap.run[:3] == lacking[0]), "has no results")
@@ -221,7 +221,7 @@ class Samples:
         return "tokens" in one.measures and bool(np.ptp(one.measures["tokens"][:, 0]))
 
     def share_generations(self, first: Cell, second: Cell) -> bool:
-        """Whether any reply is in both, as a baseline's are in a speculative run."""
+        """True if two runs have any reply in common, as a baseline and a speculative run do."""
         keys = [set(" ".join(self.by_cell[cell].generations).split()) for cell in (first, second)]
         return bool(keys[0] & keys[1]) or self.same_generations(first, second)
 
@@ -290,7 +290,7 @@ class Samples:
 
 @cache
 def _is_trained_built_in(method: str) -> bool:
-    """A table with no study does not say how its methods were made."""
+    """True for a built-in method with a recipe. A table with no study does not say this itself."""
     catalog = Catalog()
     known = method in catalog.ids("method")
     return known and bool(MethodSpec.from_manifest(catalog.load("method", method, method)).recipes)

@@ -1,4 +1,4 @@
-"""When a claim that is tested in stages is looked at, and at what level."""
+"""The schedule and significance levels of the interim looks in a sequential test of a claim."""
 
 from functools import lru_cache
 
@@ -7,9 +7,9 @@ from scipy import special
 
 LOOKS = 12
 FIRST_LOOK = 0.25
-"""In passes."""
+"""The time of the first look after the pilot, in passes over the problems."""
 SPENT = 0.046
-"""The error rate over those looks, in theory. It leaves a little for noise that is not quite normal."""
+"""The theoretical error rate over all looks. It leaves a little for noise that is not quite normal."""
 
 
 @lru_cache(maxsize=16)

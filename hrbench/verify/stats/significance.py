@@ -11,16 +11,16 @@ ALPHA = 0.05
 Z = NormalDist().inv_cdf(1 - ALPHA / 2)
 
 SCOPES: dict[Scope, str] = {"population": "problems like these", "benchmark": "these very problems"}
-"""What a claim is about."""
+"""The problems that a claim generalises over, in words."""
 
 
 @dataclass(frozen=True)
 class Standard:
-    """What a claim is held to."""
+    """The scope and significance level at which a claim is tested."""
 
     scope: Scope = "population"
     level: float = ALPHA / 2
-    """Of each one-sided test, before any correction."""
+    """The level of each one-sided test, before any correction."""
     staged: bool = False
     """Whether this is one of several looks at results that grow."""
 
@@ -34,7 +34,7 @@ def holm_level(p_values: Collection[float], alpha: float) -> float:
 
 
 def wilson(share: float, problems: int) -> tuple[float, float]:
-    """The 95% interval of a share from 0 to 1."""
+    """Wilson's 95% interval of a share from 0 to 1."""
     centre = share * problems + Z**2 / 2
     half_width = Z * math.sqrt(share * (1 - share) * problems + Z**2 / 4)
     low, high = ((centre + side * half_width) / (problems + Z**2) for side in (-1, 1))

@@ -19,7 +19,7 @@ from hrbench.verify.stats.samples import Array, Samples
 from hrbench.verify.stats.significance import Scope
 
 Weights = Mapping[tuple[Cell, str], float]
-"""For a measure of a run, how much the sum moves with its mean."""
+"""The derivative of the sum by the mean of each run and measure."""
 
 LONG_REPLY = 3
 """A reply that has not been seen may be this many times as long as the longest that has, up to the cap."""
@@ -34,20 +34,20 @@ class Part:
     dataset: str
     problems: int
     covered: float
-    """The share of the dataset that they are, or 0 if its size is not known."""
+    """The share of the dataset that these problems are, or 0 if its size is not known."""
     repeats: float
-    """Copies aside."""
+    """The effective number of repeats, after discounting identical replies."""
     across: float
     """The variance over problems like these, which includes that of generating."""
     generating: float
     """The variance over reruns of these problems. Without repeats, `across` stands for it as a bound."""
     one_run: float
-    """The same for a single run."""
+    """The variance over reruns of these problems, for a single repeat."""
     unseen: float
-    """What one answer unlike all that were seen would add, if there were a single answer."""
+    """The variance that one answer unlike all observed ones would add, before dividing by their number."""
     freedom: float
     skew: float
-    """Of one answer's share in a sum of token counts. It is 0 for other measures."""
+    """The skewness of one answer's term in a sum of token counts. It is 0 for other measures."""
 
     @property
     def measured(self) -> bool:
@@ -58,7 +58,7 @@ class Part:
         return (1 - known) * self.across + known * self.generating
 
     def answers(self, scope: Scope) -> float:
-        """The independent ones that the mean rests on."""
+        """The number of independent answers that the mean rests on."""
         return self.problems * (self.repeats if scope == "benchmark" and self.covered == 1 else 1)
 
 
@@ -71,7 +71,7 @@ class Variances:
         return float(self._observed.draws(quantity)[0])
 
     def estimate(self, terms: Sequence[Term], offset: float, scope: Scope) -> Estimate:
-        """Of a weighted sum of quantities."""
+        """Estimates a weighted sum of quantities, with its standard error."""
         value = offset + sum(weight * self.value(quantity) for weight, quantity in terms)
         parts = {part.dataset: part for part in self.parts(self.weights(terms))}
         if min(part.answers(scope) for part in parts.values()) < FEWEST_PROBLEMS or not math.isfinite(value):
@@ -156,7 +156,7 @@ class Variances:
         )
 
     def _skew(self, weights: Weights, answers: Array) -> float:
-        """It is doubled until a reply at the cap has been seen, since to miss long replies understates it."""
+        """The skewness of token counts, doubled until a reply at the cap is seen, as it errs low then."""
         if any(measure != "tokens" for _, measure in weights) or not np.ptp(answers) > 0:
             return 0.0
         deviations = answers - answers.mean()
@@ -167,7 +167,7 @@ class Variances:
         return skew * (1 + any(run.measures["tokens"].max() < run.cap for run in runs))
 
     def _unseen(self, weights: Weights) -> float:
-        """Runs that agree on 30 problems may differ on the 31st, and a few dozen replies may lack a long one.
+        """The variance to allow for unseen answers, such as a first disagreement or a very long reply.
 
         Half an answer's variance allows for it (Agresti and Min, 2005): that of a changed grade in each
         run, and what a longer reply than any seen would add in the run where it would weigh most.
@@ -184,7 +184,7 @@ class Variances:
 
 
 def degrees_of_freedom(shares: Sequence[tuple[float, float]]) -> float:
-    """Satterthwaite's, for a sum of variances that each have their own."""
+    """Satterthwaite's degrees of freedom for a sum of variances, each with its own degrees."""
     spread = sum(variance**2 / max(freedom, 1) for variance, freedom in shares)
     return sum(variance for variance, _ in shares) ** 2 / spread if spread > 0 else 1.0
 
