@@ -14,7 +14,7 @@ __all__ = ["HRBenchError", "Results", "load", "run"]
 
 
 def __getattr__(name: str) -> Any:
-    """They bring pandas, which every job and strategy would otherwise pay for."""
+    """Imports the public names on first use, since they bring pandas, which jobs do not need."""
     if name not in __all__:
         raise AttributeError(f"module 'hrbench' has no attribute '{name}'")
     from hrbench import library
