@@ -20,16 +20,16 @@ class Exit(IntEnum):
     MISSING = 3
     """Selected results are missing."""
     CRASHED = 70
-    """hrbench itself has a fault. Python's own status for that is 1, which would read as a verdict."""
+    """A bug in hrbench. Python's own status for a crash is 1, which would read as a verdict."""
 
 
 class HRBenchError(Exception):
-    """Its message names the cause and the remedy, and is shown without a traceback."""
+    """An error whose message names the cause and the remedy, and is shown without a traceback."""
 
     status = Exit.FAILED
 
     def __str__(self) -> str:
-        """A message may quote anything. Its file and field come first and its remedy last, and those stay."""
+        """The message, shortened in the middle, which keeps its file, its field and its remedy."""
         lines = shortened(super().__str__(), LONGEST_MESSAGE).split("\n")
         return "\n".join(shortened(line, LONGEST_LINE) for line in lines)
 
@@ -57,7 +57,7 @@ class TooLong(Refusal):
 
 
 class HaltingError(RunError):
-    """Every later request to this host would meet it too, or be paid for in vain."""
+    """An error that every later request to this host would meet too, so no more are sent."""
 
 
 def from_system(error: OSError, path: object = None) -> InputError:
@@ -86,7 +86,7 @@ def withheld(message: str) -> str:
 
 
 def some(names: Sequence[str], most: int = 5) -> str:
-    """The first few, and how many more there are."""
+    """Lists the first few names, and says how many more there are."""
     return ", ".join(names[:most]) + f" and {len(names) - most:,} more" * (len(names) > most)
 
 
