@@ -29,7 +29,7 @@ def code_digest(*parts: str) -> str:
         for part in parts
     }
     for part in (part for part, files in found.items() if not files):
-        # Its digest would be a constant, and stale results would survive every change of its code.
+        # An empty part's digest would be a constant, and stale results would survive every code change.
         raise LookupError(f"hrbench has no package {part}.")
     return digest(list(found.values()))
 

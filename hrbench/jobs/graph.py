@@ -48,16 +48,16 @@ class Job:
     dataset: str = ""
     runs: tuple[Run, ...] = ()
     trainings: tuple[Training, ...] = ()
-    """The trainings that it samples for, trains, or holds the weights of."""
+    """The trainings that the job samples for, trains, or holds the weights of."""
     shard: int = 0
     shards: int = 1
     answers: frozenset[Run] = frozenset()
     """The runs for which this is the last rollout job, and so the one that writes their answers."""
     threads: int | None = 1
-    """Its cores: None for its share of the machine, and 0 for a job that only waits for a host."""
+    """The job's cores: None for its share of the machine, and 0 if it only waits for a host."""
     gpus: int = 0
     outputs: tuple[Path, ...] = ()
-    """The files that it writes outside its own folder. The job is done again if one has changed."""
+    """The files that the job writes outside its own folder. It is done again if one has changed."""
 
     @property
     def name(self) -> str:

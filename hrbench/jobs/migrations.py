@@ -41,12 +41,12 @@ Files = Callable[[Any], str | None]
 
 
 def new_logic(method: MethodSpec) -> tuple[str, ...]:
-    """The logic of a strategy's files, but for the released built-in ones, which keys have never held."""
+    """The logic digests of a strategy's files, except the released built-in ones, which no key holds."""
     return tuple(sorted({file.logic for file in method.sources} - RELEASED_STRATEGIES.keys()))
 
 
 def may_be_trained_wrongly(recipe: Recipe, folder: Path) -> bool:
-    """Whether 0.1 worked here. It trained wrongly under FSDP, and its keys do not say whether that was on."""
+    """True if the folder may hold a checkpoint that version 0.1 trained wrongly under FSDP."""
     if recipe.processes == 1 or recipe.sharded:
         return False
     if found := Checkpoint.find(folder):

@@ -1,6 +1,6 @@
 """A plan in a file, so that its jobs see the manifests as they were when the workflow started.
 
-Code cannot be kept so. It is in each job's name, so a job whose code has changed is not found, and says so.
+Code cannot be frozen in this way. Its digest is in each job's name, so a job whose code has changed stops.
 """
 
 import json
@@ -18,7 +18,7 @@ from hrbench.study.study import Study
 
 
 def write_plan(plan: Plan, path: Path) -> None:
-    """Call it once the plan's `Jobs` are built, which reads the last of its manifests."""
+    """Writes the plan to a file. Build the plan's `Jobs` first, which reads the last of its manifests."""
     # No other process could import a function that was given as an object.
     functions = plan.selection.functions
     methods = tuple(name for name in plan.selection.methods if base_of(name) not in functions)

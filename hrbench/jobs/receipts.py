@@ -1,4 +1,4 @@
-"""A job's receipt: the small file that the executors know it by. What the job made lies beside it."""
+"""A job's receipt, the small file that marks it as finished. The job's outputs lie beside it."""
 
 import os
 import shutil
@@ -16,7 +16,7 @@ from hrbench.jobs.graph import Job, Jobs
 class FailedProblem(TypedDict):
     cause: str
     refused: bool
-    """Whether another try would end in the same way."""
+    """True if the request was refused, so that another try would fail in the same way."""
 
 
 @dataclass(frozen=True)

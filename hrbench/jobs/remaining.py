@@ -70,7 +70,7 @@ class Remaining:
 
     @cached_property
     def unjudged(self) -> list[Run]:
-        """The ungraded runs that their judge is sure not to have seen, under any version of the grader."""
+        """The ungraded runs that the judge has certainly not seen, under any version of the grader."""
         plan, graded = self.plan, self.jobs.records.graded
 
         def may_have_seen(run: Run) -> bool:

@@ -19,7 +19,7 @@ GENERATING_CODE = (
     *("api.py", "base", "data", "engines", "graders", "models", "store", "strategies/answer.py"),
     *("stages/data.py", "stages/rollout", "study/plan.py", "results/transcripts.py"),
 )
-"""What every strategy runs on. The graders are among it, since strategies extract answers too."""
+"""The code that every strategy runs on. It includes the graders, as strategies extract answers too."""
 GRADING_CODE = ("graders", "stages/evaluate")
 JUDGING_CODE = ("strategies/json_replies.py",)
 
@@ -28,7 +28,7 @@ Fields = Mapping[str, Any]
 
 @dataclass(frozen=True)
 class RunRecord:
-    """Each part has the settings of the `study` and the run's `model`, `method` or `dataset`, as JSON."""
+    """What decides a run. Each part maps `study`, `model`, `method` or `dataset` to its settings."""
 
     run: Run
     generating: Mapping[str, Fields]
@@ -91,7 +91,7 @@ class RunRecords:
         return ledger.entries([*map(record.grades_key, versions), *earlier])
 
     def enter(self, key: str, *entries: Entry) -> None:
-        """A ledger entry stands for the start of the seeded order, and named problems lie anywhere in it."""
+        """Adds ledger entries, unless problems were named by id: an entry means a prefix of the order."""
         for entry in () if self._plan.named_places else entries:
             self._plan.store.ledger.add(key, entry)
 
