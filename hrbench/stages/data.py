@@ -12,7 +12,7 @@ FILE_NAME = "problems.jsonl"
 
 
 def prepare(plan: Plan, job: Job) -> None:
-    # It brings pandas, which no other user of this module needs.
+    # The loader imports pandas, which no other user of this module needs.
     from hrbench.data.loading import load_problems
 
     spec = plan.study.datasets[job.dataset]
@@ -25,5 +25,5 @@ def prepare(plan: Plan, job: Job) -> None:
 
 
 def first_problems(plan: Plan, job: Job, limit: int | None = None) -> list[Problem]:
-    """A larger limit begins with the problems of a smaller one."""
+    """The first `limit` problems in seeded order, so a larger limit extends a smaller one."""
     return seeded_order(read_problems(job.folder / FILE_NAME), plan.study.seed)[:limit]

@@ -27,7 +27,7 @@ class Judge:
     engine: ProvenanceEngine
 
     async def review(self, problem: Problem, output: Output, grading: GradingSpec, grade: Grade) -> Grade:
-        """As in HRBench, it is asked about a math answer that was extracted, and about any choice."""
+        """Asks the judge about a rejected answer: any choice, or an extracted math answer, as in HRBench."""
         response = output.whole if grading.text == "whole" else output.answer
         extracted = grade.extracted or problem.domain == "choice"
         if grade.correct or not (problem.gold and extracted and response.strip()):

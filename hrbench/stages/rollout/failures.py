@@ -17,7 +17,7 @@ log = logging.getLogger(__name__)
 
 @dataclass(frozen=True)
 class TrainingRun:
-    """A training, which has the allowance of a run."""
+    """A training, which is allowed as many failed problems as a run."""
 
     method: str
     recipe: str
@@ -34,7 +34,7 @@ class Failures(Generic[Key]):
     def __init__(
         self, plan: Plan, job: Job, problems: Mapping[Key, Sequence[Problem]], after: str = "rollout"
     ) -> None:
-        """`problems` are all the selected ones of each run, and not one shard's. `after` is a stage."""
+        """`problems` are each run's over all shards. `after` is the stage whose failures carry over."""
         self._percent = plan.study.max_failed_percent
         self._all: Mapping[Key, Sequence[Problem]] = problems
         datasets = {run.dataset for run in plan.runs} | {run.dataset for run in problems}
@@ -66,7 +66,7 @@ class Failures(Generic[Key]):
             self._check(run)
 
     def places_to_retry(self, run: Key) -> list[int]:
-        """In the dataset's seeded order."""
+        """The positions, in the dataset's seeded order, of failed problems that were not refused."""
         failed = {id for id, failure in self._problems[run].items() if not failure["refused"]}
         return [place for place, problem in enumerate(self._all[run]) if problem.id in failed]
 

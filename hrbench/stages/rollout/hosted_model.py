@@ -49,7 +49,7 @@ async def open_stored_host(
     *,
     generating: bool = True,
 ) -> AsyncIterator[StoredEngine]:
-    """`check` stands between the host and the store. No key is needed until the store lacks a reply."""
+    """Opens a host behind the store, wrapped in `check`. It needs no key until the store lacks a reply."""
     host = spec.hosted
     assert host
     plan.store.create()

@@ -54,7 +54,7 @@ def bind_roles(
 def open_job_model(
     plan: Plan, job: Job, held: Checkpoint | None = None, *, generating: bool = True
 ) -> AbstractAsyncContextManager[LocalModel | HostedModel]:
-    """If it is not `generating`, it answers from the store alone."""
+    """Opens a job's model. Unless it is `generating`, it answers from the store alone."""
     if plan.study.models[job.model].hosted:
         return open_hosted_model(plan, job.model, generating=generating)
     return open_local_model(plan, job, held, generating=generating)

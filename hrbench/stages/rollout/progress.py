@@ -17,7 +17,7 @@ SECONDS_BETWEEN_UPDATES = 0.5
 
 
 class Progress:
-    """`tally` counts the requests, for work that makes any."""
+    """Logs a job's progress while its `with` block runs. `tally` counts requests, if it makes any."""
 
     def __init__(self, label: str, total: int, tally: Tally | None = None) -> None:
         self._label = label
@@ -51,7 +51,7 @@ class Progress:
 
     @property
     def _tokens(self) -> int:
-        """A host may send several tokens in a piece, and counts them only at the end."""
+        """The tokens so far. Streamed pieces undercount them, and the tally has only finished replies."""
         return max(self._arrivals.tokens, self._tally.tokens if self._tally else 0)
 
     def line(self) -> str:

@@ -41,7 +41,7 @@ class Replay:
             raise
 
     def agrees_with(self, then: Transcript) -> bool | None:
-        """None if the store does not have the replies that the transcript was made of."""
+        """True if the replay matches a transcript. None if the store lacks the transcript's replies."""
         texts = {call.key: call.text for call in then.calls}
         if self.lacking & texts.keys() or any(
             texts.get(call.key, call.text) != call.text for call in self.calls

@@ -30,7 +30,7 @@ async def attempt(
     bindings: Mapping[str, Binding | ChatBinding],
     replayed: list[Call] | None = None,
 ) -> Attempt:
-    """A replay gives a list, which gets the calls even if the strategy fails. It logs no traceback."""
+    """Runs the strategy once. A replay passes `replayed`, which gets the calls even on a failure."""
     calls = [] if replayed is None else replayed
     handles = {
         role: ChatModel(binding, calls) if isinstance(binding, ChatBinding) else Model(binding, calls)

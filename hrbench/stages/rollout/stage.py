@@ -80,7 +80,7 @@ async def roll_out(plan: Plan, job: Job) -> None:
 
 
 def _checkpoints(plan: Plan, job: Job, failures: Failures[Run]) -> dict[Training, Checkpoint]:
-    """Those that earlier jobs made. A training that failed takes its method's runs with it."""
+    """The checkpoints that earlier jobs made. A failed training fails its method's runs too."""
     checkpoints = {}
     for trainer in job.needed("train"):
         receipt, training = read_receipt(trainer), trainer.trainings[0]
