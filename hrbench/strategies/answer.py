@@ -8,6 +8,6 @@ from hrbench.models.reply import Reply
 @dataclass(frozen=True)
 class Answer:
     reply: Reply
-    """The one that is graded."""
+    """The reply that is graded."""
     decision: str
     """The branch that was taken, such as `no_think` or `escalated`."""

@@ -14,7 +14,7 @@ async def answer(
     prompt: Prompt | None = None,
     stated_budget: int | None = None,
 ) -> Answer:
-    """`stated_budget` fills the prompt's `budget`; only a budget in `mode` reaches the model's own switch."""
+    """Answers in one call. `stated_budget` only fills the prompt; a budget in `mode` limits the model."""
     if prompt and stated_budget is not None:
         prompt = prompt.given(budget=stated_budget)
     return Answer(await model.generate(question, mode, prompt), decision=mode.name)

@@ -6,7 +6,7 @@ from typing import Any
 
 
 def first_object(text: str) -> dict[str, Any]:
-    """The first brace-delimited span as JSON, or nothing if there is none or it is not valid."""
+    """Parses the first span in braces as JSON. The result is empty if there is none or it is invalid."""
     span = re.search(r"\{[^{}]*\}", text)
     try:
         return dict(json.loads(span[0])) if span else {}

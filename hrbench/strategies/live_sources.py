@@ -20,7 +20,7 @@ _first_seen: dict[object, tuple[ModuleSpec | None, SourceFile | None]] = {}
 
 
 def live_sources(function: Callable[..., Any]) -> tuple[SourceFile, ...]:
-    """The files that the function runs. One whose earlier text is lost is left out."""
+    """The source files that the function runs, without those that were edited since their import."""
     module = sys.modules.get(function.__module__)
     with suppress(OSError, TypeError):
         if module and (path := getattr(module, "__file__", "")).endswith(".py"):

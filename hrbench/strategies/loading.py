@@ -20,7 +20,7 @@ Strategy = Callable[..., Awaitable[Answer]]
 def load_function(
     manifest: Manifest, field: str, *, is_async: bool
 ) -> tuple[Callable[..., Any], tuple[SourceFile, ...]]:
-    """The function that a field names, and the files that it is made of."""
+    """The function that a manifest's field names, with its source files."""
     place, _, name = manifest.fields[field].rpartition(":")
     try:
         module, sources = import_sources(place)

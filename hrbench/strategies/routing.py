@@ -21,7 +21,7 @@ async def route(
     router_temperature: float | None = None,
     default_budget: int = 4096,
 ) -> Answer:
-    """The limits are HRBench's."""
+    """Lets the router choose a mode, in which the solver then answers. The default limits are HRBench's."""
     verdict = await router.generate(
         question,
         Mode.NO_THINK,
@@ -35,7 +35,7 @@ async def route(
 
 
 def read_choice(text: str, form: RouterReply, default_budget: int) -> Mode:
-    """As in HRBench, whatever is not one of the quoted choices means thinking."""
+    """Parses the router's reply. As in HRBench, anything but an offered choice means thinking."""
     reply = first_object(text)
     value = reply.get(form.field)
     name = form.choices.get(value, Mode.THINK.name) if isinstance(value, str) else Mode.THINK.name

@@ -1,6 +1,7 @@
 """The source files that a strategy or a reward is made of, as they were when Python executed them.
 
-They are its own module and those that this imports from the user's code or from the built-in strategies.
+These are its own module, and the modules that it imports from the user's code or from the built-in
+strategies.
 """
 
 import ast
@@ -39,7 +40,7 @@ class SourceFile:
 
     @property
     def name(self) -> str:
-        """The name of its copy in a results folder, with the start of the digest that `study.json` has."""
+        """The name of the file's copy in a results folder, with the start of its digest."""
         return f"{self.stem}.{self.digest[:8]}.py"
 
     @cached_property
@@ -64,9 +65,9 @@ def start_afresh() -> None:
 
 @cache
 def import_sources(place: str) -> tuple[ModuleType, tuple[SourceFile, ...]]:
-    """Imports a file or a module. What the user's code imported earlier may have been edited since."""
+    """Imports a file or module, and returns it with its sources. The user's modules are executed afresh."""
     if place.endswith(".py"):
-        # As a script can, it may import the modules beside it.
+        # Like a script, the file may import the modules beside it.
         sys.path += {str(Path(place).parent)} - {*sys.path}
         root = importlib.util.spec_from_file_location(FILE_MODULE + digest(place)[:12], place)
     else:
@@ -77,7 +78,7 @@ def import_sources(place: str) -> tuple[ModuleType, tuple[SourceFile, ...]]:
     files = tuple(read_source(spec) for spec, _ in graph.values())
     own = {name: node for name, node in graph.items() if not is_built_in(name)}
     for spec, _ in own.values():
-        # Python trusts its cached bytecode by the source's size and date, unless it was compiled so.
+        # Python trusts cached bytecode by the source's size and date, unless it was compiled with a hash.
         with suppress(OSError):
             mode = py_compile.PycInvalidationMode.CHECKED_HASH
             py_compile.compile(str(spec.origin), quiet=2, invalidation_mode=mode)
@@ -107,7 +108,7 @@ def import_sources(place: str) -> tuple[ModuleType, tuple[SourceFile, ...]]:
 def import_graph(root: ModuleSpec) -> dict[str, tuple[ModuleSpec, list[str]]]:
     """Each module with the names of those that it imports, also inside functions that have not run yet."""
     package, found, queue = root.name.partition(".")[0], {}, [root]
-    # A file that a manifest names by its path is no package's, and imports the files beside it.
+    # A file that a manifest names by path belongs to no package, and imports the files beside it.
     folder = Path(str(root.origin)).parent if package.startswith(FILE_MODULE) else None
     for spec in queue:
         if spec.name not in found and spec.origin and spec.origin.endswith(".py"):

@@ -29,7 +29,7 @@ class MethodSpec:
     prompts: Mapping[str, str]
     """The id of the prompt for each of the strategy's prompt arguments."""
     roles: Mapping[str, str]
-    """For each of its handles, `base` or a training recipe, in the order in which it uses them."""
+    """The weights of each handle, `base` or a training recipe, in the order that the strategy uses them."""
     sampling: Mapping[str, Any]
     needs: frozenset[str] = field(compare=False)
     name: str = field(compare=False)
@@ -42,7 +42,7 @@ class MethodSpec:
 
     @classmethod
     def from_manifest(cls, manifest: Manifest, given: Strategy | None = None) -> Self:
-        """`given` is the function itself, if it was passed from Python."""
+        """Builds a method from its manifest. `given` is the strategy, if it was passed from Python."""
         fields = manifest.fields
         strategy, sources = (
             (given, live_sources(given)) if given else load_function(manifest, "strategy", is_async=True)

@@ -45,7 +45,7 @@ async def vote_until_agreed(
 
 
 def _first_box(sample: Reply) -> str | None:
-    """The released reading. A program votes with its closing fence, so any three programs agree."""
+    """A sample's vote as the released code reads it. A program votes with its closing fence."""
     if boxed := next((box.content for box in find_boxes(sample.text) if box.content), None):
         return boxed
     if phrase := ANSWER_PHRASE.search(sample.text):

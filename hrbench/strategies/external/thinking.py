@@ -4,7 +4,7 @@ from hrbench.api import Mode, Model, Question, Reply
 
 
 def start_thinking(question: Question, model: Model, mode: Mode) -> Reply:
-    """A reply that stands just inside the reasoning, whether the prompt or the model would have opened it."""
+    """Starts a reply just inside the reasoning, whether the prompt or the model would open it."""
     reply = model.start(question, mode)
     if reply.thinking:
         return reply

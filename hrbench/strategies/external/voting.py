@@ -40,7 +40,7 @@ def leader(votes: Iterable[str | None]) -> tuple[str | None, int]:
 
 
 def _without_layout(program: str) -> str:
-    """Programs are not run here, so two agree only if they differ in nothing but comments and layout."""
+    """Normalises a program, so that two agree if they differ only in comments and layout."""
     try:
         with warnings.catch_warnings(action="ignore"):
             return ast.dump(ast.parse(program))
