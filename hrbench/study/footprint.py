@@ -16,9 +16,9 @@ from hrbench.study.recipe import Recipe
 PROMPT_TOKENS = 500
 ROUTER_TOKENS = 350
 LAYER_BYTES = 132
-"""What one linear-attention layer saves for its backward pass without kernels, for each token and channel."""
+"""The bytes that a linear-attention layer without kernels saves for backward, per token and channel."""
 PASS_GB = 8
-"""A pass takes fewer examples than `batch_size` if their activations would need more."""
+"""The most activation memory of one pass. A pass takes fewer than `batch_size` examples to fit."""
 PROCESS_GB = 4
 """Our allowance of host memory for a process's libraries and examples."""
 
@@ -51,12 +51,12 @@ class Footprint:
 
     @property
     def vllm(self) -> ServerMemory:
-        """Of the vLLM that each process of GRPO samples from."""
+        """The memory of the vLLM that each GRPO process samples from."""
         context = min(self.model.context, self.recipe.optimiser.max_length)
         return replace(server_memory(self.model), context=context, share=self.recipe.vllm_memory)
 
     def fits(self, gpu: Gpu) -> bool:
-        """On a GPU every training computes in bfloat16."""
+        """True if the GPU has enough memory and supports bfloat16, in which every training computes."""
         return gpu.can_compute(BFLOAT16_CAPABILITY) and gpu.room_gb >= self.card_gb
 
     @property
@@ -71,7 +71,7 @@ class Footprint:
 
     @property
     def unfinished_gb(self) -> float:
-        """A saved step has float32 weights and Adam's two moments. It stays until the next one is whole."""
+        """The disk for two saved steps, each with float32 weights and Adam's two moments."""
         return 0 if self.recipe.lora else 2 * 12 * self._size.billions
 
     @cached_property
@@ -88,7 +88,7 @@ class Footprint:
 
     @property
     def _example_gb(self) -> float:
-        """Under gradient checkpointing: each layer's input, and all that one layer saves."""
+        """One example's activations under gradient checkpointing: all layers' inputs, and one layer's own."""
         recipe, size = self.recipe, self._size
         target = ROUTER_TOKENS if recipe.task == "router" else recipe.rollouts.sampling.max_tokens
         tokens = min(PROMPT_TOKENS + target, recipe.optimiser.max_length)

@@ -29,7 +29,7 @@ class MethodName:
 
     @classmethod
     def parse(cls, text: str) -> list[Self]:
-        """The methods that a text names. There are two in `method[k=1|2]`."""
+        """Parses a text into the methods that it names. There are two in `method[k=1|2]`."""
         name, bracket, settings = text.partition("[")
         if bracket and not re.fullmatch(rf"{_SETTING}(?:,{_SETTING})*+\]", settings):
             raise InputError(f"methods: '{text}' is not of the form method[parameter=value,…]. {_SEVERAL}")

@@ -31,7 +31,7 @@ class Plan:
     selection: Selection
     runs: tuple[Run, ...]
     gpus: int
-    """The cards that rollouts are spread over. It decides the jobs, and no request."""
+    """The number of GPUs that rollouts are spread over. It decides the jobs, but no request."""
     fingerprints: dict[str, str] = field(default_factory=dict)
     """The digests of the local models and datasets, as they were when the plan was made."""
     named_places: Mapping[str, Sequence[int]] = field(default_factory=dict)
@@ -94,7 +94,7 @@ def make_plan(selection: Selection) -> Plan:
 
 
 def _gpus(earlier_plan: Path) -> int:
-    """The cards to plan for. They are never fewer than before, so that finished jobs keep their names."""
+    """The number of GPUs to plan for, never fewer than before, so that finished jobs keep their names."""
     earlier = 0
     with suppress(OSError, ValueError, KeyError, TypeError):
         earlier = json.loads(earlier_plan.read_bytes())["gpus"]
@@ -157,7 +157,7 @@ def _select(study: Study, selection: Selection) -> tuple[Run, ...]:
 
 
 def _named_places(study: Study, runs: Sequence[Run], ids: Sequence[str]) -> dict[str, list[int]]:
-    # It brings pandas, and may download a dataset, so no other selector does this.
+    # Loading imports pandas and may download a dataset, so no other selector does it.
     from hrbench.data.loading import load_problems
 
     found = {

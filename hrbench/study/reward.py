@@ -60,7 +60,7 @@ def load_reward(manifest: Manifest) -> Reward | None:
         try:
             reward(outcome)
         except RunError as error:
-            # It may look the decision up among those of a strategy that has no `no_think`.
+            # A reward may look the decision up among those of a strategy that has no `no_think`.
             if not (isinstance(cause := error.__cause__, KeyError) and cause.args == (outcome.decision,)):
                 raise manifest.fault("reward", message=f"failed on a made-up outcome. {error}") from None
     return reward

@@ -30,7 +30,7 @@ class Run:
 
 @dataclass(frozen=True)
 class Scope:
-    """Some of a study's runs. An empty axis means all, and a method stands for its sweep too."""
+    """A filter on a study's runs. An empty axis means all, and a method includes its sweep."""
 
     models: tuple[str, ...] = ()
     methods: tuple[str, ...] = ()
@@ -48,7 +48,7 @@ class Scope:
 
 @dataclass(frozen=True)
 class Grid:
-    """Every combination of its axes is a run."""
+    """A block of a study's runs, with one run for every combination of its axes."""
 
     models: tuple[str, ...]
     methods: tuple[MethodName, ...]

@@ -104,7 +104,7 @@ class Selection:
         return self.store or self.output / "store"
 
     def folder(self, study_id: str) -> Path:
-        """A selection or override has a folder inside the whole study's, so neither replaces the other."""
+        """The results folder. A selection or override gets a subfolder, so it replaces nothing."""
         overrides = self.overrides
         # A function has one folder, whether it is given by its file or as an object.
         methods = tuple(name.id for name in self.method_names)
@@ -148,7 +148,7 @@ def listed(value: Any) -> list[Any]:
 
 
 def _methods(texts: list[str]) -> tuple[str, ...]:
-    """The values of a sweep stay in the order in which they were given."""
+    """Sorts methods by name, and keeps the values of a sweep in the order given."""
     names = sorted((name for text in texts for name in MethodName.parse(text)), key=lambda name: name.base)
     return tuple(dict.fromkeys(map(str, names)))
 

@@ -9,7 +9,7 @@ from hrbench.manifests.merging import Layer, patch
 
 
 def switched(study: Manifest, layers: Sequence[Layer]) -> tuple[Layer, ...]:
-    """A switch follows the layer that turns it on, so that a later layer can still change it."""
+    """Inserts each switch after the layer that turns it on, so that later layers can still change it."""
     known, applied = study.fields.get("switches", {}), set()
     result: list[Layer] = []
     for layer in layers:
@@ -29,7 +29,7 @@ def switched(study: Manifest, layers: Sequence[Layer]) -> tuple[Layer, ...]:
 
 
 def _without_nulls_of(change: Any, fields: Any) -> Any:
-    """A null takes back what the study set. Left in an override, it would remove a manifest's own field."""
+    """Removes the study's fields that a switch sets to null. In an override, a null would remove more."""
     if not (isinstance(change, Mapping) and isinstance(fields, Mapping)):
         return fields
     return {
