@@ -25,7 +25,7 @@ MODULES = {
 
 
 def import_stage(stage: str) -> Any:
-    """On demand, so that a job in a process of its own pays for no other's libraries."""
+    """Imports a stage on demand, so that a job's process loads no other stage's libraries."""
     return importlib.import_module(f"hrbench.{MODULES[stage]}")
 
 

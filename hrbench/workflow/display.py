@@ -20,7 +20,7 @@ _shown: list[Live] = []
 
 
 class Display(logging.Handler):
-    """Errors are left to the end, where the command gives each of them once."""
+    """A log handler that shows the jobs' progress. It leaves errors to the command's final message."""
 
     def __init__(self, jobs: int) -> None:
         super().__init__()
@@ -67,7 +67,7 @@ class Display(logging.Handler):
 
 @contextmanager
 def showing_progress(jobs: int) -> Iterator[None]:
-    """While it lasts, the package's log goes here and to the jobs' files alone."""
+    """Sends the package's log only to the progress display and the jobs' files, during the block."""
     display, level, propagates = Display(jobs), package_log.level, package_log.propagate
     live = Live(display, console=display.console, transient=True)
     package_log.addHandler(display)

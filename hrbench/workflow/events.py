@@ -27,8 +27,8 @@ class Forwarder(logging.FileHandler):
 
 
 def forward_events() -> None:
-    """Call it in a job's own process. It does nothing unless a command is receiving."""
-    # The job's own children write to it, and it logs that.
+    """Forwards a job process's log records to the command that started it, if that is receiving."""
+    # The variable is removed, since the job's own children write to the job, which logs their output.
     if (path := os.environ.pop(VARIABLE, None)) and Path(path).exists():
         for handler in logging.root.handlers:
             handler.setLevel(logging.INFO)
@@ -38,7 +38,7 @@ def forward_events() -> None:
 
 @contextmanager
 def receiving_events() -> Iterator[dict[str, str]]:
-    """Gives the environment under which the records of other processes are logged in this one."""
+    """Yields the environment that makes child processes forward their log records to this one."""
     finished = threading.Event()
 
     def receive() -> None:

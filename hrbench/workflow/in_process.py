@@ -32,14 +32,14 @@ def run_in_process(jobs: Jobs, cores: int) -> None:
     """Runs the jobs that are left. One that fails holds up only those that need it."""
     # The invocation has withdrawn every receipt that is outdated.
     gpus, left = len(visible_gpus()), [job for job in jobs if not job.receipt.exists()]
-    # Now, while the code is still that which named the jobs.
+    # Import the stages now, while the code is still that which named the jobs.
     for job in left:
         import_stage(job.stage)
     waiting: dict[Job, threading.Thread] = {}
     unlogged: list[OSError] = []
     callers = os.environ.get("OMP_NUM_THREADS")
     try:
-        # The order stays one of needs, since a hosted job needs only data.
+        # Sorting keeps each job after those that it needs, since a hosted job needs only data.
         for job in sorted(left, key=lambda job: (job.stage != "data", job.threads != 0)):
             for need in waiting.keys() & job.needs:
                 waiting[need].join()
@@ -50,7 +50,7 @@ def run_in_process(jobs: Jobs, cores: int) -> None:
                 waiting[job].start()
             else:
                 threads = min(cores, cores_here(job, cores, gpus))
-                # As Snakemake tells torch, and any server that the job starts.
+                # Snakemake sets this too, for torch and for any server that the job starts.
                 os.environ["OMP_NUM_THREADS"] = str(threads)
                 _run_logged(jobs, job, threads)
                 _free_weights(job)
@@ -66,7 +66,7 @@ def run_in_process(jobs: Jobs, cores: int) -> None:
 
 
 def _run_beside(jobs: Jobs, job: Job, unlogged: list[OSError]) -> None:
-    """An error that the job's log cannot take, as on a full disk, is left for the main thread to raise."""
+    """Runs a job in a thread. An error in writing its log is left for the main thread to raise."""
     try:
         with suppress(asyncio.CancelledError):
             _run_logged(jobs, job, 1)

@@ -1,4 +1,4 @@
-"""Before either executor's first job: the results folder's lock, doctor, and the frozen plan."""
+"""Prepares an invocation of either executor: locks the results folder, runs doctor, freezes the plan."""
 
 import shutil
 import sys
@@ -13,14 +13,14 @@ from hrbench.results.study_json import check_not_imported
 
 
 class Invocation:
-    """It holds its lock until it is closed, or its process ends in any way."""
+    """One invocation of the workflow, which locks the results folder until it closes or its process ends."""
 
     def __init__(self, jobs: Jobs) -> None:
         self._jobs = jobs
         self._lock: TextIO | None = None
 
     def open(self) -> None:
-        """Call it before looking at any receipt. A folder that is not there yet is made by `start`."""
+        """Locks the folder, before any receipt is read. A folder that does not exist is made by `start`."""
         check_not_imported(self._jobs.plan.folder)
         if self._jobs.plan.folder.exists():
             self._claim()

@@ -23,7 +23,7 @@ from hrbench.verify.reference.folder import read_reference
 from hrbench.workflow.study_results import with_draws
 
 SPEED = 32_000
-"""Tokens a second of one GPU, times the weights in GB: 32 replies at once, and weights read at 1 TB/s."""
+"""One GPU's tokens a second times the weights in GB, assuming 32 replies at once and reads at 1 TB/s."""
 
 
 @dataclass(frozen=True)
@@ -35,14 +35,14 @@ class Price:
     """The runs among `runs` that the study or the selection does not have."""
     pass_tokens: int | None
     tokens: int | None
-    """What is left of the pass, and the rollouts that are left to train from."""
+    """The tokens that are left of the pass, and of the rollouts to train from."""
     gpu_hours: float | None
     """The GPU hours of generating those tokens."""
     trainings: int
     """The recipes that are left to train."""
     training_tokens: int | None
     api_keys: Sequence[str]
-    """The variables that must hold a key."""
+    """The environment variables that must hold an API key."""
     basis: Sequence[str]
 
 

@@ -10,7 +10,7 @@ CLUSTER_CORES = 8
 WAITING_GB = 4
 SERVING_GB = 64
 TRAINING_GB = 32
-"""The last two are for each GPU. A training gets more if its model needs it."""
+"""Host memory in GB. Serving and training get it for each GPU, and a training more if it needs it."""
 
 
 def cores_here(job: Job, cores: int, gpus: int) -> int:

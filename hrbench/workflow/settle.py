@@ -31,10 +31,10 @@ log = logging.getLogger(__name__)
 
 @dataclass
 class Settling:
-    """It keeps no state of its own. After a kill it starts over, and the store gives it the same answers."""
+    """Settles one claim. It keeps no state, since after a kill the store gives the same answers again."""
 
     plan: Plan
-    """Of the claim's runs, and later of the latest stage."""
+    """The plan of the claim's runs, and later that of the latest stage."""
     rule: Rule
     cores: int | None = None
     doctor: bool = True
@@ -85,7 +85,7 @@ class Settling:
         return stopping
 
     def _is_current(self, before: Stopping) -> bool:
-        """Whether it ended under this rule, and nothing has changed that could have decided otherwise."""
+        """True if an earlier settling ended under this rule, and none of its jobs is outdated."""
         if not before.ended or (before.scope, before.budget) != (self.rule.scope, self.rule.budget.text):
             return False
         draws = before.looks[-1].draws
@@ -120,7 +120,7 @@ class Settling:
 
 
 def _earlier(before: Stopping | None, rule: Rule) -> list[str]:
-    """Another budget has other looks, and so is another chance of a wrong verdict."""
+    """The other budgets tried for this claim, each of which was another chance of a wrong verdict."""
     if not before or before.scope != rule.scope:
         return []
     tried = [*before.earlier, before.budget]

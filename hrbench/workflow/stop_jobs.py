@@ -18,7 +18,7 @@ VARIABLE = "HRBENCH_WORKFLOW_LOCK"
 
 
 def hold_jobs() -> None:
-    """Call it in the workflow's main thread, once Snakemake has set its own signal handlers."""
+    """Takes the lock that jobs wait on. Call it in the main thread, after Snakemake sets its handlers."""
     descriptor, name = tempfile.mkstemp(prefix="hrbench-workflow-")
     atexit.register(Path(name).unlink, missing_ok=True)
     fcntl.flock(descriptor, fcntl.LOCK_EX)
@@ -36,7 +36,7 @@ def hold_jobs() -> None:
 
 
 def end_with_workflow() -> None:
-    """Call it in a job. All that the job has finished is in the store, so it may end at any moment."""
+    """Makes this job end when the workflow does. All that it has finished is already in the store."""
 
     def wait(path: Path) -> None:
         # A cleaner of temporary files may have removed it under a workflow that has run for weeks.

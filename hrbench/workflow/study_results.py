@@ -1,4 +1,4 @@
-"""Opens results as those of a study on this machine, and finds which of them the study has left behind."""
+"""Opens results as those of a study on this machine, and finds which of them are stale."""
 
 import logging
 import shlex
@@ -24,13 +24,13 @@ log = logging.getLogger(__name__)
 
 
 def planned_study(plan: Plan, *, binding: bool = True) -> PlannedStudy:
-    """If the study is not `binding`, as for someone else's folder, other settings only get a caveat."""
+    """The plan as a study to hold results to. Unless it is `binding`, other settings get only a caveat."""
     planned = describe(plan)
 
     def staleness(found: Description, folder: Path) -> tuple[dict[Cell, Unusable], list[Caveat]]:
         held = plan
         if found.stopping:
-            # It has the problems and repeats that `settle` chose, in the place of the study's.
+            # A settled folder has the problems and repeats that `settle` chose, not the study's.
             first = dict.fromkeys(distinct(plan.runs, "dataset"), (1, 1))
             held = with_draws(plan, first | dict(found.stopping.looks[-1].draws))
         stale = find_stale_runs(held, found, folder)

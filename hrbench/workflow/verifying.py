@@ -54,7 +54,7 @@ def verify_results(
     regrade: bool = False,
     strict: bool = False,
 ) -> Verdicts:
-    """Without a `source`, these are the selected study's own results.
+    """Verifies results. Without a `source`, they are the selected study's own.
 
     Results that belong to no study are held to the default study, unless a reference is named for them.
     """
