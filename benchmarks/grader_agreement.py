@@ -17,8 +17,8 @@ from typing import Any
 
 from hrbench.data.responses import read_response
 from hrbench.data.rows import Row
+from hrbench.domains.grader import Grader
 from hrbench.graders.grade import Grade, Reason
-from hrbench.graders.grader import Grader
 from hrbench.graders.spec import GradingSpec
 
 Case = dict[str, Any]

@@ -23,10 +23,10 @@ from transformers import AutoModelForCausalLM
 from hrbench.api import Outcome, efficiency_reward
 from hrbench.cli.main import main as hrbench
 from hrbench.data.loading import load_problems
+from hrbench.domains.grader import Grader
 from hrbench.engines.request import Sampling
 from hrbench.engines.transformers.engine import load_engine
 from hrbench.graders.grade import Output
-from hrbench.graders.grader import Grader
 from hrbench.graders.spec import GradingSpec
 from hrbench.jobs.graph import Jobs
 from hrbench.stages.rollout.local_model import open_local_model

@@ -1,7 +1,7 @@
 """What a strategy or a reward is written with. These names are public, and keep working in later releases."""
 
+from hrbench.domains.rules import extract_answer
 from hrbench.errors import RunError
-from hrbench.graders.extraction import extract_answer
 from hrbench.models.handle import Model
 from hrbench.models.modes import Mode
 from hrbench.models.prompts import Prompt, Question

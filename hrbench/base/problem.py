@@ -4,12 +4,10 @@ import json
 from collections.abc import Iterable
 from dataclasses import asdict, dataclass
 from pathlib import Path
-from typing import Any, Literal
+from typing import Any
 
 from hrbench.base.digests import digest
 from hrbench.base.files import replacing
-
-Domain = Literal["math", "choice", "code"]
 
 
 @dataclass(frozen=True)
@@ -25,7 +23,7 @@ class Problem:
     id: str
     text: str
     """The whole question as the model sees it, options included."""
-    domain: Domain
+    domain: str
     gold: str | None = None
     """The answer in LaTeX, or the right option's letter, even where options are numbered. None for code."""
     options: tuple[str, ...] = ()

@@ -11,9 +11,10 @@ from pathlib import Path
 
 from hrbench.data.responses import Response, read_response
 from hrbench.data.rows import read_json_lines
+from hrbench.domains.grader import Grader
+from hrbench.domains.rules import domain_of
 from hrbench.errors import Exit, InputError
 from hrbench.graders.code.sandbox import sandbox_problem
-from hrbench.graders.grader import Grader
 from hrbench.graders.spec import GradingSpec, Limits
 
 
@@ -67,7 +68,7 @@ def run(arguments: argparse.Namespace) -> Exit:
     responses = [read_response(row) for row in read_json_lines(path)]
     if not responses:
         raise InputError(f"{path}: has no rows. Give one JSON object a line.")
-    has_code = any(response.problem.domain == "code" for response in responses)
+    has_code = any(domain_of(response.problem.domain).runs_programs for response in responses)
     if has_code and spec.sandbox and (fault := sandbox_problem()):
         raise InputError(fault)
     asyncio.run(_grade(responses, spec, arguments.workers))

@@ -4,7 +4,6 @@ import re
 import unicodedata
 
 from hrbench.base.problem import Problem
-from hrbench.data.gold import accepts
 
 _SPACING = re.compile(r" (?:(?!\w)|(?<!\w ))")
 
@@ -18,11 +17,3 @@ def question_of(problem: Problem) -> object:
     """A key that is equal for duplicates of a problem, whatever the order of their options and tests."""
     tests = frozenset((test.input.strip(), test.output.strip()) for test in problem.tests)
     return wording(problem.text), tuple(sorted(map(wording, problem.options))), tests, problem.func_name
-
-
-def same_gold(first: Problem, second: Problem) -> bool:
-    if not (first.gold and second.gold):
-        return first.gold == second.gold
-    if first.domain == "choice":
-        return len({wording(each.options[ord(each.gold or "") - ord("A")]) for each in (first, second)}) == 1
-    return accepts(first.gold, second.gold)

@@ -3,18 +3,19 @@
 import logging
 import re
 import unicodedata
+from collections import Counter
 from collections.abc import Iterable, Iterator, Sequence
 from decimal import Decimal
 from functools import reduce
 
 from hrbench.base.problem import Problem
-from hrbench.data.choices import lay_out, read_gold, read_options
-from hrbench.data.code_tests import ask_for_function, is_cut_short, read_func_name, read_tests
-from hrbench.data.copies import question_of, same_gold, wording
-from hrbench.data.gold import gold_cell, math_fault, math_gold, solution_gold
+from hrbench.data.choices import lay_out
+from hrbench.data.copies import question_of, wording
+from hrbench.data.gold import gold_cell
 from hrbench.data.rows import Row, read_rows
 from hrbench.data.sources import dataset_files
 from hrbench.data.spec import DatasetSpec
+from hrbench.domains.rules import domain_of
 from hrbench.errors import InputError
 
 logger = logging.getLogger(__name__)
@@ -28,17 +29,16 @@ _NUMBER = re.compile(r"[+-]?(?:0|[1-9]\d{0,17})(?:\.\d+)?(?:e[+-]?\d\d?)?")
 
 def load_problems(spec: DatasetSpec) -> list[Problem]:
     """The dataset's problems in file order. Only the first of a question's duplicates is kept."""
-    kept = _read(spec)
+    kept, domain = _read(spec), domain_of(spec.domain)
     _refuse(_empty_cells(spec, kept.values()))
     read = [(row, _problem(spec, row, position)) for position, row in kept.items()]
-    if spec.domain == "math" and "ungradable" not in spec.keep:
+    if "ungradable" not in spec.keep:
         _refuse(_gold_faults(spec, read), "To run it as it is, set `keep: [ungradable]` in its manifest.")
     distinct = read if "copies" in spec.keep else _without_copies(spec, read)
     _refuse(_repeated_ids(spec, distinct))
     _check_count(spec, len(distinct), len(read))
     problems = [lay_out(each, spec.options) if each.options else each for _, each in distinct]
-    if count := len(unpassable(problems)):
-        cause = "an expected output is cut short" if spec.domain == "code" else "the solution boxes no answer"
+    for cause, count in Counter(filter(None, map(domain.unpassable, problems))).items():
         logger.warning("%s: %d of %d problems cannot be passed: %s.", spec.id, count, len(problems), cause)
     return problems
 
@@ -51,15 +51,6 @@ def load_questions(spec: DatasetSpec) -> Iterator[tuple[str, str]]:
             yield ids.setdefault(wording(text), _id(spec, row, position)), text
 
 
-def unpassable(problems: Sequence[Problem]) -> list[Problem]:
-    """The problems that a fault in the data makes every answer fail. They stay in, as in the paper."""
-    return [
-        problem
-        for problem in problems
-        if (any(map(is_cut_short, problem.tests)) if problem.domain == "code" else problem.gold is None)
-    ]
-
-
 def _read(spec: DatasetSpec) -> dict[int, Row]:
     rows = [row for file in dataset_files(spec) for row in read_rows(file, _needed_columns(spec))]
     # Positions are taken before the filter, so that a problem keeps its id in every selection.
@@ -68,18 +59,12 @@ def _read(spec: DatasetSpec) -> dict[int, Row]:
 
 def _text_columns(spec: DatasetSpec) -> list[str]:
     columns = spec.columns
-    gold = {"math": [columns.solution or columns.answer], "choice": [columns.answer, *columns.distractors]}
-    return [*filter(None, [columns.id]), columns.problem, *gold.get(spec.domain, [])]
+    return [*filter(None, [columns.id]), columns.problem, *domain_of(spec.domain).gold_columns(columns)]
 
 
 def _needed_columns(spec: DatasetSpec) -> list[str]:
-    columns = spec.columns
-    needed = [*_text_columns(spec), *(column for column, _ in spec.where)]
-    if spec.domain == "choice" and not columns.distractors:
-        needed += columns.options if isinstance(columns.options, tuple) else [columns.options]
-    if spec.domain == "code":
-        needed += filter(None, [columns.tests, columns.func_name, columns.starter_code])
-    return list(dict.fromkeys(needed))
+    others = domain_of(spec.domain).other_columns(spec.columns)
+    return list(dict.fromkeys([*_text_columns(spec), *(column for column, _ in spec.where), *others]))
 
 
 def _selected(rows: Sequence[Row], spec: DatasetSpec) -> dict[int, Row]:
@@ -143,9 +128,7 @@ def _empty_cells(spec: DatasetSpec, rows: Iterable[Row]) -> Iterator[str]:
 def _gold_faults(spec: DatasetSpec, read: Read) -> Iterator[str]:
     column = spec.columns.solution or spec.columns.answer
     for row, problem in read:
-        if not problem.gold:
-            yield f"{row.place}: {column}: has no final answer. Give one, or put it in \\boxed{{}}."
-        elif fault := math_fault(problem.gold, row.delimiter):
+        if fault := domain_of(spec.domain).gold_fault(problem, row):
             yield f"{row.place}: {column}: {fault}"
 
 
@@ -155,7 +138,7 @@ def _without_copies(spec: DatasetSpec, read: Read) -> Read:
     conflicts = []
     for row, problem in read:
         first_row, first = firsts.setdefault(question_of(problem), (row, problem))
-        if not same_gold(first, problem):
+        if not domain_of(spec.domain).same_gold(first, problem):
             conflicts.append(f"{row.place}: has the question of {first_row.place}, with another gold answer.")
     _refuse(
         conflicts,
@@ -185,18 +168,5 @@ def _corrected(spec: DatasetSpec, row: Row) -> str:
 
 
 def _problem(spec: DatasetSpec, row: Row, position: int) -> Problem:
-    columns = spec.columns
-    id, text = _id(spec, row, position), _corrected(spec, row).strip()
-    match spec.domain:
-        case "math" if columns.solution:
-            return Problem(id, text, "math", solution_gold(gold_cell(row, columns.solution)))
-        case "math":
-            return Problem(id, text, "math", math_gold(gold_cell(row, columns.answer)) or None)
-        case "choice":
-            options = read_options(row, columns)
-            return Problem(id, text, "choice", read_gold(row, columns, options), options)
-        case "code":
-            tests = read_tests(row, columns)
-            func_name = read_func_name(row, columns) if spec.call_tests == "call" else None
-            problem = Problem(id, text, "code", tests=tests, func_name=func_name)
-            return ask_for_function(problem, row.text(columns.starter_code)) if func_name else problem
+    question = Problem(_id(spec, row, position), _corrected(spec, row).strip(), spec.domain)
+    return domain_of(spec.domain).read(question, row, spec)

@@ -3,16 +3,13 @@
 from dataclasses import dataclass
 
 from hrbench.base.problem import Problem
-from hrbench.data.choices import read_gold, read_options
-from hrbench.data.code_tests import read_func_name, read_tests
-from hrbench.data.gold import gold_cell, math_gold
+from hrbench.data.gold import gold_cell
 from hrbench.data.rows import Row
-from hrbench.data.spec import Columns
+from hrbench.data.spec import Columns, DatasetSpec
+from hrbench.domains.rules import DOMAINS
 from hrbench.errors import nearest
 from hrbench.graders.grade import Output
 from hrbench.graders.markers import split_response
-
-COLUMNS = Columns(answer="gold", func_name="func_name")
 
 
 @dataclass(frozen=True)
@@ -33,17 +30,9 @@ def read_response(row: Row) -> Response:
 
 
 def _problem(row: Row) -> Problem:
-    id = row.text("id")
-    match domain := row.text("domain").strip().lower():
-        case "math" | "choice" if not gold_cell(row, "gold").strip():
-            raise row.fault("gold", f"missing. A {domain} row needs the right answer.")
-        case "math":
-            return Problem(id, "", "math", math_gold(gold_cell(row, "gold")))
-        case "choice":
-            options = read_options(row, COLUMNS) if row.get("options") else ()
-            return Problem(id, "", "choice", read_gold(row, COLUMNS, options), options)
-        case "code":
-            return Problem(
-                id, "", "code", tests=read_tests(row, COLUMNS), func_name=read_func_name(row, COLUMNS)
-            )
-    raise row.fault("domain", f"'{domain}' is not valid. {nearest(domain, ['math', 'choice', 'code'])}")
+    if not (domain := DOMAINS.get(name := row.text("domain").strip().lower())):
+        raise row.fault("domain", f"'{name}' is not valid. {nearest(name, DOMAINS)}")
+    columns = Columns(answer="gold", options="options" if row.get("options") else (), func_name="func_name")
+    if domain.gold_columns(columns) and not gold_cell(row, "gold").strip():
+        raise row.fault("gold", f"missing. A {name} row needs the right answer.")
+    return domain.read(Problem(row.text("id"), "", name), row, DatasetSpec("", "", name, columns=columns))

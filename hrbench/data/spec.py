@@ -6,7 +6,6 @@ from pathlib import Path
 from typing import Any, Literal, Self
 
 from hrbench.base.digests import OPTIONAL
-from hrbench.base.problem import Domain
 from hrbench.errors import InputError
 from hrbench.graders.spec import GradingSpec
 from hrbench.manifests.repositories import pinned_commit
@@ -69,7 +68,7 @@ class DatasetSpec:
     id: str
     name: str = field(compare=False)
     about: str = field(default="", compare=False, kw_only=True)
-    domain: Domain
+    domain: str
     rows: int | None = None
     path: Path | None = None
     hub: Hub | None = None

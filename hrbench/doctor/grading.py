@@ -4,6 +4,7 @@ from collections.abc import Iterator
 
 from hrbench.data.spec import Hub
 from hrbench.doctor.missing import Missing
+from hrbench.domains.rules import domain_of
 from hrbench.graders.code.sandbox import sandbox_problem
 from hrbench.jobs.remaining import Remaining
 from hrbench.study.runs import distinct
@@ -38,7 +39,9 @@ def grading_lacks(remaining: Remaining, *, sandbox: bool) -> Iterator[Missing]:
             if not (needed := spec.id in distinct(remaining.unjudged, "dataset")):
                 text += " The store has earlier judgements, so the key is needed only if one is lacking."
             yield Missing("Keys", text, datasets=(spec.id,), blocks=needed)
-    contained = tuple(spec.id for spec in datasets if spec.domain == "code" and spec.grading.sandbox)
+    contained = tuple(
+        spec.id for spec in datasets if domain_of(spec.domain).runs_programs and spec.grading.sandbox
+    )
     if contained and sandbox and (fault := sandbox_problem()):
         yield Missing("Sandbox", fault, datasets=contained)
 

@@ -4,11 +4,6 @@ from collections.abc import Mapping
 from dataclasses import dataclass
 from typing import Any, Literal, Self
 
-from hrbench.base.problem import Domain
-
-GRADER_VERSION: Mapping[Domain, int] = {"math": 4, "choice": 4, "code": 4}
-"""Raise a domain's version whenever a change can alter its verdicts, so that stored grades are redone."""
-
 
 @dataclass(frozen=True)
 class Limits:

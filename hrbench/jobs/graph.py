@@ -16,8 +16,8 @@ from urllib.parse import quote
 from hrbench.base.digests import digest, file_digest
 from hrbench.base.paths import REPORT_LAYOUT
 from hrbench.claims.baselines import PAPER_NAMES
+from hrbench.domains.rules import domain_of
 from hrbench.errors import InputError
-from hrbench.graders.spec import GRADER_VERSION
 from hrbench.jobs.fingerprints import code_digest, folder_digest
 from hrbench.jobs.run_records import GENERATING_CODE, RunRecords
 from hrbench.strategies.spec import BASE
@@ -146,7 +146,7 @@ class Jobs:
 
     def _data(self, dataset: str) -> Job:
         keep = sorted(self._study.datasets[dataset].keep)
-        content = [self.records.dataset(dataset), keep, code_digest("data", "stages/data.py")]
+        content = [self.records.dataset(dataset), keep, code_digest("data", "domains", "stages/data.py")]
         return self._add("data", dataset, content, dataset=dataset)
 
     def _training_data(self, runs: Sequence[Run]) -> list[str]:
@@ -173,7 +173,7 @@ class Jobs:
                 self.records.model(model),
                 self.records.method(model, training.method),
                 training.recipe,
-                GRADER_VERSION,
+                domain_of(study.datasets[study.recipes[training.recipe].dataset].domain).version,
                 study.seed,
                 code_digest(*GENERATING_CODE, "stages/train"),
             ]

@@ -7,7 +7,7 @@ from typing import Any
 
 from hrbench.base.digests import as_json, digest
 from hrbench.data.spec import DatasetSpec
-from hrbench.graders.spec import GRADER_VERSION
+from hrbench.domains.rules import domain_of
 from hrbench.jobs import migrations
 from hrbench.jobs.fingerprints import code_digest, content_digest
 from hrbench.models.spec import ModelSpec
@@ -16,11 +16,11 @@ from hrbench.study.plan import Plan
 from hrbench.study.runs import Run
 
 GENERATING_CODE = (
-    *("api.py", "base", "data", "engines", "graders", "models", "store", "strategies/answer.py"),
+    *("api.py", "base", "data", "domains", "engines", "graders", "models", "store", "strategies/answer.py"),
     *("stages/data.py", "stages/rollout", "study/plan.py", "results/transcripts.py"),
 )
 """The code that every strategy runs on. It includes the graders, as strategies extract answers too."""
-GRADING_CODE = ("graders", "stages/evaluate")
+GRADING_CODE = ("domains", "graders", "stages/evaluate")
 JUDGING_CODE = ("strategies/json_replies.py",)
 
 Fields = Mapping[str, Any]
@@ -118,7 +118,7 @@ class RunRecords:
                 # No model sees the tests.
                 "call_tests": problems.pop("call_tests"),
                 "grading": spec.grading,
-                "grader_version": GRADER_VERSION[spec.domain],
+                "grader_version": domain_of(spec.domain).version,
                 "judge": judge,
                 "grading_code": code_digest(*GRADING_CODE, *(JUDGING_CODE if judge else ()))[:12],
             },

@@ -8,7 +8,6 @@ from typing import Any, Self
 from jinja2 import StrictUndefined, Template, TemplateError
 from jinja2.sandbox import SandboxedEnvironment
 
-from hrbench.base.problem import Domain
 from hrbench.errors import InputError, RunError
 from hrbench.models.template import Message
 
@@ -20,7 +19,7 @@ class Question:
     """All that a strategy learns of a problem."""
 
     text: str
-    domain: Domain
+    domain: str
 
 
 @dataclass(frozen=True)

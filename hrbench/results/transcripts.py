@@ -18,6 +18,7 @@ from hrbench.base.files import MADE_AGAIN, naming
 from hrbench.base.json_lines import json_lines
 from hrbench.base.problem import Problem
 from hrbench.base.typed_records import as_record
+from hrbench.domains.rules import DOMAINS
 from hrbench.errors import InputError
 from hrbench.models.reply import Call as Call
 
@@ -173,8 +174,9 @@ def read_asked(folder: Path, dataset: str) -> Iterator[Problem]:
 
 def _problem(record: dict[str, Any]) -> Problem:
     # An imported dataset may have no domain.
-    problem = as_record(Problem, record | {"domain": record["domain"] or "math"})
-    return replace(problem, domain=record["domain"])
+    if record["domain"] not in ("", *DOMAINS):
+        raise ValueError(f"the unknown domain {record['domain']!r}")
+    return as_record(Problem, record)
 
 
 def read_lines(path: Path, build: Callable[[dict[str, Any]], T]) -> Iterator[T]:

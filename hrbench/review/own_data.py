@@ -8,6 +8,7 @@ from hrbench.base.problem import Problem, problems_digest
 from hrbench.data.loading import load_problems
 from hrbench.data.sources import copy_at_hand
 from hrbench.data.spec import DatasetSpec, OptionLayout
+from hrbench.domains.rules import Domain, domain_of
 from hrbench.errors import InputError
 from hrbench.graders.spec import GradingSpec, Limits
 from hrbench.results.known_datasets import known_dataset
@@ -58,8 +59,7 @@ def grounds_of(results: Results, id: str, specs: Mapping[str, DatasetSpec]) -> G
     if spec and description.imported and info and not info.domain:
         # Its author's import did not know the dataset, so its ids are not ours.
         theirs, spec = {key: replace(each, domain=spec.domain) for key, each in theirs.items()}, None
-    # Without settings, neither the order of the options nor the form of the tests is known to have been ours.
-    if spec and (settings or spec.domain == "math" or (description.imported and spec.domain == "code")):
+    if spec and (settings or _needs_no_settings(domain_of(spec.domain), imported=bool(description.imported))):
         try:
             own = load_problems(replace(spec, path=path, **layout)) if (path := copy_at_hand(spec)) else []
         except InputError as error:
@@ -68,6 +68,11 @@ def grounds_of(results: Results, id: str, specs: Mapping[str, DatasetSpec]) -> G
         notes.append(f"Your copy of {id} is not the one that the results were made with.")
     judged = bool(settings.get("judge") if settings else any(run.provenance.get("judge") for run in runs))
     return Grounds(theirs, {problem.id: problem for problem in own}, grading, version, judged, notes)
+
+
+def _needs_no_settings(domain: Domain, *, imported: bool) -> bool:
+    """Without them, neither the order of the options nor the form of the tests is known to have been ours."""
+    return not domain.has_options and (imported or not domain.runs_programs)
 
 
 def _grading(fields: Mapping[str, Any]) -> GradingSpec:

@@ -13,10 +13,10 @@ from hrbench.base.concurrency import for_each
 from hrbench.base.csv_tables import read_sheet
 from hrbench.base.problem import Problem
 from hrbench.data.spec import DatasetSpec
+from hrbench.domains.grader import Grader
+from hrbench.domains.rules import domain_of
 from hrbench.errors import HRBenchError, some
 from hrbench.graders.grade import Grade, Output, Reason
-from hrbench.graders.grader import Grader
-from hrbench.graders.spec import GRADER_VERSION
 from hrbench.results.known_datasets import confidential_datasets
 from hrbench.results.opening import Results
 from hrbench.results.pack_file import naming_pack
@@ -135,7 +135,9 @@ class _Regrader:
         faults = list(_problem_faults(theirs, own)) if grounds.own and is_ours else []
         unfit = reason and correct != (reason == Reason.CORRECT)
         contradiction = [Fault("reason", f"correct {correct}", f"the reason '{reason}'")] if unfit else []
-        if not (problem := own or theirs) or not _can_be_graded(problem):
+        problem = own or theirs
+        # An imported problem may have no domain.
+        if not (problem and problem.domain and domain_of(problem.domain).can_grade(problem)):
             lack = "say how {} is graded" if problem else "have the problems of {}"
             self._skip(f"the grade, since neither the results nor this machine {lack.format(dataset)}")
         elif grade := await self._by_rules(row, transcript, problem, grounds, grader):
@@ -155,8 +157,8 @@ class _Regrader:
     ) -> Grade | None:
         if (dataset := row["dataset"]) in self._withheld:
             self._skip(f"the reply, since a pack holds no text of the confidential dataset {dataset}")
-            letter = row.get("extracted")
-            return Grade(letter == problem.gold, letter, "") if problem.domain == "choice" else None
+            letter, is_kept = row.get("extracted"), domain_of(problem.domain).has_options
+            return Grade(letter == problem.gold, letter, "") if is_kept else None
         output = Output(transcript.answer, transcript.text, transcript.cut_off)
         try:
             return await grader.grade(problem, output, grounds.grading)
@@ -167,15 +169,13 @@ class _Regrader:
 
     def _cause(self, row: Row, problem: Problem, grade: Grade, grounds: Grounds) -> Cause:
         """Of a grade that differs, in a row and on a problem that are sound in themselves."""
-        results = self._results
+        results, domain = self._results, domain_of(problem.domain)
         edited = "edited" in results.unusable.get((row["model"], row["method"], row["dataset"]), ())
-        if problem.domain != "choice" and Reason.TIME_OUT in (grade.reason, row.get("reason")) and not edited:
+        if not domain.has_options and Reason.TIME_OUT in (grade.reason, row.get("reason")) and not edited:
             return Cause.TIMING
         # Our graders of every version agree on a choice once they have read the same letter.
-        same_letter = problem.domain == "choice" and (row.get("extracted") or None) == (
-            grade.extracted or None
-        )
-        if grounds.version == GRADER_VERSION[problem.domain] or (same_letter and results.description.study):
+        same_letter = domain.has_options and (row.get("extracted") or None) == (grade.extracted or None)
+        if grounds.version == domain.version or (same_letter and results.description.study):
             return Cause.EDIT
         return Cause.EDIT_OR_GRADER if edited else Cause.GRADER
 
@@ -184,7 +184,7 @@ class _Regrader:
 
     def _grader_note(self, dataset: str, grounds: Grounds) -> Iterator[str]:
         domain = next(problem.domain for problem in (grounds.own or grounds.theirs).values())
-        if (version := grounds.version) == (ours := GRADER_VERSION.get(domain)) or not ours:
+        if not domain or (version := grounds.version) == (ours := domain_of(domain).version):
             return
         if self._results.description.imported:
             graders = "another tool. Your grader"
@@ -233,18 +233,9 @@ def _summary_faults(stated: Row | None, found: Row | None) -> Iterator[Fault]:
             yield Fault(name, recorded, value)
 
 
-def _can_be_graded(problem: Problem) -> bool:
-    """An imported problem may have no domain, no tests, or an option's text for its letter."""
-    needs = {"math": problem.gold is not None, "choice": len(problem.gold or "") == 1, "code": problem.tests}
-    return bool(needs.get(problem.domain))
-
-
 def _may_be_judged(row: Row, problem: Problem, grade: Grade) -> bool:
-    """The judge is asked about a math answer that was extracted, and about any choice."""
-    asked = problem.domain == "choice" or (
-        problem.domain == "math" and (grade.extracted or row.get("extracted"))
-    )
-    return bool(asked) and str(row.get("correct_by_rules")).casefold() != "true"
+    asked = domain_of(problem.domain).is_judged(grade.extracted or row.get("extracted"))
+    return asked and str(row.get("correct_by_rules")).casefold() != "true"
 
 
 def _problem_faults(theirs: Problem | None, own: Problem | None) -> Iterator[Fault]:

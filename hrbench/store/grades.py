@@ -7,9 +7,9 @@ from dataclasses import asdict
 from hrbench.base.digests import digest
 from hrbench.base.problem import Problem
 from hrbench.data.spec import DatasetSpec
+from hrbench.domains.grader import Grader
+from hrbench.domains.rules import domain_of
 from hrbench.graders.grade import Grade, Output, Provisional
-from hrbench.graders.grader import Grader
-from hrbench.graders.spec import GRADER_VERSION
 from hrbench.store.memo import Memo, Record
 from hrbench.store.root import Store
 
@@ -26,7 +26,7 @@ class StoredGrader:
         self._grader = grader
         self._memo = memo
         self._spec = dataset.grading
-        self._version = GRADER_VERSION[dataset.domain]
+        self._version = domain_of(dataset.domain).version
         self.graded = 0
 
     async def grade(self, problem: Problem, output: Output) -> Grade:

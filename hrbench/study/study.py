@@ -11,6 +11,7 @@ from typing import Any
 from hrbench.base.digests import digest
 from hrbench.base.paths import REFERENCE_RESULTS, REPORT_LAYOUT
 from hrbench.data.spec import DatasetSpec
+from hrbench.domains.rules import domain_of
 from hrbench.engines.request import Sampling
 from hrbench.engines.spec import EngineSpec
 from hrbench.engines.vllm.arguments import deciding
@@ -321,7 +322,7 @@ class Study:
             self._catalog.find("model", model.hosted.successor, f"model {model.id}: hosted.successor")
         for id in fields["datasets"]:
             self._catalog.find("dataset", id, manifest.where("judge", "datasets"))
-            if id in self.datasets and self.datasets[id].domain == "code":
+            if id in self.datasets and domain_of(self.datasets[id].domain).runs_programs:
                 raise manifest.fault("judge", "datasets", message=f"{id} is graded by its tests. Remove it.")
         found = self._load("prompt", fields.get("prompt", "judge"), manifest.where("judge", "prompt"))
         return JudgeSpec(

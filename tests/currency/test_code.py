@@ -11,7 +11,7 @@ import pytest
 
 from hrbench import run
 from hrbench.api import Answer, Mode
-from hrbench.graders.spec import GRADER_VERSION
+from hrbench.domains.rules import DOMAINS
 from hrbench.stages.data import prepare
 from hrbench.stages.train.stage import open_inputs
 from tests.chat_server import KEY, MODES, says
@@ -184,6 +184,6 @@ def test_after_a_new_grader_a_store_that_has_everything_needs_no_key(quiz, monke
     with monkeypatch.context() as before:
         before.setenv("THE_KEY", KEY)
         assert len(quiz.run(*words)) == requests
-    monkeypatch.setitem(GRADER_VERSION, "choice", GRADER_VERSION["choice"] + 1)
+    monkeypatch.setattr(DOMAINS["choice"], "version", DOMAINS["choice"].version + 1)
     assert quiz.run(*words) == []
     assert "needed only if one is lacking" in quiz.said

@@ -11,10 +11,15 @@ import pytest
 
 from hrbench.base.digests import digest
 from hrbench.base.problem import problems_digest, read_problems, write_problems
-from hrbench.data.loading import load_problems, unpassable
+from hrbench.data.loading import load_problems
+from hrbench.domains.rules import DOMAINS
 from hrbench.errors import InputError
 
 AS_RELEASED = {"labels": "numbers", "order": "right_first"}
+
+
+def unpassable(problems):
+    return [problem for problem in problems if DOMAINS[problem.domain].unpassable(problem)]
 
 
 def records(path):

@@ -2,7 +2,7 @@ import asyncio
 
 import pytest
 
-from hrbench.graders.grader import Grader
+from hrbench.domains.grader import Grader
 from hrbench.graders.markers import split_response
 from hrbench.graders.spec import GradingSpec
 

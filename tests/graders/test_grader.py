@@ -6,9 +6,9 @@ import psutil
 import pytest
 
 from hrbench.base.problem import CodeTest, Problem
+from hrbench.domains.grader import Grader
 from hrbench.errors import RunError
 from hrbench.graders.grade import Output
-from hrbench.graders.grader import Grader
 from hrbench.graders.markers import split_response
 from hrbench.graders.spec import GradingSpec
 
@@ -110,7 +110,7 @@ def test_one_program_in_many_outputs_is_run_once(sandbox):
 
 def test_specs_extraction_and_the_command_import_nothing_heavy():
     program = (
-        "import sys, hrbench.data.spec, hrbench.graders.extraction, hrbench.cli.grade;"
+        "import sys, hrbench.data.spec, hrbench.domains.rules, hrbench.cli.grade;"
         "print(*{'sympy', 'pandas', 'numpy', 'torch', 'transformers'} & set(sys.modules))"
     )
     assert subprocess.check_output([sys.executable, "-c", program], text=True).strip() == ""

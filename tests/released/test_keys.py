@@ -11,9 +11,9 @@ import pytest
 from hrbench.base.digests import digest
 from hrbench.base.problem import CodeTest, Problem
 from hrbench.data.spec import DatasetSpec
+from hrbench.domains.rules import DOMAINS
 from hrbench.engines.request import Chat, Request, Sampling, Source
 from hrbench.graders.grade import Output
-from hrbench.graders.spec import GRADER_VERSION
 from hrbench.jobs.migrations import answers_keys, grades_keys
 from hrbench.models.files import open_model
 from hrbench.models.prompts import Prompt, RouterReply
@@ -58,8 +58,8 @@ def test_a_reply_of_the_papers_judge():
 @pytest.fixture
 def released_grader(monkeypatch):
     """A newer grader's number is all that changes a key of grading."""
-    for domain in GRADER_VERSION:
-        monkeypatch.setitem(GRADER_VERSION, domain, 2)
+    for domain in DOMAINS.values():
+        monkeypatch.setattr(domain, "version", 2)
 
 
 def test_a_grade(released_grader):

@@ -5,8 +5,8 @@ from pathlib import Path
 
 import pytest
 
+from hrbench.domains.rules import DOMAINS
 from hrbench.graders.code.sandbox import sandbox_problem
-from hrbench.graders.spec import GRADER_VERSION
 from tests.chat_server import ChatServer, says
 from tests.currency.quiz import verdicts
 from tests.review.editing import cover_up, edit_description, edit_problem, edit_row, members, rezip
@@ -112,7 +112,7 @@ def test_an_older_grader_is_told_from_an_edit(reader):
     cover_up()
     document = regraded(reader, "--reference=laptop", status=3)
     assert found(document) == [("2", "correct", False, True, "grader")]
-    note = f"Your newer version {GRADER_VERSION['choice']} turns 1 of its answers right and 0 wrong."
+    note = f"Your newer version {DOMAINS['choice'].version} turns 1 of its answers right and 0 wrong."
     assert note in document["regrade"]["notes"][0]
     # No grader reads A, and finds it equal to B.
     edit_row("1", correct=True, reason="correct")

@@ -23,7 +23,7 @@ class CodeRunner:
         if fault := self._faults[limits]:
             raise InputError(fault)
 
-    async def test(self, program: str, problem: Problem, spec: GradingSpec) -> Reason:
+    async def test(self, problem: Problem, program: str, spec: GradingSpec) -> Reason:
         if not problem.tests:
             raise InputError(f"problem {problem.id}: has no tests, so any program would pass. Give it some.")
         if spec.sandbox:

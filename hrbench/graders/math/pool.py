@@ -20,8 +20,8 @@ class MathPool:
         self._slots = slots
         self._idle: list[Process] = []
 
-    async def compare(self, gold: str, answer: str) -> Reason:
-        for pair in pairs_to_compare(gold, answer):
+    async def compare(self, gold: str | None, answer: str) -> Reason:
+        for pair in pairs_to_compare(gold, answer) if gold else ():
             equal = plainly_equal(*pair)
             if equal is None:
                 async with self._slots:

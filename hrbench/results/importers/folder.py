@@ -4,12 +4,11 @@ import itertools
 from collections.abc import Iterable, Iterator, Mapping, Sequence
 from dataclasses import replace
 from pathlib import Path
-from typing import cast
 
 import pandas as pd
 
 from hrbench.base.csv_tables import read_sheet
-from hrbench.base.problem import Domain, Problem
+from hrbench.base.problem import Problem
 from hrbench.errors import WITHHELD, InputError
 from hrbench.graders.markers import split_response
 from hrbench.results.importers import authors
@@ -167,7 +166,7 @@ def _write_transcripts(
         for key, answers in runs.items():
             for id, sample in ((answer.problem_id, answer.sample) for answer in answers if answer.row):
                 prompt, gold, reply = map(writable, (sample.prompt, sample.gold, sample.reply))
-                first = asked.setdefault(id, Problem(id, prompt, cast(Domain, info.domain), gold))
+                first = asked.setdefault(id, Problem(id, prompt, info.domain, gold))
                 answer = split_response(reply, cut_off=(cut_off := bool(sample.cut_off))).answer
                 own = (None, None) if (first.text, first.gold) == (prompt, gold) else (prompt, gold)
                 writer.add(Transcript(*key, id, sample.decision, cut_off, reply, answer, (), *own))

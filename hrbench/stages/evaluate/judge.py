@@ -5,6 +5,7 @@ from contextlib import asynccontextmanager
 from dataclasses import dataclass, replace
 
 from hrbench.base.problem import Problem
+from hrbench.domains.rules import domain_of
 from hrbench.engines.request import Engine, Generation, Request, Sampling
 from hrbench.errors import RunError
 from hrbench.graders.grade import Grade, Output, Reason
@@ -27,10 +28,10 @@ class Judge:
     engine: ProvenanceEngine
 
     async def review(self, problem: Problem, output: Output, grading: GradingSpec, grade: Grade) -> Grade:
-        """Asks the judge about a rejected answer: any choice, or an extracted math answer, as in HRBench."""
+        """Asks the judge about a rejected answer, if its domain allows that."""
         response = output.whole if grading.text == "whole" else output.answer
-        extracted = grade.extracted or problem.domain == "choice"
-        if grade.correct or not (problem.gold and extracted and response.strip()):
+        asked = domain_of(problem.domain).is_judged(grade.extracted)
+        if grade.correct or not (problem.gold and asked and response.strip()):
             return grade
         if _verdict(await self.engine.generate(self._request(problem, response))):
             return replace(grade, correct=True, reason=Reason.CORRECT.value)

@@ -7,7 +7,7 @@ from collections.abc import Iterable
 
 from hrbench.api import Mode, Model, Question, Reply, RunError
 from hrbench.base.concurrency import for_each
-from hrbench.graders.extraction import extract_answer
+from hrbench.domains.rules import extract_answer
 
 
 async def draw(

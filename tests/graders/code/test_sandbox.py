@@ -14,10 +14,10 @@ import psutil
 import pytest
 
 from hrbench.base.problem import CodeTest, Problem
+from hrbench.domains.grader import Grader
 from hrbench.errors import InputError
 from hrbench.graders.code.sandbox import sandbox_problem
 from hrbench.graders.grade import Output
-from hrbench.graders.grader import Grader
 from hrbench.graders.spec import GradingSpec, Limits
 
 PROBLEM = Problem("p", "", "code", tests=(CodeTest("", "ok"),))

@@ -1,7 +1,7 @@
 import pytest
 
 from hrbench.base.problem import Problem
-from hrbench.graders.extraction import extract_answer
+from hrbench.domains.rules import extract_answer
 from hrbench.graders.math.answer import math_answer
 
 

@@ -5,8 +5,8 @@ from pathlib import Path
 
 import pytest
 
+from hrbench.domains.grader import Grader
 from hrbench.errors import RunError
-from hrbench.graders.grader import Grader
 from hrbench.jobs.receipts import failures_of, outdated
 from hrbench.stages.train.stage import open_inputs
 from hrbench.stages.train.worker import fit, usable_examples

@@ -10,10 +10,10 @@ import torch
 
 from hrbench.base.files import sync_folder, write_json
 from hrbench.data.hub import fetch
+from hrbench.domains.rules import domain_of
 from hrbench.engines.adapter_check import PROBE
 from hrbench.engines.transformers.engine import load_network
 from hrbench.errors import RunError
-from hrbench.graders.spec import GRADER_VERSION
 from hrbench.models.weights import weights_digest
 from hrbench.stages.train.inputs import TrainingInputs
 from hrbench.stages.train.rewards import Metrics, earned_nothing
@@ -71,7 +71,7 @@ def finish(trainer: Any, inputs: TrainingInputs, folder: Path) -> None:
         "left_out": inputs.left_out,
     }
     about |= {"processes": inputs.recipe.processes, "train_limit": inputs.plan.study.train_limit}
-    about["grader_version"] = GRADER_VERSION[inputs.plan.study.datasets[inputs.recipe.dataset].domain]
+    about["grader_version"] = domain_of(inputs.plan.study.datasets[inputs.recipe.dataset].domain).version
     write_json(
         folder / "checkpoint.json",
         {"digest": weights_digest(weights), "is_adapter": is_adapter, "base": inputs.files.weights, **about},

@@ -1,14 +1,14 @@
 """Grades an output by the rules of its domain. A study's LLM judge comes after this, in `evaluate`."""
 
 import asyncio
+from contextlib import AsyncExitStack
 from typing import Self
 
 from hrbench.base.problem import Problem
-from hrbench.graders.code.runner import CodeRunner
+from hrbench.domains.rules import DOMAINS, domain_of
 from hrbench.graders.code.sandbox import AsleepError
-from hrbench.graders.extraction import graded_answer
 from hrbench.graders.grade import Grade, Output, Provisional, Reason
-from hrbench.graders.math.pool import MathPool
+from hrbench.graders.markers import without_markers, without_special_tokens
 from hrbench.graders.spec import GradingSpec
 
 Case = tuple[Problem, str, GradingSpec]
@@ -18,9 +18,8 @@ class Grader:
     """An async context manager that grades any number of concurrent calls in `workers` processes."""
 
     def __init__(self, workers: int = 1) -> None:
-        slots = asyncio.Semaphore(workers)
-        self._math = MathPool(slots)
-        self._code = CodeRunner(slots)
+        slots, self._stack = asyncio.Semaphore(workers), AsyncExitStack()
+        self._checks = {name: domain.open_check(slots, self._stack) for name, domain in DOMAINS.items()}
         self._verdicts: dict[Case, Reason] = {}
         self._pending: dict[Case, asyncio.Task[Reason]] = {}
 
@@ -29,14 +28,14 @@ class Grader:
 
     async def grade(self, problem: Problem, output: Output, spec: GradingSpec) -> Grade:
         """Grades one output. Raises RunError if grading fails, and InputError if a sandbox is missing."""
-        answer = graded_answer(problem, output, spec)
+        answer = _graded_answer(problem, output, spec)
         if not answer:
             return Grade(False, None, (Reason.CUT_OFF if output.cut_off else Reason.NO_ANSWER).value)
         # Many outputs give the same answer to a problem, often at the same moment.
         case = (problem, answer, spec)
         if case not in self._verdicts:
             if case not in self._pending:
-                self._pending[case] = asyncio.create_task(self._decide(*case))
+                self._pending[case] = asyncio.create_task(self._checks[problem.domain](*case))
                 self._pending[case].add_done_callback(lambda task: self._settle(case, task))
             try:
                 reason = await asyncio.shield(self._pending[case])
@@ -51,16 +50,18 @@ class Grader:
         for task in tasks:
             task.cancel()
         await asyncio.gather(*tasks, return_exceptions=True)
-        await self._math.close()
+        await self._stack.aclose()
 
     def _settle(self, case: Case, task: asyncio.Task[Reason]) -> None:
         del self._pending[case]
         if not task.cancelled() and not task.exception():
             self._verdicts[case] = task.result()
 
-    async def _decide(self, problem: Problem, answer: str, spec: GradingSpec) -> Reason:
-        if problem.domain == "code":
-            return await self._code.test(answer, problem, spec)
-        if problem.domain == "math" and problem.gold:
-            return await self._math.compare(problem.gold, answer)
-        return Reason.CORRECT if answer == problem.gold else Reason.WRONG
+
+def _graded_answer(problem: Problem, output: Output, spec: GradingSpec) -> str | None:
+    domain, answer = domain_of(problem.domain), without_special_tokens(output.answer)
+    if spec.text == "answer":
+        return domain.answer(answer, problem, spec, cut_off=output.answer_cut_off)
+    # As in the authors' grader, a program after the reasoning comes before any inside it.
+    program = domain.runs_programs and domain.answer(answer, problem, spec, cut_off=output.cut_off)
+    return program or domain.answer(without_markers(output.whole), problem, spec, cut_off=output.cut_off)
