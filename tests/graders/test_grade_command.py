@@ -96,7 +96,7 @@ def test_a_file_saved_on_windows_with_loose_keys_and_bare_numbers_is_read(run):
     [
         ({**MATH, "domain": "maths"}, "domain: 'maths' is not valid. Did you mean 'math'?"),
         ({**MATH, "gold": None}, "gold: missing"),
-        ({**MATH, "gold": ["1"]}, "gold: must be text"),
+        ({**MATH, "gold": ["1", "2"]}, "gold: holds several values"),
         ({**MATH, "response": None}, "response: must be"),
         ({**MATH, "id": None}, "id: missing"),
         (
