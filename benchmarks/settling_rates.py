@@ -22,7 +22,7 @@ from benchmarks.verdict_statistics import read_samples, run_table
 from hrbench.claims.reading import read_claims
 from hrbench.results.opening import open_results
 from hrbench.verify.settling.budget import Budget
-from hrbench.verify.settling.replay import Replay
+from hrbench.verify.settling.replay import TrialSimulator
 from hrbench.verify.settling.stages import Rule
 from hrbench.verify.stats.significance import Scope
 
@@ -54,7 +54,7 @@ def rates(
         entry = {"id": "G", "statement": "s", "method": "new", **claim}
         (path := Path(folder) / "claims.yaml").write_text(json.dumps({"model": "m", "claims": [entry]}))
         rule = Rule(read_claims(path)[0], Budget.parse("3x"), scope)
-    replay = Replay(rule, open_results(pd.concat(tables, ignore_index=True)))
+    replay = TrialSimulator(rule, open_results(pd.concat(tables, ignore_index=True)))
     random = np.random.default_rng(seed)
     found = [replay.trial(random) for _ in range(trials)]
     holds, contradicted = (

@@ -10,7 +10,7 @@ from hrbench.models.files import ModelFiles
 from hrbench.models.handle import Binding, Model
 from hrbench.models.prompts import Prompt, Question
 from hrbench.models.reasoning import Markers
-from hrbench.models.spec import Budget, ModelSpec
+from hrbench.models.spec import BudgetSpec, ModelSpec
 from hrbench.models.template import ChatTemplate
 
 END = "\x03"
@@ -73,7 +73,11 @@ class ScriptedEngine:
 
 
 def scripted_binding(engine, *, max_tokens=1000, template=OPENING_TEMPLATE, adapter=None, **spec):
-    settings = {"budget": Budget(enforce=True), "markers": Markers(closing="</think>"), "modes": MODES} | spec
+    settings = {
+        "budget": BudgetSpec(enforce=True),
+        "markers": Markers(closing="</think>"),
+        "modes": MODES,
+    } | spec
     model = ModelSpec("scripted", "Scripted", aliases={"adaptive": "think"}, **settings)
     files = ModelFiles(
         "scripted", None, VOCABULARY, ChatTemplate(template, {}, date(2026, 1, 15), "scripted")

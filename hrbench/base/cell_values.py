@@ -20,7 +20,7 @@ def column_name(heading: str) -> str:
 
 
 @dataclass(frozen=True)
-class Notation:
+class DecimalMarks:
     """The decimal marks that a table is known to use."""
 
     point: bool = False

@@ -24,7 +24,7 @@ from hrbench.verify.display.terminal import STYLES, claims_table, literal, open_
 from hrbench.verify.display.verdict_text import read_verdict_text
 from hrbench.verify.reference.folder import claims_file
 from hrbench.verify.settling.budget import Budget
-from hrbench.verify.settling.replay import Replay
+from hrbench.verify.settling.replay import TrialSimulator
 from hrbench.verify.settling.stages import Rule, decidable
 from hrbench.verify.stats.significance import SCOPES
 from hrbench.workflow.failed_runs import failed_runs
@@ -200,7 +200,7 @@ def _replay(arguments: argparse.Namespace, budget: Budget) -> Exit:
         raise InputError("--trials is a whole number from 1, and --seed one from 0.")
     results = open_results(arguments.replay, references=[reference := locate(arguments.reference or "paper")])
     [claim] = decidable(ids, read_claims(claims_file(reference), results.names.baselines))
-    replay = Replay(Rule(claim, budget, arguments.scope), results)
+    replay = TrialSimulator(Rule(claim, budget, arguments.scope), results)
     random = np.random.default_rng(seed)
     trials = [replay.trial(random) for _ in range(count)]
     if arguments.json:

@@ -12,7 +12,7 @@ from hrbench.jobs.receipts import is_done
 from hrbench.jobs.run_records import RunRecords
 from hrbench.models.modes import Mode
 from hrbench.models.size import server_memory
-from hrbench.store.ledger import Entry, covered
+from hrbench.store.ledger import LedgerEntry, covered
 from hrbench.strategies.routing import offered_modes
 from hrbench.study.plan import declared_modes
 from hrbench.study.runs import Run, distinct
@@ -168,7 +168,7 @@ class Remaining:
             self.training_samples(trainers),
         )
 
-    def _left(self, run: Run, entries: Sequence[Entry]) -> int | None:
+    def _left(self, run: Run, entries: Sequence[LedgerEntry]) -> int | None:
         size = entries[0].dataset_size if entries else self.plan.study.datasets[run.dataset].rows
         places = self.plan.places(run, size or self.plan.limit(run) or 0)
         return len(set(places) - covered(entries)) if places else None

@@ -11,7 +11,7 @@ from hrbench.domains.rules import domain_of
 from hrbench.jobs import migrations
 from hrbench.jobs.fingerprints import code_digest, content_digest
 from hrbench.models.spec import ModelSpec
-from hrbench.store.ledger import Entry
+from hrbench.store.ledger import LedgerEntry
 from hrbench.study.plan import Plan
 from hrbench.study.runs import Run
 
@@ -75,14 +75,14 @@ class RunRecords:
             found["datasets"][run.dataset] = {**generating["dataset"], **grading["dataset"]}
         return found
 
-    def answered(self, run: Run) -> list[Entry]:
+    def answered(self, run: Run) -> list[LedgerEntry]:
         """What the ledger has of a run's answers."""
         ledger = self._plan.store.ledger
         return ledger.entries([self.of(run).answers_key]) or ledger.entries(
             migrations.answers_keys(self._plan, run, self.files)
         )
 
-    def graded(self, run: Run, *, by_any_version: bool = False) -> list[Entry]:
+    def graded(self, run: Run, *, by_any_version: bool = False) -> list[LedgerEntry]:
         """What the ledger has of a run's grades, under the installed grader or under any up to it."""
         record, ledger = self.of(run), self._plan.store.ledger
         installed = record.grading["dataset"]["grader_version"]
@@ -90,7 +90,7 @@ class RunRecords:
         earlier = migrations.grades_keys(self._plan, run, self.files, versions)
         return ledger.entries([*map(record.grades_key, versions), *earlier])
 
-    def enter(self, key: str, *entries: Entry) -> None:
+    def enter(self, key: str, *entries: LedgerEntry) -> None:
         """Adds ledger entries, unless problems were named by id: an entry means a prefix of the order."""
         for entry in () if self._plan.named_places else entries:
             self._plan.store.ledger.add(key, entry)

@@ -27,7 +27,7 @@ RELEASED_END_TOKENS = {
 
 
 @dataclass(frozen=True)
-class Budget:
+class BudgetSpec:
     argument: str | None = None
     enforce: bool = False
     least: int = 1
@@ -50,7 +50,7 @@ class ModelSpec:
     revision: str | None = None
     dtype: str = "bfloat16"
     context: int = 65_536
-    budget: Budget = Budget()
+    budget: BudgetSpec = BudgetSpec()
     markers: Markers = field(default_factory=Markers)
     check_modes: bool = field(default=True, compare=False)
     end_tokens: tuple[str, ...] = ()
@@ -94,7 +94,7 @@ class ModelSpec:
             path=Path(fields["path"]) if "path" in fields else None,
             hosted=host,
             memory_gb=fields.get("memory_gb"),
-            budget=Budget(**fields.get("budget", {})),
+            budget=BudgetSpec(**fields.get("budget", {})),
             markers=_read_markers(manifest),
             check_modes=fields.get("hosted", {}).get("check_modes", fields.get("check_modes", True)),
             end_tokens=tuple(fields.get("end_tokens", ())),

@@ -7,7 +7,7 @@ import numpy as np
 import pandas as pd
 import pandera.pandas as pa
 
-from hrbench.base.cell_values import Notation
+from hrbench.base.cell_values import DecimalMarks
 from hrbench.base.csv_tables import read_sheet, refuse_long_cells, write_sheet
 from hrbench.base.digests import digest
 from hrbench.claims.quantities import Cell
@@ -128,9 +128,9 @@ def _token_columns(table: pd.DataFrame) -> list[str]:
 
 def _counts(cells: pd.Series, path: Path, delimiter: str) -> pd.Series:
     texts = cells.unique()
-    shown = Notation.shown_by(text for text in texts if not text.isdecimal())
+    shown = DecimalMarks.shown_by(text for text in texts if not text.isdecimal())
     # Between commas, a count such as 1,23 is more likely a slip than a fraction of a token.
-    notation = Notation(shown.point, shown.comma and delimiter != ",")
+    notation = DecimalMarks(shown.point, shown.comma and delimiter != ",")
     values = {"": np.nan}
     for text in filter(None, texts):
         try:

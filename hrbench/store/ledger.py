@@ -17,7 +17,7 @@ log = logging.getLogger(__name__)
 
 
 @dataclass(frozen=True)
-class Entry:
+class LedgerEntry:
     """One shard of one run, finished."""
 
     shard: int
@@ -41,23 +41,23 @@ class Entry:
 class Ledger:
     folder: Path
 
-    def entries(self, keys: Iterable[str]) -> list[Entry]:
+    def entries(self, keys: Iterable[str]) -> list[LedgerEntry]:
         entries = []
         for path in (path for key in keys for path in sorted((self.folder / key[:32]).glob("[!.]*.json"))):
             try:
-                entries.append(read_json(path, "It counts as absent.", lambda fields: Entry(**fields)))
+                entries.append(read_json(path, "It counts as absent.", lambda fields: LedgerEntry(**fields)))
             except InputError as error:
                 _warn_once(str(error))
         return entries
 
-    def add(self, key: str, entry: Entry) -> None:
+    def add(self, key: str, entry: LedgerEntry) -> None:
         """Records an entry, unless earlier ones cover its problems, as after a replay."""
         if entry.places - covered(self.entries([key])):
             name = f"{entry.shard + 1}of{entry.shards}-{entry.problems}.json"
             write_json(self.folder / key[:32] / name, asdict(entry))
 
 
-def covered(entries: Sequence[Entry]) -> set[int]:
+def covered(entries: Sequence[LedgerEntry]) -> set[int]:
     return {place for entry in entries for place in entry.places}
 
 

@@ -30,7 +30,7 @@ REWARDED_TASKS = ("depth", "router", "draft")
 
 
 @dataclass(frozen=True)
-class Rollouts:
+class RolloutSpec:
     samples: int = 8
     budgets: tuple[int, ...] = ()
     sampling: Sampling = SAMPLING
@@ -89,7 +89,7 @@ class Recipe:
     grader_version: int
     """A number that only tells checkpoints apart. Training always uses the installed grader."""
     optimiser: Optimiser
-    rollouts: Rollouts = Rollouts()
+    rollouts: RolloutSpec = RolloutSpec()
     parameters: Mapping[str, Any] = field(default_factory=dict)
     prompts: Mapping[str, str] = field(default_factory=dict)
     reward: Reward | None = field(default=None, metadata=OPTIONAL)
@@ -129,8 +129,8 @@ class Recipe:
             optimiser=whole_step if sharded else optimiser,
             sharded=sharded,
             largest_batch=optimiser.batch_size,
-            rollouts=Rollouts(
-                rollouts.get("samples", Rollouts.samples),
+            rollouts=RolloutSpec(
+                rollouts.get("samples", RolloutSpec.samples),
                 tuple(rollouts.get("budgets", ())),
                 Sampling(**vars(SAMPLING) | rollouts.get("sampling", {})),
             ),

@@ -35,7 +35,7 @@ AXES = {"models": "model", "methods": "method", "datasets": "dataset"}
 
 
 @dataclass(frozen=True)
-class Table:
+class TableSpec:
     title: str
     scope: Scope
     columns: tuple[str | Mapping[str, str], ...]
@@ -49,7 +49,7 @@ class Departure:
 
 
 @dataclass(frozen=True)
-class Estimate:
+class TokenEstimate:
     tokens: int
     basis: str
 
@@ -97,7 +97,7 @@ class Study:
         self.train_limit: int | None = fields.get("train_limit")
         self.token_ceiling: int | None = fields.get("token_ceiling")
         self.max_failed_percent: float = fields.get("max_failed_percent", 2)
-        self.estimate = Estimate(**fields["estimate"]) if "estimate" in fields else None
+        self.estimate = TokenEstimate(**fields["estimate"]) if "estimate" in fields else None
         self.uncharged = frozenset(fields.get("uncharged", ()))
         self.reference: str | None = fields.get("reference")
         self.held_to_numbers: bool = fields.get("held_to_numbers", True)
@@ -105,7 +105,7 @@ class Study:
             axis: fields.get("replace", {}).get(axis, {}) for axis in AXES
         }
         self.tables = {
-            id: Table(table["title"], Scope.from_fields(table), tuple(table.get("columns", ())))
+            id: TableSpec(table["title"], Scope.from_fields(table), tuple(table.get("columns", ())))
             for id, table in fields.get("tables", {}).items()
         }
         self.departures = [

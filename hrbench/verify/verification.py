@@ -18,7 +18,7 @@ from hrbench.verify.reference.built_in_datasets import dataset_warnings
 from hrbench.verify.reference.folder import Reference, conflicts, read_reference
 from hrbench.verify.stats.bootstrap import Bootstrap
 from hrbench.verify.stats.copies import NEARLY_ALL
-from hrbench.verify.stats.samples import Gap, Samples
+from hrbench.verify.stats.samples import Samples, UnusableRun
 from hrbench.verify.stats.significance import Scope, Standard
 
 MIXTURES = (
@@ -74,7 +74,7 @@ class Verification:
         return self.bootstrap.samples.description
 
     @property
-    def gaps(self) -> Sequence[Gap]:
+    def gaps(self) -> Sequence[UnusableRun]:
         return self.bootstrap.samples.gaps
 
     @property

@@ -3,7 +3,7 @@ from asyncio import run
 import pytest
 
 from hrbench.api import Mode, Prompt, Question, RunError
-from hrbench.models.spec import Budget
+from hrbench.models.spec import BudgetSpec
 from tests.scripted import QUESTION, SILENT_TEMPLATE, scripted_model
 
 
@@ -27,7 +27,7 @@ def test_a_reply_within_its_budget_takes_one_call():
 
 
 def test_a_budget_without_effect_sends_full_thinks_very_request():
-    model, engine, _ = scripted_model(["a", "a"], budget=Budget())
+    model, engine, _ = scripted_model(["a", "a"], budget=BudgetSpec())
     run(model.generate(QUESTION, Mode.within(8)))
     run(model.generate(QUESTION, Mode.THINK))
     assert engine.requests[0].key == engine.requests[1].key

@@ -10,7 +10,7 @@ from hrbench.errors import InputError
 from hrbench.manifests.catalog import Catalog
 from hrbench.models.files import check_template
 from hrbench.models.modes import Mode
-from hrbench.models.spec import Budget, ModelSpec
+from hrbench.models.spec import BudgetSpec, ModelSpec
 from hrbench.models.template import ChatTemplate
 
 TEMPLATES = {
@@ -88,7 +88,7 @@ def test_a_keyword_that_the_template_ignores_is_refused(shared_data):
     with pytest.raises(InputError, match=r"'think'.*'no_think'.*same prompt"):
         check_template(qwen, seed_template)
     with pytest.raises(InputError, match=r"'budget 1024'.*same prompt"):
-        check_template(replace(qwen, budget=Budget("thinking_budget")), qwen_template)
+        check_template(replace(qwen, budget=BudgetSpec("thinking_budget")), qwen_template)
 
 
 def test_a_generation_tag_renders_as_its_body():

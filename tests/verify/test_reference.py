@@ -5,7 +5,7 @@ import pytest
 from hypothesis import given, settings
 from hypothesis import strategies as st
 
-from hrbench.base.cell_values import Notation
+from hrbench.base.cell_values import DecimalMarks
 from hrbench.base.paths import REFERENCE_RESULTS
 from hrbench.claims.quantities import METRICS, Quantity
 from hrbench.errors import InputError
@@ -18,7 +18,7 @@ PAPER = REFERENCE_RESULTS / "paper"
 
 
 def parse_value(text, metric):
-    return values.parse_value(text, metric, Notation.shown_by([text]))
+    return values.parse_value(text, metric, DecimalMarks.shown_by([text]))
 
 
 def read(tmp_path, text, default_model=None):
@@ -71,7 +71,9 @@ def test_a_value_that_could_be_misread_is_refused(text, metric):
 @settings(derandomize=True, deadline=None)
 @given(st.floats(2, 1e6), st.integers(0, 3), st.sampled_from(["{:.{}f}", "{:,.{}f}"]))
 def test_the_true_value_lies_within_the_rounding_of_the_printed_one(value, digits, form):
-    low, high = values.parse_value(form.format(value, digits), METRICS["tokens"], Notation(point=True)).bounds
+    low, high = values.parse_value(
+        form.format(value, digits), METRICS["tokens"], DecimalMarks(point=True)
+    ).bounds
     assert low - 1e-6 <= value <= high + 1e-6
     assert high - low == pytest.approx(10**-digits, rel=1e-3)
 

@@ -10,7 +10,7 @@ from scipy import special
 from benchmarks.settling_rates import BETTER_AND_CHEAPER, WORLDS, forms, null_rates, rates, real_cases
 from hrbench.cli.main import main
 from hrbench.results.stopping import PILOT_LEVEL
-from hrbench.verify.settling.allocation import Progress, allocate
+from hrbench.verify.settling.allocation import DatasetProgress, allocate
 from hrbench.verify.stats.sequential import schedule
 from tests.verify.made_up import hrbench_json, run
 
@@ -56,7 +56,10 @@ def test_a_random_walk_crosses_the_boundaries_of_all_looks_less_than_one_time_in
 
 
 def test_a_small_noisy_dataset_is_repeated_before_the_rest_of_a_large_one_is_run():
-    progress = {"aime": Progress(30, 20, 20_000, True), "math500": Progress(500, 20, 5000, True)}
+    progress = {
+        "aime": DatasetProgress(30, 20, 20_000, True),
+        "math500": DatasetProgress(500, 20, 5000, True),
+    }
     draws = allocate(progress, {"aime": 0.9, "math500": 0.1}, target=3e6, limit=9e6)
     assert draws["aime"][0] == 30 and draws["aime"][1] >= 3
     assert draws["math500"][0] < 200 and draws["math500"][1] == 1
@@ -111,5 +114,5 @@ def test_a_table_that_cannot_be_replayed_is_refused(replay, capsys, runs, messag
 
 
 def test_a_cheap_dataset_is_not_repeated_without_end():
-    progress = {"cheap": Progress(30, 30, 30, True), "dear": Progress(500, 20, 20_000, True)}
+    progress = {"cheap": DatasetProgress(30, 30, 30, True), "dear": DatasetProgress(500, 20, 20_000, True)}
     assert allocate(progress, {"cheap": 1}, target=1e7, limit=3e7) == {"cheap": (30, 100), "dear": (20, 1)}

@@ -51,7 +51,7 @@ KILLS = (signal.SIGKILL, signal.SIGTERM, signal.SIGHUP)
 """Signals that come from the kernel or a scheduler. Our own limits never send one unannounced."""
 
 
-class Job:
+class SandboxJob:
     def __init__(self, settings: "dict[str, object]") -> None:
         self.__dict__.update(settings)
 
@@ -73,7 +73,7 @@ def main() -> None:
         resource.setrlimit(resource.RLIMIT_STACK, (DEEP_STACK, hard))
         os.execv(sys.executable, sys.orig_argv)
     requests, replies = os.fdopen(os.dup(0), "rb"), os.fdopen(os.dup(1), "wb")
-    job = Job(marshal.load(requests))
+    job = SandboxJob(marshal.load(requests))
     names = prepare(job)
     replies.write(b"ready\n")
     replies.flush()
@@ -101,7 +101,7 @@ def main() -> None:
         replies.flush()
 
 
-def prepare(job: Job) -> "dict[str, object]":
+def prepare(job: SandboxJob) -> "dict[str, object]":
     """Make this interpreter what a program expects, and give the names that it starts with."""
     sys.path += job.packages
     sys.argv = ["solution.py"]
@@ -129,7 +129,7 @@ def prepare(job: Job) -> "dict[str, object]":
     return names
 
 
-def allow_deep_c_calls(job: Job) -> None:
+def allow_deep_c_calls(job: SandboxJob) -> None:
     """Let the stack alone bound a recursion through C, such as through `@cache` or `sum`.
 
     Python 3.12 and 3.13 stop one after a fixed count, as low as 500 calls, and have no setting for it.
@@ -173,7 +173,7 @@ def stream(content: bytes) -> int:
     return descriptor
 
 
-def confine(job: Job, folder: str, stdin: int, stdout: int, replies: int) -> None:
+def confine(job: SandboxJob, folder: str, stdin: int, stdout: int, replies: int) -> None:
     try:
         os.setsid()
         os.chdir(folder)
@@ -218,14 +218,14 @@ def set_within_ceiling(kind: int, limits: "tuple[int, int]") -> None:
     SET_LIMIT(kind, (soft, hard))
 
 
-def run(job: Job, names: "dict[str, object]", module_name: str) -> None:
+def run(job: SandboxJob, names: "dict[str, object]", module_name: str) -> None:
     """Run the program as a module. The interpreter's own exit then joins its threads and flushes it."""
     module = sys.modules[module_name] = type(sys)(module_name)
     vars(module).update(names, __file__="solution.py")
     exec(compile(job.program, "solution.py", "exec", dont_inherit=True), vars(module))
 
 
-def call(job: Job, names: "dict[str, object]") -> None:
+def call(job: SandboxJob, names: "dict[str, object]") -> None:
     import json
 
     assert job.func_name
@@ -274,7 +274,7 @@ def status(task: str) -> "list[bytes]":
         return file.read().rpartition(b")")[2].split()
 
 
-def watch(job: Job, child: int) -> str:
+def watch(job: SandboxJob, child: int) -> str:
     """Wait for a test to end, end all that it started, and say how it went."""
     everything = -1 if CONTAINED else -child
     deadline = time.monotonic() + job.patience

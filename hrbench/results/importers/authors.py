@@ -15,7 +15,7 @@ from hrbench.base.json_lines import json_lines
 from hrbench.claims.quantities import Cell
 from hrbench.errors import InputError
 from hrbench.results.importers.copies import mark
-from hrbench.results.importers.log import Log, Sample, Score
+from hrbench.results.importers.log import Log, LogSample, Score
 from hrbench.results.names import Names
 
 TOOL = "the paper's runner"
@@ -58,7 +58,7 @@ def read_log(folder: Path, defaults: Defaults) -> Log:
         for index in range(counts[0])
         if (index, counts[0]) not in shards
     ]
-    lines: dict[int, dict[int, Sample]] = {}
+    lines: dict[int, dict[int, LogSample]] = {}
     rewritten = 0
     for (index, _), path in sorted(shards.items()):
         read = list(_read_lines(path, faults))
@@ -81,7 +81,7 @@ def read_log(folder: Path, defaults: Defaults) -> Log:
     return Log(folder, TOOL, TOOL, model, dataset, samples, method, faults=faults, notes=notes[:rewritten])
 
 
-def _read_lines(path: Path, faults: list[str]) -> Iterator[Sample]:
+def _read_lines(path: Path, faults: list[str]) -> Iterator[LogSample]:
     for place, line in json_lines(path, "Remove it, and resume the run.", faults=faults):
         for field, kind in _FIELDS.items():
             if not isinstance(line, dict) or type(line.get(field)) is not kind or line[field] < 0:
@@ -90,7 +90,7 @@ def _read_lines(path: Path, faults: list[str]) -> Iterator[Sample]:
         yield _sample(line)
 
 
-def _sample(line: Mapping[str, Any]) -> Sample:
+def _sample(line: Mapping[str, Any]) -> LogSample:
     mode, answer = str(line.get("mode_selected") or ""), line.get("answer")
     reply, thinking = (str(line.get(name) or "") for name in ("full_response", "thinking_text"))
     # A failed API call keeps an ordinary mode label, and shows only by its zero tokens.
@@ -103,7 +103,7 @@ def _sample(line: Mapping[str, Any]) -> Sample:
     prompt = str(asked[-1] if asked else line.get("problem", ""))
     problem = str(line.get("problem") or "")
     whole = problem if 0 < len(problem) < CUT_LENGTH else asked
-    return Sample(
+    return LogSample(
         str(line["id"]),
         {SCORER: Score(line[SCORER], extracted, unanswered="answer" in line and not extracted)},
         tokens=line["token_count"],

@@ -9,7 +9,7 @@ from itertools import islice
 from hrbench.base.digests import digest
 from hrbench.data.copies import wording
 from hrbench.data.gold import accepts, math_gold
-from hrbench.results.importers.log import Log, Sample
+from hrbench.results.importers.log import Log, LogSample
 
 MOST_GOLDS = 10
 """The most gold answers that are compared for one text. A text with more is not a question."""
@@ -62,7 +62,7 @@ def with_copies_as_repeats(log: Log) -> Log:
     )
 
 
-def _copies(samples: Mapping[str, Sample]) -> tuple[list[list[str]], int]:
+def _copies(samples: Mapping[str, LogSample]) -> tuple[list[list[str]], int]:
     """The ids of each problem's copies, and how many samples differ from a problem only in their gold."""
     texts = {sample.marks for sample in samples.values()}
     if len(texts) == 1 and not any(sample.gold for sample in samples.values()):
@@ -83,6 +83,6 @@ def _copies(samples: Mapping[str, Sample]) -> tuple[list[list[str]], int]:
     return list(problems.values()), conflicts
 
 
-def _same_gold(first: Sample, second: Sample) -> bool:
+def _same_gold(first: LogSample, second: LogSample) -> bool:
     golds = [each.right_option or each.gold for each in (first, second)]
     return wording(golds[0]) == wording(golds[1]) or accepts(*map(math_gold, golds))

@@ -14,7 +14,7 @@ from hrbench.results.importers import authors
 from hrbench.results.importers.authors import Defaults
 from hrbench.results.importers.copies import with_copies_as_repeats
 from hrbench.results.importers.datasets import Datasets, Placement
-from hrbench.results.importers.log import Log, Sample, writable
+from hrbench.results.importers.log import Log, LogSample, writable
 from hrbench.results.importers.scorers import Choice, choose_scorer, is_correct
 from hrbench.results.names import Names
 
@@ -25,9 +25,9 @@ AGREEMENT = 1e-4
 
 
 @dataclass(frozen=True)
-class Answer:
+class ScoredSample:
     problem_id: str
-    sample: Sample
+    sample: LogSample
     row: Mapping[str, Any] | None
     """The answer's row of `problems.csv`. None if it failed and is not counted as wrong."""
 
@@ -48,7 +48,7 @@ class Evaluation:
     cell: Cell
     logs: Sequence[Log]
     choice: Choice
-    answers: Sequence[Answer]
+    answers: Sequence[ScoredSample]
     confidential: bool
     faults: Sequence[str]
     notes: Sequence[str]
@@ -66,7 +66,7 @@ class Evaluation:
         return [answer.row for answer in self.answers if answer.row]
 
     @property
-    def failures(self) -> list[Answer]:
+    def failures(self) -> list[ScoredSample]:
         return [answer for answer in self.answers if not answer.row]
 
     @property
@@ -150,7 +150,9 @@ def _latest(logs: Sequence[Log]) -> list[Log]:
 
 def _evaluation(log: Log, choice: Choice, placement: Placement, *, count_failures: bool) -> Evaluation:
     answers = [
-        Answer(placement.ids[sample.id], sample, _row(sample, choice.scorer, count_failures=count_failures))
+        ScoredSample(
+            placement.ids[sample.id], sample, _row(sample, choice.scorer, count_failures=count_failures)
+        )
         for sample in log.samples
     ]
     answered = {answer.sample.epoch for answer in answers if answer.row}
@@ -165,7 +167,7 @@ def _evaluation(log: Log, choice: Choice, placement: Placement, *, count_failure
     return Evaluation(cell, [log], choice, answers, placement.confidential, faults, notes)
 
 
-def _row(sample: Sample, scorer: str, *, count_failures: bool) -> dict[str, Any] | None:
+def _row(sample: LogSample, scorer: str, *, count_failures: bool) -> dict[str, Any] | None:
     if _failed(sample, scorer):
         if not count_failures:
             return None
@@ -185,11 +187,11 @@ def _row(sample: Sample, scorer: str, *, count_failures: bool) -> dict[str, Any]
     }
 
 
-def _failed(sample: Sample, scorer: str) -> bool:
+def _failed(sample: LogSample, scorer: str) -> bool:
     return sample.error is not None or is_correct(sample, scorer) is None
 
 
-def _failure_notes(log: Log, answers: Sequence[Answer]) -> Iterator[str]:
+def _failure_notes(log: Log, answers: Sequence[ScoredSample]) -> Iterator[str]:
     failed = [answer for answer in answers if answer.failed]
     if not failed:
         return
@@ -211,7 +213,7 @@ def _failure_notes(log: Log, answers: Sequence[Answer]) -> Iterator[str]:
     yield " ".join(sentences)
 
 
-def _notes(log: Log, answers: Sequence[Answer], scorer: str) -> Iterator[str]:
+def _notes(log: Log, answers: Sequence[ScoredSample], scorer: str) -> Iterator[str]:
     scored = [sample for sample in log.samples if not _failed(sample, scorer)]
     if unknown := sum(answer.sample.tokens is None for answer in answers if answer.row):
         lack = (

@@ -13,7 +13,7 @@ from hrbench.errors import WITHHELD, InputError
 from hrbench.graders.markers import split_response
 from hrbench.results.importers import authors
 from hrbench.results.importers.datasets import Datasets
-from hrbench.results.importers.evaluations import Answer, Evaluation, identity_of
+from hrbench.results.importers.evaluations import Evaluation, ScoredSample, identity_of
 from hrbench.results.importers.log import writable
 from hrbench.results.known_datasets import may_quote
 from hrbench.results.opening import open_results
@@ -73,7 +73,7 @@ class _Imports:
         ).stored
         self._datasets = dict(earlier.description.datasets) if earlier.edition else {}
         self._runs = {run.key: run for run in earlier.description.runs}
-        self._added: dict[RunKey, list[Answer]] = {}
+        self._added: dict[RunKey, list[ScoredSample]] = {}
 
     def add(self, evaluation: Evaluation) -> Iterator[str]:
         cell = evaluation.cell
@@ -159,7 +159,7 @@ def _write_transcripts(
     earlier: Iterable[Problem],
     dataset: str,
     info: DatasetInfo,
-    runs: Mapping[RunKey, list[Answer]],
+    runs: Mapping[RunKey, list[ScoredSample]],
 ) -> None:
     asked = {problem.id: problem for problem in earlier}
     with TranscriptWriter(folder, runs) as writer:

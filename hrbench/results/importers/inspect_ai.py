@@ -8,7 +8,7 @@ from typing import Any
 from hrbench.data.copies import wording
 from hrbench.results.importers.copies import mark
 from hrbench.results.importers.inspect_files import read_file
-from hrbench.results.importers.log import Log, Sample, Score, understanding, writable
+from hrbench.results.importers.log import Log, LogSample, Score, understanding, writable
 
 TOOL = "Inspect AI"
 
@@ -77,7 +77,7 @@ def _reported(header: Mapping[str, Any]) -> dict[str, float | None]:
     return reported
 
 
-def _sample(header: Mapping[str, Any], sample: Mapping[str, Any]) -> Sample:
+def _sample(header: Mapping[str, Any], sample: Mapping[str, Any]) -> LogSample:
     attachments = sample.get("attachments") or {}
 
     def text(content: Any) -> str:
@@ -102,7 +102,7 @@ def _sample(header: Mapping[str, Any], sample: Mapping[str, Any]) -> Sample:
     gold = " or ".join(map(str, target)) if isinstance(target, list) else str(target)
     options = [str(option) for option in sample.get("choices") or ()]
     given = [_whole_input(sample["input"], text), sorted(map(wording, options)), sample.get("files")]
-    return Sample(
+    return LogSample(
         writable(str(sample["id"])),
         dict(_scores(sample.get("scores") or {})),
         epoch=int(sample.get("epoch", 1)) - 1,

@@ -15,7 +15,7 @@ from hrbench.base.digests import file_digest
 from hrbench.base.files import read_json
 from hrbench.base.json_lines import json_lines
 from hrbench.results.importers.copies import mark
-from hrbench.results.importers.log import Log, Sample, Score, understanding
+from hrbench.results.importers.log import Log, LogSample, Score, understanding
 
 TOOL = "lm-evaluation-harness"
 NO_ANSWER = "[invalid]"
@@ -92,14 +92,14 @@ def _rows(path: Path, filters: Sequence[str], faults: list[str]) -> dict[str, di
     return rows
 
 
-def _sample(id: str, by_filter: Mapping[str, Any]) -> Sample:
+def _sample(id: str, by_filter: Mapping[str, Any]) -> LogSample:
     scores = {}
     for name, row in by_filter.items():
         answer = _generated(row["filtered_resps"])
         for metric in row.get("metrics") or (key for key in row if not _NOT_METRICS.fullmatch(key)):
             scores[f"{metric},{name}"] = Score(row.get(metric), answer or "", answer == NO_ANSWER)
     gold, requests = str(row.get("target", "")), list(_texts(row.get("arguments")))
-    return Sample(
+    return LogSample(
         id,
         scores,
         source_text="\n".join(_texts(row["doc"])),

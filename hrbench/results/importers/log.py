@@ -17,7 +17,7 @@ class Score:
 
 
 @dataclass(frozen=True)
-class Sample:
+class LogSample:
     """One answer to one problem."""
 
     id: str
@@ -50,7 +50,7 @@ class Log:
     """The evaluation's identity. Logs that share it are versions of one evaluation, not repeats."""
     model: str | None
     dataset: str
-    samples: Sequence[Sample]
+    samples: Sequence[LogSample]
     method: str | None = None
     source: str = ""
     """Where the tool took the problems from."""

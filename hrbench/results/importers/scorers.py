@@ -4,7 +4,7 @@ import math
 from dataclasses import dataclass
 
 from hrbench.errors import InputError, nearest
-from hrbench.results.importers.log import Log, Sample
+from hrbench.results.importers.log import Log, LogSample
 
 _WORDS = {"yes": 1, "true": 1, "no": 0, "false": 0}
 
@@ -21,7 +21,7 @@ class Choice:
     refused: tuple[str, ...]
 
 
-def is_correct(sample: Sample, scorer: str) -> bool | None:
+def is_correct(sample: LogSample, scorer: str) -> bool | None:
     """Whether the scorer found the sample right, or None if it did not score it."""
     if (score := sample.scores.get(scorer)) is None or score.value is None:
         return None
@@ -69,7 +69,7 @@ def _parts(name: str) -> list[str]:
     return name.split("," if "," in name else ".", 1)
 
 
-def _fault(samples: list[Sample], scorer: str) -> str | None:
+def _fault(samples: list[LogSample], scorer: str) -> str | None:
     grades = set()
     for sample in samples:
         try:

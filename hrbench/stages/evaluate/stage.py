@@ -17,7 +17,7 @@ from hrbench.stages.evaluate.judge import open_judge
 from hrbench.stages.rollout.failures import Failures
 from hrbench.stages.rollout.progress import Progress
 from hrbench.store.grades import open_grader
-from hrbench.store.ledger import Entry
+from hrbench.store.ledger import LedgerEntry
 from hrbench.study.plan import Plan
 from hrbench.study.runs import Run
 
@@ -74,7 +74,7 @@ async def evaluate(plan: Plan, job: Job, workers: int) -> None:
             if run not in failures.runs:
                 ids = [problem.id for problem in selected[run]]
                 file.writelines(json.dumps(rows[run, id]) + "\n" for id in ids if not failures.skips(run, id))
-                entry = Entry(0, 1, len(ids), len(ordered), failed=failures.places_to_retry(run))
+                entry = LedgerEntry(0, 1, len(ids), len(ordered), failed=failures.places_to_retry(run))
                 records.enter(records.of(run).grades_key(), entry)
     graded = f"{grader.graded:,} newly graded, and the rest found in the store"
     log.info("%s: %s", job.label, graded, extra={"detail": True})

@@ -8,7 +8,7 @@ from hrbench.jobs.receipts import read_receipt
 from hrbench.jobs.run_records import RunRecords
 from hrbench.models.reply import Call
 from hrbench.stages.rollout.failures import Failures
-from hrbench.store.ledger import Entry
+from hrbench.store.ledger import LedgerEntry
 from hrbench.study.plan import Plan
 from hrbench.study.runs import Run
 
@@ -31,7 +31,7 @@ class LedgerWriter:
             job = self._job
             size = read_receipt(job.data(run.dataset)).facts["problems"]
             failed = self._failures.places_to_retry(run)
-            own = Entry(
+            own = LedgerEntry(
                 job.shard, job.shards, problems, size, self._requests[run], self._tokens[run], {}, failed
             )
             # An earlier version's entries are carried over to today's key.

@@ -18,7 +18,7 @@ from hrbench.store.grades import StoredGrader
 
 
 @dataclass(frozen=True)
-class Sample:
+class GradedReply:
     reply: Reply
     correct: bool
     tokens: int
@@ -44,14 +44,16 @@ class TaskContext:
 
     async def sample(
         self, problem: Problem, mode: Mode, prompt: Prompt | None = None, binding: Binding | None = None
-    ) -> list[Sample]:
+    ) -> list[GradedReply]:
         """Draws and grades K rollouts of the base model in one mode."""
 
-        async def one(repeat: int) -> Sample:
+        async def one(repeat: int) -> GradedReply:
             calls: list[Call] = []
             model = Model(replace(binding or self.base, repeat=repeat), calls)
             reply = await model.generate(question(problem), mode, prompt)
-            return Sample(reply, await self.is_correct(problem, reply), sum(call.tokens for call in calls))
+            return GradedReply(
+                reply, await self.is_correct(problem, reply), sum(call.tokens for call in calls)
+            )
 
         return await asyncio.gather(*map(one, self.repeats))
 

@@ -7,7 +7,7 @@ from pathlib import Path
 
 import pandas as pd
 
-from hrbench.base.cell_values import Notation
+from hrbench.base.cell_values import DecimalMarks
 from hrbench.base.csv_tables import read_sheet, refuse_long_cells
 from hrbench.claims.quantities import AVERAGE, METRICS, Quantity
 from hrbench.errors import InputError, nearest
@@ -89,12 +89,12 @@ def read_numbers(path: Path, names: Names, default_model: str | None = None) -> 
     return numbers
 
 
-def _notation(table: pd.DataFrame, columns: Sequence[str]) -> Notation:
+def _notation(table: pd.DataFrame, columns: Sequence[str]) -> DecimalMarks:
     """The table's decimal mark, as its numbers show it or else as its delimiter suggests."""
-    shown = Notation.shown_by(cell for name in columns for cell in table[name])
+    shown = DecimalMarks.shown_by(cell for name in columns for cell in table[name])
     if shown.point or shown.comma:
         return shown
-    return Notation(point=table.attrs["delimiter"] == ",", comma=table.attrs["delimiter"] == ";")
+    return DecimalMarks(point=table.attrs["delimiter"] == ",", comma=table.attrs["delimiter"] == ";")
 
 
 def _heading(name: str) -> dict[str, str]:
@@ -108,7 +108,7 @@ def _heading(name: str) -> dict[str, str]:
 
 
 def _numbers(
-    entry: Mapping[str, str], origin: str, column: str, names: Names, notation: Notation
+    entry: Mapping[str, str], origin: str, column: str, names: Names, notation: DecimalMarks
 ) -> Iterator[Number]:
     for field in ("model", "method", "dataset", "metric"):
         if entry.get(field) == "":

@@ -4,7 +4,7 @@ import math
 import re
 from dataclasses import dataclass
 
-from hrbench.base.cell_values import Notation
+from hrbench.base.cell_values import DecimalMarks
 from hrbench.claims.quantities import Form, Metric
 
 _DASHES = "\u2010\u2011\u2012\u2013\u2014\u2212"
@@ -44,7 +44,7 @@ def is_blank(text: str) -> bool:
     return text.strip(f"- {_DASHES}").casefold() in ("", "n/a", "na")
 
 
-def parse_value(text: str, metric: Metric, notation: Notation) -> Printed:
+def parse_value(text: str, metric: Metric, notation: DecimalMarks) -> Printed:
     """Parses a printed value, range or count, or raises a ValueError that gives the remedy."""
     plain = _plain(text)
     if metric.is_percentage and (count := _COUNT.fullmatch(plain)) and int(count[2]) > 0:
@@ -79,7 +79,7 @@ def parse_value(text: str, metric: Metric, notation: Notation) -> Printed:
     return Printed(text, low, high, rounding)
 
 
-def parse_tolerance(text: str, metric: Metric, notation: Notation) -> tuple[float, bool]:
+def parse_tolerance(text: str, metric: Metric, notation: DecimalMarks) -> tuple[float, bool]:
     """Parses a tolerance into its size and whether that is a percentage of the published value."""
     plain = _plain(text).removeprefix("±").strip()
     if not re.fullmatch(_NUMBER, plain) or plain.startswith("-"):
@@ -94,7 +94,7 @@ def _plain(text: str) -> str:
     return " ".join(text.strip("*").split())
 
 
-def _number(text: str, metric: Metric, notation: Notation) -> tuple[float, float]:
+def _number(text: str, metric: Metric, notation: DecimalMarks) -> tuple[float, float]:
     text = text.strip()
     unit = text[-1] if text[-1] in "k%x" else ""
     counts_tokens = metric.is_relative and metric.form is Form.LEVEL

@@ -21,7 +21,7 @@ PILOT = 20
 
 
 @dataclass(frozen=True)
-class Progress:
+class DatasetProgress:
     """How far one dataset has been answered, in all the claim's runs on it."""
 
     size: int
@@ -41,7 +41,7 @@ class Progress:
         return min(answers, self.size), max(answers // self.size, 1)
 
 
-def progress_of(samples: Samples, cells: Sequence[Cell]) -> dict[str, Progress]:
+def progress_of(samples: Samples, cells: Sequence[Cell]) -> dict[str, DatasetProgress]:
     def copies(own: Sequence[Cell]) -> list[float]:
         runs = [samples.by_cell[cell] for cell in own]
         return [float(run.copies.mean()) for run in runs if run.repeats > 1]
@@ -50,7 +50,7 @@ def progress_of(samples: Samples, cells: Sequence[Cell]) -> dict[str, Progress]:
     for dataset in dict.fromkeys(cell[2] for cell in cells):
         own = [cell for cell in cells if cell[2] == dataset]
         first = samples.by_cell[own[0]]
-        progress[dataset] = Progress(
+        progress[dataset] = DatasetProgress(
             int(samples.size(own[0])),
             first.problems * first.repeats,
             sum(float(samples.by_cell[cell].measures[COST].mean()) for cell in own),
@@ -83,7 +83,7 @@ def doubts(outcome: Outcome, judge: Judge, level: float) -> dict[str, float]:
 
 
 def allocate(
-    progress: Mapping[str, Progress], doubt: Mapping[str, float], target: float, limit: float
+    progress: Mapping[str, DatasetProgress], doubt: Mapping[str, float], target: float, limit: float
 ) -> Draws:
     """Greedily adds the answers that remove the most variance a token, up to about `target` tokens.
 

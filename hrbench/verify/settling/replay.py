@@ -29,7 +29,7 @@ class Trial:
     stages: int
 
 
-class Replay:
+class TrialSimulator:
     def __init__(self, rule: Rule, results: Results) -> None:
         self._rule, origin = rule, results.description.about
         # The recorded problems are the whole benchmark, whatever dataset they come from.

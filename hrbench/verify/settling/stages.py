@@ -9,7 +9,7 @@ from hrbench.results.stopping import PILOT_LEVEL, Draws, Scope
 from hrbench.verify.claim_verdicts import OTHER_PROBLEMS, has_other_problems
 from hrbench.verify.open_claims import cases_disagree
 from hrbench.verify.outcomes import Judge, Outcome, Verdict
-from hrbench.verify.settling.allocation import PILOT, Progress, allocate, doubts, progress_of
+from hrbench.verify.settling.allocation import PILOT, DatasetProgress, allocate, doubts, progress_of
 from hrbench.verify.settling.budget import MOST_PASSES, Budget
 from hrbench.verify.stats.bootstrap import FEWEST_PROBLEMS, Bootstrap
 from hrbench.verify.stats.samples import Samples
@@ -109,7 +109,7 @@ def _is_open(outcome: Outcome, level: float) -> bool:
 
 
 def _why_end(
-    outcome: Outcome, level: float, progress: Mapping[str, Progress], doubt: Mapping[str, float]
+    outcome: Outcome, level: float, progress: Mapping[str, DatasetProgress], doubt: Mapping[str, float]
 ) -> str:
     if cases_disagree(outcome, level, level):
         return "It stopped because its cases disagree, which no more answers would change."

@@ -28,7 +28,7 @@ Assumption = Mapping[tuple[Cell, str], bool]
 
 
 @dataclass(frozen=True)
-class Gap:
+class UnusableRun:
     """A run that cannot be used."""
 
     run: RunKey
@@ -225,16 +225,16 @@ class Samples:
         keys = [set(" ".join(self.by_cell[cell].generations).split()) for cell in (first, second)]
         return bool(keys[0] & keys[1]) or self.same_generations(first, second)
 
-    def _unusable(self, rows: Mapping[RunKey, object], results: Results) -> Iterable[Gap]:
+    def _unusable(self, rows: Mapping[RunKey, object], results: Results) -> Iterable[UnusableRun]:
         for run in self.description.runs:
             if run.cell in results.unusable:
-                yield Gap(run.key, *results.unusable[run.cell])
+                yield UnusableRun(run.key, *results.unusable[run.cell])
             elif run.failure is not None:
-                yield Gap(run.key, "failed", f"failed: {run.failure}")
+                yield UnusableRun(run.key, "failed", f"failed: {run.failure}")
             elif run.key not in rows:
-                yield Gap(run.key, "absent", "has no results")
+                yield UnusableRun(run.key, "absent", "has no results")
 
-    def _incomplete(self, ids: Mapping[RunKey, NDArray[np.intp]]) -> Iterable[Gap]:
+    def _incomplete(self, ids: Mapping[RunKey, NDArray[np.intp]]) -> Iterable[UnusableRun]:
         sets: dict[str, dict[RunKey, bytes]] = defaultdict(dict)
         for key, problems in ids.items():
             expected = self.planned[key[:3]][0].problems
@@ -243,7 +243,7 @@ class Samples:
                 size = self.sizes.get(key[2]) or self.description.datasets[key[2]].size
                 expected = min(len(problems), size or len(problems))
             if len(problems) != expected:
-                yield Gap(
+                yield UnusableRun(
                     key, "incomplete", f"has {len(problems):,} problems where {expected:,} are expected"
                 )
             else:
@@ -255,7 +255,7 @@ class Samples:
                 if runs[key] != runs[usual]:
                     lost = len(np.setdiff1d(ids[usual], ids[key]))
                     detail = f"lacks {lost:,} of the {len(ids[usual]):,} problems of {' '.join(usual[:3])}"
-                    yield Gap(key, "incomplete", f"{detail}, so the problem sets differ")
+                    yield UnusableRun(key, "incomplete", f"{detail}, so the problem sets differ")
 
     def _sample(
         self,

@@ -28,7 +28,7 @@ PER_SKEW = 0.87
 
 
 @dataclass(frozen=True)
-class Part:
+class DatasetVariance:
     """What one dataset adds to the variance."""
 
     dataset: str
@@ -105,7 +105,7 @@ class Variances:
                     weights[cell, quantity.kind.measure] += weight * slope / len(cells)
         return weights
 
-    def parts(self, weights: Weights) -> list[Part]:
+    def parts(self, weights: Weights) -> list[DatasetVariance]:
         datasets = dict.fromkeys(cell[2] for cell, _ in weights)
         return [
             self._part({key: each for key, each in weights.items() if key[0][2] == id}) for id in datasets
@@ -125,7 +125,7 @@ class Variances:
         scale = {Form.MULTIPLE: 1, Form.REDUCTION: -100, Form.RELATIVE_GAIN: 100}[form] / baseline
         return [(quantity.method, scale), (quantity.baseline, -scale * own / baseline)]
 
-    def _part(self, weights: Weights) -> Part:
+    def _part(self, weights: Weights) -> DatasetVariance:
         samples = self.samples
         terms = [weight * np.asarray(samples.values(*key)) for key, weight in weights.items()]
         cell, problems = next(iter(weights))[0], len(terms[0])
@@ -142,7 +142,7 @@ class Variances:
             one_run[varied] += single
             generating[varied] += single * (copies[varied] + (1 - copies[varied]) / count)
         repeats, covered = effective_repeats(copies, min(counts)), problems / samples.size(cell)
-        return Part(
+        return DatasetVariance(
             cell[2],
             problems,
             covered,

@@ -15,7 +15,7 @@ from hrbench.stages.train.task_context import TaskContext
 from hrbench.stages.train.tasks import TASKS
 from hrbench.store.grades import open_grader
 from hrbench.store.root import Store
-from hrbench.study.recipe import Optimiser, Rollouts
+from hrbench.study.recipe import Optimiser, RolloutSpec
 from hrbench.study.selection import Selection
 from hrbench.study.study import Study
 from tests.scripted import END, VOCABULARY, Says, ScriptedEngine, scripted_binding
@@ -39,7 +39,7 @@ def with_task(project, shared_data):
         study = Study(Selection(str(project.study([method_id], model="qwen3.5-9b"))))
         method = study.methods[method_id]
         inputs = SimpleNamespace(
-            recipe=replace(study.recipes[method.recipes[0]], rollouts=Rollouts(samples=2)),
+            recipe=replace(study.recipes[method.recipes[0]], rollouts=RolloutSpec(samples=2)),
             method=method,
             role=next(role for role, weights in method.roles.items() if weights != "base"),
             prompts=study.prompts("qwen3.5-9b", method_id),

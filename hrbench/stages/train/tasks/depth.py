@@ -5,7 +5,7 @@ from dataclasses import dataclass, replace
 
 from hrbench.base.problem import Problem
 from hrbench.models.modes import Mode
-from hrbench.models.spec import Budget
+from hrbench.models.spec import BudgetSpec
 from hrbench.stages.train.examples import Example, Rollout
 from hrbench.stages.train.tasks.task import EfficiencyTask
 
@@ -18,7 +18,7 @@ class Depth(EfficiencyTask):
         adaptive = {Mode.THINK.name: spec.resolve(Mode.ADAPTIVE)}
         forcing = replace(
             context.base,
-            spec=replace(spec, budget=Budget(enforce=True), aliases={**spec.aliases, **adaptive}),
+            spec=replace(spec, budget=BudgetSpec(enforce=True), aliases={**spec.aliases, **adaptive}),
         )
         modes = [*map(Mode.within, (0, *context.inputs.recipe.rollouts.budgets)), Mode.ADAPTIVE]
         prompt = context.inputs.prompts.get("prompt")

@@ -18,7 +18,7 @@ from hrbench.strategies.routing import offered_modes, reply_form, write_choice
 
 
 @dataclass(frozen=True)
-class Router(EfficiencyTask):
+class RouterTask(EfficiencyTask):
     async def make_example(self, problem: Problem) -> Example:
         """Credits each of the solver's rollouts to the router reply that chooses its mode."""
         context, model = self.context, self.context.handle()

@@ -41,7 +41,7 @@ EPISODES_TO_JUDGE = 64
 """After this many episodes, it is an error if the cap has cut nearly all of them off."""
 
 
-class Rollouts:
+class RolloutFunction:
     """TRL's `rollout_func`. Its prompts are problem ids, each already repeated for its group."""
 
     def __init__(self, task: Task, examples: Sequence[Example], runner: asyncio.Runner) -> None:
@@ -184,7 +184,7 @@ def build_grpo(
         vllm_max_model_length=memory.context,
         vllm_importance_sampling_correction=False,
     )
-    rollouts = Rollouts(task, examples, runner)
+    rollouts = RolloutFunction(task, examples, runner)
     with (
         patches.broadcasting_reference(GRPOTrainer.__module__),
         fitted_vllm(memory) if use_vllm else nullcontext(),
