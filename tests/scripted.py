@@ -9,8 +9,7 @@ from hrbench.engines.vocabulary import Vocabulary
 from hrbench.models.files import ModelFiles
 from hrbench.models.handle import Binding, Model
 from hrbench.models.prompts import Prompt, Question
-from hrbench.models.reasoning import Markers
-from hrbench.models.spec import BudgetSpec, ModelSpec
+from hrbench.models.spec import BudgetSpec, Markers, ModelSpec
 from hrbench.models.template import ChatTemplate
 
 END = "\x03"

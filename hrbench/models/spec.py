@@ -12,10 +12,10 @@ from hrbench.base.digests import OPTIONAL
 from hrbench.engines.hosted.host import Host
 from hrbench.engines.request import Sampling
 from hrbench.errors import InputError, nearest
+from hrbench.graders.markers import Split, split_reply
 from hrbench.manifests.catalog import Manifest
 from hrbench.manifests.merging import merge, patch
 from hrbench.models.modes import Mode
-from hrbench.models.reasoning import Markers
 
 RELEASED_END_TOKENS = {
     "Qwen/Qwen3.5-9B": {"<|im_end|>", "<|endoftext|>"},
@@ -24,6 +24,27 @@ RELEASED_END_TOKENS = {
     "openai/gpt-oss-20b": {"<|return|>"},
 }
 """The end tokens of version 0.1's models, which the keys of their stored generations leave out."""
+
+
+@dataclass(frozen=True)
+class Markers:
+    open: str = "<think>"
+    close: str = "</think>"
+    closing: str = "\n</think>\n\n"
+    """The text that is appended to end the reasoning by force."""
+    answer_header: str | None = None
+    """A regular expression, for formats in which only text under such a header is the answer."""
+
+    def opened_by(self, prompt: str) -> bool:
+        return prompt.rstrip().endswith(self.open)
+
+    def split(self, text: str, *, opened: bool | None) -> Split:
+        """Splits a reply. `opened` says whether the prompt ended in the opening marker, if known.
+
+        Without `opened`, a reply that was cut off would look like a direct answer.
+        """
+        opens, closes = re.escape(self.open), re.escape(self.close)
+        return split_reply(text, opens, closes, opened=opened, header=self.answer_header)
 
 
 @dataclass(frozen=True)

@@ -17,7 +17,7 @@ from hrbench.graders.grade import Output
 from hrbench.jobs.migrations import answers_keys, grades_keys
 from hrbench.models.files import open_model
 from hrbench.models.prompts import Prompt, RouterReply
-from hrbench.models.reasoning import Markers
+from hrbench.models.spec import Markers
 from hrbench.stages.data import prepare
 from hrbench.stages.evaluate.judge import Judge
 from hrbench.stages.train.inputs import TrainingInputs

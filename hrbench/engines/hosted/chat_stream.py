@@ -4,12 +4,11 @@ import asyncio
 import json
 from collections.abc import AsyncIterator, Iterator, Mapping
 from dataclasses import dataclass, field
-from typing import Any
+from typing import Any, Self
 
 from hrbench.engines.arrivals import arrived
 from hrbench.engines.hosted.finishes import read_finish
-from hrbench.engines.hosted.usage import Usage
-from hrbench.engines.request import Finish, Generation
+from hrbench.engines.request import Finish, Generation, with_reasoning
 from hrbench.engines.retrying import PassingError
 from hrbench.errors import quoted
 
@@ -21,6 +20,42 @@ REASONING_PARTS = ("thinking", "reasoning", "reasoning_text", "reasoning_content
 
 class ErrorEvent(Exception):
     """An error that came with HTTP status 200. Its one argument is the event."""
+
+
+@dataclass(frozen=True)
+class Usage:
+    """A reply's token counts. Some servers report 0 for a count that they lack, so 0 may mean unknown."""
+
+    prompt: int = 0
+    generated: int = 0
+    """The generated tokens, including the reasoning."""
+    reasoning: int = 0
+
+    @classmethod
+    def from_fields(cls, fields: Mapping[str, Any]) -> Self:
+        prompt, completion, total = (
+            int(fields.get(f"{name}_tokens") or 0) for name in ("prompt", "completion", "total")
+        )
+        details = fields.get("completion_tokens_details") or {}
+        beside = max(total - prompt - completion, 0) if prompt or _cached(fields) else 0
+        reasoning = int(details.get("reasoning_tokens") or fields.get("reasoning_tokens") or 0)
+        # Most hosts count cached tokens within the prompt's. Some count them only in the total.
+        cached = _cached(fields)
+        if cached <= beside and (cached > prompt or beside - cached in (0, reasoning)):
+            prompt, beside = prompt + cached, beside - cached
+        reasoning = reasoning or beside
+        return cls(prompt, with_reasoning(completion + beside, reasoning), reasoning)
+
+
+def _cached(fields: Mapping[str, Any]) -> int:
+    """The prompt's tokens that were read from a cache or written to it. A host may give each by two names."""
+    counts = {
+        name: count
+        for name, count in {**fields, **(fields.get("prompt_tokens_details") or {})}.items()
+        if "cache" in name and "miss" not in name and isinstance(count, int)
+    }
+    written = {name: counts.pop(name) for name in list(counts) if "creation" in name or "write" in name}
+    return max(counts.values(), default=0) + max(written.values(), default=0)
 
 
 @dataclass

@@ -8,7 +8,7 @@ import pytest
 
 from hrbench.base.problem import Problem
 from hrbench.engines.request import Request, Sampling
-from hrbench.models.reasoning import Markers
+from hrbench.models.spec import Markers
 from hrbench.stages.train.episodes import WithSampling
 from hrbench.stages.train.examples import Example
 from hrbench.stages.train.task_context import TaskContext

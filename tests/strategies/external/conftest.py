@@ -5,7 +5,7 @@ import pytest
 
 from hrbench.manifests.catalog import Catalog
 from hrbench.models.prompts import Prompt
-from hrbench.models.reasoning import Markers
+from hrbench.models.spec import Markers
 from hrbench.strategies.spec import MethodSpec
 from tests.scripted import HEADER, OPENING_TEMPLATE, QUESTION, SILENT_TEMPLATE
 

@@ -37,8 +37,7 @@ class MarkSaved(TrainerCallback):  # type: ignore[misc]
             sync_folder(folder)
             (folder / MARK).touch()
             sync_folder(folder)
-            # Older states go only now, so that a kill always leaves a whole one, and the disk never holds
-            # three.
+            # Older states are deleted only now, so that a kill always leaves a whole one.
             for other in set(folder.parent.glob("checkpoint-*")) - {folder}:
                 shutil.rmtree(other)
 
