@@ -150,7 +150,7 @@ class Jobs:
         return self._add("data", dataset, content, dataset=dataset)
 
     def _training_data(self, runs: Sequence[Run]) -> list[str]:
-        """Training problems are held against the study's evaluation sets of their domain, selected or not."""
+        """The runs' training sets, and the evaluation sets that they are checked against for leaks."""
         study = self._study
         recipes = (recipe for method in distinct(runs, "method") for recipe in study.methods[method].recipes)
         datasets = [study.recipes[step].dataset for recipe in recipes for step in study.lineage(recipe)]
