@@ -59,7 +59,7 @@ class Replayer:
         self.problems = cache(self._problems_at_hand)
 
     async def replay(self, run: Run, problem: Problem, weights: Mapping[str, Any]) -> Replay:
-        """`weights` has the source of any role that is not the base model's, so no checkpoint is needed."""
+        """Replays one problem. `weights` gives each trained role's source, so no checkpoint is needed."""
         study, found = self._plan.study, Replay(self._model.engine)
         method, prompts = study.method(run.model, run.method), study.prompts(run.model, run.method)
         roles = bind_roles(self._model, run, found, {})
