@@ -1,7 +1,6 @@
 """The source files that a strategy or a reward is made of, as they were when Python executed them.
 
-These are its own module, and the modules that it imports from the user's code or from the built-in
-strategies.
+They are its own module and all that it imports from the user's code or from the built-in strategies.
 """
 
 import ast
