@@ -31,8 +31,7 @@ def command_line_layer(setting: str) -> Layer:
 def patches(study: Sequence[Layer], section: str, id: str) -> list[Layer]:
     """What a study's layers change in one manifest, in order.
 
-    The layers stay apart, since merging them first would consume a null that is meant to remove a field of
-    that manifest.
+    The layers stay apart, since merging them first would use up a null that should remove a field.
     """
     found: list[tuple[str, Layer]] = []
     for layer in study:
