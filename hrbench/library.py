@@ -76,7 +76,7 @@ class Results:
         quiet: bool = False,
         **selection: Any,
     ) -> Document:
-        """It also takes `study` and the selectors."""
+        """Holds the results against their reference. `selection` is a `study` and its selectors."""
         if scope not in (None, *SCOPES):
             raise InputError(f"scope: '{scope}' is not a scope. {nearest(str(scope), SCOPES)}")
         references = list(map(str, listed(reference)))
@@ -92,7 +92,7 @@ class Results:
     def compare(
         self, second: "Results | PathLike | None" = None, *, quiet: bool = False, **options: Any
     ) -> Document:
-        """It takes `baseline` and the selectors."""
+        """Sets methods against a baseline, or `second` against these. It takes `baseline` and selectors."""
         if not isinstance(second, Results | None):
             second = load(second)
         if callable(baseline := options.get("baseline")):
@@ -103,7 +103,7 @@ class Results:
         return Document(comparison.to_json())
 
     def show(self, *, quiet: bool = False, **options: Any) -> Document:
-        """It takes `wrong`, `cut_off`, `decision`, `confidential` and the selectors."""
+        """Prints transcripts. It takes `wrong`, `cut_off`, `decision`, `confidential` and selectors."""
         answers = list(show(self._results, **options))
         for answer in [] if quiet else answers:
             print(answer, end="\n\n")

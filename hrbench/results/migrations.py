@@ -13,13 +13,12 @@ from typing import Any
 
 import pandas as pd
 
-from hrbench.base.csv_tables import read_sheet
 from hrbench.base.files import MADE_AGAIN, read_json
 from hrbench.base.problem import Problem
 from hrbench.base.typed_records import as_record
 from hrbench.errors import WITHHELD, InputError
-from hrbench.results.problems import RUN, cell_checksums, edited_cells
-from hrbench.results.runs import RUNS, SUMMED_UP, summarise
+from hrbench.results.problems import cell_checksums, edited_cells
+from hrbench.results.runs import RUNS, summary_faults
 from hrbench.results.stopping import PILOT_LEVEL, STOPPING, Look, Stopping, read_stopping
 from hrbench.results.study_json import FORMAT, Description
 from hrbench.results.transcripts import RunKey, Transcript, file_name, read_lines
@@ -33,7 +32,10 @@ def upgraded(description: Description, problems: pd.DataFrame, folder: Path) -> 
     has_checksums = description.checksums is not None
     if description.format == FORMAT and has_checksums:
         return description
-    edited = edited_cells(problems, description) if has_checksums else _unlike_summary(problems, folder)
+    edited = edited_cells(problems, description) if has_checksums else set()
+    if not has_checksums and (folder / RUNS).exists():
+        # An edit then shows where the rows no longer give what the summary says.
+        edited = {run[:3] for run, *_ in summary_faults(problems, folder / RUNS)}
     stopping = description.stopping or _stopping(description, folder)
     # A run whose rows are all gone has no checksum, and must not pass for one that never had any.
     checksums = dict.fromkeys(map("/".join, edited), "") | cell_checksums(problems, stopping, but=edited)
@@ -51,17 +53,6 @@ def _causes_withheld(description: Description) -> Description:
             description, stopping=replace(stopping, ended=f"A run failed. The cause is {WITHHELD}.")
         )
     return replace(description, runs=runs)
-
-
-def _unlike_summary(problems: pd.DataFrame, folder: Path) -> set[tuple[str, str, str]]:
-    """Without checksums, an edit shows where the rows no longer give what `runs.csv` says."""
-    if not (folder / RUNS).exists():
-        return set()
-    stated = read_sheet(folder / RUNS, [*RUN, *SUMMED_UP]).drop_duplicates(RUN).set_index(RUN)
-    found = summarise(problems).astype({"repeat": str}).set_index(RUN)
-    sides = (each[SUMMED_UP].apply(pd.to_numeric, errors="coerce").fillna(0) for each in (stated, found))
-    gaps = next(sides).sub(next(sides), fill_value=0).abs()
-    return {run[:3] for run in gaps.index[(gaps > 1e-4).any(axis="columns")]}
 
 
 def _stopping(description: Description, folder: Path) -> Stopping | None:

@@ -90,11 +90,16 @@ class Results:
 
     @cached_property
     def problem_sets(self) -> Mapping[Cell, ProblemSet]:
-        counts, sizes = Counter(self.problems.groupby(RUN).size().to_dict()), self.reference_sizes
+        """Which problems each run has. Its repeats have the same ones, or no verdict uses it."""
+        counts: Counter[Any] = Counter(self.problems.groupby(RUN).size().to_dict())
+        counts.update(run.key for run in self.description.runs for _ in run.failed_problems)
+        most = {key[:3]: count for key, count in sorted(counts.items(), key=lambda item: item[1])}
         return {
-            run.cell: problem_set(self.description, run, count, sizes.get(run.dataset))
+            run.cell: problem_set(
+                self.description, run, most[run.cell], self.reference_sizes.get(run.dataset)
+            )
             for run in self.description.runs
-            if (count := counts[run.key] + len(run.failed_problems))
+            if run.cell in most
         }
 
     def cells_that_are(self, kind: str) -> set[Cell]:
@@ -233,7 +238,7 @@ def _with_ids(results: Results, study: PlannedStudy | None) -> Results:
     def renamed(cell: Cell) -> dict[str, Any]:
         return {kind: ids[kind].get(name, name) for kind, name in zip(KINDS, cell, strict=True)}
 
-    runs = [replace(run, **renamed(run.cell), problems=None, notes=()) for run in found.runs]
+    runs = [replace(run, **renamed(run.cell), problems=None) for run in found.runs]
     datasets = {id: DatasetInfo(id, "", size) for id, size in sizes.items()}
     for name, id in ids["dataset"].items():
         size = dataset_size(study.datasets.get(id) if study else known_dataset(id))
@@ -262,35 +267,16 @@ def _with_ids(results: Results, study: PlannedStudy | None) -> Results:
 def _held_to(study: PlannedStudy, results: Results, *, is_foreign: bool) -> Results:
     """Keeps the study's selected runs, each on all the problems that the results have of it."""
     found, planned = results.description, study.description
-    stored: dict[Cell, list[RunInfo]] = {}
-    for run in found.runs:
-        stored.setdefault(run.cell, []).append(run)
-    cells = {run.cell: run for run in planned.runs}
-    parts = {name: value for name, value in found.selectors.items() if name in PARTS}
+    selectors = {name: value for name, value in planned.selectors.items() if is_foreign or name not in PARTS}
+    selectors |= {name: value for name, value in found.selectors.items() if name in PARTS}
     if is_foreign:
-        # The notes say where our set-up departs from the paper's, and these results were not made with ours.
-        absent = {cell: [replace(run, repeat=0, notes=())] for cell, run in cells.items()}
-        runs = [
-            replace(run, basis=cells[cell].basis, problems=cells[cell].problems)
-            for cell in cells
-            for run in (stored.get(cell) or absent[cell])
-        ]
-        counted = {id: info.size for id, info in found.datasets.items() if info.size}
-        datasets = {
-            id: replace(info, size=counted.get(id, info.size)) for id, info in planned.datasets.items()
-        }
-        description = replace(
-            planned, selectors={**planned.selectors, **parts}, datasets=datasets, settings=None
-        )
+        sizes = {id: info.size for id, info in found.datasets.items() if info.size}
+        datasets = {id: replace(info, size=sizes.get(id, info.size)) for id, info in planned.datasets.items()}
+        description = replace(planned, datasets=datasets, settings=None)
+        results = replace(results, caveats=[*results.caveats, *_foreign_caveats(results, planned)])
     else:
-        by_key = {run.key: run for run in found.runs}
-        runs = [by_key.get(run.key, run) for run in planned.runs]
-        if found.stopping:
-            # It has the repeats that `settle` chose, in the place of the study's.
-            runs = [run for cell in cells for run in stored.get(cell) or [replace(cells[cell], repeat=0)]]
         description = replace(
             planned,
-            selectors={name: value for name, value in planned.selectors.items() if name not in PARTS} | parts,
             command=found.command,
             overrides=found.overrides,
             settings=found.settings,
@@ -298,17 +284,26 @@ def _held_to(study: PlannedStudy, results: Results, *, is_foreign: bool) -> Resu
             methods={**planned.methods, **found.methods},
             datasets={**planned.datasets, **found.datasets},
         )
-    stale, caveats = (
-        ({}, _foreign_caveats(results, planned))
-        if is_foreign
-        else study.staleness(found, results.folder or Path())
-    )
+        stale, caveats = study.staleness(found, results.folder or Path())
+        results = replace(
+            results, unusable={**stale, **results.unusable}, caveats=[*results.caveats, *caveats]
+        )
+    runs = tuple(_selected_runs(found, planned, is_foreign=is_foreign))
     return replace(
-        results,
-        description=replace(description, runs=tuple(runs), stopping=found.stopping),
-        unusable={**stale, **results.unusable},
-        caveats=[*results.caveats, *caveats],
+        results, description=replace(description, runs=runs, selectors=selectors, stopping=found.stopping)
     )
+
+
+def _selected_runs(found: Description, planned: Description, *, is_foreign: bool) -> Iterator[RunInfo]:
+    """Settled results and those from elsewhere have repeats of their own, in the place of the study's."""
+    stored = {run.key: run for run in found.runs}
+    if not (is_foreign or found.stopping):
+        yield from (stored.get(run.key, run) for run in planned.runs)
+        return
+    for cell, plan in {run.cell: run for run in planned.runs}.items():
+        for run in [run for run in found.runs if run.cell == cell] or [replace(plan, repeat=0)]:
+            # The notes say where our set-up departs from the paper's, and others' results did not use ours.
+            yield replace(run, basis=plan.basis, problems=plan.problems, notes=()) if is_foreign else run
 
 
 def _foreign_caveats(results: Results, planned: Description) -> Iterator[Caveat]:

@@ -32,9 +32,9 @@ ANY_GROWTH_BYTES = 256 * 2**20
 class Pack:
     path: Path
     folder: Path
-    """Its files. Those of a zip file last until this process ends."""
+    """The folder that holds the pack's files. That of a zip file lasts until this process ends."""
     changed: Sequence[str]
-    """Those that were edited, added or removed since it was written."""
+    """The files that were edited, added or removed since the pack was written."""
 
 
 @contextmanager

@@ -1,20 +1,23 @@
 """`runs.csv`: one row for each run. Accuracy and shares are in percent, and tokens are means."""
 
-from collections.abc import Mapping
+import itertools
+from collections.abc import Iterator, Mapping
 from pathlib import Path
+from typing import Any
 
 import pandas as pd
 import pandera.pandas as pa
 
-from hrbench.base.csv_tables import write_sheet
+from hrbench.base.csv_tables import read_sheet, write_sheet
 from hrbench.graders.grade import Reason
 from hrbench.results.column_checks import conform
 from hrbench.results.problems import CELL, RUN
 from hrbench.results.study_json import Description, MethodInfo
+from hrbench.results.transcripts import RunKey
 
 RUNS = "runs.csv"
-SUMMED_UP = ["problems", "accuracy", "tokens"]
-"""The columns by which a reader would notice that the rows no longer fit this table."""
+SUMMED_UP = ("problems", "accuracy", "tokens")
+ROUNDING = 0.05
 SHARES = ("cut_off", "unanswered", "escalated", "routed_to_think", "routed_to_no_think")
 
 _PERCENT = pa.Check.in_range(0, 100)
@@ -83,6 +86,34 @@ def _with_sweeps(runs: pd.DataFrame, methods: Mapping[str, MethodInfo]) -> pd.Da
     values = [methods[id].swept if id in methods else {} for id in runs["method"]]
     swept = pd.DataFrame(values, index=runs.index, dtype=object)
     return runs.join(swept.rename(columns=lambda name: f"parameter_{name}" if name in runs else name))
+
+
+def summary_faults(problems: pd.DataFrame, path: Path) -> Iterator[tuple[RunKey, str, object, object]]:
+    """Each run, column, stated value and true value where a `runs.csv` does not sum up these rows."""
+    tables = read_sheet(path, [*RUN, *SUMMED_UP]), summarise(problems).round(6)
+    stated, found = ({_run_of(row): row for row in table.to_dict("records")} for table in tables)
+    for run in stated.keys() ^ found.keys():
+        yield (
+            (run, "row", "a run", "no rows of it")
+            if run in stated
+            else (run, "row", "none", "a run without one")
+        )
+    for run, name in itertools.product(stated.keys() & found.keys(), SUMMED_UP):
+        recorded, value = stated[run][name], plain_value(found[run][name])
+        if recorded if value is None else not abs(pd.to_numeric(recorded, "coerce") - value) <= ROUNDING:
+            yield run, name, recorded, value
+
+
+def _run_of(row: Mapping[Any, Any]) -> RunKey:
+    repeat = str(row["repeat"])
+    return row["model"], row["method"], row["dataset"], int(repeat) if repeat.isdecimal() else -1
+
+
+def plain_value(value: Any) -> Any:
+    """A table's cell as JSON has it: None if it is unknown, and a whole number without a decimal point."""
+    if pd.isna(value):
+        return None
+    return int(value) if isinstance(value, float) and value % 1 == 0 else value
 
 
 def write_runs_table(runs: pd.DataFrame, path: Path) -> None:

@@ -49,11 +49,11 @@ class Evidence:
 class Look:
     draws: Draws
     level: Annotated[float, Field(gt=0, le=0.05)]
-    """Of each one-sided test, before any correction."""
+    """The level of each one-sided test, before any correction."""
     verdict: str | None = None
-    """None while its answers are being generated. The fields below are filled with it."""
+    """None until the look's answers are there. The fields below are then filled too."""
     tokens: int = 0
-    """Of all the answers so far, stored or fresh."""
+    """The tokens of all the answers so far, stored or fresh."""
     pass_tokens: int = 0
     """What one answer to every problem in every run costs, as far as these answers tell."""
     comparisons: Sequence[Evidence] = ()
@@ -64,7 +64,7 @@ class Stopping:
     claim: str
     scope: Scope
     budget: str
-    """As in `3x` or `50M`."""
+    """The budget as the user gave it, such as `3x` or `50M`."""
     looks: Annotated[Sequence[Look], Field(min_length=1)]
     """The last is the look at the rows that the folder holds."""
     ended: str | None = None

@@ -93,7 +93,7 @@ class MethodInfo:
     regime: str
     """`training_free`, `sft`, `dpo` or `grpo`."""
     citation: str | None = None
-    """Set for external methods only."""
+    """The paper that an external method comes from."""
     fidelity: str | None = None
     """`original` or `approximation`, for external methods."""
     differs: str | None = None
@@ -110,7 +110,7 @@ class DatasetInfo:
     about: str = field(default="", kw_only=True)
     domain: str
     size: NonNegativeInt | None
-    """Its problems before any `limit`."""
+    """The number of its problems before any `limit`."""
     confidential: bool = False
     replaced_by: str | None = None
 
@@ -131,7 +131,7 @@ class Description:
     command: tuple[str, ...]
     """The `hrbench` arguments that name the study and its overrides, without selectors."""
     selectors: Mapping[str, Any]
-    """Those in force. Each is a list, but for `limit`, which is a number."""
+    """The selectors in force. Each is a list, except `limit`, which is a number."""
     overrides: tuple[str, ...]
     """Settings changed on the command line, as `field=value`."""
     average_over: tuple[str, ...]
@@ -141,7 +141,7 @@ class Description:
     models: Mapping[str, ModelInfo]
     methods: Mapping[str, MethodInfo]
     datasets: Mapping[str, DatasetInfo]
-    """These three cover the whole study, selected or not."""
+    """The models, methods and datasets are those of the whole study, selected or not."""
     tables: Mapping[str, TableInfo]
     reference: str | None
     """The name of a folder of `reference_results`, or a path from the results folder."""
@@ -151,7 +151,7 @@ class Description:
     """For each `model/recipe`, the metrics of each logged step: `step`, `loss`, `reward` and others."""
     baselines: Mapping[str, Any] = field(default_factory=dict)
     report: Mapping[str, Any] = field(default_factory=dict)
-    """These two are the study's own changes to the defaults."""
+    """`baselines` and `report` are the study's own changes to the defaults."""
     settings: Mapping[str, Any] | None = None
     """All that decided the runs, resolved: of the `study`, and of its `models`, `methods` and `datasets`."""
     checksums: Mapping[str, str] | None = None
@@ -203,43 +203,27 @@ def write_description(folder: Path, description: Description) -> None:
     write_json(folder / FILE_NAME, {"format": description.format, **asdict(description)})
 
 
-def check_format(folder: Path) -> None:
-    """Refuses a folder that a newer hrbench wrote, before any of its files is read or replaced."""
-    found = None
+def check_format(folder: Path) -> dict[str, Any]:
+    """Refuses a folder that a newer hrbench wrote. Gives the fields of `study.json`, if it can be read."""
+    fields: dict[str, Any] = {}
     with suppress(InputError):
-        found = read_json(folder / FILE_NAME, MADE_AGAIN).get("format")
-    _refuse_newer(folder, found)
-
-
-def check_not_imported(folder: Path) -> None:
-    """A workflow replaces what its folder holds, and no store could make an import again."""
-    check_format(folder)
-    is_import = False
-    with suppress(InputError):
-        is_import = read_description(folder).imported
-    if is_import:
-        raise InputError(f"{folder}: holds imported results. Move them, or give the study another --output.")
+        fields = read_json(folder / FILE_NAME, MADE_AGAIN)
+    if isinstance(found := fields.get("format"), int) and found > FORMAT:
+        path = folder / FILE_NAME
+        raise InputError(f"{path}: format {found} is newer than {FORMAT}. Upgrade hrbench to open it.")
+    return fields
 
 
 def read_description(folder: Path) -> Description:
     """The description as it is stored. Whatever judges or shows results calls `open_results` instead."""
-
-    def build(fields: Mapping[str, Any]) -> Description:
-        _refuse_newer(folder, fields["format"])
-        return _consistent(as_record(Description, fields))
-
-    description: Description = read_json(folder / FILE_NAME, MADE_AGAIN, build)
+    check_format(folder)
+    description: Description = read_json(folder / FILE_NAME, MADE_AGAIN, _checked)
     return description
 
 
-def _refuse_newer(folder: Path, found: object) -> None:
-    if isinstance(found, int) and found > FORMAT:
-        path = folder / FILE_NAME
-        raise InputError(f"{path}: format {found} is newer than {FORMAT}. Upgrade hrbench to open it.")
-
-
-def _consistent(description: Description) -> Description:
-    """Checks what the fields' own types leave open, and raises an error that `read_json` words."""
+def _checked(fields: Mapping[str, Any]) -> Description:
+    """Also checks what the fields' own types leave open. `read_json` words the errors."""
+    description = as_record(Description, fields)
     selectors, settings = dict(description.selectors), description.settings
     as_record(int, selectors.pop("limit", 0))
     as_record(dict[str, list[str]], selectors)

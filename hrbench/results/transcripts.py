@@ -43,12 +43,12 @@ class Transcript:
     text: str
     """The graded reply, with the reasoning unless a host sent that apart."""
     answer: str
-    """Its part after the reasoning."""
+    """The part of the reply that follows the reasoning."""
     calls: Sequence[Call] = ()
-    """In the order in which they ended. Empty if they were not recorded."""
+    """The calls in the order in which they ended. Empty if they were not recorded."""
     question: str | None = None
     gold: str | None = None
-    """These two are set if an imported log put the problem otherwise than the dataset's file has it."""
+    """`question` and `gold` are set if an imported log put the problem otherwise than the problems file."""
 
     @property
     def run(self) -> RunKey:
@@ -94,7 +94,7 @@ class Transcript:
 
 
 def run_file(folder: Path, run: RunKey) -> Path:
-    """In a results folder, or in a rollout job's."""
+    """The file of a run's answers, in a results folder or in a rollout job's folder."""
     model, method, dataset, repeat = run
     return (
         folder

@@ -10,7 +10,6 @@ from typing import Any, NamedTuple, cast
 import pandas as pd
 
 from hrbench.base.concurrency import for_each
-from hrbench.base.csv_tables import read_sheet
 from hrbench.base.problem import Problem
 from hrbench.data.spec import DatasetSpec
 from hrbench.domains.grader import Grader
@@ -21,15 +20,14 @@ from hrbench.results.known_datasets import confidential_datasets
 from hrbench.results.opening import Results
 from hrbench.results.pack_file import naming_pack
 from hrbench.results.problems import RUN
-from hrbench.results.runs import RUNS, SUMMED_UP, summarise
+from hrbench.results.runs import RUNS, plain_value, summary_faults
 from hrbench.results.transcripts import RunKey, Transcript
-from hrbench.review.own_data import Grounds, grounds_of
-from hrbench.review.regrading import HARMLESS, Cause, Disagreement, Regrading
+from hrbench.review.disagreements import HARMLESS, Cause, Disagreement, Regrading
+from hrbench.review.grading_inputs import GradingInputs, grading_inputs
 
 log = logging.getLogger(__name__)
 
 ANSWERS_AT_ONCE = 128
-ROUNDING = 0.05
 CANNOT_PROVE = (
     "Grading again cannot prove which model wrote the replies, nor that a call cost the tokens that it "
     "states. Only a rerun can show that."
@@ -69,12 +67,12 @@ class _Regrader:
         rows = table.loc[[key in self._planned for key in table[RUN].itertuples(False, None)]]
         for dataset, own in rows.groupby("dataset", sort=False):
             log.info("%s: grading %s answers again", dataset, f"{len(own):,}")
-            grounds, before = grounds_of(self._results, str(dataset), specs), self._graded
+            inputs, before = grading_inputs(self._results, str(dataset), specs), self._graded
             async with Grader(workers) as grader:
                 for key, run in own.groupby(RUN, sort=False):
-                    await self._run(cast(RunKey, (*key[:3], int(str(key[3])))), run, grounds, grader)
-            notes += grounds.notes
-            notes += self._grader_note(str(dataset), grounds) if self._graded > before else ()
+                    await self._run(cast(RunKey, (*key[:3], int(str(key[3])))), run, inputs, grader)
+            notes += inputs.notes
+            notes += self._grader_note(str(dataset), inputs) if self._graded > before else ()
         self._check_summary(rows)
         if self._uncharged:
             notes.append(
@@ -88,7 +86,7 @@ class _Regrader:
         unchecked = dict(sorted(self._unchecked.items()))
         return Regrading(len(rows), self._graded, self._recounted, found, unchecked, [*notes, CANNOT_PROVE])
 
-    async def _run(self, run: RunKey, rows: pd.DataFrame, grounds: Grounds, grader: Grader) -> None:
+    async def _run(self, run: RunKey, rows: pd.DataFrame, inputs: GradingInputs, grader: Grader) -> None:
         transcripts = {each.problem_id: each for each in self._results.transcripts(run)}
         if not transcripts:
             self._skip("the grade and the tokens, since the results hold no replies of their run", len(rows))
@@ -99,7 +97,7 @@ class _Regrader:
         async def check(row: Row) -> None:
             faults = [Fault("reply", "a row", "no reply for it")]
             if answer := transcripts.get(row["problem_id"]):
-                faults = [*self._recount(row, answer), *await self._regrade(row, answer, grounds, grader)]
+                faults = [*self._recount(row, answer), *await self._regrade(row, answer, inputs, grader)]
             self._found += [Disagreement(*run, row["problem_id"], *fault) for fault in faults]
 
         await for_each(rows.to_dict("records"), check, ANSWERS_AT_ONCE)
@@ -117,7 +115,7 @@ class _Regrader:
             **{f"tokens_{purpose}": count for purpose, count in tokens.items()},
         }
         for name, value in found.items():
-            if name in row and (recorded := _plain(row[name])) != value:
+            if name in row and (recorded := plain_value(row[name])) != value:
                 yield Fault(name, recorded, value)
         answer, text = transcript.answer, transcript.text
         # An answer is in parts where the model thought again in the middle of it.
@@ -125,14 +123,14 @@ class _Regrader:
             yield Fault("reply", "an answer to grade", "a reply that does not have it")
 
     async def _regrade(
-        self, row: Row, transcript: Transcript, grounds: Grounds, grader: Grader
+        self, row: Row, transcript: Transcript, inputs: GradingInputs, grader: Grader
     ) -> list[Fault]:
         dataset, correct, reason = row["dataset"], row["correct"], row.get("reason")
-        own, theirs = grounds.own.get(row["problem_id"]), grounds.theirs.get(row["problem_id"])
+        own, theirs = inputs.own.get(row["problem_id"]), inputs.theirs.get(row["problem_id"])
         theirs = theirs and transcript.as_asked(theirs)
         # Another tool's log has its own prompt and notation in the place of the question and the gold answer.
         is_ours = not self._results.description.imported
-        faults = list(_problem_faults(theirs, own)) if grounds.own and is_ours else []
+        faults = list(_problem_faults(theirs, own)) if inputs.own and is_ours else []
         unfit = reason and correct != (reason == Reason.CORRECT)
         contradiction = [Fault("reason", f"correct {correct}", f"the reason '{reason}'")] if unfit else []
         problem = own or theirs
@@ -140,20 +138,20 @@ class _Regrader:
         if not (problem and problem.domain and domain_of(problem.domain).can_grade(problem)):
             lack = "say how {} is graded" if problem else "have the problems of {}"
             self._skip(f"the grade, since neither the results nor this machine {lack.format(dataset)}")
-        elif grade := await self._by_rules(row, transcript, problem, grounds, grader):
+        elif grade := await self._by_rules(row, transcript, problem, inputs, grader):
             self._graded += 1
             if not own:
                 self._skip(f"the gold answer, which is the results' own, for want of your copy of {dataset}")
-            if grounds.judged and correct and not grade.correct and _may_be_judged(row, problem, grade):
+            if inputs.judged and correct and not grade.correct and _may_be_judged(row, problem, grade):
                 self._skip("a judge's verdict, which made right an answer that the rules do not accept")
             elif correct != grade.correct:
                 known = [*faults, *contradiction]
-                cause = known[0].cause if known else self._cause(row, problem, grade, grounds)
+                cause = known[0].cause if known else self._cause(row, problem, grade, inputs)
                 return [*faults, Fault("correct", correct, grade.correct, cause)]
         return [*faults, *contradiction]
 
     async def _by_rules(
-        self, row: Row, transcript: Transcript, problem: Problem, grounds: Grounds, grader: Grader
+        self, row: Row, transcript: Transcript, problem: Problem, inputs: GradingInputs, grader: Grader
     ) -> Grade | None:
         if (dataset := row["dataset"]) in self._withheld:
             self._skip(f"the reply, since a pack holds no text of the confidential dataset {dataset}")
@@ -161,30 +159,30 @@ class _Regrader:
             return Grade(letter == problem.gold, letter, "") if is_kept else None
         output = Output(transcript.answer, transcript.text, transcript.cut_off)
         try:
-            return await grader.grade(problem, output, grounds.grading)
+            return await grader.grade(problem, output, inputs.grading)
         except HRBenchError as error:
             # Such as a program on a machine without a sandbox.
             self._skip(f"the grade: {error}")
             return None
 
-    def _cause(self, row: Row, problem: Problem, grade: Grade, grounds: Grounds) -> Cause:
-        """Of a grade that differs, in a row and on a problem that are sound in themselves."""
+    def _cause(self, row: Row, problem: Problem, grade: Grade, inputs: GradingInputs) -> Cause:
+        """Why a grade differs, when its row and its problem have no fault of their own."""
         results, domain = self._results, domain_of(problem.domain)
         edited = "edited" in results.unusable.get((row["model"], row["method"], row["dataset"]), ())
         if not domain.has_options and Reason.TIME_OUT in (grade.reason, row.get("reason")) and not edited:
             return Cause.TIMING
         # Our graders of every version agree on a choice once they have read the same letter.
         same_letter = domain.has_options and (row.get("extracted") or None) == (grade.extracted or None)
-        if grounds.version == domain.version or (same_letter and results.description.study):
+        if inputs.version == domain.version or (same_letter and results.description.study):
             return Cause.EDIT
         return Cause.EDIT_OR_GRADER if edited else Cause.GRADER
 
     def _skip(self, what: str, rows: int = 1) -> None:
         self._unchecked[what] += rows
 
-    def _grader_note(self, dataset: str, grounds: Grounds) -> Iterator[str]:
-        domain = next(problem.domain for problem in (grounds.own or grounds.theirs).values())
-        if not domain or (version := grounds.version) == (ours := domain_of(domain).version):
+    def _grader_note(self, dataset: str, inputs: GradingInputs) -> Iterator[str]:
+        domain = next(problem.domain for problem in (inputs.own or inputs.theirs).values())
+        if not domain or (version := inputs.version) == (ours := domain_of(domain).version):
             return
         if self._results.description.imported:
             graders = "another tool. Your grader"
@@ -204,33 +202,12 @@ class _Regrader:
         folder = self._results.folder
         if not (folder and len(rows) and self._results.edition and (folder / RUNS).exists()):
             return
-        sheet = read_sheet(folder / RUNS, [*RUN, *SUMMED_UP])
-        stated = {_run_of(row): row for row in sheet.to_dict("records")}
-        found = {_run_of(row): row for row in summarise(rows).to_dict("records")}
-        made_up = stated.keys() - set(self._results.problems[RUN].itertuples(False, None))
+        problems = self._results.problems
+        unselected = set(problems[RUN].itertuples(False, None)) - self._planned.keys()
         seen = {(e.model, e.method, e.dataset, e.repeat) for e in self._found if e.cause not in HARMLESS}
-        for run in (found.keys() | made_up) - seen:
-            faults = _summary_faults(stated.get(run), found.get(run))
-            self._found += [Disagreement(*run, None, *fault) for fault in faults]
-
-
-def _run_of(row: Row) -> RunKey:
-    repeat = str(row["repeat"])
-    return row["model"], row["method"], row["dataset"], int(repeat) if repeat.isdecimal() else -1
-
-
-def _summary_faults(stated: Row | None, found: Row | None) -> Iterator[Fault]:
-    if not (stated and found):
-        yield Fault("row", "a run", "no rows of it") if stated else Fault("row", "none", "a run without one")
-        return
-    for name in SUMMED_UP:
-        recorded, value = stated[name], _plain(round(found[name], 6))
-        if value is None:
-            agrees = not recorded
-        else:
-            agrees = abs(pd.to_numeric(recorded, errors="coerce") - value) <= ROUNDING
-        if not agrees:
-            yield Fault(name, recorded, value)
+        for run, name, recorded, found in summary_faults(problems, folder / RUNS):
+            if run not in unselected | seen:
+                self._found.append(Disagreement(*run, None, *Fault(name, recorded, found)))
 
 
 def _may_be_judged(row: Row, problem: Problem, grade: Grade) -> bool:
@@ -247,9 +224,3 @@ def _problem_faults(theirs: Problem | None, own: Problem | None) -> Iterator[Fau
             yield Fault("gold", theirs.gold, own.gold, Cause.DATASET)
         if replace(theirs, gold=own.gold) != own:
             yield Fault("problem", "one question, options or tests", "others in your copy", Cause.DATASET)
-
-
-def _plain(value: Any) -> Any:
-    if pd.isna(value):
-        return None
-    return int(value) if isinstance(value, float) and value % 1 == 0 else value

@@ -13,7 +13,7 @@ from hrbench.errors import nearest
 from hrbench.results.known_datasets import confidential_datasets
 from hrbench.results.opening import Results
 from hrbench.results.problems import RUN
-from hrbench.results.runs import shares
+from hrbench.results.runs import plain_value, shares
 from hrbench.results.transcripts import Call, RunKey, Transcript
 from hrbench.review.filters import names_in, selected_rows
 from hrbench.verify.display.terminal import literal
@@ -180,7 +180,7 @@ def _answers(
                 *run,
                 id,
                 row["correct"],
-                None if pd.isna(tokens := row["tokens"]) else int(tokens) if tokens % 1 == 0 else tokens,
+                plain_value(row["tokens"]),
                 row["reason"] or None,
                 None if withheld else row["extracted"] or None,
                 row["decision"] or None,

@@ -9,7 +9,7 @@ from hrbench.jobs.graph import Jobs
 from hrbench.jobs.plan_file import write_plan
 from hrbench.jobs.receipts import outdated
 from hrbench.results.locks import take_lock
-from hrbench.results.study_json import check_not_imported
+from hrbench.results.study_json import check_format
 
 
 class Invocation:
@@ -21,8 +21,12 @@ class Invocation:
 
     def open(self) -> None:
         """Locks the folder, before any receipt is read. A folder that does not exist is made by `start`."""
-        check_not_imported(self._jobs.plan.folder)
-        if self._jobs.plan.folder.exists():
+        folder = self._jobs.plan.folder
+        if check_format(folder).get("study") == "":
+            raise InputError(
+                f"{folder}: holds imported results. Move them, or give the study another --output."
+            )
+        if folder.exists():
             self._claim()
 
     def start(self, *, doctor: bool, cluster: bool = False, conda: bool = False) -> None:

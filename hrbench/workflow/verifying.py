@@ -9,7 +9,7 @@ from hrbench.errors import Exit
 from hrbench.results.opening import Results, open_results
 from hrbench.results.references import locate
 from hrbench.results.stopping import Scope
-from hrbench.review.regrading import Regrading
+from hrbench.review.disagreements import Regrading
 from hrbench.study.plan import make_plan
 from hrbench.study.selection import Selection
 from hrbench.verify.display import export

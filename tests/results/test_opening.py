@@ -297,6 +297,13 @@ def test_a_damaged_description_is_bad_input_and_never_a_verdict(quiz):
             assert "study.json: damaged" in quiz.hrbench(*words, status=2), text[:80]
 
 
+def test_a_repeat_that_the_study_has_gained_since_is_absent(quiz):
+    quiz.run()
+    quiz.study(runs={"all": {"models": ["pupil"], "methods": ["no_think"], "repeats": [1]}})
+    (gap,) = quiz.verify(status=3)["unusable_runs"]
+    assert (gap["repeat"], gap["kind"]) == (1, "absent")
+
+
 def test_a_fault_of_our_own_has_no_verdicts_status(quiz, monkeypatch):
     monkeypatch.setattr("hrbench.workflow.verifying.verify", None)
     assert "Traceback" in quiz.hrbench("verify", table(20, 10), number(50), status=70)

@@ -20,20 +20,20 @@ HIGHEST_LIMITS = Limits(seconds=60, memory_mb=8192, output_mb=64, processes=64)
 
 
 @dataclass(frozen=True)
-class Grounds:
-    """What one dataset's answers are graded again by."""
+class GradingInputs:
+    """The problems and settings with which one dataset's answers are graded again."""
 
     theirs: Mapping[str, Problem]
     own: Mapping[str, Problem]
-    """From the reader's copy. Empty if there is none."""
+    """The problems of the reader's copy of the dataset. Empty if there is none."""
     grading: GradingSpec
     version: int | None
-    """Of the grader that made the results, if they say."""
+    """The version of the grader that made the results, if they record it."""
     judged: bool
     notes: list[str]
 
 
-def grounds_of(results: Results, id: str, specs: Mapping[str, DatasetSpec]) -> Grounds:
+def grading_inputs(results: Results, id: str, specs: Mapping[str, DatasetSpec]) -> GradingInputs:
     """`specs` come before the datasets of ./manifests and the built-in ones."""
     description, notes = results.description, []
     runs = [run for run in description.runs if run.dataset == id]
@@ -67,7 +67,7 @@ def grounds_of(results: Results, id: str, specs: Mapping[str, DatasetSpec]) -> G
     if own and not theirs and {run.provenance.get("dataset") for run in runs} - {None, problems_digest(own)}:
         notes.append(f"Your copy of {id} is not the one that the results were made with.")
     judged = bool(settings.get("judge") if settings else any(run.provenance.get("judge") for run in runs))
-    return Grounds(theirs, {problem.id: problem for problem in own}, grading, version, judged, notes)
+    return GradingInputs(theirs, {problem.id: problem for problem in own}, grading, version, judged, notes)
 
 
 def _needs_no_settings(domain: Domain, *, imported: bool) -> bool:
