@@ -7,14 +7,18 @@ import pytest
 from hrbench.base.problem import Problem
 from hrbench.domains.grader import Grader
 from hrbench.domains.rules import DOMAINS, extract_answer
+from hrbench.engines.kinds import ENGINE_KINDS, EngineKind
 from hrbench.errors import InputError
 from hrbench.graders.grade import Output
 from hrbench.graders.spec import GradingSpec
 from hrbench.manifests.schema import check, load_schema
+from tests.gpus import pretend_gpus
+from tests.in_process import jobs_of
 
 
-def test_the_schema_lists_the_domains():
+def test_the_schemas_list_the_domains_and_the_engine_kinds():
     assert load_schema("dataset")["properties"]["domain"]["enum"] == list(DOMAINS)
+    assert load_schema("study")["properties"]["engine"]["properties"]["kind"]["enum"] == list(ENGINE_KINDS)
 
 
 def test_an_unknown_domain_is_an_error_and_is_not_graded_by_equality():
@@ -30,3 +34,16 @@ def test_an_unknown_domain_is_an_error_and_is_not_graded_by_equality():
     ):
         with pytest.raises(InputError, match=r"'maths' is not valid\. Did you mean 'math'"):
             use()
+
+
+def test_an_engine_kind_gets_gpus_unless_its_record_says_otherwise(project, monkeypatch):
+    def gpus():
+        # Only a server can be named by its address.
+        config = {"engine": "transformers", "set": ["engine.url=http://127.0.0.1:1"]}
+        jobs = jobs_of(study="paper", models=["qwen3.5-9b"], **config)
+        return {stage: {job.gpus > 0 for job in jobs.of(stage)} for stage in ("rollout", "train")}
+
+    pretend_gpus(project.folder, monkeypatch, *[80] * 8)
+    assert gpus() == {"rollout": {False}, "train": {False}}
+    monkeypatch.setitem(ENGINE_KINDS, "transformers", EngineKind(open=None))
+    assert gpus() == {"rollout": {True}, "train": {True}}

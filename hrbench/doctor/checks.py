@@ -87,7 +87,7 @@ def _alternatives(plan: Plan, lacks: Sequence[Missing]) -> Iterator[str]:
     if runs and not training_data and all(lack.models or lack.datasets for lack in lacks):
         rest = replace(selection, models=distinct(runs, "model"), datasets=distinct(runs, "dataset"))
         yield f"hrbench run {shlex.join(rest.arguments())}  # the runs that lack nothing"
-    if plan.study.engine.kind != "transformers":
+    if plan.study.local_engine.takes_gpus:
         yield f"{_laptop_command()}  # every stage on a miniature model"
     yield f"hrbench plan {shlex.join(selection.arguments())}  # the runs, and what each model needs"
     yield "hrbench audit  # the paper's numbers against each other"

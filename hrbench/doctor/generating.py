@@ -8,17 +8,15 @@ from hrbench.doctor.gpus import compiler_lacks, gpu_lacks
 from hrbench.doctor.missing import Missing
 from hrbench.doctor.retirement import model_retirement
 from hrbench.engines.devices import Gpu
-from hrbench.engines.vllm.setup import find_vllm
 from hrbench.jobs.remaining import Remaining
 from hrbench.models.size import size_of
 
-GENERATING = ("torch", "transformers")
-TRAINING = (*GENERATING, "trl", "peft", "accelerate", "datasets")
+TRAINING = ("torch", "transformers", "trl", "peft", "accelerate", "datasets")
 
 
 def model_lacks(remaining: Remaining, model: str, gpus: Sequence[Gpu] | None) -> Iterator[Missing]:
     """Reports what a model's remaining jobs lack. `gpus` is None if they run on other machines."""
-    study = remaining.plan.study
+    study, kind = remaining.plan.study, remaining.plan.study.local_engine
     spec, runs = study.models[model], {run for run in remaining.unanswered if run.model == model}
     if spec.hosted:
         if fault := spec.hosted.key_fault():
@@ -30,11 +28,10 @@ def model_lacks(remaining: Remaining, model: str, gpus: Sequence[Gpu] | None) ->
             "Weights", f"{spec.path} has no *.safetensors file. Correct the model's `path`.", (model,)
         )
     trainers = [job for job in remaining.untrained if job.model == model]
-    needed = TRAINING if trainers else GENERATING if study.engine.kind == "transformers" else ()
-    if missing := missing_packages(needed):
+    if missing := missing_packages(TRAINING if trainers else kind.packages):
         text = f"{', '.join(missing)}: not installed. Run `{install_command('local')}`."
         yield Missing("Programs", text, (model,))
-    if study.engine.kind == "transformers" and gpus is not None and not gpus and spec.dtype != "float32":
+    if not kind.takes_gpus and gpus is not None and not gpus and spec.dtype != "float32":
         text = (
             f"There is no GPU, and most processors are slow in {spec.dtype}. If you have the memory for "
             f"weights of twice the size, add set=overrides.models.{model}.dtype=float32."
@@ -42,13 +39,8 @@ def model_lacks(remaining: Remaining, model: str, gpus: Sequence[Gpu] | None) ->
         yield Missing("Speed", text, (model,), blocks=False)
     if not any(job.gpus for job in remaining.jobs.of("rollout") if runs.intersection(job.runs)):
         return
-    if not find_vllm():
-        yield Missing(
-            "Programs",
-            f"vLLM is not installed. Run `{install_command('vllm')}`, or name a running server "
-            "with set=engine.url=URL.",
-            (model,),
-        )
+    if fault := kind.lacking_program():
+        yield Missing("Programs", fault, (model,))
     if gpus is None:
         return
     recipes = [study.recipes[job.trainings[0].recipe] for job in trainers]

@@ -5,15 +5,16 @@ from collections.abc import Iterable
 from dataclasses import dataclass, replace
 from pathlib import Path
 from tempfile import TemporaryDirectory
+from typing import cast
 
 from hrbench.doctor.missing import Missing
 from hrbench.engines.context import ORDINARY_CHARACTERS, ORDINARY_TOKENS, plain_question
 from hrbench.engines.hosted.engine import open_hosted
 from hrbench.engines.hosted.halt import Halt
 from hrbench.engines.hosted.spending import Spending
+from hrbench.engines.kinds import ENGINE_KINDS, ServedEngine
 from hrbench.engines.request import Request, Sampling, Source
 from hrbench.engines.spec import EngineSpec
-from hrbench.engines.vllm.engine import open_vllm
 from hrbench.errors import HaltingError, HRBenchError, RunError
 from hrbench.models.chat import chat_request
 from hrbench.models.files import open_model
@@ -38,7 +39,7 @@ class Probe:
     models: tuple[str, ...] = ()
     datasets: tuple[str, ...] = ()
     server: EngineSpec | None = None
-    """The engine settings, if the model is a local one that a vLLM server at `engine.url` holds."""
+    """The engine settings, if the model is a local one that the server at `engine.url` holds."""
 
 
 def probe_hosts(plan: Plan) -> tuple[list[str], list[Missing]]:
@@ -60,7 +61,7 @@ def _probes(plan: Plan) -> list[Probe]:
         sampling = _widest(study.sampling(run) for run in plan.runs if run.model == model)
         if spec.hosted:
             probes[model] = Probe(spec, tuple(spec.modes), sampling, (model,))
-        elif study.engine.kind == "vllm" and study.engine.url:
+        elif study.local_engine.is_server and study.engine.url:
             probes[model] = Probe(
                 spec, (spec.resolve(Mode.NO_THINK),), sampling, (model,), server=study.engine
             )
@@ -80,7 +81,7 @@ async def _send(probe: Probe) -> list[str | RunError]:
     findings: list[str | RunError] = []
     for mode in probe.modes:
         try:
-            findings.append(await (_ask_vllm if probe.server else _ask)(probe, mode))
+            findings.append(await (_ask_server if probe.server else _ask)(probe, mode))
         except HaltingError as error:
             return [*findings, RunError(f"The probe failed: {error}")]
         except HRBenchError as error:
@@ -107,7 +108,7 @@ async def _ask(probe: Probe, mode: str) -> str | RunError:
     return f"{spec.id}, {mode}: the key and the model work, and {switch}.{served}"
 
 
-async def _ask_vllm(probe: Probe, mode: str) -> str:
+async def _ask_server(probe: Probe, mode: str) -> str:
     spec, cap = probe.spec, probe.sampling.max_tokens
     assert probe.server
     server = replace(probe.server, attempts=1, timeout=min(probe.server.timeout, LONGEST_TIMEOUT))
@@ -118,7 +119,8 @@ async def _ask_vllm(probe: Probe, mode: str) -> str:
         )
         prompt = files.vocabulary.encode(text)
         sampling = replace(probe.sampling, max_tokens=min(cap, spec.context - len(prompt)))
-        async with open_vllm(server, files.deployment, files.vocabulary, Path(folder)) as engine:
-            engine.check_room(min(ORDINARY_TOKENS + cap, spec.context))
+        opened = ENGINE_KINDS[server.kind].open(server, files.deployment, files.vocabulary, Path(folder))
+        async with opened as engine:
+            cast(ServedEngine, engine).check_room(min(ORDINARY_TOKENS + cap, spec.context))
             await engine.generate(Request(Source(files.weights, server.kind, spec.dtype), prompt, sampling))
-    return f"{spec.id}: the vLLM server at {server.url} serves it, and takes the cap of {cap:,} tokens."
+    return f"{spec.id}: the server at {server.url} serves it, and takes the cap of {cap:,} tokens."

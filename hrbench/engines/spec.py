@@ -1,16 +1,10 @@
-"""A study's engine settings, and what each kind of engine can do."""
+"""A study's engine settings."""
 
 from collections.abc import Mapping
 from dataclasses import dataclass, field
 from pathlib import Path
 
 from hrbench.engines.memory import ServerMemory
-
-CAPABILITIES = {
-    "vllm": frozenset({"continuation", "logprobs"}),
-    "transformers": frozenset({"continuation", "logprobs"}),
-    "hosted": frozenset[str](),
-}
 
 
 @dataclass(frozen=True)

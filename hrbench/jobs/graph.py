@@ -204,7 +204,7 @@ class Jobs:
                 model=model,
                 trainings=(training,),
                 threads=study.engine.threads,
-                gpus=recipe.processes if study.engine.kind == "vllm" else 0,
+                gpus=recipe.processes if study.local_engine.takes_gpus else 0,
             )
 
     def _add_rollouts(self, model: str, runs: Sequence[Run]) -> None:
@@ -285,11 +285,11 @@ class Jobs:
         ]
 
     def _engine_fields(self, model: str, *, trained: bool = False) -> dict[str, Any]:
-        engine, spec = self._study.engine, self._study.models[model]
+        engine, kind, spec = self._study.engine, self._study.local_engine, self._study.models[model]
         if spec.hosted:
             return {"model": model, "threads": 0}
         # The server at engine.url has only the base weights.
-        serves = engine.kind == "vllm" and (trained or not engine.url)
+        serves = kind.takes_gpus and (trained or not (kind.is_server and engine.url))
         return {"model": model, "threads": engine.threads, "gpus": spec.gpus if serves else 0}
 
 

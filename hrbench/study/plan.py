@@ -11,7 +11,6 @@ from hrbench.base.problem import Problem
 from hrbench.claims.baselines import Baselines, read_names
 from hrbench.claims.reading import read_claims
 from hrbench.engines.devices import visible_gpus
-from hrbench.engines.spec import CAPABILITIES
 from hrbench.errors import InputError, nearest
 from hrbench.models.modes import Mode
 from hrbench.store.root import Store
@@ -205,7 +204,7 @@ def declared_modes(study: Study, model: str, method: str) -> list[Mode]:
 
 def _check_fit(study: Study, model_id: str, method_id: str) -> None:
     model, method = study.models[model_id], study.method(model_id, method_id)
-    engine = study.engine_kind(model_id)
+    engine = study.local_engine
     if model.hosted and method.recipes:
         raise InputError(
             f"method {method_id} trains the model, and {model_id} is hosted. Leave that run out of the study."
@@ -218,13 +217,14 @@ def _check_fit(study: Study, model_id: str, method_id: str) -> None:
         raise InputError(f"method {method_id}: {error}") from None
     for id in study.trainings(method_id):
         recipe = study.recipes[id]
-        if engine == "vllm" and "logprobs" in method.needs and recipe.reshapes_policy:
+        if engine.generates_in_trainer and "logprobs" in method.needs and recipe.reshapes_policy:
             raise InputError(
                 f"training {id}: method {method_id} needs logprobs, and GRPO's vLLM gives them only after "
                 "the optimiser's top_p, top_k, min_p and presence_penalty. Remove those from the recipe."
             )
-    if lacking := method.needs - CAPABILITIES[engine]:
+    if lacking := method.needs if model.hosted else method.needs - engine.capabilities:
         raise InputError(
-            f"method {method_id} needs {' and '.join(sorted(lacking))}, which the {engine} engine of model "
-            f"{model_id} cannot give. Leave that run out of the study."
+            f"method {method_id} needs {' and '.join(sorted(lacking))}, which the "
+            f"{study.engine_kind(model_id)} engine of model {model_id} cannot give. "
+            "Leave that run out of the study."
         )

@@ -12,6 +12,7 @@ from hrbench.base.digests import digest
 from hrbench.base.paths import REFERENCE_RESULTS, REPORT_LAYOUT
 from hrbench.data.spec import DatasetSpec
 from hrbench.domains.rules import domain_of
+from hrbench.engines.kinds import ENGINE_KINDS, EngineKind
 from hrbench.engines.request import Sampling
 from hrbench.engines.spec import EngineSpec
 from hrbench.engines.vllm.arguments import deciding
@@ -180,13 +181,17 @@ class Study:
         method = self.method(run.model, run.method)
         return Sampling(**{**own, **self.models[run.model].sampling, **method.sampling})
 
+    @property
+    def local_engine(self) -> EngineKind:
+        return ENGINE_KINDS[self.engine.kind]
+
     def engine_kind(self, model: str) -> str:
         return "hosted" if self.models[model].hosted else self.engine.kind
 
     def server_arguments(self, model: str) -> Mapping[str, Sequence[str]]:
         """The vLLM arguments that can change a reply. With `engine.url` they describe that server."""
         given = [*self.models[model].serve_arguments, *self.engine.arguments]
-        return deciding(given) if self.engine_kind(model) == "vllm" else {}
+        return deciding(given) if self.local_engine.is_server and not self.models[model].hosted else {}
 
     def judge_of(self, dataset: str) -> JudgeSpec | None:
         judge = self.judge

@@ -144,7 +144,7 @@ class Prices:
         spec = self._study.models[model]
         if tokens == 0 or spec.hosted:
             return 0
-        weights = weights_gb(spec) if self._study.engine_kind(model) == "vllm" else 0
+        weights = weights_gb(spec) if self._study.local_engine.takes_gpus else 0
         speed = self._speed or (SPEED / weights if weights else None)
         return tokens / speed / 3600 if tokens and speed else None
 

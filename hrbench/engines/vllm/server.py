@@ -13,12 +13,17 @@ from pathlib import Path
 import aiohttp
 
 from hrbench.base.child_process import free_port, start_child
-from hrbench.base.extras import install_command
 from hrbench.engines.devices import Gpu, claim_gpus, inspected, visible_gpus
 from hrbench.engines.spec import Deployment, EngineSpec
 from hrbench.engines.vllm.arguments import chosen, memory_under
 from hrbench.engines.vllm.failure import explain
-from hrbench.engines.vllm.setup import capability_for, find_vllm, fitted_options, vllm_environment
+from hrbench.engines.vllm.setup import (
+    capability_for,
+    find_vllm,
+    fitted_options,
+    lacking_vllm,
+    vllm_environment,
+)
 from hrbench.errors import InputError, MachineError, RunError
 
 log = logging.getLogger(__name__)
@@ -144,10 +149,7 @@ class Server:
 @asynccontextmanager
 async def serve(spec: EngineSpec, deployment: Deployment, name: str, log_path: Path) -> AsyncIterator[Server]:
     if not (program := find_vllm()):
-        raise InputError(
-            f"`vllm` is not installed. Install it with `{install_command('vllm')}`, "
-            "name a running server with engine.url, or use engine=transformers."
-        )
+        raise InputError(lacking_vllm())
     given = [*deployment.serve_arguments, *spec.arguments]
     memory, theirs = memory_under(deployment.memory, given), chosen(given)
     capability = capability_for(theirs.get("dtype", deployment.dtype))

@@ -6,6 +6,7 @@ import sysconfig
 from collections.abc import Sequence
 from pathlib import Path
 
+from hrbench.base.extras import install_command
 from hrbench.engines.devices import Gpu
 from hrbench.engines.memory import SHARE, ServerMemory
 
@@ -19,6 +20,11 @@ HEADERS_REMEDY = "Install Python's headers, as with `apt install python3-dev`, o
 def find_vllm() -> str | None:
     """The `vllm` on PATH, or else the one installed beside hrbench."""
     return shutil.which("vllm", path=os.pathsep.join([*os.get_exec_path(), sysconfig.get_path("scripts")]))
+
+
+def lacking_vllm() -> str | None:
+    remedies = "name a running server with set=engine.url=URL, or use engine=transformers"
+    return None if find_vllm() else f"vLLM is not installed. Run `{install_command('vllm')}`, {remedies}."
 
 
 def vllm_environment() -> dict[str, str]:

@@ -6,7 +6,6 @@ from contextlib import AbstractAsyncContextManager, AsyncExitStack, aclosing, as
 from dataclasses import dataclass, replace
 from functools import partial
 
-from hrbench.base.extras import requiring
 from hrbench.engines.adapter_check import check_adapter
 from hrbench.engines.lazy import LazyEngine
 from hrbench.engines.request import Engine, Request, Sampling, Source
@@ -78,20 +77,9 @@ async def open_local_model(
     log_path = job.log.with_suffix(".server.log")
     async with AsyncExitStack() as stack:
 
-        async def launch() -> Engine:
-            if spec.kind == "vllm":
-                from hrbench.engines.vllm.engine import open_vllm
-
-                return await stack.enter_async_context(
-                    open_vllm(spec, deployment, files.vocabulary, log_path)
-                )
-            with requiring("local", "The transformers engine"):
-                from hrbench.engines.transformers.engine import load_engine
-
-                return load_engine(deployment, files.vocabulary, spec.concurrency)
-
         async def start() -> Engine:
-            engine = await launch()
+            opened = study.local_engine.open(spec, deployment, files.vocabulary, log_path)
+            engine = await stack.enter_async_context(opened)
             if deployment.adapters:
                 await check_adapter(engine, files.vocabulary, sources[0])
             return engine

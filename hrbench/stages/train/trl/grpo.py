@@ -153,7 +153,7 @@ def build_grpo(
 ) -> Any:
     recipe, optimiser = inputs.recipe, inputs.recipe.optimiser
     problems_per_step = _problems_per_step(inputs, len(examples))
-    use_vllm = torch.cuda.is_available() and inputs.plan.study.engine.kind == "vllm"
+    use_vllm = torch.cuda.is_available() and inputs.plan.study.local_engine.generates_in_trainer
     runner, resources = stack.enter_context(asyncio.Runner()), AsyncExitStack()
     stack.callback(lambda: runner.run(resources.aclose()))
     task = runner.run(_open_task(inputs, resources))
