@@ -15,7 +15,7 @@ class NumberChange:
     dataset: str
     metric: str
     published: str
-    """As it was printed."""
+    """The reference value as it was printed."""
     first: float | None
     second: float | None
     change: float | None
@@ -37,7 +37,7 @@ class Flip:
 def verdict_changes(
     first: Results, second: Results, cells: Collection[Cell]
 ) -> tuple[list[NumberChange], list[Flip]]:
-    """Of what both references state about these runs. Each side is verified on all its own problems."""
+    """Compares the verdicts that concern these runs. Each side is verified on all its own problems."""
     before, after = verify(first), verify(second)
 
     def concerns(quantities: Iterable[Quantity]) -> bool:

@@ -45,10 +45,10 @@ class Row:
 class Comparison:
     rows: Sequence[Row]
     averages: Sequence[Row]
-    """Of each method that is compared on several datasets."""
+    """A row for the average of each method that is compared on several datasets."""
     warnings: Sequence[str]
     oracles: Mapping[tuple[str, str], Router] = field(default_factory=dict)
-    """By model and dataset."""
+    """The best possible router for each model and dataset."""
     settings: Sequence[Difference] | None = None
     """None if they were not compared."""
     numbers: Sequence[NumberChange] = ()

@@ -39,7 +39,7 @@ def names_in(selector: str, value: object) -> list[str]:
 
 
 def ids_of(results: Results, kind: Kind, name: str, selector: str) -> list[str]:
-    """It may be an id, the name that is shown for one, a swept method, or a method as `run` takes it."""
+    """The ids that a name means. It is an id, a shown name, a swept method, or a method as in `run`."""
     description = results.description
     ids = list(dict.fromkeys(getattr(run, kind) for run in description.runs))
     is_plain = kind != "method" or name in ids

@@ -122,7 +122,7 @@ class _Packer:
                 )
 
     def _transcripts(self) -> Iterator[str]:
-        """In the order of the problems' ids, since a run's own order is that in which its answers ended."""
+        """Writes the answers sorted by problem, since a run's own order depends on its timing."""
         results, lacking = self._results, 0
         for dataset, own in results.problems.groupby("dataset"):
             ids, hidden = set(own["problem_id"]), dataset in self._confidential

@@ -17,7 +17,7 @@ from hrbench.verify.stats.samples import Samples
 SIDES = ("first", "second")
 
 Outcomes = pd.DataFrame
-"""By problem: `correct` and `tokens` as means over the `repeats`. Unknown tokens are NaN."""
+"""A row for each problem, with `correct` and `tokens` as means over its `repeats`. Unknown tokens are NaN."""
 
 
 @dataclass(frozen=True)

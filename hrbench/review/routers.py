@@ -16,7 +16,7 @@ THINKING = {"think", "high", "medium", "budget", "escalated"}
 
 @dataclass(frozen=True)
 class Router:
-    """One that takes each problem's answer from Full-Think or from No-Think."""
+    """A router that takes each problem's answer from Full-Think or from No-Think."""
 
     think_share: float
     accuracy: float
@@ -25,7 +25,7 @@ class Router:
 
 @dataclass(frozen=True)
 class Coin(Router):
-    """Its expected values, and the method's gap to them."""
+    """The expected scores of a router that chooses at random, and a method's gap to them."""
 
     accuracy_gap: float
     low: float | None
@@ -33,7 +33,7 @@ class Coin(Router):
 
 
 def oracle(think: Outcomes, no_think: Outcomes) -> Router:
-    """It thinks only where that turns the answer right."""
+    """The router that thinks only where that turns the answer right."""
     thinks = think["correct"] > no_think["correct"]
     chosen = think.where(thinks, no_think, axis="index")
     tokens = float(chosen["tokens"].mean(skipna=False))
@@ -51,7 +51,7 @@ def coin(results: Results, rows: pd.DataFrame, *runs: Outcomes) -> Coin | None:
 
 
 def _think_share(results: Results, rows: pd.DataFrame) -> float | None:
-    """By its decisions or, if it has names of its own for those, by the modes of its calls."""
+    """The share of answers for which a method thought, by its decisions or else by its calls' modes."""
     if "decision" in rows and set(rows["decision"]) <= THINKING | NOT_THINKING:
         return float(rows["decision"].isin(THINKING).mean())
     ids = set(rows["problem_id"])

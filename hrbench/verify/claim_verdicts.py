@@ -50,7 +50,7 @@ class ClaimVerdict:
     parts: Sequence[tuple[tuple[str, ...], Verdict]] = ()
     """The verdict of each labelled part, such as a model or a variant."""
     comparisons: Sequence[Measured] = ()
-    """First those that decide it, from the least favourable."""
+    """The comparisons that decide the claim come first, beginning with the least favourable."""
     reported: Mapping[Quantity, float] = field(default_factory=dict)
     partial: bool = False
     notes: tuple[str, ...] = ()

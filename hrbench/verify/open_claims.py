@@ -19,7 +19,7 @@ MULTIPLES = np.geomspace(1.1, 100, 32).tolist()
 
 
 def why_open(outcome: Outcome, cells: Sequence[Cell], judge: Judge, level_against: float) -> str:
-    """Of an inconclusive outcome, whose claim needs these runs."""
+    """Says why an outcome is inconclusive. `cells` are the runs that its claim needs."""
     level, samples = judge.standard.level, judge.samples
 
     def decided(other: Outcome) -> bool:

@@ -27,7 +27,7 @@ class Outcome:
     p_against: float
     members: tuple["Outcome", ...] = ()
     estimates: tuple[Estimate, ...] = ()
-    """Of how far a comparison clears its margin: as observed, then with failed problems at their extremes."""
+    """How far a comparison clears its margin: as observed, then with failed problems at their extremes."""
     exact: bool = False
     """Whether it compares runs made of the same generations, so that its margin alone decides it."""
 

@@ -45,7 +45,7 @@ class Coverage:
     runs: int
     with_own_number: int
     in_a_number: int
-    """Those that enter any number, as part of an average or as a baseline too."""
+    """The runs that enter any number, as part of an average or as a baseline too."""
     in_a_claim: int
     numbers_not_selected: int
     claims_not_selected: int
