@@ -5,6 +5,7 @@ import asyncio
 import pytest
 
 from hrbench.base.problem import Problem
+from hrbench.claims.quantities import METRICS, Metric
 from hrbench.domains.grader import Grader
 from hrbench.domains.rules import DOMAINS, extract_answer
 from hrbench.engines.kinds import ENGINE_KINDS, EngineKind
@@ -12,13 +13,18 @@ from hrbench.errors import InputError
 from hrbench.graders.grade import Output
 from hrbench.graders.spec import GradingSpec
 from hrbench.manifests.schema import check, load_schema
+from hrbench.results.columns import COLUMNS, Column, Holds
+from hrbench.verify.reference import table
+from tests.currency.quiz import RESULTS, verdicts
 from tests.gpus import pretend_gpus
 from tests.in_process import jobs_of
+from tests.review.editing import edit_row, members
 
 
-def test_the_schemas_list_the_domains_and_the_engine_kinds():
+def test_the_schemas_list_the_domains_the_engine_kinds_and_the_metrics():
     assert load_schema("dataset")["properties"]["domain"]["enum"] == list(DOMAINS)
     assert load_schema("study")["properties"]["engine"]["properties"]["kind"]["enum"] == list(ENGINE_KINDS)
+    assert load_schema("claims")["$defs"]["metric"]["enum"] == list(METRICS)
 
 
 def test_an_unknown_domain_is_an_error_and_is_not_graded_by_equality():
@@ -47,3 +53,27 @@ def test_an_engine_kind_gets_gpus_unless_its_record_says_otherwise(project, monk
     assert gpus() == {"rollout": {False}, "train": {False}}
     monkeypatch.setitem(ENGINE_KINDS, "transformers", EngineKind(open=None))
     assert gpus() == {"rollout": {True}, "train": {True}}
+
+
+def test_a_new_column_is_written_averaged_packed_and_checked_and_spoils_no_older_folder(quiz, monkeypatch):
+    quiz.dataset(confidential=True)
+    quiz.run()
+    RESULTS.rename("older")
+    monkeypatch.setitem(COLUMNS, "seconds", Column(Holds.AMOUNT, lambda answer: 123.456, averaged=True))
+    monkeypatch.setitem(METRICS, "seconds", Metric("seconds", "seconds"))
+    monkeypatch.setitem(table._METRIC_NAMES, "seconds", "seconds")
+    assert verdicts(quiz.verify("--results=older", "--regrade")) == ["reproduced"] * 2
+
+    quiz.reference("pupil,no_think,quiz,seconds,123.5\npupil,full_think,quiz,seconds,250\n")
+    quiz.run(status=None)
+    assert [row["seconds"] for row in quiz.project.table(RESULTS / "runs.csv")] == ["123.456"] * 2
+    quiz.hrbench("pack", RESULTS, "--output=results.zip")
+    (rows,) = (content for name, content in members().items() if name.endswith("problems.csv"))
+    assert rows.count(b",123.456,") == 40
+    assert sorted(verdicts(quiz.verify("--results=results.zip", status=1))) == ["differs", "reproduced"]
+
+    edit_row("3", folder=RESULTS, seconds=1)
+    assert "seconds: recorded 1, found 123.456" in quiz.hrbench(
+        "verify", "--results", RESULTS, "--regrade", status=1
+    )
+    assert "missing" in verdicts(quiz.verify("--results", RESULTS, status=None))

@@ -12,6 +12,13 @@ Cell = tuple[str, str, str]
 """The model, method and dataset that identify a run with all its repeats."""
 
 
+SHARES = frozenset(
+    {"accuracy", "cut_off", "unanswered", "escalated", "escalated_and_wrong"}
+    | {"routed_to_think", "routed_to_no_think", "solved_beyond_modes"}
+)
+"""The measures that are true or false of each problem, in percent. Any other is an amount, as tokens are."""
+
+
 class Form(Enum):
     LEVEL = auto()
     GAIN = auto()
@@ -34,12 +41,12 @@ class Metric:
     @property
     def is_percentage(self) -> bool:
         """True if the metric is a share of the problems, from 0 to 100."""
-        return self.measure != "tokens" and self.form is Form.LEVEL
+        return self.measure in SHARES and self.form is Form.LEVEL
 
     @property
     def is_relative(self) -> bool:
         """True if the metric's tolerances and margins are relative percentages, not points."""
-        return self.measure == "tokens" and self.form in (Form.LEVEL, Form.MULTIPLE)
+        return self.measure not in SHARES and self.form in (Form.LEVEL, Form.MULTIPLE)
 
 
 METRICS = {

@@ -20,7 +20,7 @@ GENERATING_CODE = (
     *("stages/data.py", "stages/rollout", "study/plan.py", "results/transcripts.py"),
 )
 """The code that every strategy runs on. It includes the graders, as strategies extract answers too."""
-GRADING_CODE = ("domains", "graders", "stages/evaluate")
+GRADING_CODE = ("domains", "graders", "results/columns.py", "stages/evaluate")
 JUDGING_CODE = ("strategies/json_replies.py",)
 
 Fields = Mapping[str, Any]

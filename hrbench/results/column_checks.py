@@ -1,7 +1,5 @@
 """Runs a pandera schema, and words its failures for the person who has to mend the table."""
 
-import re
-
 import pandas as pd
 import pandera.pandas as pa
 from pandera.errors import SchemaErrors
@@ -24,18 +22,11 @@ def conform(table: pd.DataFrame, schema: pa.DataFrameSchema, origin: str) -> pd.
         for case in (in_cells if len(in_cells) else cases).head(SHOWN).to_dict("records"):
             value = case["failure_case"]
             found = "is empty" if pd.isna(value) or value == "" else f"{value!r} is not valid"
-            remedy = description(schema, str(case["column"])) or case["check"]
+            remedy = getattr(schema.columns.get(case["column"]), "description", None) or case["check"]
             faults.append(f"{origin}: {place(table, case['index'])}: {case['column']}: {found}. {remedy}")
         if len(in_cells) > SHOWN:
             faults.append(f"{origin}: and {len(in_cells) - SHOWN:,} more.")
         raise InputError("\n".join(faults)) from None
-
-
-def description(schema: pa.DataFrameSchema, name: str) -> str:
-    for key, column in schema.columns.items():
-        if re.match(key, name) if column.regex else key == name:
-            return str(column.description or "")
-    return ""
 
 
 def place(table: pd.DataFrame, label: object) -> str:

@@ -12,7 +12,8 @@ from hrbench.base.csv_tables import read_sheet, refuse_long_cells, write_sheet
 from hrbench.base.digests import digest
 from hrbench.claims.quantities import Cell
 from hrbench.errors import InputError
-from hrbench.results.column_checks import conform, description, place
+from hrbench.results.column_checks import conform, place
+from hrbench.results.columns import COLUMNS, Holds, holds
 from hrbench.results.stopping import Stopping
 from hrbench.results.study_json import Description
 
@@ -30,49 +31,53 @@ _FLAGS = {
     **dict.fromkeys(["true", "t", "yes", "y", "1", "1.0", "1,0"], True),
     **dict.fromkeys(["false", "f", "no", "n", "0", "0.0", "0,0"], False),
 }
+_IN_EVERY_CHECKSUM = [
+    "repeat",
+    "problem_id",
+    "correct",
+    "tokens",
+    "reason",
+    "decision",
+    "cut_off",
+    "generations",
+]
+"""Any other column enters only where it has values, so that a new one leaves older checksums as they are."""
 _NAMED = pa.Check(lambda names: names != "")
+_FLAG = pa.Check.isin([True, False])
 _COUNT = pa.Check(lambda counts: np.isfinite(counts) & (counts >= 0))
-_TOKENS = "Give a number of tokens, 0 or more, or leave it empty if it is unknown."
+_NUMBERS = (Holds.COUNT, Holds.AMOUNT)
 
-SCHEMA = pa.DataFrameSchema(
-    {
-        **{name: pa.Column(None, _NAMED, description=f"Name the {name} on every row.") for name in CELL},
-        "repeat": pa.Column(
-            float,
-            [_COUNT, pa.Check(lambda repeats: repeats % 1 == 0)],
-            coerce=True,
-            description="Number the repeats with whole numbers from 0.",
-        ),
-        "problem_id": pa.Column(None, _NAMED, description="Name the problem on every row."),
-        "correct": pa.Column(
-            None,
-            pa.Check.isin([True, False]),
-            description="Write true or false, or 1 or 0. Leave out a problem that was not graded.",
-        ),
-        "tokens": pa.Column(float, _COUNT, coerce=True, nullable=True, description=_TOKENS),
-        "cut_off": pa.Column(
-            None,
-            pa.Check.isin([True, False]),
-            nullable=True,
-            required=False,
-            description="Write true or false, or leave it empty.",
-        ),
-        "^tokens_": pa.Column(
-            float, _COUNT, coerce=True, nullable=True, required=False, regex=True, description=_TOKENS
-        ),
-    }
-)
+
+def _rule(name: str) -> pa.Column:
+    """What a column's cells must be, with the remedy for one that is not."""
+    if name in [*CELL, "problem_id"]:
+        return pa.Column(None, _NAMED, description=f"Name the {name.removesuffix('_id')} on every row.")
+    if name == "repeat":
+        whole = [_COUNT, pa.Check(lambda repeats: repeats % 1 == 0)]
+        return pa.Column(
+            float, whole, coerce=True, description="Number the repeats with whole numbers from 0."
+        )
+    if name == "correct":
+        remedy = "Write true or false, or 1 or 0. Leave out a problem that was not graded."
+        return pa.Column(None, _FLAG, description=remedy)
+    if holds(name) is Holds.FLAG:
+        return pa.Column(None, _FLAG, nullable=True, description="Write true or false, or leave it empty.")
+    what = "a number of tokens" if "tokens" in name else "a number"
+    remedy = f"Give {what}, 0 or more, or leave it empty if it is unknown."
+    return pa.Column(float, _COUNT, coerce=True, nullable=True, description=remedy)
 
 
 def check_problems(table: pd.DataFrame, origin: str = "per-problem results") -> pd.DataFrame:
     """The table with checked types and ranges, a `repeat` column, and no problem twice in a run."""
     if table.empty and table.columns.empty:
         table = pd.DataFrame(columns=LEADING)
-    table = conform(table if "repeat" in table else table.assign(repeat=0), SCHEMA, origin)
-    table = table.astype({**dict.fromkeys([*CELL, "problem_id"], str), "repeat": int, "correct": bool})
-    if "cut_off" in table:
-        table["cut_off"] = table["cut_off"].astype("boolean")
-    for name in {"reason", "extracted", "decision", "generations"} & set(table):
+    schema = pa.DataFrameSchema(
+        {name: _rule(name) for name in [*LEADING, *_holding(table, Holds.FLAG, *_NUMBERS)]}
+    )
+    table = conform(table if "repeat" in table else table.assign(repeat=0), schema, origin)
+    types = dict.fromkeys(_holding(table, Holds.FLAG), "boolean") | dict.fromkeys([*CELL, "problem_id"], str)
+    table = table.astype({**types, "repeat": int, "correct": bool})
+    for name in set(_holding(table, Holds.LABEL, Holds.TEXT)) & set(COLUMNS) - set(LEADING):
         table[name] = table[name].astype(object).where(table[name].notna(), "")
     _refuse_duplicates(table, origin)
     return table[[*LEADING, *(name for name in table if name not in LEADING)]]
@@ -80,19 +85,18 @@ def check_problems(table: pd.DataFrame, origin: str = "per-problem results") -> 
 
 def read_problems_table(path: Path) -> pd.DataFrame:
     table = read_sheet(path, REQUIRED)
-    refuse_long_cells(table.filter([*RUN, "correct", "cut_off", *_token_columns(table)]), path, LONGEST_CELL)
-    for name in {"correct", "cut_off"} & set(table):
+    refuse_long_cells(table.filter([*CELL, *_holding(table, Holds.FLAG, *_NUMBERS)]), path, LONGEST_CELL)
+    for name in _holding(table, Holds.FLAG):
         flags = {text: _FLAGS.get(text.casefold(), text or None) for text in table[name].unique()}
         table[name] = table[name].map(flags)
-    for name in ["repeat", *_token_columns(table)]:
-        if name in table:
-            table[name] = _counts(table[name], path, table.attrs["delimiter"])
+    for name in _holding(table, *_NUMBERS):
+        table[name] = _numbers(table[name], path, table.attrs["delimiter"])
     return check_problems(table, str(path))
 
 
 def write_problems_table(table: pd.DataFrame, path: Path) -> None:
     table = check_problems(table).copy()
-    for name in _token_columns(table):
+    for name in _holding(table, Holds.COUNT):
         if (table[name].dropna() % 1 == 0).all():
             table[name] = table[name].astype("Int64")
     write_sheet(table, path)
@@ -105,14 +109,21 @@ def cell_checksums(
 
     The stopping rule enters every digest, so rows fail theirs if a rule is added, changed or removed.
     """
-    read = ["repeat", "problem_id", "correct", "tokens", "reason", "decision", "cut_off", "generations"]
-    rows = table.reindex(columns=[*CELL, *read]).sort_values(["repeat", "problem_id"])
+    later = [
+        name
+        for name, column in COLUMNS.items()
+        if column.in_checksum and name not in [*CELL, *_IN_EVERY_CHECKSUM]
+    ]
+    rows = table.reindex(columns=[*CELL, *_IN_EVERY_CHECKSUM, *later]).sort_values(["repeat", "problem_id"])
     rule = [[stopping.claim, stopping.scope, stopping.looks[-1].level]] if stopping else []
-    return {
-        "/".join(map(str, cell)): digest([*own[read].astype(str).to_numpy().tolist(), *rule])[:32]
-        for cell, own in rows.groupby(CELL)
-        if cell not in but
-    }
+
+    def checksum(own: pd.DataFrame) -> str:
+        filled = [name for name in later if own[name].dropna().astype(str).ne("").any()]
+        return digest([*own[[*_IN_EVERY_CHECKSUM, *filled]].astype(str).to_numpy().tolist(), *rule, *filled])[
+            :32
+        ]
+
+    return {"/".join(map(str, cell)): checksum(own) for cell, own in rows.groupby(CELL) if cell not in but}
 
 
 def edited_cells(table: pd.DataFrame, written: Description) -> set[Cell]:
@@ -122,23 +133,25 @@ def edited_cells(table: pd.DataFrame, written: Description) -> set[Cell]:
     return {cell for cell in cells if found.get(key := "/".join(cell)) != recorded.get(key)}
 
 
-def _token_columns(table: pd.DataFrame) -> list[str]:
-    return [name for name in table.columns if name == "tokens" or name.startswith("tokens_")]
+def _holding(table: pd.DataFrame, *kinds: Holds) -> list[str]:
+    return [name for name in table.columns if holds(name) in kinds]
 
 
-def _counts(cells: pd.Series, path: Path, delimiter: str) -> pd.Series:
-    texts = cells.unique()
+def _numbers(cells: pd.Series, path: Path, delimiter: str) -> pd.Series:
+    texts, name = cells.unique(), str(cells.name)
     shown = DecimalMarks.shown_by(text for text in texts if not text.isdecimal())
     # Between commas, a count such as 1,23 is more likely a slip than a fraction of a token.
     notation = DecimalMarks(shown.point, shown.comma and delimiter != ",")
     values = {"": np.nan}
     for text in filter(None, texts):
         try:
-            values[text] = float(text if text.isdecimal() else notation.read(text, thousands=True))
+            values[text] = float(
+                text if text.isdecimal() else notation.read(text, thousands=holds(name) is Holds.COUNT)
+            )
         except ValueError as error:
-            remedy = error if text[0].isdecimal() else description(SCHEMA, str(cells.name))
+            remedy = error if text[0].isdecimal() else _rule(name).description
             raise InputError(
-                f"{path}: line {cells.eq(text).idxmax()}: {cells.name}: {text!r} is not valid. {remedy}"
+                f"{path}: line {cells.eq(text).idxmax()}: {name}: {text!r} is not valid. {remedy}"
             ) from None
     return cells.map(values)
 

@@ -11,6 +11,7 @@ import pandera.pandas as pa
 from hrbench.base.csv_tables import read_sheet, write_sheet
 from hrbench.graders.grade import Reason
 from hrbench.results.column_checks import conform
+from hrbench.results.columns import BY_PURPOSE, COLUMNS
 from hrbench.results.problems import CELL, RUN
 from hrbench.results.study_json import Description, MethodInfo
 from hrbench.results.transcripts import RunKey
@@ -57,23 +58,29 @@ def shares(problems: pd.DataFrame) -> pd.DataFrame:
     return pd.DataFrame({name: flag.astype(float) * 100 for name, flag in flags.items()})
 
 
+def amounts(problems: pd.DataFrame) -> pd.DataFrame:
+    """The columns that are averaged in their own unit, such as `tokens`."""
+    return problems.filter([name for name, column in COLUMNS.items() if column.averaged]).astype(float)
+
+
 def summarise(problems: pd.DataFrame, description: Description | None = None) -> pd.DataFrame:
     """One row for each run of a checked table. A description adds failed problems and swept parameters."""
     values = pd.concat(
         [
             problems[RUN],
             (problems["correct"] * 100.0).rename("accuracy"),
-            problems["tokens"],
+            amounts(problems),
             shares(problems),
             # A problem that made no call for a purpose spent nothing on it.
-            problems.filter(regex="^tokens_").astype(float).fillna(0),
+            problems.filter(regex=f"^{BY_PURPOSE}").astype(float).fillna(0),
         ],
         axis="columns",
     )
     runs = values.groupby(RUN, sort=False)
     summary = runs.mean()
-    # The problems whose tokens are known need not be like the others.
-    summary["tokens"] = summary["tokens"].where(runs["tokens"].count() == runs.size())
+    for name in amounts(problems).columns:
+        # The problems for which it is known need not be like the others.
+        summary[name] = summary[name].where(runs[name].count() == runs.size())
     summary.insert(0, "problems", runs.size())
     if description:
         failed = {run.key: len(run.failed_problems) for run in description.runs}

@@ -2,7 +2,6 @@
 
 import json
 import os
-import re
 import shutil
 import tempfile
 from collections.abc import Iterator
@@ -14,10 +13,11 @@ from hrbench.base.csv_tables import read_sheet, write_sheet
 from hrbench.base.digests import file_digest
 from hrbench.base.files import MADE_AGAIN, read_json, write_json
 from hrbench.errors import WITHHELD, InputError
+from hrbench.results.columns import Holds, holds
 from hrbench.results.known_datasets import confidential_datasets, may_quote
 from hrbench.results.opening import Results, open_results
 from hrbench.results.pack_file import is_pack, write_pack
-from hrbench.results.problems import CELL, FAILURES, LEADING, PROBLEMS, RUN
+from hrbench.results.problems import CELL, FAILURES, PROBLEMS, RUN
 from hrbench.results.references import COPY, all_files
 from hrbench.results.report_files import report_files
 from hrbench.results.stopping import STOPPING, write_stopping
@@ -29,10 +29,6 @@ REPORT = ("report.html", "verdicts.md", "verdicts.json")
 SCRUBBED = ("runs.csv", *REPORT, "strategies/*.????????.py")
 WORDS_IN_AN_ID = 4
 """With more, a problem's id may be its question, and a decision may be a reply."""
-NO_TEXT = re.compile(
-    "|".join([*LEADING, "reason|decision|cut_off|generations|correct_by_rules|tokens_.*|refused"])
-)
-"""The columns that cannot quote a problem."""
 
 
 def pack(folder: Path, output: Path) -> list[str]:
@@ -158,7 +154,9 @@ class _Packer:
             # A table from elsewhere may spell a dataset's name in its own way.
             datasets = self._results.problems["dataset"] if name == PROBLEMS else table["dataset"]
             hidden, kept = datasets.isin(self._confidential), table.copy()
-            for column in (column for column in table if not NO_TEXT.fullmatch(str(column))):
+            for column in (
+                column for column in table if holds(str(column)) is Holds.TEXT and column != "refused"
+            ):
                 quotes = hidden & may_quote(table[column])
                 kept[column] = table[column].map(scrub).mask(quotes, WITHHELD if column == "cause" else "")
             if kept.equals(table):

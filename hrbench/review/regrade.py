@@ -16,6 +16,7 @@ from hrbench.domains.grader import Grader
 from hrbench.domains.rules import domain_of
 from hrbench.errors import HRBenchError, some
 from hrbench.graders.grade import Grade, Output, Reason
+from hrbench.results.columns import cells_of
 from hrbench.results.known_datasets import confidential_datasets
 from hrbench.results.opening import Results
 from hrbench.results.pack_file import naming_pack
@@ -107,14 +108,7 @@ class _Regrader:
             self._skip("the tokens, since their calls were not recorded")
             return
         self._recounted += 1
-        tokens = transcript.tokens
-        found = {
-            "decision": transcript.decision.strip(),
-            "cut_off": transcript.cut_off,
-            "tokens": sum(count for purpose, count in tokens.items() if purpose not in self._uncharged),
-            **{f"tokens_{purpose}": count for purpose, count in tokens.items()},
-        }
-        for name, value in found.items():
+        for name, value in cells_of(transcript, self._uncharged).items():
             if name in row and (recorded := plain_value(row[name])) != value:
                 yield Fault(name, recorded, value)
         answer, text = transcript.answer, transcript.text

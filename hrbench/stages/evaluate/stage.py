@@ -11,6 +11,7 @@ from hrbench.graders.grade import Grade, Output
 from hrbench.jobs.graph import Job
 from hrbench.jobs.receipts import write_receipt
 from hrbench.jobs.run_records import RunRecords
+from hrbench.results.columns import COLUMNS, cells_of
 from hrbench.results.transcripts import Transcript, read_transcripts
 from hrbench.stages.data import first_problems
 from hrbench.stages.evaluate.judge import open_judge
@@ -89,19 +90,12 @@ async def evaluate(plan: Plan, job: Job, workers: int) -> None:
 
 def _row(answer: Transcript, grade: Grade, uncharged: frozenset[str], *, hidden: bool) -> dict[str, Any]:
     extracted = (grade.extracted or "")[:SHOWN_CHARACTERS]
-    return {
-        "model": answer.model,
-        "method": answer.method,
-        "dataset": answer.dataset,
-        "repeat": answer.repeat,
-        "problem_id": answer.problem_id,
+    cells = cells_of(answer, uncharged) | {
+        **{name: getattr(answer, name) for name in ("model", "method", "dataset", "repeat", "problem_id")},
         "correct": grade.correct,
-        "tokens": sum(tokens for purpose, tokens in answer.tokens.items() if purpose not in uncharged),
         "reason": grade.reason,
         # Anything longer than an option's letter could quote the problem.
         "extracted": "" if hidden and len(extracted) > 1 else extracted,
-        "decision": answer.decision,
-        "cut_off": answer.cut_off,
         "generations": " ".join(sorted(call.key[:KEY_DIGITS] for call in answer.calls)),
-        **{f"tokens_{purpose}": tokens for purpose, tokens in answer.tokens.items()},
     }
+    return {name: cells[name] for name in [*COLUMNS, *cells] if name in cells}

@@ -13,7 +13,7 @@ import numpy as np
 from scipy import special
 
 from hrbench.claims.predicates import Comparison, Group
-from hrbench.claims.quantities import Form, Quantity
+from hrbench.claims.quantities import SHARES, Form, Quantity
 from hrbench.verify.audit.checks import Audit
 from hrbench.verify.stats.bootstrap import FEWEST_PROBLEMS
 from hrbench.verify.stats.samples import Array
@@ -82,7 +82,7 @@ class Chance:
     def _spread(self, quantity: Quantity, level: Quantity) -> float:
         """The standard deviation of one answer of a run, in the quantity's unit."""
         form = quantity.kind.form
-        if quantity.kind.measure == "tokens":
+        if quantity.kind.measure not in SHARES:
             value = self._published(quantity, math.inf)
             return LENGTH_SPREAD * (value - 100 if form is Form.REDUCTION else value)
         share = min(max(self._published(level, 50), 1), 99)

@@ -10,7 +10,7 @@ from collections import defaultdict
 from collections.abc import Iterator, Sequence
 from dataclasses import dataclass
 
-from hrbench.claims.quantities import Form, Quantity
+from hrbench.claims.quantities import SHARES, Form, Quantity
 from hrbench.verify.reference.table import Number
 
 Node = tuple[str, str, str, str | None]
@@ -87,12 +87,12 @@ def _ends(quantity: Quantity) -> tuple[Node, Node] | None:
 
 
 def _to_difference(value: float, quantity: Quantity) -> float:
-    if quantity.kind.measure != "tokens":
+    if quantity.kind.measure in SHARES:
         return value
     return math.log(max(1 - value / 100 if quantity.kind.form is Form.REDUCTION else value, _TINY))
 
 
 def _from_difference(difference: float, quantity: Quantity) -> float:
-    if quantity.kind.measure != "tokens":
+    if quantity.kind.measure in SHARES:
         return difference
     return 100 * (1 - math.exp(difference)) if quantity.kind.form is Form.REDUCTION else math.exp(difference)

@@ -15,7 +15,7 @@ import pandas as pd
 from hrbench.errors import InputError
 from hrbench.verify.stats.samples import Array
 
-COST = "cost"
+COST = "tokens charged"
 """The name of the measure that `costs` gives."""
 UNITS = {"": 1, "k": 1e3, "m": 1e6, "b": 1e9, "g": 1e9}
 MOST_PASSES = 100

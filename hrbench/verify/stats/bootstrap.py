@@ -15,7 +15,7 @@ import numpy as np
 from scipy import special
 
 from hrbench.claims.predicates import Term
-from hrbench.claims.quantities import Cell, Form, Quantity
+from hrbench.claims.quantities import SHARES, Cell, Form, Quantity
 from hrbench.verify.stats.samples import Array, Assumption, Samples
 from hrbench.verify.stats.significance import ALPHA, wilson
 
@@ -112,7 +112,7 @@ class Bootstrap:
                 total += weight * self.draws(quantity)
                 sizes = self.sizes(quantity)
                 fewest = min(fewest, *sizes)
-                if quantity.kind.measure != "tokens":
+                if quantity.kind.measure in SHARES:
                     # Two runs that agree on 30 problems may still differ on the 31st, which no resample
                     # shows. Half a problem's variance for each run allows for it (Agresti and Min, 2005).
                     runs = 1 if quantity.baseline is None else 2
@@ -150,7 +150,7 @@ def variance_at(terms: Sequence[Term], offset: float, sizes: Sequence[float]) ->
     Thirty right answers of thirty do not vary, yet a true share of 95% gives them one time in five.
     """
     kinds = [quantity.kind for _, quantity in terms]
-    if any(kind.measure == "tokens" or kind.form is Form.RELATIVE_GAIN for kind in kinds):
+    if any(kind.measure not in SHARES or kind.form is Form.RELATIVE_GAIN for kind in kinds):
         return 0.0
     return sum(abs(offset) * (100 - abs(offset)) / size for size in sizes) / len(sizes) ** 2
 

@@ -6,7 +6,7 @@ Both use the same problems, so the noise is that of generating, and the publishe
 import math
 from dataclasses import dataclass
 
-from hrbench.claims.quantities import Cell, Form, Quantity
+from hrbench.claims.quantities import SHARES, Cell, Form, Quantity
 from hrbench.verify.stats.bootstrap import FEWEST_PROBLEMS, Bootstrap, Estimate
 from hrbench.verify.stats.copies import effective_repeats
 from hrbench.verify.stats.samples import Samples
@@ -37,7 +37,7 @@ def measure_noise(bootstrap: Bootstrap, quantity: Quantity, published: float) ->
     own = [bootstrap.samples.by_cell[cell] for cell in bootstrap.samples.cells(quantity)]
     if any(sample.problems < (FEWEST_PROBLEMS if sample.partial else 2) for sample in own):
         return Noise(None, 1.0, "too few problems")
-    if quantity.kind.measure == "tokens":
+    if quantity.kind.measure not in SHARES:
         return _token_noise(bootstrap, quantity, published)
     return _share_noise(bootstrap, quantity, published)
 

@@ -11,12 +11,12 @@ import numpy as np
 import pandas as pd
 from numpy.typing import NDArray
 
-from hrbench.claims.quantities import AVERAGE, Cell, Quantity
+from hrbench.claims.quantities import AVERAGE, SHARES, Cell, Quantity
 from hrbench.manifests.catalog import Catalog
 from hrbench.results.opening import Results
 from hrbench.results.problem_sets import Part
 from hrbench.results.problems import RUN
-from hrbench.results.runs import shares
+from hrbench.results.runs import amounts, shares
 from hrbench.results.study_json import RunInfo
 from hrbench.results.transcripts import RunKey
 from hrbench.strategies.spec import MethodSpec
@@ -61,6 +61,10 @@ class Sample:
     @property
     def repeats(self) -> int:
         return int(self.marks.shape[1])
+
+    def highest(self, measure: str) -> float:
+        """The most that one answer can have. Of the amounts, only the tokens have a cap."""
+        return 100 if measure in SHARES else self.cap if measure == "tokens" else np.inf
 
     @cached_property
     def copies(self) -> Array:
@@ -151,7 +155,7 @@ class Samples:
         values, highest = sample.measures.get(measure), self._assumed.get((cell, measure))
         if values is None or highest is None:
             return values
-        return np.where(sample.failed, highest * (sample.cap if measure == "tokens" else 100), values)
+        return np.where(sample.failed, sample.highest(measure) if highest else 0, values)
 
     def assuming(self, assumption: Assumption) -> "Samples":
         assumed = copy.copy(self)
@@ -304,9 +308,7 @@ def failures_note(count: int) -> str:
 
 
 def _columns(problems: pd.DataFrame) -> tuple[Mapping[str, Array], NDArray[np.object_]]:
-    table = shares(problems).assign(
-        accuracy=problems["correct"] * 100.0, tokens=problems["tokens"].astype(float)
-    )
+    table = shares(problems).assign(accuracy=problems["correct"] * 100.0, **amounts(problems))
     table["escalated_and_wrong"] = table["escalated"] * (table["accuracy"] == 0)
     generations = problems.reindex(columns=["generations"], fill_value="")["generations"].to_numpy(object)
     return {str(name): table[name].to_numpy(float) for name in table}, generations

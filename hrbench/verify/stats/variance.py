@@ -12,7 +12,7 @@ from dataclasses import dataclass
 import numpy as np
 
 from hrbench.claims.predicates import Term
-from hrbench.claims.quantities import Cell, Form, Quantity
+from hrbench.claims.quantities import SHARES, Cell, Form, Quantity
 from hrbench.verify.stats.bootstrap import FEWEST_PROBLEMS, Bootstrap, Estimate, variance_at
 from hrbench.verify.stats.copies import effective_repeats
 from hrbench.verify.stats.samples import Array, Samples
@@ -157,14 +157,18 @@ class Variances:
 
     def _skew(self, weights: Weights, answers: Array) -> float:
         """The skewness of token counts, doubled until a reply at the cap is seen, as it errs low then."""
-        if any(measure != "tokens" for _, measure in weights) or not np.ptp(answers) > 0:
+        if any(measure in SHARES for _, measure in weights) or not np.ptp(answers) > 0:
             return 0.0
         deviations = answers - answers.mean()
         squares = deviations * deviations
         skew = float((squares * deviations).mean() / squares.mean() ** 1.5)
         # The runs whose long replies lie in the longer tail.
-        runs = [self.samples.by_cell[cell] for (cell, _), weight in weights.items() if weight * skew > 0]
-        return skew * (1 + any(run.measures["tokens"].max() < run.cap for run in runs))
+        runs = [
+            (self.samples.by_cell[cell], name)
+            for (cell, name), weight in weights.items()
+            if weight * skew > 0
+        ]
+        return skew * (1 + any(run.measures[name].max() < run.highest(name) for run, name in runs))
 
     def _unseen(self, weights: Weights) -> float:
         """The variance to allow for unseen answers, such as a first disagreement or a very long reply.
@@ -174,10 +178,12 @@ class Variances:
         """
         grades, lengths = 0.0, 0.0
         for (cell, measure), weight in weights.items():
-            if measure == "tokens":
+            if measure not in SHARES:
                 sample = self.samples.by_cell[cell]
                 seen = sample.measures[measure].max()
-                lengths = max(lengths, weight**2 * (min(LONG_REPLY * seen, sample.cap) ** 2 - seen**2) / 2)
+                lengths = max(
+                    lengths, weight**2 * (min(LONG_REPLY * seen, sample.highest(measure)) ** 2 - seen**2) / 2
+                )
             else:
                 grades += (weight * 100) ** 2 / 2
         return grades + lengths

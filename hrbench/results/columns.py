@@ -1,0 +1,62 @@
+"""The table of the columns of `problems.csv`, which all that writes, reads or checks them follows."""
+
+from collections.abc import Callable, Collection
+from dataclasses import dataclass
+from enum import Enum, auto
+
+from hrbench.results.transcripts import Transcript
+
+BY_PURPOSE = "tokens_"
+"""The prefix of the columns that split `tokens` by the purpose of the calls."""
+
+
+class Holds(Enum):
+    LABEL = auto()
+    """A name, an id or a word of a fixed set, which cannot quote a problem."""
+    TEXT = auto()
+    """Text that may quote a problem, so a pack leaves it out for a confidential dataset."""
+    FLAG = auto()
+    COUNT = auto()
+    """A number, 0 or more, that people write in groups of thousands."""
+    AMOUNT = auto()
+    """A number, 0 or more, in which 1.234 is a fraction."""
+
+
+@dataclass(frozen=True)
+class Column:
+    holds: Holds
+    of: Callable[[Transcript], object] | None = None
+    """Gives an answer's cell, or None if it is unknown. `--regrade` holds the cell against it."""
+    averaged: bool = False
+    """Whether `runs.csv` has its mean, which a metric can then measure."""
+    in_checksum: bool = True
+
+
+COLUMNS = {
+    **dict.fromkeys(["model", "method", "dataset", "problem_id"], Column(Holds.LABEL)),
+    "repeat": Column(Holds.COUNT),
+    "correct": Column(Holds.FLAG),
+    "tokens": Column(Holds.COUNT, averaged=True),
+    "reason": Column(Holds.LABEL),
+    "extracted": Column(Holds.TEXT, in_checksum=False),
+    "decision": Column(Holds.LABEL, lambda answer: answer.decision.strip()),
+    "cut_off": Column(Holds.FLAG, lambda answer: answer.cut_off),
+    "generations": Column(Holds.LABEL),
+    "correct_by_rules": Column(Holds.LABEL, in_checksum=False),
+}
+
+
+def holds(name: str) -> Holds:
+    """What a column holds. One that the package does not know may hold anything."""
+    if name in COLUMNS:
+        return COLUMNS[name].holds
+    return Holds.COUNT if name.startswith(BY_PURPOSE) else Holds.TEXT
+
+
+def cells_of(answer: Transcript, uncharged: Collection[str]) -> dict[str, object]:
+    """The cells that an answer's transcript decides. `tokens` leaves out the `uncharged` purposes."""
+    return {
+        "tokens": sum(count for purpose, count in answer.tokens.items() if purpose not in uncharged),
+        **{name: column.of(answer) for name, column in COLUMNS.items() if column.of},
+        **{BY_PURPOSE + purpose: count for purpose, count in answer.tokens.items()},
+    }
