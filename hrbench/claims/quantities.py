@@ -3,13 +3,11 @@
 from collections.abc import Callable, Sequence
 from dataclasses import dataclass, field
 from enum import Enum, auto
+from typing import NamedTuple
 
 from hrbench.claims.baselines import Baselines, default_baselines
 
 AVERAGE = "average"
-
-Cell = tuple[str, str, str]
-"""The model, method and dataset that identify a run with all its repeats."""
 
 
 SHARES = frozenset(
@@ -17,6 +15,14 @@ SHARES = frozenset(
     | {"routed_to_think", "routed_to_no_think", "solved_beyond_modes"}
 )
 """The measures that are true or false of each problem, in percent. Any other is an amount, as tokens are."""
+
+
+class Cell(NamedTuple):
+    """The model, method and dataset that identify a run with all its repeats."""
+
+    model: str
+    method: str
+    dataset: str
 
 
 class Form(Enum):
@@ -101,7 +107,7 @@ class Quantity:
 
     def needs(self, averaged: Sequence[str], stand_in: StandIn) -> set[Cell]:
         return {
-            (self.model, stand_in(self.model, method), dataset)
+            Cell(self.model, stand_in(self.model, method), dataset)
             for method in self.methods()
             for dataset in self.datasets(averaged)
         }

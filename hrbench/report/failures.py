@@ -116,7 +116,7 @@ class Failures:
             places, ids = pd.factorize(rows["problem_id"], sort=True)
             found: Mapping[Any, Any] = rows.groupby(["model", "method", "repeat"]).indices
             for (model, method, _), at in sorted(found.items()):
-                cell = (model, method, str(dataset))
+                cell = Cell(model, method, str(dataset))
                 if cell in self._samples.by_cell and cell not in self._runs:
                     self._runs[cell] = Answers(np.full(len(ids), -1), columns)
                     self._runs[cell].rows[places[at]] = rows.index[at]
@@ -131,7 +131,7 @@ class Failures:
         examples: list[tuple[tuple[bool, int, int], Mask, Sequence[Answers]]] = []
         for model, method, against in self._subjects(pattern):
             runs = {
-                dataset: [self._runs[model, name, dataset] for name in (method, *against)]
+                dataset: [self._runs[Cell(model, name, dataset)] for name in (method, *against)]
                 for dataset in self._description.datasets
                 if all((model, name, dataset) in self._runs for name in (method, *against))
             }

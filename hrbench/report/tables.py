@@ -7,7 +7,7 @@ from dataclasses import dataclass
 
 import pandas as pd
 
-from hrbench.claims.quantities import AVERAGE, METRICS, Form, Quantity, show
+from hrbench.claims.quantities import AVERAGE, METRICS, Cell, Form, Quantity, show
 from hrbench.report.layout import layout_of
 from hrbench.results.study_json import TableInfo
 from hrbench.verify.verification import Verification
@@ -110,7 +110,7 @@ class Entries:
 
     def flags(self, models: Iterable[str], methods: Iterable[str], datasets: Iterable[str]) -> list[str]:
         planned = self._bootstrap.samples.planned
-        cells = itertools.product(models, methods, datasets)
+        cells = map(Cell._make, itertools.product(models, methods, datasets))
         return list(dict.fromkeys(run.flag for cell in cells for run in planned.get(cell, ()) if run.flag))
 
     def dagger(self, models: Iterable[str], method: str, datasets: Iterable[str]) -> str:
@@ -159,9 +159,9 @@ def build_table(key: str, info: TableInfo, verification: Verification, entries: 
     cells = [
         cell
         for cell in planned
-        if cell[0] in info.models and cell[1] in info.methods and cell[2] in info.datasets
+        if cell.model in info.models and cell.method in info.methods and cell.dataset in info.datasets
     ]
-    datasets = [name for name in info.datasets if any(cell[2] == name for cell in cells)]
+    datasets = [name for name in info.datasets if any(cell.dataset == name for cell in cells)]
     pairs = {cell[:2] for cell in cells}
     defaults = entries.layout["columns"]
     wanted = info.columns or defaults.get(key, defaults["default"])
@@ -266,7 +266,7 @@ def _applies(metric: str, method: str, verification: Verification) -> bool:
 
 def _notes(model: str, method: str, datasets: Sequence[str], verification: Verification) -> Iterator[str]:
     samples, info = verification.bootstrap.samples, verification.description.methods[method]
-    cells = [cell for name in datasets if (cell := (model, method, name)) in samples.planned]
+    cells = [cell for name in datasets if (cell := Cell(model, method, name)) in samples.planned]
     if info.fidelity == "approximation":
         yield f"{info.name} is an approximation. {info.differs or ''}".strip()
     elif info.fidelity:
@@ -280,7 +280,7 @@ def _notes(model: str, method: str, datasets: Sequence[str], verification: Verif
     elif any(samples.by_cell[cell].partial for cell in cells):
         yield f"On only {sum(samples.by_cell[cell].problems for cell in cells):,} of the problems."
     if repeated := [
-        f"{sample.repeats} repeats on {verification.names.show('dataset', cell[2])}"
+        f"{sample.repeats} repeats on {verification.names.show('dataset', cell.dataset)}"
         for cell in cells
         if (sample := samples.by_cell.get(cell)) and sample.repeats > 1
     ]:
@@ -288,7 +288,7 @@ def _notes(model: str, method: str, datasets: Sequence[str], verification: Verif
     if failed := samples.failed(cell for cell in cells if cell in samples.by_cell):
         yield f"Without {failed:,} of its problems, which failed."
     baseline = samples.stand_in(model, samples.baselines.default)
-    pairs = [(cell, (model, baseline, cell[2])) for cell in cells]
+    pairs = [(cell, cell._replace(method=baseline)) for cell in cells]
     if method != baseline and all(
         set(pair) <= set(samples.by_cell) and samples.same_generations(*pair) for pair in pairs
     ):

@@ -16,6 +16,7 @@ import pandas as pd
 from hrbench.base.files import MADE_AGAIN, read_json
 from hrbench.base.problem import Problem
 from hrbench.base.typed_records import as_record
+from hrbench.claims.quantities import Cell
 from hrbench.errors import WITHHELD, InputError
 from hrbench.results.problems import cell_checksums, edited_cells
 from hrbench.results.runs import RUNS, summary_faults
@@ -35,7 +36,7 @@ def upgraded(description: Description, problems: pd.DataFrame, folder: Path) -> 
     edited = edited_cells(problems, description) if has_checksums else set()
     if not has_checksums and (folder / RUNS).exists():
         # An edit then shows where the rows no longer give what the summary says.
-        edited = {run[:3] for run, *_ in summary_faults(problems, folder / RUNS)}
+        edited = {Cell(*run[:3]) for run, *_ in summary_faults(problems, folder / RUNS)}
     stopping = description.stopping or _stopping(description, folder)
     # A run whose rows are all gone has no checksum, and must not pass for one that never had any.
     checksums = dict.fromkeys(map("/".join, edited), "") | cell_checksums(problems, stopping, but=edited)

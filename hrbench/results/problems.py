@@ -129,7 +129,7 @@ def cell_checksums(
 def edited_cells(table: pd.DataFrame, written: Description) -> set[Cell]:
     """The runs whose rows do not have the checksum that `written` records."""
     found, recorded = cell_checksums(table, written.stopping), written.checksums or {}
-    cells = {*table[CELL].drop_duplicates().itertuples(False, None), *(run.cell for run in written.runs)}
+    cells = {*map(Cell._make, table[CELL].drop_duplicates().to_numpy()), *(run.cell for run in written.runs)}
     return {cell for cell in cells if found.get(key := "/".join(cell)) != recorded.get(key)}
 
 

@@ -11,6 +11,7 @@ from typing_extensions import TypedDict
 
 from hrbench.base.files import MADE_AGAIN, read_json, write_json
 from hrbench.base.typed_records import as_record
+from hrbench.claims.quantities import Cell
 from hrbench.errors import InputError
 from hrbench.results.setting_differences import of_cell
 from hrbench.results.stopping import Stopping
@@ -68,8 +69,8 @@ class RunInfo:
     """True if an imported log says that its problems were picked by their ids."""
 
     @property
-    def cell(self) -> tuple[str, str, str]:
-        return self.model, self.method, self.dataset
+    def cell(self) -> Cell:
+        return Cell(self.model, self.method, self.dataset)
 
     @property
     def key(self) -> tuple[str, str, str, int]:
@@ -184,7 +185,7 @@ class Description:
         """True for an import or a table, which belong to no study."""
         return not self.study
 
-    def cap(self, cell: tuple[str, str, str]) -> float:
+    def cap(self, cell: Cell) -> float:
         """The most tokens that one reply of a run could have, or 0 if that was not recorded."""
         if not self.settings:
             logged = (run.provenance.get("max_tokens") or 0 for run in self.runs if run.cell == cell)

@@ -126,8 +126,9 @@ def compare(
 
 def _run_of(cell: Cell, method: str, baselines: Baselines, runs: Collection[Cell]) -> Cell:
     """A model with efforts has other runs in the place of the two modes."""
-    model, _, dataset = cell
-    named, stand_in = (model, method, dataset), (model, baselines.stand_ins.get(method, method), dataset)
+    named, stand_in = (
+        cell._replace(method=name) for name in (method, baselines.stand_ins.get(method, method))
+    )
     return stand_in if named not in runs and stand_in in runs else named
 
 
@@ -144,7 +145,7 @@ def _with_routers(
     positions = rows.groupby(CELL).indices
     asked = rows.groupby(["model", "dataset"])["problem_id"].unique()
     for place, row in enumerate(each):
-        cell = (row.model, row.method, row.dataset)
+        cell = Cell(row.model, row.method, row.dataset)
         modes = [_run_of(cell, method, baselines, others) for method in (baselines.think, baselines.no_think)]
         if not all(mode in others for mode in modes):
             continue
@@ -162,7 +163,7 @@ def _with_routers(
 def _rows(sides: Mapping[Cell, list[Outcomes]], against: Mapping[Cell, Cell]) -> tuple[list[Row], list[Row]]:
     by_method: dict[tuple[str, str, str], dict[str, list[Outcomes]]] = defaultdict(dict)
     for cell, pair in sides.items():
-        by_method[*cell[:2], against[cell][1]][cell[2]] = pair
+        by_method[cell.model, cell.method, against[cell].method][cell.dataset] = pair
     rows, averages = [], []
     for (model, method, baseline), datasets in by_method.items():
         pairs = Pairs(datasets)

@@ -3,7 +3,7 @@
 from collections.abc import Iterator, Mapping, Sequence
 from dataclasses import asdict, dataclass, replace
 from enum import StrEnum
-from typing import Any, cast
+from typing import Any
 
 from hrbench.claims.quantities import Cell
 from hrbench.errors import Exit
@@ -74,7 +74,7 @@ class Regrading:
         """No verdict rests on a run that was found out. An imported one may be spelt otherwise there."""
         names = results.names
         cells = {
-            cast(Cell, tuple(names.find(kind, name := getattr(each, kind)) or name for kind in KINDS))
+            Cell._make(names.find(kind, name := getattr(each, kind)) or name for kind in KINDS)
             for each in self.disagreements
             if each.cause not in HARMLESS
         }

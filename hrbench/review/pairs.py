@@ -45,7 +45,7 @@ def outcomes_by_cell(rows: pd.DataFrame) -> dict[Cell, Outcomes]:
     table = grouped[["correct", "tokens"]].mean().assign(repeats=grouped.size())
     table["tokens"] = table["tokens"].where(grouped["tokens"].count() == table["repeats"])
     return {
-        (str(model), str(method), str(dataset)): own.droplevel([*CELL])
+        Cell(str(model), str(method), str(dataset)): own.droplevel([*CELL])
         for (model, method, dataset), own in table.groupby(CELL, sort=False)
     }
 

@@ -11,6 +11,7 @@ import pandas as pd
 
 from hrbench.base.concurrency import for_each
 from hrbench.base.problem import Problem
+from hrbench.claims.quantities import Cell
 from hrbench.data.spec import DatasetSpec
 from hrbench.domains.grader import Grader
 from hrbench.domains.rules import domain_of
@@ -162,7 +163,7 @@ class _Regrader:
     def _cause(self, row: Row, problem: Problem, grade: Grade, inputs: GradingInputs) -> Cause:
         """Why a grade differs, when its row and its problem have no fault of their own."""
         results, domain = self._results, domain_of(problem.domain)
-        edited = "edited" in results.unusable.get((row["model"], row["method"], row["dataset"]), ())
+        edited = "edited" in results.unusable.get(Cell(row["model"], row["method"], row["dataset"]), ())
         if not domain.has_options and Reason.TIME_OUT in (grade.reason, row.get("reason")) and not edited:
             return Cause.TIMING
         # Our graders of every version agree on a choice once they have read the same letter.

@@ -86,7 +86,9 @@ def has_other_problems(claim: Claim, samples: Samples) -> bool:
     cells = samples.needs(quantities)
     if any(samples.problem_sets[cell].part is Part.CHOSEN for cell in cells):
         return True
-    return not any(datasets[cell[2]].replaced_by for cell in cells) and any(map(samples.bias, quantities))
+    return not any(datasets[cell.dataset].replaced_by for cell in cells) and any(
+        map(samples.bias, quantities)
+    )
 
 
 def _verdict(claim: Claim, outcome: Outcome | None, level_against: float, judge: Judge) -> ClaimVerdict:
@@ -108,7 +110,7 @@ def _verdict(claim: Claim, outcome: Outcome | None, level_against: float, judge:
     leaves = {each[0].node: each for each in outcome.leaves(*levels)}
     exact = [node for node, (leaf, *_) in leaves.items() if leaf.exact and isinstance(node, Comparison)]
     if copies := samples.needs(quantity for node in exact for _, quantity in node.terms):
-        methods = ", ".join(sorted({cell[1] for cell in copies}))
+        methods = ", ".join(sorted({cell.method for cell in copies}))
         notes.append(
             f"Some runs that it compares have the same generations ({methods}). Their difference is exactly "
             "zero, so the margin alone decides."

@@ -75,7 +75,7 @@ def _why_open(verdict: NumberVerdict, level: float, samples: Samples) -> str:
     if number.doubt and not verdict.within_tolerance:
         return "The published value is in doubt, so no number of repeats would make it differ."
     if verdict.partial:
-        left = {cell[2]: (run.population or math.inf) - run.problems for cell, run in runs.items()}
+        left = {cell.dataset: (run.population or math.inf) - run.problems for cell, run in runs.items()}
         rest = f"{total:,} problems" if math.isfinite(total := sum(left.values())) else "problems"
         return f"It rests on a part of the problems. It takes the other {rest} to reproduce it."
     if verdict.failed and (verdict.within_tolerance or (noise and noise.p == 1)):

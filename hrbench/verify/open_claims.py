@@ -86,7 +86,9 @@ def _remedy(multiple: float, outcome: Outcome, cells: Sequence[Cell], judge: Jud
     runs = [samples.by_cell[cell] for cell in cells]
     if all(multiple * run.problems <= samples.size(cell) for cell, run in zip(cells, runs, strict=True)):
         more = sum(
-            {cell[2]: math.ceil((multiple - 1) * samples.by_cell[cell].problems) for cell in cells}.values()
+            {
+                cell.dataset: math.ceil((multiple - 1) * samples.by_cell[cell].problems) for cell in cells
+            }.values()
         )
         return f"If the gaps stay as they are, about {more:,} more problems would settle it."
     times = f"about {multiple:.{int(multiple < 10)}f} times as many problems"
@@ -112,8 +114,8 @@ def _remedy(multiple: float, outcome: Outcome, cells: Sequence[Cell], judge: Jud
 def _repeats(multiple: float, cells: Sequence[Cell], samples: Samples) -> str | None:
     """What gives each dataset that many times its independent answers, unless too many repeats are copies."""
     count = 1
-    for dataset in {cell[2] for cell in cells}:
-        own = [cell for cell in cells if cell[2] == dataset]
+    for dataset in {cell.dataset for cell in cells}:
+        own = [cell for cell in cells if cell.dataset == dataset]
         runs = [samples.by_cell[cell] for cell in own]
         copies = max((float(run.copies.mean()) for run in runs if run.repeats > 1), default=0)
         fewest, growth = min(run.repeats for run in runs), multiple * runs[0].problems / samples.size(own[0])

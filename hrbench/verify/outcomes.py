@@ -145,7 +145,7 @@ class Judge:
 
     def _is_twin(self, first: tuple[Cell, str], second: tuple[Cell, str]) -> bool:
         (one, measure), other = first, second[0]
-        if first == second or measure != second[1] or one[2] != other[2]:
+        if first == second or measure != second[1] or one.dataset != other.dataset:
             return first == second
         if (one, other, measure) not in self._same:
             # Two methods can send the same request, and record different decisions.

@@ -202,7 +202,9 @@ def _reference_warnings(reference: Reference, samples: Samples, names: Names) ->
                     f"`where` keeps only some problems of {id}, and the reference does not say how many its "
                     f"numbers are about. Say so in its {SIZES}."
                 )
-        for id in dict.fromkeys(cell[2] for cell, sample in samples.by_cell.items() if not sample.population):
+        for id in dict.fromkeys(
+            cell.dataset for cell, sample in samples.by_cell.items() if not sample.population
+        ):
             yield f"The size of {id} is not known, so its runs count as partial. Give its manifest `rows`."
         yield from (f"{n.origin}: not checked: {n.unknown}" for n in reference.numbers if n.unknown)
         for claim in reference.claims:

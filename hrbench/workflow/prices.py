@@ -82,7 +82,7 @@ class Prices:
             return Price(cells, lacking, None, None, None, 0, None, (), ())
         runs, methods = {cell: self._runs[cell] for cell in cells}, {cell[:2] for cell in cells}
         # The tokens that are left, with the model that generates them.
-        left = [(cell[0], _times(run.left, run.each)) for cell, run in runs.items()]
+        left = [(cell.model, _times(run.left, run.each)) for cell, run in runs.items()]
         trainers = [
             job for job in self._remaining.untrained if (job.model, job.trainings[0].method) in methods
         ]
@@ -90,7 +90,7 @@ class Prices:
         for model in dict.fromkeys(job.model for job in trainers):
             own = [job for job in trainers if job.model == model]
             recipes = [self._study.recipes[job.trainings[0].recipe] for job in own]
-            each = [run.each for cell, run in runs.items() if cell[0] == model]
+            each = [run.each for cell, run in runs.items() if cell.model == model]
             length = min(sum(each) / len(each), max(one.rollouts.sampling.max_tokens for one in recipes))
             training += [(model, _times(self._remaining.training_samples(own), length))]
         hours = _total([self._gpu_hours(model, tokens) for model, tokens in left + training])
@@ -116,7 +116,7 @@ class Prices:
 
     @cached_property
     def _runs(self) -> dict[Cell, RunPrice]:
-        return {(run.model, run.method, run.dataset): self._run(run) for run in self._jobs.plan.runs}
+        return {Cell(run.model, run.method, run.dataset): self._run(run) for run in self._jobs.plan.runs}
 
     def _run(self, run: Run) -> RunPrice:
         study, entries = self._study, self._jobs.records.answered(run)
@@ -149,8 +149,8 @@ class Prices:
         return tokens / speed / 3600 if tokens and speed else None
 
     def _keys(self, cell: Cell) -> Iterator[str]:
-        judge = self._study.judge_of(cell[2])
-        for model in (self._study.models[cell[0]], judge.model if judge else None):
+        judge = self._study.judge_of(cell.dataset)
+        for model in (self._study.models[cell.model], judge.model if judge else None):
             if model and model.hosted and model.hosted.key:
                 yield model.hosted.key
 

@@ -122,7 +122,7 @@ def _identify(folder: Path, defaults: Defaults) -> Cell:
     for path in sorted(folder.glob("summary_gpu*_of_*.json")):
         try:
             metadata = json.loads(read_text(path))["metadata"]
-            return str(metadata["model"]), str(metadata["strategy"]), str(metadata["dataset"])
+            return Cell(str(metadata["model"]), str(metadata["strategy"]), str(metadata["dataset"]))
         except (ValueError, KeyError, TypeError):
             raise InputError(
                 f"{path}: does not give metadata.model, strategy and dataset. Remove it."
@@ -140,4 +140,4 @@ def _identify(folder: Path, defaults: Defaults) -> Cell:
     model = named or names.find("model", folder.parent.name) or defaults.model
     if model is None:
         raise InputError(f"{folder}: has no summary, and its name has no model. Give one with --model.")
-    return model, rest.removeprefix(f"{model}_"), names.find("dataset", dataset) or dataset
+    return Cell(model, rest.removeprefix(f"{model}_"), names.find("dataset", dataset) or dataset)

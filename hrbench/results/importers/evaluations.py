@@ -157,7 +157,7 @@ def _evaluation(log: Log, choice: Choice, placement: Placement, *, count_failure
     ]
     answered = {answer.sample.epoch for answer in answers if answer.row}
     faults = log.faults or ["an epoch of it has no scored sample"] * (len(answered) < log.epochs)
-    cell = (str(log.model), log.method or UNNAMED_METHOD, placement.dataset)
+    cell = Cell(str(log.model), log.method or UNNAMED_METHOD, placement.dataset)
     notes = [
         *_failure_notes(log, answers),
         *_notes(log, answers, choice.scorer),

@@ -98,7 +98,7 @@ class _Imports:
             self._runs[*cell, repeat] = _run_info(evaluation, epoch, repeat)
             self._added[*cell, repeat] = [each for each in evaluation.answers if each.sample.epoch == epoch]
         # A dataset stays confidential once any of its logs was.
-        info = self._dataset(id := cell[2])
+        info = self._dataset(id := cell.dataset)
         hidden = info.confidential or evaluation.confidential
         self._datasets[id] = replace(info, size=info.size or evaluation.total("size"), confidential=hidden)
 

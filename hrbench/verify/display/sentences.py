@@ -140,9 +140,9 @@ def number_row(each: NumberVerdict, verification: Verification) -> NumberRow:
     number, quantity, names = each.number, each.number.quantity, verification.names
     noise = each.noise.half_width if each.noise else None
     cells = verification.bootstrap.samples.needs([quantity])
-    selectors = ["--models", quantity.model, "--methods", ",".join(sorted({cell[1] for cell in cells}))]
+    selectors = ["--models", quantity.model, "--methods", ",".join(sorted({cell.method for cell in cells}))]
     if quantity.dataset != AVERAGE:
-        selectors += ["--datasets", ",".join(sorted({cell[2] for cell in cells}))]
+        selectors += ["--datasets", ",".join(sorted({cell.dataset for cell in cells}))]
     tolerance = show(each.tolerance, "tokens") if quantity.metric == "tokens" else f"{each.tolerance:.3g}"
     remarks = [text for text in (number.doubt, number.note) if text not in " ".join(each.notes)]
     inferred = number.inferred and f"{number.inferred} inferred"

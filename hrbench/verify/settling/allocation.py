@@ -47,8 +47,8 @@ def progress_of(samples: Samples, cells: Sequence[Cell]) -> dict[str, DatasetPro
         return [float(run.copies.mean()) for run in runs if run.repeats > 1]
 
     progress = {}
-    for dataset in dict.fromkeys(cell[2] for cell in cells):
-        own = [cell for cell in cells if cell[2] == dataset]
+    for dataset in dict.fromkeys(cell.dataset for cell in cells):
+        own = [cell for cell in cells if cell.dataset == dataset]
         first = samples.by_cell[own[0]]
         progress[dataset] = DatasetProgress(
             int(samples.size(own[0])),

@@ -48,7 +48,7 @@ class TrialSimulator:
                     f"{origin}: the run {' '.join(cell)} cannot be replayed. Give it two repeats or more, "
                     "told apart in a `repeat` column, and the tokens of every answer."
                 )
-        self._sizes = {cell[2]: sample.problems for cell, sample in self._recorded.items()}
+        self._sizes = {cell.dataset: sample.problems for cell, sample in self._recorded.items()}
         self._lone = {cell: _stands_alone(sample.marks) for cell, sample in self._recorded.items()}
         self._streams = {cell: self._stream(cell, cells) for cell in cells}
         self.pass_tokens = sum(
@@ -62,11 +62,11 @@ class TrialSimulator:
         def answer(draws: Draws, level: float) -> Samples:
             by_cell = {}
             for cell, recorded in self._recorded.items():
-                (problems, repeats), picked = draws[cell[2]], picks[self._streams[cell]]
+                (problems, repeats), picked = draws[cell.dataset], picks[self._streams[cell]]
                 while len(picked) < repeats:
                     picked.append(random.integers(recorded.repeats, size=recorded.problems))
                 by_cell[cell] = self._drawn(
-                    cell, orders[cell[2]][:problems], np.column_stack(picked)[:problems]
+                    cell, orders[cell.dataset][:problems], np.column_stack(picked)[:problems]
                 )
             return self._samples.holding(by_cell)
 
@@ -77,7 +77,11 @@ class TrialSimulator:
     def _stream(self, cell: Cell, cells: Sequence[Cell]) -> Cell:
         """The run whose random picks this run uses, so that runs with shared generations stay paired."""
         repeats = self._recorded[cell].repeats
-        alike = [other for other in cells if other[2] == cell[2] and self._recorded[other].repeats == repeats]
+        alike = [
+            other
+            for other in cells
+            if other.dataset == cell.dataset and self._recorded[other].repeats == repeats
+        ]
         keys = [set(" ".join(self._recorded[other].generations).split()) for other in alike]
         return alike[0] if len(set().union(*keys)) < sum(map(len, keys)) else cell
 

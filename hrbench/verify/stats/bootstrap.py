@@ -98,7 +98,7 @@ class Bootstrap:
             if values is None:
                 raise LookupError(f"{cell} has no {measure}")
             means = values.mean(axis=1)
-            weights = _resampling(cell[2], len(means)) if self._resamples else np.zeros((1, len(means)))
+            weights = _resampling(cell.dataset, len(means)) if self._resamples else np.zeros((1, len(means)))
             self._means[cell, measure] = means.mean() + weights[: self._resamples + 1] @ (
                 means - means.mean()
             )

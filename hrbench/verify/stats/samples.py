@@ -83,7 +83,7 @@ class Samples:
         self.names, self.baselines = results.names, results.names.baselines
         self.planned: dict[Cell, list[RunInfo]] = defaultdict(list)
         for run in description.runs:
-            self.planned[run.model, run.method, run.dataset].append(run)
+            self.planned[run.cell].append(run)
         self.planned = dict(self.planned)
         self._methods = {cell[:2] for cell in self.planned}
 
@@ -116,7 +116,7 @@ class Samples:
         repeats: dict[Cell, list[NDArray[np.intp]]] = defaultdict(list)
         for key, positions in rows.items():
             if key[:3] not in spoilt:
-                repeats[key[:3]].append(positions)
+                repeats[Cell(*key[:3])].append(positions)
         self.by_cell = {cell: self._sample(cell, at, columns, generations) for cell, at in repeats.items()}
 
     def stand_in(self, model: str, method: str) -> str:
@@ -133,7 +133,7 @@ class Samples:
         method = self.stand_in(quantity.model, method or quantity.method)
         named = quantity.dataset in self.description.datasets
         datasets = [quantity.dataset] if named else quantity.datasets(self.averaged(quantity.model))
-        return [(quantity.model, method, dataset) for dataset in datasets]
+        return [Cell(quantity.model, method, dataset) for dataset in datasets]
 
     def needs(self, quantities: Iterable[Quantity]) -> list[Cell]:
         cells = {
@@ -146,7 +146,7 @@ class Samples:
         if measure == "solved_beyond_modes":
             model, method, dataset = cell
             grades = [
-                np.asarray(self.values((model, self.stand_in(model, name), dataset), "accuracy"))
+                np.asarray(self.values(Cell(model, self.stand_in(model, name), dataset), "accuracy"))
                 for name in (method, self.baselines.think, self.baselines.no_think)
             ]
             own, think, direct = (each[:, : min(other.shape[1] for other in grades)] for each in grades)
@@ -170,7 +170,7 @@ class Samples:
 
     def size(self, cell: Cell) -> float:
         """The size of the study's dataset, of which a `limit` takes a part. Infinite if unknown."""
-        sample, info = self.by_cell[cell], self.description.datasets[cell[2]]
+        sample, info = self.by_cell[cell], self.description.datasets[cell.dataset]
         return (info.size or sample.population or np.inf) if sample.partial else sample.problems
 
     def is_trained(self, method: str) -> bool:
@@ -214,7 +214,7 @@ class Samples:
 
     def same_generations(self, first: Cell, second: Cell) -> bool:
         one, other = self.by_cell[first], self.by_cell[second]
-        if first[2] != second[2]:
+        if first.dataset != second.dataset:
             return False
         common = min(one.repeats, other.repeats)
         if not np.array_equal(one.marks[:, :common], other.marks[:, :common]):
@@ -241,7 +241,7 @@ class Samples:
     def _incomplete(self, ids: Mapping[RunKey, NDArray[np.intp]]) -> Iterable[UnusableRun]:
         sets: dict[str, dict[RunKey, bytes]] = defaultdict(dict)
         for key, problems in ids.items():
-            expected = self.planned[key[:3]][0].problems
+            expected = self.planned[Cell(*key[:3])][0].problems
             if expected is None:
                 # A table with no study may hold a part of a dataset, but more than all is another dataset.
                 size = self.sizes.get(key[2]) or self.description.datasets[key[2]].size

@@ -86,7 +86,7 @@ class Variances:
             )
             for part in parts.values()
         ]
-        answers = [parts[cell[2]].answers(scope) for cell in self.samples.cells(terms[0][1])]
+        answers = [parts[cell.dataset].answers(scope) for cell in self.samples.cells(terms[0][1])]
         variance = max(sum(each for each, _ in shares), variance_at(terms, offset, answers))
         # Where the long replies were missed by luck, the mean is low and so is the variance that is seen.
         third = sum(
@@ -106,9 +106,10 @@ class Variances:
         return weights
 
     def parts(self, weights: Weights) -> list[DatasetVariance]:
-        datasets = dict.fromkeys(cell[2] for cell, _ in weights)
+        datasets = dict.fromkeys(cell.dataset for cell, _ in weights)
         return [
-            self._part({key: each for key, each in weights.items() if key[0][2] == id}) for id in datasets
+            self._part({key: each for key, each in weights.items() if key[0].dataset == id})
+            for id in datasets
         ]
 
     def _slopes(self, quantity: Quantity) -> list[tuple[str, float]]:
@@ -143,7 +144,7 @@ class Variances:
             generating[varied] += single * (copies[varied] + (1 - copies[varied]) / count)
         repeats, covered = effective_repeats(copies, min(counts)), problems / samples.size(cell)
         return DatasetVariance(
-            cell[2],
+            cell.dataset,
             problems,
             covered,
             repeats,
