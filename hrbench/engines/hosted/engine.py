@@ -70,7 +70,7 @@ class HostedEngine:
         async with self._spending.reserving(most, lambda: stream.billed):
             self._halt.check()
             try:
-                await self._read(body, cap, stream)
+                await self._read(body, stream)
             except (Rejected, TooLong) as error:
                 raise set_up_fault(error, body, cap) from None
             except (PassingError, Refusal):
@@ -81,7 +81,7 @@ class HostedEngine:
         most = most_tokens(chat, cap, self._host.longest_thinking)
         async with self._spending.reserving(most, lambda: stream.billed):
             self._halt.check()
-            await self._read(body, cap, stream)
+            await self._read(body, stream)
             generation = stream.generation(
                 cap, self._markers, self._host.finish_reasons or {}, thinks=bool(chat.thinks)
             )
@@ -89,7 +89,7 @@ class HostedEngine:
                 raise HaltingError(fault)
             return generation
 
-    async def _read(self, body: dict[str, Any], cap: int, stream: ChatStream) -> None:
+    async def _read(self, body: dict[str, Any], stream: ChatStream) -> None:
         passing, patience = self._host.passing_errors, self._host.timeout
         try:
             async with (
@@ -101,11 +101,9 @@ class HostedEngine:
                 await stream.read(response.iter_bytes(), deadline, patience)
         except openai.APIStatusError as error:
             wait = retry_after(error.response.headers)
-            raise host_error(
-                error.status_code, self._without_key(error.body), passing, body, cap, wait
-            ) from None
+            raise host_error(error.status_code, self._without_key(error.body), passing, body, wait) from None
         except ErrorEvent as error:
-            raise host_error(None, self._without_key(error.args[0]), passing, body, cap) from None
+            raise host_error(None, self._without_key(error.args[0]), passing, body) from None
         except PassingError:
             raise
         except TimeoutError:

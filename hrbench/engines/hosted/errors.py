@@ -1,11 +1,10 @@
 """Sorts a host's errors: try again, give this request up, or send nothing more."""
 
-import math
 import re
 from collections.abc import Collection, Mapping
 from typing import Any
 
-from hrbench.engines.context import SIZE_WORDS, long_prompt, short_context, stated_size
+from hrbench.engines.context import SIZE_WORDS, long_prompt
 from hrbench.engines.retrying import PassingError
 from hrbench.errors import HaltingError, Refusal, RunError, TooLong, quotation, quoted
 
@@ -49,6 +48,8 @@ SPENT_WORDS = re.compile(
 REFUSING_WORDS = re.compile(
     "input was flagged|content exists risk|inappropriate content|content management policy|our safety system"
 )
+RATE_AND_REQUEST = re.compile(r"\blimit:? (\d+), requested:? (\d+)")
+"""OpenAI's and Groq's words for the tokens that a minute allows, and those of one request."""
 READ_CHARACTERS = 2000
 CAP_FIELDS = ("max_tokens", "max_completion_tokens")
 
@@ -58,12 +59,7 @@ class Rejected(RunError):
 
 
 def host_error(
-    status: int | None,
-    body: Any,
-    passing: Collection[str],
-    sent: Collection[str],
-    cap: int,
-    wait: float | None = None,
+    status: int | None, body: Any, passing: Collection[str], sent: Collection[str], wait: float | None = None
 ) -> RunError:
     """`status` is None for an error inside a reply, and `sent` names the request's fields.
 
@@ -84,8 +80,8 @@ def host_error(
     # host says to retry, but no wait mends a key or makes a request smaller.
     invited = (wait is not None or "retry after" in words) and status not in (401, 413)
     busy = invited or status in (408, 409, 429) or (status or 0) >= 500
-    coded_long = status == 413 or any(map(SIZE_WORDS.search, codes))
-    long = coded_long or SIZE_WORDS.search(words)
+    sizes = RATE_AND_REQUEST.search(words)
+    never_fits = status == 413 or (sizes and int(sizes[2]) > int(sizes[1]))
 
     if SPENT_WORDS.search(words):
         return HaltingError(f"{message} {SPENT}")
@@ -95,9 +91,7 @@ def host_error(
         return HaltingError(f"{message} {HALTING_CODES[code]}")
     if code in REFUSING_CODES or (not busy and REFUSING_WORDS.search(words)):
         return Refusal(message)
-    if long and cap >= (stated_size(words) or math.inf):
-        return short_context(message, cap)
-    if coded_long or (long and not busy):
+    if never_fits or any(map(SIZE_WORDS.search, codes)) or (not busy and SIZE_WORDS.search(words)):
         return long_prompt(message)
     if busy or (status is None and not _named(sent, words)):
         return PassingError(message, wait)
@@ -111,8 +105,11 @@ def set_up_fault(error: Rejected | TooLong, sent: Collection[str], cap: int) -> 
     words = quotation(str(error))
     message, named = f'rejects even a plain question: "{words}".', _named(sent, words)
     if isinstance(error, TooLong):
-        return short_context(message, cap)
-    if others := [name for name in named if name not in CAP_FIELDS]:
+        remedy = (
+            f"It has no room for a prompt beside a cap of {cap:,} tokens. Lower sampling.max_tokens "
+            "(judge.max_tokens for a judge), or raise the server's context or the account's limit."
+        )
+    elif others := [name for name in named if name not in CAP_FIELDS]:
         remedy = (
             f"Name {' or '.join(others)} in the model's hosted.omit, or send a value that the host takes."
         )

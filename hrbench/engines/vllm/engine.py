@@ -2,6 +2,7 @@
 
 import asyncio
 import os
+import re
 import time
 from array import array
 from collections.abc import AsyncIterator
@@ -14,7 +15,7 @@ import orjson
 
 from hrbench.engines.arrivals import arrived
 from hrbench.engines.cap_check import cap_fault
-from hrbench.engines.context import ORDINARY_TOKENS, SIZE_WORDS, long_prompt, stated_size
+from hrbench.engines.context import ORDINARY_TOKENS, SIZE_WORDS, long_prompt
 from hrbench.engines.request import TOP_LOGPROBS, Generation, Request
 from hrbench.engines.retrying import PassingError, Retrier, retry_after
 from hrbench.engines.spec import Deployment, EngineSpec
@@ -24,6 +25,9 @@ from hrbench.errors import HaltingError, RunError, TooLong, quoted
 
 TOKENS_PER_EVENT = 256
 """Tokens in each streamed event. Events cost time, and a few show that the server is alive."""
+STATED_CONTEXT = re.compile(
+    r"(?:context length is (?:only )?|model length of |max_model_len=[a-z_=]*)(\d+)\b(?!,\d)"
+)
 
 
 class Silent(PassingError):
@@ -91,7 +95,8 @@ class VllmEngine:
                 )
             return await self._attempt(request)
         except TooLong as error:
-            self.context = self.context or stated_size(str(error))
+            if stated := STATED_CONTEXT.search(str(error)):
+                self.context = int(stated[1])
             self.check_room(self._shortest + cap)
             raise
 

@@ -27,6 +27,8 @@ def worded(status, message, code=None):
 
 
 PASSING = {
+    "a wait after a token limit": ("gpt-4o", worded(429, "Token limit reached, wait 2 s.")),
+    "a minute's tokens in use": ("gpt-4o", worded(429, "(TPM): Limit 3000, Used 2990, Requested 116.")),
     "a rate limit on tokens": ("gpt-4o", worded(429, "The input is too long for this minute's tokens.")),
     "a model that is loading": ("gpt-4o", worded(503, "Model not found on this node.")),
     "an aborted reply": ("deepseek-v3.1", says("4", finish="insufficient_system_resource")),
@@ -65,6 +67,9 @@ REFUSED = {
     "a filter by another name": ("kimi-k2.5", says("4", finish="SAFETY")),
 }
 TOO_LONG_ALONE = {
+    "a cap that fills the context": ("gpt-4o", worded(400, TOO_LONG.format(20))),
+    "a number that is no size": ("gpt-4o", worded(400, "Context length exceeded by 12 tokens.")),
+    "more than a minute's tokens": ("gpt-4o", worded(429, "Too large (TPM): Limit 3000, Requested 4116.")),
     "a cap past the context": ("gpt-4o", worded(400, "max_tokens exceeds the context window.")),
     "OpenAI's context": ("gpt-4o", openai_style(400, "context_length_exceeded")),
     "vLLM's context": ("gpt-4o", worded(400, TOO_LONG.format("4,096"))),
@@ -83,7 +88,6 @@ REJECTED = {
     "OpenAI field": ("gpt-4o", openai_style(400, "unsupported_parameter")),
 }
 FINAL_FOR_THE_HOST = {
-    "a cap that fills the context": ("gpt-4o", worded(400, TOO_LONG.format(20))),
     "an unknown finish reason": ("gpt-4o", says("4", finish="weary")),
     "SiliconFlow no model": ("deepseek-v3.1", fault(400, {"code": 20012, "message": "Bad.", "data": None})),
     "SiliconFlow balance": ("deepseek-v3.1", fault(403, {"code": 30011, "message": "Pay.", "data": None})),
