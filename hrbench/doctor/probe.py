@@ -13,11 +13,12 @@ from hrbench.engines.hosted.engine import open_hosted
 from hrbench.engines.hosted.halt import Halt
 from hrbench.engines.hosted.spending import Spending
 from hrbench.engines.kinds import ENGINE_KINDS, ServedEngine
-from hrbench.engines.request import Request, Sampling, Source
+from hrbench.engines.request import Sampling, Source
 from hrbench.engines.spec import EngineSpec
 from hrbench.errors import HaltingError, HRBenchError, RunError
 from hrbench.models.chat import chat_request
 from hrbench.models.files import open_model
+from hrbench.models.mode_check import local_test_request
 from hrbench.models.mode_signs import Sign, describe_misfit, read_signs
 from hrbench.models.modes import Mode
 from hrbench.models.spec import ModelSpec
@@ -114,13 +115,9 @@ async def _ask_server(probe: Probe, mode: str) -> str:
     server = replace(probe.server, attempts=1, timeout=min(probe.server.timeout, LONGEST_TIMEOUT))
     with TemporaryDirectory() as folder:
         files = open_model(spec, Store(Path(folder)))
-        text = files.template.render(
-            [{"role": "user", "content": plain_question()}], spec.arguments(Mode(mode))
-        )
-        prompt = files.vocabulary.encode(text)
-        sampling = replace(probe.sampling, max_tokens=min(cap, spec.context - len(prompt)))
+        base = Source(files.weights, server.kind, spec.dtype)
         opened = ENGINE_KINDS[server.kind].open(server, files.deployment, files.vocabulary, Path(folder))
         async with opened as engine:
             cast(ServedEngine, engine).check_room(min(ORDINARY_TOKENS + cap, spec.context))
-            await engine.generate(Request(Source(files.weights, server.kind, spec.dtype), prompt, sampling))
+            await engine.generate(local_test_request(spec, files, base, Mode(mode), probe.sampling))
     return f"{spec.id}: the server at {server.url} serves it, and takes the cap of {cap:,} tokens."

@@ -1,18 +1,21 @@
 """Proves a model's modes and markers on its first replies, for every engine, before the bulk is paid for.
 
-One reply that fits is proof. One that does not is no disproof, since real models sometimes skip their
-thinking, and those short replies come first. So it is held back until the other requests have come in. If
-they leave doubt, the model is asked a question that calls for thinking, and only then is it halted.
+Real models sometimes skip their thinking, and those short replies come first. So one reply with reasoning
+proves `think`, but `no_think` takes a clear majority without it. A reply that does not fit is held back until
+the others have come in. If they leave doubt, the model is asked a question that calls for thinking, and only
+then is it halted.
 """
 
 import asyncio
 from collections.abc import Awaitable, Callable, Mapping
 from dataclasses import dataclass, field, replace
 
+from hrbench.engines.context import TEST_QUESTION
 from hrbench.engines.request import Engine, Generation, Request, Sampling, Source
 from hrbench.engines.vocabulary import Vocabulary
 from hrbench.errors import HaltingError, RunError
-from hrbench.models.mode_signs import Sign, Signs, describe_misfit, read_signs
+from hrbench.models.files import ModelFiles
+from hrbench.models.mode_signs import Sign, Signs, describe_misfit, expectation_of, read_signs
 from hrbench.models.modes import Mode
 from hrbench.models.spec import ModelSpec
 from hrbench.store.generations import StoredEngine
@@ -20,8 +23,9 @@ from hrbench.store.root import Store
 
 FIRST_REQUESTS = 8
 """The most requests of a mode that are sent at once until the mode is proved."""
-TEST_MESSAGES = ({"role": "user", "content": "Compute 7*3+9*4-5*5 from left to right, modulo 21."},)
-"""A test question that any model understands, including the miniature one."""
+MARGIN = 3
+"""So many more `no_think` replies with reasoning than without it outweigh the test question."""
+TEST_MESSAGES = ({"role": "user", "content": TEST_QUESTION},)
 TEST_TOKENS = 1024
 
 Ask = Callable[[Request], Awaitable[Generation]]
@@ -31,28 +35,36 @@ Ask = Callable[[Request], Awaitable[Generation]]
 class _Trial:
     """The evidence about one mode, from new replies or from all that pass through the store."""
 
+    mode: Mode
     shown: set[Sign]
     demanded: set[Sign]
-    """The signs to be shown: all for new replies, and for stored ones only those that were refuted."""
+    """New replies must show every sign. Stored ones are doubted only if they refute one."""
     refuted: set[Sign] = field(default_factory=set)
+    lead: int = 0
+    """In `no_think`, how many more of the runs' replies were without reasoning than with it."""
     in_flight: int = 0
     changed: asyncio.Event = field(default_factory=asyncio.Event)
     turns: asyncio.Semaphore = field(default_factory=lambda: asyncio.Semaphore(FIRST_REQUESTS))
 
     @property
+    def proved(self) -> bool:
+        return len(self.shown) == len(Sign) and (self.mode == Mode.THINK or self.lead >= FIRST_REQUESTS)
+
+    @property
     def doubts(self) -> set[Sign]:
-        return (self.demanded | self.refuted) - self.shown
+        outvoted = {Sign.SWITCH} if self.mode == Mode.NO_THINK and self.lead <= -MARGIN else set()
+        return (self.demanded | self.refuted) - self.shown | outvoted
 
     def note(self, signs: Signs) -> None:
         for sign, fits in signs.items():
             (self.shown if fits else self.refuted).add(sign)
         self.changed.set()
 
-    async def stays_in_doubt(self) -> bool:
-        """Waits for the requests in flight and the store's answers, and says whether doubt remains."""
-        if self.doubts:
+    async def stays_in_doubt(self, *, misfit: bool = False) -> bool:
+        """Waits for what is in flight, and for all that the store can answer at once."""
+        if self.doubts or misfit:
             await asyncio.sleep(0)
-        while self.doubts and self.in_flight:
+        while (self.doubts or misfit) and self.in_flight and not self.proved:
             self.changed.clear()
             await self.changed.wait()
         return bool(self.doubts)
@@ -79,24 +91,24 @@ class CheckedEngine(StoredEngine):
         store: Store,
         engines: Mapping[Source, Engine],
         spec: ModelSpec,
+        base: Source,
         test_request: Callable[[Mode, Sampling], Request],
         vocabulary: Vocabulary | None = None,
         *,
         retry_failed: bool,
     ) -> None:
-        """`test_request` builds the request that sends `TEST_MESSAGES` to the base model."""
+        """`test_request` puts `TEST_MESSAGES` to the `base` weights."""
         checked = dict.fromkeys(engines, _Through(self._generate_new))
         super().__init__(store, checked, vocabulary, retry_failed=retry_failed)
         self._unchecked = engines
         self._spec = spec
-        sampling = Sampling(**spec.sampling)
-        sampling = replace(sampling, max_tokens=min(sampling.max_tokens, TEST_TOKENS))
-        self._test_requests = {mode: test_request(mode, sampling) for mode in (Mode.THINK, Mode.NO_THINK)}
-        self._tests: dict[Mode, asyncio.Task[Generation | None]] = {}
-        self._stored = {mode: _Trial(set(), set()) for mode in self._test_requests}
+        self._base = base if base in engines else None
+        self._test_request = test_request
+        self._tests: dict[Mode, asyncio.Task[tuple[Signs, Generation | None]]] = {}
+        self._stored = {mode: _Trial(mode, set(), set()) for mode in (Mode.THINK, Mode.NO_THINK)}
         # What local weights have shown still holds. A host may have changed since its replies were stored.
         self._new = {
-            mode: _Trial(set() if spec.hosted else trial.shown, set(Sign))
+            mode: _Trial(mode, set() if spec.hosted else trial.shown, set(Sign))
             for mode, trial in self._stored.items()
         }
         self._fault: str | None = None
@@ -119,43 +131,58 @@ class CheckedEngine(StoredEngine):
         return await self._unchecked[request.source].generate(request)
 
     async def _check(self, request: Request, ask: Ask, trials: Mapping[Mode, _Trial]) -> Generation:
-        mode = Mode.THINK if request.expects and request.expects.thinks else Mode.NO_THINK
-        trial, is_base = trials[mode], request.source == self._test_requests[mode].source
-        if len(trial.shown) == len(Sign) or not (
-            request.expects and is_base and request.source in self._unchecked
-        ):
+        trial = trials[Mode.THINK if request.expects and request.expects.thinks else Mode.NO_THINK]
+        if trial.proved or not request.expects or request.source != self._base:
             return await ask(request)
         async with trial.turns:
-            if trial.demanded - trial.shown:
-                return await self._examine(request, ask, mode, trial)
-        return await self._examine(request, ask, mode, trial)
+            if trial.demanded and not trial.proved:
+                return await self._examine(request, ask, trial)
+        return await self._examine(request, ask, trial)
 
-    async def _examine(self, request: Request, ask: Ask, mode: Mode, trial: _Trial) -> Generation:
+    async def _examine(self, request: Request, ask: Ask, trial: _Trial) -> Generation:
         trial.in_flight += 1
         try:
             generation = await ask(request)
-            trial.note(read_signs(self._spec, request, generation))
+            trial.note(signs := read_signs(self._spec, request, generation))
+            trial.lead += 1 if signs.get(Sign.SWITCH) else -1
         finally:
             trial.in_flight -= 1
             trial.changed.set()
-        if await trial.stays_in_doubt():
-            if mode not in self._tests:
-                self._tests[mode] = asyncio.create_task(self._test(mode))
-            if example := await asyncio.shield(self._tests[mode]):
-                trial.note(read_signs(self._spec, self._test_requests[mode], example))
+        if await trial.stays_in_doubt(misfit=not all(signs.values())):
+            if (mode := trial.mode) not in self._tests:
+                self._tests[mode] = asyncio.create_task(self._test(mode, request.sampling))
+            signs, example = await asyncio.shield(self._tests[mode])
+            trial.note(signs)
             trial.demanded.clear()
             if await trial.stays_in_doubt():
                 self._fault = describe_misfit(self._spec, mode, trial.doubts, example)
+                if self._spec.hosted and trial is self._stored[mode]:
+                    self._fault += " They are in the store, so give a mended host another hosted.stored_as."
                 raise HaltingError(self._fault)
         return generation
 
-    async def _test(self, mode: Mode) -> Generation | None:
-        """The reply to the test question. None if it fails, and the run's own replies then decide."""
-        # A host's reply is not stored, since the host may be mended. Local weights would only repeat theirs.
+    async def _test(self, mode: Mode, sampling: Sampling) -> tuple[Signs, Generation | None]:
+        """If the request fails, the run's own replies decide alone."""
+        # A host may refuse settings other than the run's. Its reply is not stored, as it may be mended.
         ask = self._send if self._spec.hosted else super().generate
+        if not self._spec.hosted:
+            sampling = Sampling(**self._spec.sampling)
+            sampling = replace(sampling, max_tokens=min(sampling.max_tokens, TEST_TOKENS))
+        request = self._test_request(mode, sampling)
         try:
-            return await ask(replace(self._test_requests[mode], expects=None))
+            example = await ask(replace(request, expects=None))
         except HaltingError:
             raise
         except RunError:
-            return None
+            return {}, None
+        return read_signs(self._spec, request, example), example
+
+
+def local_test_request(
+    spec: ModelSpec, files: ModelFiles, base: Source, mode: Mode, sampling: Sampling
+) -> Request:
+    text = files.template.render(TEST_MESSAGES, spec.arguments(mode))
+    prompt = files.vocabulary.encode(text)
+    room = max(1, min(sampling.max_tokens, spec.context - len(prompt)))
+    expects = expectation_of(spec, mode, opened=spec.markers.opened_by(text))
+    return Request(base, prompt, replace(sampling, max_tokens=room), expects=expects)

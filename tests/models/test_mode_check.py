@@ -8,7 +8,7 @@ from pathlib import Path
 import pytest
 
 from hrbench.models.mode_check import FIRST_REQUESTS, TEST_MESSAGES
-from tests.chat_server import MODES, says
+from tests.chat_server import MODES, fault, says
 from tests.completions_server import MINIATURE, CompletionsServer
 from tests.currency.quiz import number_of, pupil
 
@@ -134,6 +134,58 @@ def test_a_model_that_skips_on_every_selected_problem_passes_by_thinking_on_the_
     quiz.study(["full_think"], reference=None)
     quiz.server.script = lambda body: says("6", "So.") if is_test(body) else says("The answer is B.")
     assert list(map(is_test, quiz.run("--limit=2"))) == [False, False, True]
+
+
+@pytest.mark.parametrize("skipped", [(), (1, 5, 9, 13, 17)], ids=["only the test question", "a quarter"])
+def test_skipped_thinking_does_not_prove_a_no_think_switch_that_the_host_ignores(quiz, skipped):
+    def ignores_the_switch(body):
+        if is_test(body) or number_of(body) in skipped:
+            return says("The answer is A.")
+        time.sleep(0.05)
+        return says("The answer is B.", "So.")
+
+    quiz.study(["no_think"])
+    quiz.server.script = ignores_the_switch
+    assert len(quiz.run(status=1)) <= FIRST_REQUESTS + len(skipped) + 1
+    assert "Put its own switch in modes.no_think" in quiz.said
+    quiz.server.script = pupil
+    quiz.run()
+    assert quiz.accuracies() == {"no_think": 50}
+
+
+def test_a_model_that_now_and_then_thinks_in_no_think_passes_also_from_the_store(quiz):
+    quiz.study(["no_think"], reference=None)
+    quiz.server.script = lambda body: says("B", None if is_test(body) or number_of(body) % 7 else "So.")
+    assert len(quiz.run("--limit=19")) == 19
+    assert list(map(is_test, quiz.run())) == [False, True]
+
+
+def test_stored_replies_of_a_host_that_ignored_the_switch_are_not_scored(quiz):
+    def manifest(**fields):
+        quiz.project.manifest("model", "pupil", hosted=quiz.server.hosted(**fields), modes=MODES)
+
+    quiz.study(["no_think"], reference=None)
+    manifest(check_modes=False)
+    quiz.server.script = lambda body: says("The answer is B.", "So.")
+    quiz.run("--limit=19")
+    manifest()
+    quiz.server.script = lambda body: says("6") if is_test(body) else pupil(body)
+    quiz.run(status=1)
+    assert "another hosted.stored_as" in quiz.said
+    manifest(stored_as="mended")
+    quiz.run()
+    assert quiz.accuracies() == {"no_think": 50}
+
+
+def test_a_host_gets_the_test_question_with_the_settings_of_the_run(quiz):
+    def strict(body):
+        if (body["temperature"], body["max_tokens"]) != (1, 100):
+            return fault(400, {"error": "temperature must be 1, and max_tokens at most 100"})
+        return says("6", "So.") if is_test(body) else says("The answer is B.")
+
+    quiz.study(["full_think"], reference=None, sampling={"temperature": 1, "max_tokens": 100})
+    quiz.server.script = strict
+    assert len(quiz.run("--limit=2")) == 3
 
 
 @pytest.mark.parametrize(

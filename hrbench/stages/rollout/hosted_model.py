@@ -65,5 +65,6 @@ async def open_stored_host(
 
         engines = {host.source: LazyEngine(start)} if generating else {}
         test, retry = partial(chat_request, spec, TEST_MESSAGES), plan.selection.retry_failed
-        async with aclosing(CheckedEngine(plan.store, engines, spec, test, retry_failed=retry)) as engine:
+        engine = CheckedEngine(plan.store, engines, spec, host.source, test, retry_failed=retry)
+        async with aclosing(engine):
             yield engine

@@ -8,15 +8,12 @@ from functools import partial
 
 from hrbench.engines.adapter_check import check_adapter
 from hrbench.engines.lazy import LazyEngine
-from hrbench.engines.request import Engine, Request, Sampling, Source
+from hrbench.engines.request import Engine, Sampling, Source
 from hrbench.jobs.graph import Job, Training
 from hrbench.models.chat import ChatBinding
 from hrbench.models.files import ModelFiles, open_model
 from hrbench.models.handle import Binding
-from hrbench.models.mode_check import TEST_MESSAGES, CheckedEngine
-from hrbench.models.mode_signs import expectation_of
-from hrbench.models.modes import Mode
-from hrbench.models.spec import ModelSpec
+from hrbench.models.mode_check import CheckedEngine, local_test_request
 from hrbench.stages.rollout.hosted_model import HostedModel, open_hosted_model
 from hrbench.store.checkpoint import Checkpoint
 from hrbench.store.generations import StoredEngine
@@ -86,22 +83,11 @@ async def open_local_model(
 
         engines = dict.fromkeys(sources if generating else (), LazyEngine(start))
         model, retry = study.models[job.model], plan.selection.retry_failed
-        test = partial(_test_request, model, files, source_of(study, job.model, files))
-        engine = CheckedEngine(plan.store, engines, model, test, files.vocabulary, retry_failed=retry)
+        base = source_of(study, job.model, files)
+        test = partial(local_test_request, model, files, base)
+        engine = CheckedEngine(plan.store, engines, model, base, test, files.vocabulary, retry_failed=retry)
         async with aclosing(engine):
             yield LocalModel(study, job.model, files, engine)
-
-
-def _test_request(
-    spec: ModelSpec, files: ModelFiles, base: Source, mode: Mode, sampling: Sampling
-) -> Request:
-    text = files.template.render(TEST_MESSAGES, spec.arguments(mode))
-    prompt, expects = (
-        files.vocabulary.encode(text),
-        expectation_of(spec, mode, opened=spec.markers.opened_by(text)),
-    )
-    room = max(1, min(sampling.max_tokens, spec.context - len(prompt)))
-    return Request(base, prompt, replace(sampling, max_tokens=room), expects=expects)
 
 
 def source_of(study: Study, model: str, files: ModelFiles, checkpoint: Checkpoint | None = None) -> Source:
