@@ -75,7 +75,7 @@ def test_a_strategys_exception_is_given_once_and_last_with_its_file_and_line(qui
     words = (*SCRATCH, "--methods=no_think,mine.py:solve[k=1|2]")
     done = quiz.project.hrbench(*words, status=1)
     assert (done.stdout + done.stderr).count("ZeroDivisionError") == 1
-    assert "division by zero (at helper.py:2)" in done.stderr.splitlines()[-2]
+    assert "“division by zero” (at helper.py:2)" in done.stderr.splitlines()[-2]
     assert "50.0% at 5" in done.stdout
     assert "Traceback" in quiz.project.hrbench(*words, "--verbose", status=1).stderr
 

@@ -1,8 +1,10 @@
 """Runs a method's strategy on one question. Evaluation and training both go through here."""
 
 import logging
+import traceback
 from collections.abc import Mapping
 from dataclasses import dataclass
+from pathlib import Path
 
 from hrbench.base.problem import Problem
 from hrbench.errors import HRBenchError, RunError, quoted
@@ -12,6 +14,7 @@ from hrbench.models.prompts import Prompt, Question
 from hrbench.models.reply import Call, Reply
 from hrbench.strategies.answer import Answer
 from hrbench.strategies.loading import place_of
+from hrbench.strategies.sources import is_library
 from hrbench.strategies.spec import MethodSpec
 
 log = logging.getLogger(__name__)
@@ -40,11 +43,13 @@ async def attempt(
         answer = await method.strategy(
             Question(problem.text, problem.domain), **handles, **prompts, **method.parameters
         )
-    except HRBenchError:
-        raise
     except Exception as error:
-        if replayed is None:
-            log.exception("the strategy of %s raised an error", method.id)
+        frames = traceback.extract_tb(error.__traceback__)
+        if isinstance(error, HRBenchError) and is_library(Path(frames[-1].filename)):
+            raise
+        # A strategy's words may quote the question, so only the failure has them, where they can be withheld.
+        if replayed is None and not isinstance(error, HRBenchError):
+            log.error("Traceback of the strategy of %s:\n%s", method.id, "".join(frames.format()).rstrip())
         where = f" (at {place})" if (place := place_of(error)) else ""
         raise RunError(f"its strategy raised {type(error).__name__}: {quoted(error)}{where}") from error
     if not (

@@ -85,6 +85,21 @@ def test_a_halt_carries_no_confidential_question_to_another_datasets_runs(quiz):
     assert told(quiz, RESULTS) == []
 
 
+@pytest.mark.parametrize("error", ["RunError", "ValueError"])
+def test_what_a_users_strategy_raises_is_withheld(quiz, project, error):
+    Path("picky.py").write_text(
+        "from hrbench.api import RunError\n\nasync def solve(question, model):\n"
+        f"    raise {error}('cannot read ' + question.text)\n"
+    )
+    project.manifest("method", "picky", family="baseline", strategy="../../picky.py:solve")
+    quiz.dataset(confidential=True)
+    quiz.study(["picky"], reference=None)
+    quiz.run("--verbose", status=1)
+    assert f"raised {error}: ({WITHHELD}) (at picky.py:4)" in quiz.said
+    quiz.study(["picky"])
+    assert told(quiz, RESULTS) == []
+
+
 def test_a_refusal_that_0_2_stored_is_withheld(quiz, monkeypatch):
     quiz.dataset(confidential=True)
     store_as_version_0_2(quiz, monkeypatch, f"answered 400: Which {QUESTION} 3?")
