@@ -9,6 +9,7 @@ from functools import lru_cache
 from hrbench.data.rows import Row
 from hrbench.data.saved_values import saved_list, saved_value
 from hrbench.graders.boxes import last_box
+from hrbench.graders.markers import without_special_tokens
 from hrbench.graders.math.answer import math_answer
 from hrbench.graders.math.notation import pairs_to_compare, plainly_equal, read_notation
 
@@ -96,7 +97,7 @@ def math_gold(cell: str) -> str:
     """The final answer in a gold cell. A cell that the grader already reads rightly is left as typed."""
     if _WHOLE.fullmatch(text := cell.strip()):
         return text
-    text = unwrapped(text)
+    text = unwrapped(without_special_tokens(text))
     if (stated := stated_answer(text)) and ("\n" in text or not accepts(text, stated)):
         text = stated
     if _FLOAT_NOISE.fullmatch(text):

@@ -22,6 +22,8 @@ FORMS = {
     "We add 3 and 1. The answer is 4.": "4",
     "<answer>4</answer>": "4",
     "4 (apples)": "4",
+    "4</s>": "4",
+    "3 + 1 = 4\n#### 4<|endoftext|>": "4",
     "['4']": "4",
     str([HALF]): "0.5",
     f"['{HALF}']": "0.5",
