@@ -12,7 +12,7 @@ CHARACTERS_PER_TOKEN = 4
 def cap_fault(request: Request, generation: Generation) -> str | None:
     cap, tokens = request.cap, generation.tokens
     # Hosts differ in whether they count markers and the end of the turn.
-    slack = 4 + cap // 100
+    slack = 10 + cap // 100
     reason = (generation.finish_reason or "length").casefold()
     if generation.finish is Finish.LENGTH and reason in LIMIT_REASONS.split() and tokens < cap - slack:
         return (

@@ -49,7 +49,7 @@ def test_such_replies_that_an_earlier_version_stored_are_replaced_once(quiz, mon
 @pytest.mark.parametrize(
     "reply",
     [
-        says(None, "Iron is", finish="length", tokens=98),
+        says(None, "Iron is", finish="length", tokens=92),
         says(None, "Iron iron iron", finish="repetition", tokens=30),
         says("The answer is B.", "So. " * 1000, tokens=1000),
         events(
