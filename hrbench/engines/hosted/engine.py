@@ -65,29 +65,27 @@ class HostedEngine:
         """Halts if a plain question, as long as the shortest prompt so far, is rejected with these fields."""
         question = plain_question(self._shortest // len(chat.messages))
         plain = replace(chat, messages=tuple({**message, "content": question} for message in chat.messages))
-        stream, body, cap = ChatStream(), self._body(request, plain), request.cap
-        most = most_tokens(plain, cap, self._host.longest_thinking)
-        async with self._spending.reserving(most, lambda: stream.billed):
-            self._halt.check()
-            try:
-                await self._read(body, stream)
-            except (Rejected, TooLong) as error:
-                raise set_up_fault(error, body, cap) from None
-            except (PassingError, Refusal):
-                return  # This fault proves nothing, so the first error stands.
+        try:
+            await self._send(request, plain)
+        except (Rejected, TooLong) as error:
+            raise set_up_fault(error, self._body(request, plain), request.cap) from None
+        except (PassingError, Refusal):
+            return  # This fault proves nothing, so the first error stands.
 
     async def _attempt(self, request: Request, chat: Chat) -> Generation:
-        stream, body, cap = ChatStream(), self._body(request, chat), request.cap
-        most = most_tokens(chat, cap, self._host.longest_thinking)
+        generation = (await self._send(request, chat)).generation(
+            request.cap, self._markers, self._host.finish_reasons or {}, thinks=bool(chat.thinks)
+        )
+        if fault := cap_fault(request, generation):
+            raise HaltingError(fault)
+        return generation
+
+    async def _send(self, request: Request, chat: Chat) -> ChatStream:
+        stream, most = ChatStream(), most_tokens(chat, request.cap, self._host.longest_thinking)
         async with self._spending.reserving(most, lambda: stream.billed):
             self._halt.check()
-            await self._read(body, stream)
-            generation = stream.generation(
-                cap, self._markers, self._host.finish_reasons or {}, thinks=bool(chat.thinks)
-            )
-            if fault := cap_fault(request, generation):
-                raise HaltingError(fault)
-            return generation
+            await self._read(self._body(request, chat), stream)
+        return stream
 
     async def _read(self, body: dict[str, Any], stream: ChatStream) -> None:
         passing, patience = self._host.passing_errors, self._host.timeout

@@ -126,4 +126,8 @@ def set_up_fault(error: Rejected | TooLong, sent: Collection[str], cap: int) -> 
 
 
 def _named(fields: Collection[str], words: str) -> list[str]:
-    return [name for name in fields if re.search(rf"\b{re.escape(name)}\b", words, re.IGNORECASE)]
+    return [
+        name
+        for name in fields
+        if name != "messages" and re.search(rf"\b{re.escape(name)}\b", words, re.IGNORECASE)
+    ]
