@@ -18,7 +18,7 @@ def cap_fault(request: Request, generation: Generation) -> str | None:
         return (
             f"cut a reply off at {tokens:,} tokens, under a cap of {cap:,}, so it has a limit of its own. "
             "Give it a longer context (--max-model-len for vLLM, --ctx-size for llama.cpp, "
-            "OLLAMA_CONTEXT_LENGTH for Ollama), or lower sampling.max_tokens to what it allows."
+            "OLLAMA_CONTEXT_LENGTH for Ollama), or lower sampling.max_tokens (judge.max_tokens for a judge)."
         )
     if _capped_tokens(request, generation) > cap + slack:
         return (

@@ -73,6 +73,8 @@ class Expectation:
     """Whether the prompt opened the reasoning. A host does not say."""
     forced: bool = False
     """Whether a strategy opened it, so that reasoning says nothing about the mode's switch."""
+    budget: int | None = None
+    """A thinking budget that the model is told of. It may undo the switch, so it has to be proved too."""
     optional: bool = False
     """Whether the prompt leaves it to the model to think or not."""
 

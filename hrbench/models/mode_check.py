@@ -11,7 +11,7 @@ from collections.abc import Awaitable, Callable, Mapping
 from dataclasses import dataclass, field, replace
 
 from hrbench.engines.context import TEST_QUESTION
-from hrbench.engines.request import Engine, Generation, Request, Sampling, Source
+from hrbench.engines.request import Engine, Expectation, Generation, Request, Sampling, Source
 from hrbench.engines.vocabulary import Vocabulary
 from hrbench.errors import HaltingError, RunError
 from hrbench.models.files import ModelFiles
@@ -48,7 +48,7 @@ class _Trial:
 
     @property
     def proved(self) -> bool:
-        return len(self.shown) == len(Sign) and (self.mode == Mode.THINK or self.lead >= FIRST_REQUESTS)
+        return len(self.shown) == len(Sign) and (self.mode != Mode.NO_THINK or self.lead >= FIRST_REQUESTS)
 
     @property
     def doubts(self) -> set[Sign]:
@@ -105,16 +105,11 @@ class CheckedEngine(StoredEngine):
         self._base = base if base in engines else None
         self._test_request = test_request
         self._tests: dict[Mode, asyncio.Task[tuple[Signs, Generation | None]]] = {}
-        self._stored = {mode: _Trial(mode, set(), set()) for mode in (Mode.THINK, Mode.NO_THINK)}
-        # What local weights have shown still holds. A host may have changed since its replies were stored.
-        self._new = {
-            mode: _Trial(mode, set() if spec.hosted else trial.shown, set(Sign))
-            for mode, trial in self._stored.items()
-        }
+        self._trials: dict[tuple[Mode, bool], _Trial] = {}
         self._fault: str | None = None
 
     async def generate(self, request: Request) -> Generation:
-        return await self._check(request, super().generate, self._stored)
+        return await self._check(request, super().generate, new=False)
 
     async def aclose(self) -> None:
         for test in self._tests.values():
@@ -123,16 +118,25 @@ class CheckedEngine(StoredEngine):
         await super().aclose()
 
     async def _generate_new(self, request: Request) -> Generation:
-        return await self._check(request, self._send, self._new)
+        return await self._check(request, self._send, new=True)
 
     async def _send(self, request: Request) -> Generation:
         if self._fault:
             raise HaltingError(self._fault)
         return await self._unchecked[request.source].generate(request)
 
-    async def _check(self, request: Request, ask: Ask, trials: Mapping[Mode, _Trial]) -> Generation:
-        trial = trials[Mode.THINK if request.expects and request.expects.thinks else Mode.NO_THINK]
-        if trial.proved or not request.expects or request.source != self._base:
+    def _trial(self, expects: Expectation, *, new: bool) -> _Trial:
+        mode = Mode.THINK if expects.thinks else Mode.NO_THINK
+        mode = Mode.within(expects.budget) if expects.budget else mode
+        if (mode, new) not in self._trials:
+            stored = self._trials[mode, False] = _Trial(mode, set(), set())
+            # What local weights have shown still holds. A host may have changed since it was stored.
+            self._trials[mode, True] = _Trial(mode, set() if self._spec.hosted else stored.shown, set(Sign))
+        return self._trials[mode, new]
+
+    async def _check(self, request: Request, ask: Ask, *, new: bool) -> Generation:
+        expects = request.expects if request.source == self._base else None
+        if not expects or (trial := self._trial(expects, new=new)).proved:
             return await ask(request)
         async with trial.turns:
             if trial.demanded and not trial.proved:
@@ -156,7 +160,7 @@ class CheckedEngine(StoredEngine):
             trial.demanded.clear()
             if await trial.stays_in_doubt():
                 self._fault = describe_misfit(self._spec, mode, trial.doubts, example)
-                if self._spec.hosted and trial is self._stored[mode]:
+                if self._spec.hosted and trial is self._trials[mode, False]:
                     self._fault += " They are in the store, so give a mended host another hosted.stored_as."
                 raise HaltingError(self._fault)
         return generation

@@ -29,7 +29,8 @@ def expectation_of(
     if spec.check_modes and name == Mode.NO_THINK.name:
         return None if forced else Expectation(False, opened)
     if spec.check_modes and name == (Mode.THINK.name if spec.hosted else spec.resolve(Mode.THINK)):
-        return Expectation(True, opened, forced=forced, optional=mode == Mode.ADAPTIVE)
+        budget = mode.budget if spec.budget.argument else None
+        return Expectation(True, opened, forced, budget, optional=mode == Mode.ADAPTIVE)
     return None
 
 
@@ -66,9 +67,10 @@ def describe_misfit(spec: ModelSpec, mode: Mode, refuted: set[Sign], example: Ge
     if Sign.SWITCH not in refuted:
         fault = f"no answer after {markers.answer_header or markers.close}"
         remedy = "Put its own markers in `reasoning`."
-    elif mode == Mode.THINK:
+    elif mode != Mode.NO_THINK:
         fault = f"no reasoning {between}"
-        remedy = f"Put its own switch in modes.{name}, or its own markers in `reasoning`."
+        switch = f"modes.{name}" + " and budget.argument" * bool(mode.budget)
+        remedy = f"Put its own switch in {switch}, or its own markers in `reasoning`."
     else:
         fault, remedy = "reasoning", f"Put its own switch in modes.{name}."
     quote = f" One reply was {shortened(example.text, QUOTED_CHARACTERS)!r}." if example else ""

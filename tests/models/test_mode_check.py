@@ -177,6 +177,18 @@ def test_stored_replies_of_a_host_that_ignored_the_switch_are_not_scored(quiz):
     assert quiz.accuracies() == {"no_think": 50}
 
 
+def test_a_budget_that_switches_the_thinking_off_is_stopped_although_think_works(quiz):
+    budget = {"argument": "thinking_budget"}
+    quiz.project.manifest("model", "pupil", hosted=quiz.server.hosted(), modes=MODES, budget=budget)
+    quiz.study(["full_think", "budget_low"], reference=None)
+    quiz.server.script = lambda body: says("The answer is A.") if "thinking_budget" in body else pupil(body)
+    quiz.run(status=1)
+    assert "Put its own switch in modes.think and budget.argument" in quiz.said
+    quiz.server.script = pupil
+    quiz.run()
+    assert quiz.accuracies() == {"full_think": 100, "budget_low": 100}
+
+
 def test_a_host_gets_the_test_question_with_the_settings_of_the_run(quiz):
     def strict(body):
         if (body["temperature"], body["max_tokens"]) != (1, 100):
