@@ -21,11 +21,13 @@ from hrbench.jobs.fingerprints import check_package_unchanged
 from hrbench.results.opening import open_results
 from hrbench.results.runs import summarise
 from hrbench.review.compare import compare
-from hrbench.review.comparison_text import print_comparison
+from hrbench.review.comparison_text import comparison_blocks
 from hrbench.review.show import show
 from hrbench.study.method_names import MethodName, split_names
 from hrbench.study.plan import make_plan
 from hrbench.study.selection import Selection, listed
+from hrbench.text.controls import printable_output
+from hrbench.text.terminal import write
 from hrbench.verify.stats.significance import SCOPES, Scope
 from hrbench.workflow.execute import execute, read_cores
 from hrbench.workflow.failed_runs import failed_runs
@@ -47,6 +49,7 @@ class Document(dict[str, Any]):
 class Results:
     """Each method prints what its command prints, unless `quiet`, and returns that command's JSON."""
 
+    @printable_output()
     def __init__(self, path: Path) -> None:
         self.folder = path
         self._results = open_results(path)
@@ -66,6 +69,7 @@ class Results:
         self._warn_of_edits()
         return summarise(self._results.problems, self._results.description).round(6).infer_objects()
 
+    @printable_output()
     def verify(
         self,
         *,
@@ -89,6 +93,7 @@ class Results:
             verdicts.print()
         return Document(verdicts.to_json())
 
+    @printable_output()
     def compare(
         self, second: "Results | PathLike | None" = None, *, quiet: bool = False, **options: Any
     ) -> Document:
@@ -99,9 +104,10 @@ class Results:
             options["baseline"] = baseline.__name__
         comparison = compare(self._results, second._results if second else None, **options)
         if not quiet:
-            print_comparison(comparison)
+            write(*comparison_blocks(comparison))
         return Document(comparison.to_json())
 
+    @printable_output()
     def show(self, *, quiet: bool = False, **options: Any) -> Document:
         """Prints transcripts. It takes `wrong`, `cut_off`, `decision`, `confidential` and selectors."""
         answers = list(show(self._results, **options))
@@ -109,6 +115,7 @@ class Results:
             print(answer, end="\n\n")
         return Document(answers=[answer.to_json() for answer in answers])
 
+    @printable_output()
     def _warn_of_edits(self) -> None:
         if self._results.cells_that_are("edited"):
             log.warning("%s was edited or damaged. Its verify() says which runs.", self.folder)
@@ -119,6 +126,7 @@ def load(path: PathLike) -> Results:
     return Results(Path(path).expanduser())
 
 
+@printable_output()
 def run(
     study: PathLike = "paper",
     *,

@@ -5,24 +5,20 @@ import dataclasses
 import json
 from collections import Counter
 
-from rich import box
-from rich.table import Table
-
 from hrbench.errors import Exit, InputError, nearest
 from hrbench.results.names import Names
 from hrbench.results.references import locate, read_sizes
+from hrbench.text.blocks import (
+    Content,
+    Table,
+    verdict_note,
+)
+from hrbench.text.terminal import write
 from hrbench.verify.audit.checks import Audit, Finding
-from hrbench.verify.display.terminal import literal, open_console
 from hrbench.verify.reference.folder import Reference, read_reference
 
 SHOWN = 3
-STYLES = {
-    "conflict": "bold red",
-    "contradicted": "bold red",
-    "unresolvable": "yellow",
-    "supported": "green",
-    "consistent": "green",
-}
+WORST_FIRST = ("conflict", "contradicted", "unresolvable", "supported", "consistent")
 
 
 def add_arguments(parser: argparse.ArgumentParser) -> None:
@@ -58,7 +54,7 @@ def run(arguments: argparse.Namespace) -> Exit:
     warnings = list(dict.fromkeys(f"{n.origin}: {n.unknown}" for n in reference.numbers if n.unknown))
     named = _claims(arguments.claim, reference)
     found = [each for each in Audit(reference, sizes, names).findings() if not named or each.subject in named]
-    found.sort(key=lambda each: list(STYLES).index(each.status))
+    found.sort(key=lambda each: WORST_FIRST.index(each.status))
     findings = [each for each in found if each.status != "consistent"]
     passed = [each for each in found if each.status == "consistent"]
     spoken = {each.subject for each in findings}
@@ -82,7 +78,9 @@ def run(arguments: argparse.Namespace) -> Exit:
                 f"{len(passed)} checks of arithmetic pass{'' if arguments.all else ' (--all lists them)'}."
             )
         lines += [f"The numbers neither support nor contradict {', '.join(silent)}."] if silent else []
-        _print(found if arguments.all else findings, lines)
+        if rows := list(map(_row, found if arguments.all else findings)):
+            write(Table("", rows, ["Finding", "About", "Why"]))
+        write(*lines)
     faulty = any(each.status in ("conflict", "contradicted") for each in findings)
     return Exit.FAILED if arguments.strict and faulty else Exit.OK
 
@@ -108,19 +106,10 @@ def _size(text: str, names: Names) -> tuple[str, int]:
     return dataset, int(count)
 
 
-def _print(findings: list[Finding], lines: list[str]) -> None:
-    console = open_console()
-    table = Table(box=box.SIMPLE_HEAD, leading=1, pad_edge=False)
-    table.add_column("Finding", no_wrap=True)
-    table.add_column("About", max_width=24, overflow="fold")
-    table.add_column("Why", overflow="fold")
-    for each in findings:
-        why = literal(each.message)
-        more = [f"and {len(each.evidence) - SHOWN} more"] if len(each.evidence) > SHOWN else []
-        for line in [*each.evidence[:SHOWN], *more]:
-            why.append_text(literal(f"\n· {line}", "dim"))
-        table.add_row(literal(each.status, STYLES[each.status]), literal(each.subject), why)
-    if findings:
-        console.print(table)
-    for line in lines:
-        console.print(literal(line), soft_wrap=True)
+def _row(finding: Finding) -> list[Content]:
+    more = [f"and {len(finding.evidence) - SHOWN} more"] if len(finding.evidence) > SHOWN else []
+    return [
+        verdict_note(finding.status),
+        finding.subject,
+        [finding.message, *finding.evidence[:SHOWN], *more],
+    ]

@@ -9,11 +9,7 @@ from contextlib import suppress
 from dataclasses import dataclass, replace
 from typing import Any
 
-from rich import box
-from rich.table import Column, Table
-
 from hrbench.claims.reading import Claim
-from hrbench.cli.audit import STYLES
 from hrbench.cli.selection import OPTIONS, add_selection_arguments, config_from
 from hrbench.errors import Exit, InputError
 from hrbench.results.names import KINDS
@@ -21,9 +17,14 @@ from hrbench.results.references import CLAIMS, locate
 from hrbench.study.plan import make_plan
 from hrbench.study.selection import Selection
 from hrbench.study.study import Study
+from hrbench.text.blocks import (
+    Content,
+    Table,
+    verdict_note,
+)
+from hrbench.text.terminal import write
 from hrbench.verify.audit import chance
 from hrbench.verify.audit.checks import Finding
-from hrbench.verify.display.terminal import literal, open_console
 from hrbench.verify.reference.folder import claims_file
 from hrbench.workflow.prices import Price, Prices, in_short
 
@@ -32,7 +33,9 @@ PARTS = ("table", "basis", "problems", "limit")
 
 
 @dataclass(frozen=True)
-class Offer:
+class PricedClaim:
+    """A claim, what the published numbers say of it, its price, and the chance that a pass decides it."""
+
     claim: Claim
     finding: Finding | None
     price: Price
@@ -72,45 +75,43 @@ def run(arguments: argparse.Namespace) -> Exit:
     if not prices.claims:
         raise InputError(f"{plan.study.reference_folder}: has no claims. Write them in a {CLAIMS} there.")
     chances = chance.Chance(prices.audit, prices.sizes, plan.study.average_over)
-    offers = []
+    claims = []
     for claim in prices.claims:
         if not selection.claim or claim.id in selection.claim:
             price = prices.of(claim)
             odds = chances.of(claim.predicate) if claim.predicate and not price.lacking else None
-            offers.append(Offer(claim, prices.audit.finding(claim), price, odds))
-    offers.sort(key=lambda each: (each.price.tokens is None, each.price.tokens))
-    basis = list(_basis(offers, prices))
+            claims.append(PricedClaim(claim, prices.audit.finding(claim), price, odds))
+    claims.sort(key=lambda each: (each.price.tokens is None, each.price.tokens))
+    basis = list(_basis(claims, prices))
     if arguments.json:
-        print(json.dumps({"claims": list(map(_to_json, offers)), "basis": basis}, indent=2))
+        print(json.dumps({"claims": list(map(_to_json, claims)), "basis": basis}, indent=2))
         return Exit.OK
-    console = open_console()
-    console.print(_table(offers))
-    if ids := [each.claim.id for each in offers if each.claim.predicate and not each.price.lacking]:
+    if ids := [each.claim.id for each in claims if each.claim.predicate and not each.price.lacking]:
         words = replace(Selection.from_config(config_from(arguments)), claim=(ids[0],)).arguments()
         words += [f"--reference={arguments.reference}"] * bool(arguments.reference)
         basis.append(f"To check one: {shlex.join(['hrbench', 'settle', *words, '--budget=3x'])}")
-    for line in basis:
-        console.print(literal(line), soft_wrap=True)
+    names, figures = ["Id", "Claim", "Published\nnumbers"], ["Runs", "Tokens", "GPU\nhours", "Chance"]
+    write(Table("", list(map(_row, claims)), names, figures), *basis)
     return Exit.OK
 
 
-def _basis(offers: Sequence[Offer], prices: Prices) -> Iterator[str]:
-    bases = dict.fromkeys(basis for each in offers for basis in each.price.basis)
+def _basis(claims: Sequence[PricedClaim], prices: Prices) -> Iterator[str]:
+    bases = dict.fromkeys(basis for each in claims for basis in each.price.basis)
     yield (
         "Tokens are what is left to pay of one pass, which is one answer to every problem in every run of "
         "the claim. A request that several runs share is counted for each, and made once."
     )
     if bases:
         yield f"The length of an answer is estimated from: {'; '.join(bases)}."
-    if any(each.price.trainings for each in offers):
+    if any(each.price.trainings for each in claims):
         yield "Training adds the rollouts that it learns from. Its gradient steps are not priced."
-    if any(each.price.gpu_hours != 0 for each in offers):
+    if any(each.price.gpu_hours != 0 for each in claims):
         yield prices.speed_basis()
     yield chance.BASIS
 
 
-def _to_json(offer: Offer) -> dict[str, Any]:
-    claim, finding, price = offer.claim, offer.finding, offer.price
+def _to_json(priced: PricedClaim) -> dict[str, Any]:
+    claim, finding, price = priced.claim, priced.finding, priced.price
     return {
         "id": claim.id,
         "statement": claim.statement,
@@ -118,7 +119,7 @@ def _to_json(offer: Offer) -> dict[str, Any]:
         "runs": len(price.runs),
         "tokens": price.tokens,
         "gpu_hours": price.gpu_hours,
-        "chance": offer.chance,
+        "chance": priced.chance,
         "where": claim.where,
         "undecidable": claim.undecidable,
         "evidence": list(finding.evidence) if finding else [],
@@ -131,32 +132,16 @@ def _to_json(offer: Offer) -> dict[str, Any]:
     }
 
 
-def _table(offers: Sequence[Offer]) -> Table:
-    numbers = (Column(name, justify="right") for name in ("Runs", "Tokens", "GPU\nhours", "Chance"))
-    table = Table(
-        Column("Id", no_wrap=True),
-        Column("Claim", overflow="fold"),
-        Column("Published\nnumbers", no_wrap=True),
-        *numbers,
-        box=box.SIMPLE_HEAD,
-        pad_edge=False,
-        collapse_padding=True,
-    )
-    for offer in offers:
-        price, status = offer.price, offer.finding.status if offer.finding else "unknown"
-        text = literal(offer.claim.statement)
-        for note in _notes(offer):
-            text.append_text(literal(f"\n· {note}", "dim"))
-        table.add_row(
-            literal(offer.claim.id),
-            text,
-            literal(status, STYLES.get(status, "dim")),
-            f"{len(price.runs):,}",
-            in_short(price.tokens),
-            _hours(price.gpu_hours),
-            "unknown" if offer.chance is None else f"{offer.chance:.0%}",
-        )
-    return table
+def _row(priced: PricedClaim) -> list[Content]:
+    return [
+        priced.claim.id,
+        [priced.claim.statement, *_notes(priced)],
+        verdict_note(priced.finding.status if priced.finding else "unknown"),
+        f"{len(priced.price.runs):,}",
+        in_short(priced.price.tokens),
+        _hours(priced.price.gpu_hours),
+        "unknown" if priced.chance is None else f"{priced.chance:.0%}",
+    ]
 
 
 def _hours(hours: float | None) -> str:
@@ -165,10 +150,10 @@ def _hours(hours: float | None) -> str:
     return "<0.1" if 0 < hours < 0.1 else f"{hours:,.{int(0 < hours < 100)}f}"
 
 
-def _notes(offer: Offer) -> Iterator[str]:
-    price = offer.price
-    if offer.claim.undecidable:
-        yield f"Results cannot decide it. {offer.claim.undecidable}"
+def _notes(priced: PricedClaim) -> Iterator[str]:
+    price = priced.price
+    if priced.claim.undecidable:
+        yield f"Results cannot decide it. {priced.claim.undecidable}"
     if price.lacking:
         yield f"The selection lacks {len(price.lacking):,} of its runs, such as {' '.join(price.lacking[0])}."
     needs = [*(["training"] if price.trainings else []), *price.api_keys]

@@ -8,8 +8,9 @@ from hrbench.cli.selection import add_selection_arguments
 from hrbench.errors import Exit
 from hrbench.results.opening import open_results
 from hrbench.review.compare import compare
-from hrbench.review.comparison_text import print_comparison
+from hrbench.review.comparison_text import comparison_blocks
 from hrbench.review.filters import SELECTORS
+from hrbench.text.terminal import write
 
 
 def add_arguments(parser: argparse.ArgumentParser) -> None:
@@ -40,5 +41,5 @@ def run(arguments: argparse.Namespace) -> Exit:
     if arguments.json:
         print(json.dumps(comparison.to_json(), indent=2))
     else:
-        print_comparison(comparison)
+        write(*comparison_blocks(comparison))
     return Exit.OK

@@ -6,8 +6,9 @@ from dataclasses import replace
 from pathlib import Path
 
 from hrbench.errors import Exit
-from hrbench.verify.display.terminal import literal, print_runs, print_verdicts
-from hrbench.verify.display.verdict_text import NOT_SCORED, read_verdict_text
+from hrbench.text.terminal import write
+from hrbench.verify.display.terminal import run_tables, verdict_blocks
+from hrbench.verify.display.verdict_text import SUMMARY, read_verdict_text
 from hrbench.workflow.failed_runs import failed_runs
 
 
@@ -20,13 +21,11 @@ def run(arguments: argparse.Namespace) -> Exit:
 
 
 def conclude(folder: Path) -> Exit:
-    verdict_text, failures = read_verdict_text(folder), failed_runs(folder)
-    print_runs(verdict_text.runs)
-    gaps = [line for line in verdict_text.gaps if " failed: " not in line]
-    is_checked = verdict_text.numbers or verdict_text.claims
-    summary = [line for line in verdict_text.summary if is_checked or line.endswith(NOT_SCORED)]
-    print_verdicts(replace(verdict_text, gaps=gaps, summary=summary), brief=True)
-    print(f"The report: {folder / 'report.html'}", flush=True)
+    text, failures = read_verdict_text(folder), failed_runs(folder)
+    # A failed run is given last, with its remedy. Without verdicts there is nothing to sum up.
+    left_out = {"failed_run", *(() if text.numbers or text.claims else SUMMARY)} - {"failed_problems"}
+    text = replace(text, notes=[note for note in text.notes if note.kind not in left_out])
+    write(*run_tables(text.runs), *verdict_blocks(text, brief=True), f"The report: {folder / 'report.html'}")
     if failures:
-        print(f"hrbench: {literal(str(failures))}", file=sys.stderr)
-    return verdict_text.status if verdict_text.applies else Exit.OK
+        print(f"hrbench: {failures}", file=sys.stderr)
+    return text.status if text.applies else Exit.OK

@@ -8,10 +8,6 @@ from pathlib import Path
 from statistics import fmean
 from typing import Any
 
-from rich import box
-from rich.table import Table
-from rich.text import Text
-
 from hrbench.claims.quantities import show
 from hrbench.errors import Exit
 from hrbench.results.importers import authors
@@ -23,7 +19,14 @@ from hrbench.results.importers.folder import add_evaluations, check_output
 from hrbench.results.names import KINDS, Names
 from hrbench.results.problems import CELL, PROBLEMS
 from hrbench.results.references import locate, read_sizes
-from hrbench.verify.display.terminal import literal, open_console
+from hrbench.text.blocks import (
+    Block,
+    Note,
+    Section,
+    Table,
+    notes,
+)
+from hrbench.text.terminal import write
 
 
 def add_arguments(parser: argparse.ArgumentParser) -> None:
@@ -75,15 +78,14 @@ def run(arguments: argparse.Namespace) -> Exit:
     sizes, names = read_sizes([locate("paper")]), Names()
     places = add_evaluations(arguments.output, found, datasets)
     reports = [
-        _report(each, [*_warnings(each, sizes, names), *notes])
-        for each, notes in zip(found, places, strict=True)
+        _report(each, [*_warnings(each, sizes, names), *remarks])
+        for each, remarks in zip(found, places, strict=True)
     ]
     if arguments.json:
         print(json.dumps({"runs": reports, "results": str(arguments.output / PROBLEMS)}, indent=2))
     else:
-        _print(reports)
         command = ["hrbench", "verify", "--results", str(arguments.output), *_against(reports, names)]
-        open_console().print(literal(f"Verify them with: {shlex.join(command)}"), soft_wrap=True)
+        write(*_blocks(reports), f"Verify them with: {shlex.join(command)}")
     return _status(found)
 
 
@@ -140,33 +142,28 @@ def _warnings(evaluation: Evaluation, sizes: Mapping[str, int], names: Names) ->
         yield f"If {model} is the paper's model, import it with --model {ours}."
 
 
-def _print(reports: Sequence[Mapping[str, Any]]) -> None:
-    console = open_console()
-    table = Table(box=box.SIMPLE_HEAD, pad_edge=False)
-    for name in CELL:
-        table.add_column(name.title(), overflow="fold")
-    for heading in ("Problems", "Accuracy", "Tokens", "Failures"):
-        table.add_column(heading, justify="right", no_wrap=True)
-    for each in reports:
-        figures = [
+def _blocks(reports: Sequence[Mapping[str, Any]]) -> Iterator[Block]:
+    rows = [
+        [
+            *(each[name] for name in CELL),
             f"{each['problems']:,}" + (f" x {each['repeats']}" if each["repeats"] > 1 else ""),
             *("unknown" if each[name] is None else show(each[name], name) for name in ("accuracy", "tokens")),
             str(len(each["failures"])),
         ]
-        table.add_row(*(literal(each[name]) for name in CELL), *figures)
-    console.print(table)
+        for each in reports
+    ]
+    yield Table(
+        "", rows, [*map(str.title, CELL)], ["Problems", "Accuracy", "Tokens", "Failures"], subject="Run"
+    )
     for each in reports:
-        lines = [*_scorer_lines(each), *(literal(warning, "yellow") for warning in each["warnings"])]
-        if lines:
-            console.print(literal(", ".join(each["logs"])), soft_wrap=True)
-        for line in lines:
-            console.print(" ", line, soft_wrap=True)
+        if lines := [*map(Note, _scorer_lines(each)), *notes("warning", each["warnings"])]:
+            yield Section(", ".join(each["logs"]), lines)
 
 
-def _scorer_lines(report: Mapping[str, Any]) -> Iterator[Text]:
+def _scorer_lines(report: Mapping[str, Any]) -> Iterator[str]:
     if report["scorer"] and report["tool"] != authors.TOOL:
-        yield literal(f"Scored by {report['scorer']}.")
+        yield f"Scored by {report['scorer']}."
     if others := report["other_scorers"]:
-        yield literal(f"--scorer can also choose {' or '.join(others)}.")
+        yield f"--scorer can also choose {' or '.join(others)}."
     if refused := report["refused_scorers"]:
-        yield literal(f"Not usable, since not every score is right or wrong: {'; '.join(refused)}.")
+        yield f"Not usable, since not every score is right or wrong: {'; '.join(refused)}."

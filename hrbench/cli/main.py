@@ -11,6 +11,7 @@ from collections.abc import Sequence
 from importlib.metadata import version
 
 from hrbench.errors import Exit, HRBenchError, from_system
+from hrbench.text.controls import printable_output
 from hrbench.workflow.stop_jobs import end_with_workflow
 
 GROUPS = {
@@ -42,6 +43,7 @@ STAGES = (*JOBS, "fit", "report", "conclude")
 MODULES = {"import": "import_", **dict.fromkeys(JOBS, "stage")}
 
 
+@printable_output()
 def main(argv: Sequence[str] | None = None) -> int:
     words = list(sys.argv[1:] if argv is None else argv)
     # At its default of 700, the collector walks every reply's tokens many times over, and finds no cycle.

@@ -17,10 +17,15 @@ from hrbench.cli.selection import config_from
 from hrbench.errors import Exit, InputError
 from hrbench.results.opening import open_results
 from hrbench.results.references import locate
-from hrbench.results.stopping import Evidence, Look, Stopping
+from hrbench.results.stopping import Look, Stopping
 from hrbench.study.plan import make_plan
 from hrbench.study.selection import Selection
-from hrbench.verify.display.terminal import STYLES, claims_table, literal, open_console
+from hrbench.text.blocks import (
+    counted,
+    verdict_note,
+)
+from hrbench.text.terminal import write
+from hrbench.verify.display.terminal import claims_table
 from hrbench.verify.display.verdict_text import read_verdict_text
 from hrbench.verify.reference.folder import claims_file
 from hrbench.verify.settling.budget import Budget
@@ -97,16 +102,15 @@ def run(arguments: argparse.Namespace) -> Exit:
 
 
 def _announce(rule: Rule, price: Price) -> None:
-    _say(f"{rule.claim.id}: {rule.claim.statement}")
-    _say(
-        f"One pass over its {len(price.runs):,} run{'s' * (len(price.runs) > 1)} is estimated at "
-        f"{in_short(price.pass_tokens)} tokens, from {' and '.join(price.basis)}. "
-        f"The budget is {rule.budget.text}."
+    log.info(f"{rule.claim.id}: {rule.claim.statement}")
+    log.info(
+        f"One pass over its {counted(len(price.runs), 'run')} is estimated at {in_short(price.pass_tokens)} "
+        f"tokens, from {' and '.join(price.basis)}. The budget is {rule.budget.text}."
     )
     if price.trainings:
-        _say(
-            f"Training comes first, outside the budget. The rollouts of its {price.trainings:,} "
-            f"recipe{'s' * (price.trainings > 1)} are estimated at {in_short(price.training_tokens)} tokens."
+        log.info(
+            f"Training comes first, outside the budget. The rollouts of its "
+            f"{counted(price.trainings, 'recipe')} are estimated at {in_short(price.training_tokens)} tokens."
         )
 
 
@@ -115,46 +119,29 @@ def _show_look(number: int, look: Look) -> None:
         f"{problems:,} of {id}{f' {repeats} times' * (repeats > 1)}"
         for id, (problems, repeats) in look.draws.items()
     )
-    _say(f"Look {number}, after {in_short(look.tokens)} tokens ({draws}): {look.verdict}")
+    log.info(f"Look {number}, after {in_short(look.tokens)} tokens ({draws}): {look.verdict}")
     # What is still open is what the next stage is for.
     deciding = sorted((each for each in look.comparisons if each.decides), key=lambda e: e.verdict == "holds")
     for each in deciding[:COMPARISONS_SHOWN]:
-        _say(f"  {_interval(each)}")
+        log.info(f"  {each.sentence}")
     if len(deciding) > COMPARISONS_SHOWN:
-        _say(f"  And {len(deciding) - COMPARISONS_SHOWN:,} more comparisons.")
-
-
-def _interval(each: Evidence) -> str:
-    def number(value: float | None) -> str:
-        return "unknown" if value is None else f"{value:z,.{2 if each.unit == 'times' else 1}f}"
-
-    unit = "%" if each.unit == "%" else f" {each.unit}"
-    ends = "no interval yet" if each.low is None else f"{number(each.low)} to {number(each.high)}"
-    claimed = f"claimed {each.claimed} {number(each.threshold)}"
-    return f"{each.subject}: {number(each.estimate)}{unit} ({ends}), {claimed}"
-
-
-def _say(line: str) -> None:
-    log.info("%s", literal(line))
+        log.info(f"  And {len(deciding) - COMPARISONS_SHOWN:,} more comparisons.")
 
 
 def _conclude(settling: Settling, stopping: Stopping, arguments: argparse.Namespace) -> Exit:
     folder, last = settling.plan.folder, stopping.looks[-1]
-    text, console = read_verdict_text(folder), open_console()
+    text = read_verdict_text(folder)
     if not arguments.json:
-        console.print(claims_table(text.claims))
-        lines = [
-            *text.warnings,
-            *(line for line in text.summary if not line.startswith(("Numbers:", "Claims:", "Coverage:"))),
+        verdict = f"Verdict on {stopping.claim}, about {SCOPES[stopping.scope]}: {last.verdict}."
+        write(
+            claims_table(text.claims),
+            *text.of_kind("caveat", "warning", "plain", "not_selected", "failed_problems"),
             f"{stopping.ended} {_spending(last, settling.generated)}",
             f"The report: {folder / 'report.html'}",
-        ]
-        for line in lines:
-            console.print(literal(line), soft_wrap=True)
-        verdict = f"Verdict on {stopping.claim}, about {SCOPES[stopping.scope]}: {last.verdict}."
-        console.print(literal(verdict, STYLES[str(last.verdict)]), soft_wrap=True)
+            verdict_note(str(last.verdict), verdict),
+        )
     if failures := failed_runs(folder):
-        log.error("hrbench: %s", literal(str(failures)))
+        log.error("hrbench: %s", failures)
     return Exit.FAILED if arguments.strict and last.verdict == "inconclusive" else text.status
 
 
@@ -210,10 +197,9 @@ def _replay(arguments: argparse.Namespace, budget: Budget) -> Exit:
     verdicts = Counter[str](each.verdict for each in trials)
     tokens = np.mean([each.tokens for each in trials])
     shares = (f"{name} in {verdicts[name] / count:.1%}" for name in ("holds", "contradicted", "inconclusive"))
-    for line in (
+    write(
         f"{claim.id}: {claim.statement}",
         f"Of {count:,} trials at {budget.text}, about {SCOPES[arguments.scope]}: {', '.join(shares)}.",
         f"The mean cost was {tokens:,.0f} tokens, or {tokens / max(replay.pass_tokens, 1):.2f} passes.",
-    ):
-        open_console().print(literal(line), soft_wrap=True)
+    )
     return Exit.OK

@@ -7,6 +7,9 @@ from hrbench.base.paths import MANIFESTS
 from hrbench.doctor.validation import validate
 from hrbench.errors import Exit, InputError
 from hrbench.manifests.catalog import manifest_files
+from hrbench.text.blocks import (
+    counted,
+)
 
 
 def add_arguments(parser: argparse.ArgumentParser) -> None:
@@ -34,5 +37,5 @@ def run(arguments: argparse.Namespace) -> int:
             faults[str(error)] = None
     if faults:
         raise InputError("\n".join(faults))
-    print(f"{len(files)} valid manifest{'s' * (len(files) != 1)}")
+    print(counted(len(files), "valid manifest"))
     return Exit.OK

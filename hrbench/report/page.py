@@ -12,11 +12,14 @@ from markupsafe import Markup
 from hrbench.errors import Exit
 from hrbench.report import glossary
 from hrbench.report.evidence import bar
-from hrbench.report.examples import excerpt
+from hrbench.report.examples import excerpt, gold_answer, show_command
 from hrbench.report.provenance import departure_rows, provenance_rows
 from hrbench.report.settings import Settings
+from hrbench.text.blocks import (
+    counted,
+)
 from hrbench.verify.display import sentences
-from hrbench.verify.display.verdict_text import ClaimRow, NumberRow, VerdictText
+from hrbench.verify.display.verdict_text import SUMMARY, ClaimRow, NumberRow, VerdictText
 from hrbench.verify.verification import Verification
 
 _WORD = r"""[^\s/:'"<>,;()=]+"""
@@ -41,6 +44,8 @@ def render(verification: Verification, verdicts: VerdictText, **parts: Any) -> s
             description=description,
             names=names,
             verdicts=verdicts,
+            summary=[note.text for note in verdicts.of_kind(*SUMMARY)],
+            warnings=list(verification.warnings),
             unchecked=unchecked,
             tone="plain" if unchecked else tone,
             command=sentences.command(verification, selection),
@@ -81,5 +86,6 @@ def _environment() -> Environment:
         lstrip_blocks=True,
         finalize=_without_folders,
     )
-    environment.filters.update(bar=bar, excerpt=excerpt, thousands="{:,.0f}".format)
+    environment.filters.update(bar=bar, counted=counted, excerpt=excerpt, thousands="{:,.0f}".format)
+    environment.globals.update(gold_answer=gold_answer, show_command=show_command)
     return environment

@@ -26,6 +26,8 @@ class Entry:
     value: float
     interval: tuple[float, float] | None
     published: str | None
+    in_doubt: bool = False
+    """True if the published value is doubted, or may be another variant's."""
 
     @property
     def text(self) -> str:
@@ -63,7 +65,7 @@ class Table:
 
     @property
     def has_doubt(self) -> bool:
-        return any("?" in (entry.published or "") for row in self.rows for entry in row.entries if entry)
+        return any(entry.in_doubt for row in self.rows for entry in row.entries if entry)
 
     def to_frame(self) -> pd.DataFrame:
         """One row a value, so that every table's CSV has the same columns."""
@@ -94,10 +96,10 @@ class Entries:
         self.layout = layout_of(verification.description)
         self.models = list(dict.fromkeys(run.model for run in self._description.runs))
         self._found: dict[Quantity, Entry | None] = {}
-        self._published: dict[Quantity, str] = {}
+        self._published: dict[Quantity, tuple[str, bool]] = {}
         for each in sorted(verification.numbers, key=lambda each: not each.number.value.is_range):
-            unsure = each.number.doubt or each.number.alternatives
-            self._published[each.number.quantity] = each.number.value.text + ("?" if unsure else "")
+            unsure = bool(each.number.doubt or each.number.alternatives)
+            self._published[each.number.quantity] = each.number.value.text + ("?" if unsure else ""), unsure
 
     def get(self, model: str, method: str, dataset: str, metric: str) -> Entry | None:
         quantity = Quantity(model, method, dataset, metric, self._bootstrap.samples.baselines)
@@ -126,9 +128,8 @@ class Entries:
         value = float(self._bootstrap.draws(quantity)[0])
         if not math.isfinite(value):
             return None
-        return Entry(
-            quantity.metric, value, self._bootstrap.interval(quantity), self._published.get(quantity)
-        )
+        published, in_doubt = self._published.get(quantity, (None, False))
+        return Entry(quantity.metric, value, self._bootstrap.interval(quantity), published, in_doubt)
 
     def mean_of(self, datasets: Sequence[str]) -> str:
         """The dataset name for their mean. It is `average` only if the study's average is meant."""

@@ -1,25 +1,25 @@
 """Writes everything that the `report` stage leaves in a results folder."""
 
-from dataclasses import asdict
 from pathlib import Path
 
 from hrbench.base.csv_tables import write_sheet
 from hrbench.base.files import replacing, write_json
 from hrbench.report.evidence import settling
-from hrbench.report.examples import read_example
 from hrbench.report.failures import Failures
 from hrbench.report.latex import to_latex
 from hrbench.report.page import render
 from hrbench.report.plots import Plots
 from hrbench.report.tables import Entries, build_tables
 from hrbench.report.tradeoffs import Tradeoffs
+from hrbench.results.graded_answers import graded_answers
 from hrbench.results.opening import open_results
 from hrbench.results.references import COPY, keep_copy
 from hrbench.results.report_files import replace_report_files
 from hrbench.results.stopping import STOPPING, write_stopping
 from hrbench.study.study import Study
+from hrbench.text.markdown import to_markdown
 from hrbench.verify.display import sentences
-from hrbench.verify.display.export import to_json, to_markdown
+from hrbench.verify.display.export import review, to_json
 from hrbench.verify.display.verdict_text import VERDICTS
 from hrbench.verify.verification import verify
 
@@ -35,8 +35,8 @@ def write_report(folder: Path, study: Study | None = None) -> None:
         keep_copy(next(iter(results.references), None), folder)
     verification = verify(results)
     verdict_text = sentences.text_of(verification)
-    write_json(folder / VERDICTS, to_json(verification) | {"account": asdict(verdict_text)})
-    _write(folder / "verdicts.md", to_markdown(verification))
+    write_json(folder / VERDICTS, to_json(verification) | {"account": verdict_text.to_json()})
+    _write(folder / "verdicts.md", to_markdown([review(verification)]))
 
     entries = Entries(verification)
     tables, tradeoffs = build_tables(verification, entries), Tradeoffs(verification, entries)
@@ -68,8 +68,7 @@ def write_report(folder: Path, study: Study | None = None) -> None:
         views=views,
         settled=settled,
         cases=[
-            (case, read_example(results, results.problems.iloc[list(case.example)]) if case.example else None)
-            for case in cases
+            (case, list(graded_answers(results, results.problems.iloc[list(case.example)]))) for case in cases
         ],
         files=[name for name in LINKED if (folder / name).exists()],
         **figures,

@@ -1,65 +1,28 @@
-"""Prints a comparison: the settings that differ first, and then a table for each kind of finding."""
+"""A comparison as blocks: the settings that differ first, and then a table for each kind of finding."""
 
 import json
 from collections import defaultdict
 from collections.abc import Iterator, Sequence
-from dataclasses import dataclass
-
-from rich import box
-from rich.console import Console, ConsoleOptions, JustifyMethod, RenderableType
-from rich.table import Table
 
 from hrbench.claims.quantities import METRICS, show
 from hrbench.errors import shortened, some
 from hrbench.review.compare import Comparison, Row
 from hrbench.review.routers import Coin
-from hrbench.verify.display.terminal import literal, open_console
+from hrbench.text.blocks import (
+    Block,
+    Table,
+    notes,
+)
 from hrbench.verify.stats.bootstrap import FEWEST_PROBLEMS
 
 LONGEST_VALUE = 120
 
 
-@dataclass(frozen=True)
-class _Table:
-    """Where it is too wide, its figures are spread over several tables that each repeat the names."""
-
-    title: str
-    names: Sequence[str]
-    figures: Sequence[str]
-    rows: Sequence[Sequence[str]]
-
-    def __rich_console__(self, console: Console, options: ConsoleOptions) -> Iterator[Table]:
-        names, unbounded = range(len(self.names)), options.update_width(10 * options.max_width)
-        parts: list[list[int]] = [[]]
-        for column in range(len(names), len(names) + len(self.figures)):
-            wider = console.measure(self._of([*names, *parts[-1], column]), options=unbounded)
-            if parts[-1] and wider.maximum > options.max_width:
-                parts.append([])
-            parts[-1].append(column)
-        yield from (self._of([*names, *part], self.title * (part is parts[0])) for part in parts)
-
-    def _of(self, columns: Sequence[int], title: str = "") -> Table:
-        table = Table(box=box.SIMPLE_HEAD, pad_edge=False, collapse_padding=True, min_width=len(title))
-        table.title, table.title_justify = literal(title, "bold"), "left"
-        for at in columns:
-            justify: JustifyMethod = "left" if at < len(self.names) else "right"
-            table.add_column([*self.names, *self.figures][at], justify=justify, overflow="fold")
-        for row in self.rows:
-            table.add_row(*(literal(row[at]) for at in columns if at < len(row)))
-        return table
-
-
-def print_comparison(comparison: Comparison, console: Console | None = None) -> None:
-    console = console or open_console()
-    for part in _parts(comparison):
-        console.print(part, soft_wrap=not isinstance(part, _Table))
-
-
-def _parts(comparison: Comparison) -> Iterator[RenderableType]:
+def comparison_blocks(comparison: Comparison) -> Iterator[Block]:
     if comparison.settings:
         yield _settings(comparison)
     elif comparison.settings is not None:
-        yield literal("No setting differs between the compared runs.\n")
+        yield "No setting differs between the compared runs.\n"
     for model, baseline in dict.fromkeys(
         (row.model, "" if row.baseline == row.method else row.baseline) for row in comparison.rows
     ):
@@ -81,15 +44,15 @@ def _parts(comparison: Comparison) -> Iterator[RenderableType]:
     if comparison.numbers:
         yield _numbers(comparison)
     if claims := [[flip.id, flip.statement, flip.first, flip.second] for flip in comparison.claims]:
-        yield _Table("Claims whose verdict flips", ["Id", "Claim", "First", "Second"], [], claims)
+        yield Table("Claims whose verdict flips", claims, ["Id"], remarks=["Claim", "First", "Second"])
     elif comparison.numbers:
-        yield literal("No claim's verdict flips.")
+        yield "No claim's verdict flips."
     if any(row.gap.low is None for row in comparison.rows):
-        yield literal(f"An interval needs at least {FEWEST_PROBLEMS} problems.")
-    yield from (literal(warning, "yellow") for warning in comparison.warnings)
+        yield f"An interval needs at least {FEWEST_PROBLEMS} problems."
+    yield from notes("warning", comparison.warnings)
 
 
-def _settings(comparison: Comparison) -> _Table:
+def _settings(comparison: Comparison) -> Table:
     """A change to a study's sampling is one to every method's, and is listed once."""
     owners: dict[tuple[str, ...], list[str]] = defaultdict(list)
     ids = {id for row in comparison.rows for id in (row.model, row.method, row.dataset)}
@@ -100,10 +63,10 @@ def _settings(comparison: Comparison) -> _Table:
         )
         owners[each.field.removeprefix(f"{owner}."), *values].append(owner or "the study")
     rows = [[name, some(of, 3), *values] for (name, *values), of in owners.items()]
-    return _Table("Settings that differ", ["Setting", "Of", "First", "Second"], [], rows)
+    return Table("Settings that differ", rows, ["Setting", "Of", "First", "Second"])
 
 
-def _gaps(title: str, rows: Sequence[Row]) -> _Table:
+def _gaps(title: str, rows: Sequence[Row]) -> Table:
     figures = ["Problems", "Accuracy", "Gap", "95% interval", "Won", "Lost", "Tokens", "Token ratio"]
     cells = [
         [
@@ -120,10 +83,10 @@ def _gaps(title: str, rows: Sequence[Row]) -> _Table:
         ]
         for row in rows
     ]
-    return _Table(title, ["Method", "Dataset"], figures, cells)
+    return Table(title, cells, ["Method", "Dataset"], figures)
 
 
-def _passes(comparison: Comparison) -> _Table:
+def _passes(comparison: Comparison) -> Table:
     runs = {
         (row.model, method + side * comparison.of_two, row.dataset): passes
         for row in comparison.rows
@@ -135,12 +98,12 @@ def _passes(comparison: Comparison) -> _Table:
     }
     ks = sorted({k for passes in runs.values() for k in passes if k.bit_count() == 1 or k == len(passes)})
     rows = [[*run, *(f"{passes[k]:.1f}" if k in passes else "" for k in ks)] for run, passes in runs.items()]
-    return _Table(
-        "Right at least once in k answers", ["Model", "Method", "Dataset"], [f"pass@{k}" for k in ks], rows
+    return Table(
+        "Right at least once in k answers", rows, ["Model", "Method", "Dataset"], [f"pass@{k}" for k in ks]
     )
 
 
-def _routers(comparison: Comparison, model: str) -> _Table:
+def _routers(comparison: Comparison, model: str) -> Table:
     rows = []
     for (owner, dataset), oracle in comparison.oracles.items():
         own = [row for row in comparison.rows if (row.model, row.dataset) == (model, dataset)]
@@ -151,7 +114,7 @@ def _routers(comparison: Comparison, model: str) -> _Table:
     figures = ["Thinks", "Accuracy", "Tokens"]
     if any(row.coin for row in comparison.rows if row.model == model):
         figures += ["Method's gap", "95% interval", "The method is"]
-    return _Table(f"{model}: routers between the two modes", ["Dataset", "Router"], figures, rows)
+    return Table(f"{model}: routers between the two modes", rows, ["Dataset", "Router"], figures)
 
 
 def _against(coin: Coin) -> list[str]:
@@ -159,7 +122,7 @@ def _against(coin: Coin) -> list[str]:
     return [f"{coin.accuracy_gap:+z.1f}", _interval(coin.low, coin.high), verdict]
 
 
-def _numbers(comparison: Comparison) -> RenderableType:
+def _numbers(comparison: Comparison) -> Block:
     tally = f"of {len(comparison.numbers):,} compared"
     # A verdict also rests on the noise, and so can change without its number.
     changed = [
@@ -168,7 +131,7 @@ def _numbers(comparison: Comparison) -> RenderableType:
         if abs(each.change or 0) > 1e-9 or each.first_verdict != each.second_verdict
     ]
     if not changed:
-        return literal(f"No reference number changes, {tally}.")
+        return f"No reference number changes, {tally}."
     rows = [
         [
             each.model,
@@ -185,7 +148,7 @@ def _numbers(comparison: Comparison) -> RenderableType:
     ]
     title = f"Reference numbers that change: {len(changed):,} {tally}"
     figures = ["Published", "First", "Second", "Change", "Verdict"]
-    return _Table(title, ["Model", "Method", "Dataset", "Metric"], figures, rows)
+    return Table(title, rows, ["Model", "Method", "Dataset", "Metric"], figures, subject="Number")
 
 
 def _interval(low: float | None, high: float | None) -> str:

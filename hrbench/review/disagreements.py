@@ -10,8 +10,12 @@ from hrbench.errors import Exit
 from hrbench.results.caveats import Unusable
 from hrbench.results.names import KINDS
 from hrbench.results.opening import Results
-from hrbench.verify.display.export import bullets
-from hrbench.verify.display.terminal import literal, open_console
+from hrbench.text.blocks import (
+    Block,
+    Note,
+    Section,
+    counted,
+)
 
 DISAGREES = "has rows that its own transcripts, or your copy of its dataset, do not bear out"
 
@@ -87,17 +91,15 @@ class Regrading:
         disagreements = list(map(asdict, self.disagreements))
         return vars(self) | {"disagreements": disagreements, "unchecked": unchecked, "summary": self.headline}
 
-    def to_markdown(self) -> str:
-        sections = (f"### {title}\n\n{bullets(lines)}" for title, lines in self._sections())
-        return "\n\n".join(["\n## Grading again", f"**{self.headline}**", *sections]) + "\n"
-
-    def print(self) -> None:
-        console = open_console()
-        console.print()
-        for title, lines in self._sections():
-            console.print(literal(f"{title}:", "bold"), soft_wrap=True)
-            console.print(literal("\n".join(f"  {' '.join(line.split())}" for line in lines)), soft_wrap=True)
-        console.print(literal(self.headline, "bold red" if self.status(Exit.OK) else "bold"), soft_wrap=True)
+    def blocks(self) -> Iterator[Block]:
+        """The disagreements by cause, what was not checked, and the outcome."""
+        for cause, explanation in EXPLANATIONS.items():
+            if lines := [str(each) for each in self.disagreements if each.cause is cause]:
+                yield Section(f"{explanation}:", lines)
+        if lines := [" ".join(f"{counted(n, 'answer')}: {why}".split()) for why, n in self.unchecked.items()]:
+            yield Section("Not checked:", lines)
+        yield Section("Bear in mind:", self.notes)
+        yield Note(self.headline, "bad_outcome" if self.status(Exit.OK) else "outcome")
 
     @property
     def headline(self) -> str:
@@ -108,11 +110,3 @@ class Regrading:
             f"Graded {self.graded:,} of {self.rows:,} answers again, and recounted the tokens of "
             f"{self.recounted:,}. {outcome}."
         )
-
-    def _sections(self) -> Iterator[tuple[str, list[str]]]:
-        for cause, explanation in EXPLANATIONS.items():
-            if lines := [str(each) for each in self.disagreements if each.cause is cause]:
-                yield explanation, lines
-        if self.unchecked:
-            yield "Not checked", [f"{n:,} answer{'s' * (n > 1)}: {why}" for why, n in self.unchecked.items()]
-        yield "Bear in mind", list(self.notes)

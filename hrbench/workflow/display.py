@@ -3,20 +3,23 @@
 import logging
 import sys
 from collections.abc import Iterator
-from contextlib import contextmanager
+from contextlib import ExitStack, contextmanager
 from functools import cache
 
-from rich.console import Console, Group, RenderableType
+from rich.console import Group, RenderableType
 from rich.live import Live
 from rich.progress_bar import ProgressBar
 from rich.table import Column, Table
 
-from hrbench.verify.display.terminal import literal
+from hrbench.text.blocks import Note
+from hrbench.text.controls import printable_output
+from hrbench.text.terminal import open_console, styled, write
 from hrbench.workflow.events import package_log, running
 
 BAR_WIDTH = 12
 
-_shown: list[Live] = []
+_shown = ExitStack()
+"""The live display, while there is one."""
 
 
 class Display(logging.Handler):
@@ -24,7 +27,7 @@ class Display(logging.Handler):
 
     def __init__(self, jobs: int) -> None:
         super().__init__()
-        self.console = Console(stderr=True, highlight=False)
+        self.console = open_console(stderr=True)
         self.is_live = self.console.is_jupyter or self.console.is_interactive
         self._jobs = jobs
         self._ended = 0
@@ -38,7 +41,7 @@ class Display(logging.Handler):
             last, share = self._latest.pop(job, ("", None))
             # The display is erased at the end, and what was generated and reused is worth keeping.
             if share is not None and job.startswith("rollout"):
-                self._say(last)
+                write(last, console=self.console)
         elif record.levelno >= logging.ERROR:
             self._say_once(f"{job}: a part has failed. The rest goes on, and the cause is given at the end.")
         elif hasattr(record, "detail"):
@@ -48,21 +51,20 @@ class Display(logging.Handler):
         elif self.is_live and job:
             self._latest[job] = text, getattr(record, "share", None)
         elif record.levelno >= logging.INFO:
-            self._say(text)
+            write(text, console=self.console)
 
     def __rich__(self) -> RenderableType:
         table = Table.grid(Column(no_wrap=True), Column(width=BAR_WIDTH), Column(), padding=(0, 1))
         for job, (text, share) in list(self._latest.items()):
-            table.add_row(job.split()[0], ProgressBar(1, share or 0, pulse=share is None), literal(text))
-        return Group(literal(f"Jobs done: {self._ended:,} of {self._jobs:,}", "bold"), table)
+            table.add_row(
+                styled(job.split()[0]), ProgressBar(1, share or 0, pulse=share is None), styled(text)
+            )
+        return Group(styled(Note(f"Jobs done: {self._ended:,} of {self._jobs:,}", "outcome")), table)
 
     def _say_once(self, text: str) -> None:
         if text not in self._said:
             self._said.add(text)
-            self._say(text, "yellow")
-
-    def _say(self, text: str, style: str = "") -> None:
-        self.console.print(literal(text, style), soft_wrap=True)
+            write(Note(text, "warning"), console=self.console)
 
 
 @contextmanager
@@ -76,21 +78,17 @@ def showing_progress(jobs: int) -> Iterator[None]:
     try:
         if display.is_live:
             _give_way_to_debuggers()
-            _shown.append(live)
-            live.start()
+            _shown.enter_context(live)
+            # The display takes over stdout and stderr, to print above itself.
+            _shown.enter_context(printable_output())
         yield
     finally:
-        _stop_showing()
+        _shown.close()
         package_log.removeHandler(display)
         package_log.setLevel(level)
         package_log.propagate = propagates
 
 
-def _stop_showing() -> None:
-    while _shown:
-        _shown.pop().stop()
-
-
 @cache
 def _give_way_to_debuggers() -> None:
-    sys.addaudithook(lambda event, _: _stop_showing() if event == "builtins.breakpoint" else None)
+    sys.addaudithook(lambda event, _: _shown.close() if event == "builtins.breakpoint" else None)

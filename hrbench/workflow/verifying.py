@@ -12,9 +12,14 @@ from hrbench.results.stopping import Scope
 from hrbench.review.disagreements import Regrading
 from hrbench.study.plan import make_plan
 from hrbench.study.selection import Selection
+from hrbench.text.blocks import (
+    Section,
+)
+from hrbench.text.markdown import to_markdown
+from hrbench.text.terminal import write
 from hrbench.verify.display import export
 from hrbench.verify.display.sentences import text_of
-from hrbench.verify.display.terminal import print_verdicts
+from hrbench.verify.display.terminal import verdict_blocks
 from hrbench.verify.verification import Verification, verify
 from hrbench.workflow.execute import all_cores
 from hrbench.workflow.study_results import own_results, planned_study
@@ -36,13 +41,15 @@ class Verdicts:
         return document | ({"regrade": self.regrading.to_json()} if self.regrading else {})
 
     def to_markdown(self) -> str:
-        regraded = self.regrading.to_markdown() if self.regrading else ""
-        return export.to_markdown(self.verification, strict=self.strict) + regraded
+        text = to_markdown([export.review(self.verification, strict=self.strict)])
+        if self.regrading:
+            text += "\n" + to_markdown([Section("Grading again", list(self.regrading.blocks()))], level=2)
+        return text
 
     def print(self) -> None:
-        print_verdicts(text_of(self.verification, strict=self.strict))
+        write(*verdict_blocks(text_of(self.verification, strict=self.strict)))
         if self.regrading:
-            self.regrading.print()
+            write("", *self.regrading.blocks())
 
 
 def verify_results(

@@ -11,6 +11,7 @@ from hrbench.jobs.graph import Jobs
 from hrbench.jobs.plan_file import read_plan
 from hrbench.study.plan import make_plan
 from hrbench.study.selection import Selection
+from hrbench.text.controls import printable_output
 from hrbench.workflow.invocation import Invocation
 from hrbench.workflow.resources import cores_here, cores_on_cluster, memory_mb
 from hrbench.workflow.stop_jobs import hold_jobs
@@ -19,7 +20,8 @@ from hrbench.workflow.stop_jobs import hold_jobs
 @contextmanager
 def plain_errors():
     try:
-        yield
+        with printable_output():
+            yield
     except HRBenchError as error:
         print(f"hrbench: {error}", file=sys.stderr)
         sys.exit(error.status)

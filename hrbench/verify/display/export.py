@@ -2,17 +2,27 @@
 
 import dataclasses
 import math
-import re
-from collections.abc import Iterable, Sequence
 from typing import Any
 
 from hrbench.results.names import KINDS
+from hrbench.text.blocks import (
+    Block,
+    Note,
+    Section,
+    Table,
+)
 from hrbench.verify.claim_verdicts import ClaimVerdict
 from hrbench.verify.display import sentences
+from hrbench.verify.display.terminal import FIGURES
+from hrbench.verify.display.verdict_text import GAPS, SUMMARY
 from hrbench.verify.number_verdicts import NumberVerdict
 from hrbench.verify.verification import Verification
 
 FORMAT = 1
+NOISE = (
+    "Noise is the 95% range of a faithful rerun minus the published value. A number differs "
+    "only if it is outside its tolerance and beyond noise, after a Holm correction."
+)
 
 
 def to_json(verification: Verification, *, strict: bool = False) -> dict[str, Any]:
@@ -39,51 +49,26 @@ def to_json(verification: Verification, *, strict: bool = False) -> dict[str, An
     }
 
 
-def to_markdown(verification: Verification, *, strict: bool = False) -> str:
-    description = verification.description
-    blocks = [
-        f"# Verification of {_escape(description.study or description.about)}",
-        *map(_escape, verification.caveats),
-        f"**{sentences.headline(verification, strict=strict)}**",
-        bullets([*verification.warnings[len(verification.caveats) :], *sentences.summary(verification)]),
-    ]
-    if claims := [sentences.claim_row(each, verification) for each in verification.claims]:
-        rows = [
-            [
-                row.id,
-                row.statement,
-                row.label,
-                [*filter(None, [row.reading and f"Our reading: {row.reading}"]), *row.evidence, *row.notes],
-            ]
-            for row in claims
-        ]
-        blocks += [
-            "## Claims",
-            f"They are about {claims[0].about}.",
-            _table(["Id", "Claim", "Verdict", "Evidence"], rows),
-        ]
-    if numbers := [sentences.number_row(each, verification) for each in verification.numbers]:
-        fields = [
-            *KINDS,
-            "metric",
-            "published",
-            "observed",
-            "tolerance",
-            "noise",
-            "label",
-            "confidence",
-            "notes",
-        ]
-        header = ["Verdict" if name == "label" else name.title() for name in fields]
-        blocks += [
-            "## Numbers",
-            "Noise is the 95% range of a faithful rerun minus the published value. A number differs "
-            "only if it is outside its tolerance and beyond noise, after a Holm correction.",
-            _table(header, [[getattr(row, name) for name in fields] for row in numbers]),
-        ]
-    if gaps := sentences.gap_lines(verification):
-        blocks += ["## Runs that cannot be used", bullets(gaps)]
-    return "\n\n".join(blocks) + "\n"
+def review(verification: Verification, *, strict: bool = False) -> Section:
+    """The whole verification, with nothing shortened, to be written as Markdown."""
+    description, text = verification.description, sentences.text_of(verification, strict=strict)
+    blocks: list[Block] = [*text.of_kind("caveat"), Note(text.headline, "outcome")]
+    blocks.append(Section("", text.of_kind("warning", *SUMMARY)))
+    if text.claims:
+        table = Table(
+            "",
+            [[row.id, row.statement, row.label, row.reasons()] for row in text.claims],
+            ["Id", "Claim", "Verdict", "Evidence"],
+        )
+        blocks.append(Section("Claims", [f"They are about {text.claims[0].about}.", table]))
+    if text.numbers:
+        fields = [*KINDS, "metric", *FIGURES, "label", "confidence"]
+        rows = [[*(getattr(row, name) for name in fields), list(row.notes)] for row in text.numbers]
+        headings = [*("Verdict" if name == "label" else name.title() for name in fields), "Notes"]
+        blocks.append(Section("Numbers", [NOISE, Table("", rows, headings)]))
+    if gaps := text.of_kind(*GAPS):
+        blocks.append(Section("Runs that cannot be used", gaps))
+    return Section(f"Verification of {description.study or description.about}", blocks)
 
 
 def _number(each: NumberVerdict, verification: Verification) -> dict[str, Any]:
@@ -139,21 +124,3 @@ def _claim(each: ClaimVerdict, verification: Verification) -> dict[str, Any]:
 
 def _finite(value: float | None) -> float | None:
     return round(value, 9) if value is not None and math.isfinite(value) else None
-
-
-def _escape(text: str) -> str:
-    plain = " ".join(re.sub(r"[\x00-\x1f\x7f-\x9f]", " ", text).split())
-    # An underscore between letters is no markup, and ids are full of them.
-    return re.sub(r"[\\`*\[\]<>|&~$]|(?<![^\W_])_|_(?![^\W_])", r"\\\g<0>", plain)
-
-
-def bullets(lines: Iterable[str]) -> str:
-    return "\n".join(f"- {_escape(line)}" for line in lines)
-
-
-def _table(header: Sequence[str], rows: Iterable[Sequence[str | Sequence[str]]]) -> str:
-    def cell(content: str | Sequence[str]) -> str:
-        return "<br>".join(map(_escape, [content] if isinstance(content, str) else content))
-
-    lines = [header, ["---"] * len(header), *([cell(content) for content in row] for row in rows)]
-    return "\n".join(f"| {' | '.join(line)} |" for line in lines)

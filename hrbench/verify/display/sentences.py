@@ -7,21 +7,20 @@ from collections.abc import Iterator, Sequence
 from hrbench.claims.quantities import AVERAGE, show
 from hrbench.errors import Exit, some
 from hrbench.results.names import KINDS, Names
+from hrbench.text.blocks import (
+    Note,
+    counted,
+    notes,
+)
 from hrbench.verify.claim_verdicts import ClaimVerdict
 from hrbench.verify.display.comparison_text import evidence_of
-from hrbench.verify.display.verdict_text import (
-    NOT_SCORED,
-    NOT_SELECTED,
-    ClaimRow,
-    NumberRow,
-    RunRow,
-    VerdictText,
-)
+from hrbench.verify.display.verdict_text import ClaimRow, NumberRow, RunRow, VerdictText
 from hrbench.verify.number_verdicts import NumberVerdict
 from hrbench.verify.stats.significance import ALPHA, SCOPES
 from hrbench.verify.verification import Verification
 
 ORDER = ("differs", "contradicted", "missing", "inconclusive", "reproduced", "holds")
+PLURALS = {"holds": "hold", "differs": "differ"}
 GAPS_SHOWN = 8
 
 
@@ -30,10 +29,12 @@ def text_of(verification: Verification, *, strict: bool = False) -> VerdictText:
         runs=list(_run_rows(verification)),
         numbers=[number_row(each, verification) for each in verification.numbers],
         claims=[claim_row(each, verification) for each in verification.claims],
-        gaps=gap_lines(verification),
-        warnings=verification.warnings,
-        caveats=verification.caveats,
-        summary=summary(verification),
+        notes=[
+            *notes("caveat", verification.caveats),
+            *notes("warning", (text for text in verification.warnings if text not in verification.caveats)),
+            *_summary(verification),
+            *_gaps(verification),
+        ],
         headline=headline(verification, strict=strict),
         status=verification.status(strict=strict),
         applies=bool(verification.binding or verification.gaps),
@@ -48,7 +49,7 @@ def headline(verification: Verification, *, strict: bool = False) -> str:
         clear = "Nothing differs or is contradicted" if held else "No claim is contradicted"
         if verdicts["inconclusive"] == verdicts.total():
             return f"{clear}, but nothing is confirmed either."
-        undecided = f" {_count(verdicts['inconclusive'], 'verdict is', 'verdicts are')} inconclusive."
+        undecided = f" {counted(verdicts['inconclusive'], 'verdict is', 'verdicts are')} inconclusive."
         return f"{clear}." + (undecided if verdicts["inconclusive"] else "")
     faults = [
         (verdicts["differs"], "number differs", "numbers differ"),
@@ -60,42 +61,43 @@ def headline(verification: Verification, *, strict: bool = False) -> str:
         (verdicts["missing"], "verdict lacks results", "verdicts lack results"),
         (verdicts["inconclusive"] * strict, "verdict is inconclusive", "verdicts are inconclusive"),
     ]
-    if found := [_count(*fault) for fault in faults if fault[0]]:
+    if found := [counted(*fault) for fault in faults if fault[0]]:
         return f"Not verified: {', '.join(found)}."
     return "Nothing was verified: no reference number or claim applies to these runs."
 
 
-def summary(verification: Verification) -> list[str]:
-    """The tallies and the coverage."""
-    coverage, lines = verification.coverage, []
+def _summary(verification: Verification) -> Iterator[Note]:
+    """The tallies of verdicts, what they are about, and the coverage."""
+    coverage, samples = verification.coverage, verification.bootstrap.samples
     for title, verdicts, others in (
         ("Numbers", [each.verdict for each in verification.numbers], coverage.numbers_not_selected),
         ("Claims", [_claim_label(each) for each in verification.claims], coverage.claims_not_selected),
     ):
         counts = Counter[str](verdicts)
-        tally = ", ".join(f"{counts[name]} {name}" for name in (*ORDER[::-1], "undecidable") if counts[name])
-        for one, many in (("holds", "hold"), ("differs", "differ")):
-            tally = tally if counts[one] == 1 else tally.replace(one, many)
+        found = [name for name in (*ORDER[::-1], "undecidable") if counts[name]]
+        tally = ", ".join(counted(counts[name], name, PLURALS.get(name, name)) for name in found)
         if tally or others:
-            lines.append(f"{title}: {tally or 'none'}{f' ({others} more not selected)' if others else ''}.")
+            more = f" ({others} more not selected)" if others else ""
+            yield Note(f"{title}: {tally or 'none'}{more}.", "tally")
     if verification.claims:
         scope = verification.standard.scope
-        lines.append(f"The verdicts on claims are about {SCOPES[scope]} (scope: {scope}).")
-    lines += _stopping(verification)
-    lines += _not_selected(verification)
-    samples = verification.bootstrap.samples
+        yield Note(f"The verdicts on claims are about {SCOPES[scope]} (scope: {scope}).")
+    yield from map(Note, _stopping(verification))
+    yield from notes("not_selected", _not_selected(verification))
     if failed := samples.failed(samples.by_cell):
-        lines.append(f"{_count(failed, 'problem', 'problems')} {NOT_SCORED}")
-    lines.append(
-        f"Coverage: of {_count(coverage.runs, 'run', 'runs')} (repeats aside), "
+        yield Note(
+            f"{counted(failed, 'problem')} failed, with no score. See failures.csv.", "failed_problems"
+        )
+    yield Note(
+        f"Coverage: of {counted(coverage.runs, 'run')} (repeats aside), "
         f"{coverage.with_own_number} with a reference value of their own, "
-        f"{coverage.in_a_number} in some number and {coverage.in_a_claim} in some claim."
+        f"{coverage.in_a_number} in some number and {coverage.in_a_claim} in some claim.",
+        "tally",
     )
     if any(each.partial and not samples.bias(each.number.quantity) for each in verification.numbers):
-        lines.append(
+        yield Note(
             "Partial runs use some of the problems. They can differ from a number, but not reproduce it."
         )
-    return lines
 
 
 def _stopping(verification: Verification) -> Iterator[str]:
@@ -114,7 +116,7 @@ def _stopping(verification: Verification) -> Iterator[str]:
 
 
 def _not_selected(verification: Verification) -> Iterator[str]:
-    """Claims that lack the same share a line. The JSON lists every run."""
+    """Claims that lack the same runs share a line. The JSON lists every run."""
     planned, groups = verification.bootstrap.samples.planned, defaultdict(list)
     for id, cells in verification.not_selected.items():
         lacks = [
@@ -124,16 +126,16 @@ def _not_selected(verification: Verification) -> Iterator[str]:
         ]
         groups[" and ".join(lacks) or some([" ".join(cell) for cell in cells])].append(id)
     for lack, ids in groups.items():
-        yield f"{NOT_SELECTED}{', '.join(ids)}, for lack of {lack}."
+        yield f"Not selected: {', '.join(ids)}, for lack of {lack}."
 
 
-def gap_lines(verification: Verification) -> list[str]:
+def _gaps(verification: Verification) -> Iterator[Note]:
     gaps = sorted(verification.gaps, key=lambda gap: gap.kind == "absent")
-    lines = [
-        f"{' '.join(gap.run[:3])}{f' (repeat {gap.run[3]})' if gap.run[3] else ''} {gap.detail}"
-        for gap in gaps[:GAPS_SHOWN]
-    ]
-    return lines + ([f"and {len(gaps) - len(lines)} more"] if len(gaps) > len(lines) else [])
+    for gap in gaps[:GAPS_SHOWN]:
+        run = " ".join(gap.run[:3]) + (f" (repeat {gap.run[3]})" if gap.run[3] else "")
+        yield Note(f"{run} {gap.detail}", "failed_run" if gap.kind == "failed" else "unusable_run")
+    if len(gaps) > GAPS_SHOWN:
+        yield Note(f"and {len(gaps) - GAPS_SHOWN} more", "unusable_run")
 
 
 def number_row(each: NumberVerdict, verification: Verification) -> NumberRow:
@@ -222,13 +224,9 @@ def _parts(each: ClaimVerdict, names: Names) -> Iterator[str]:
             yield f"{verdict} for: {', '.join(labels)}"
 
 
-def _flagged(notes: Sequence[str], verification: Verification) -> bool:
-    return any(run.flag in notes for run in verification.description.runs)
+def _flagged(texts: Sequence[str], verification: Verification) -> bool:
+    return any(run.flag in texts for run in verification.description.runs)
 
 
 def _claim_label(each: ClaimVerdict) -> str:
     return "undecidable" if each.claim.undecidable and each.verdict != "missing" else each.verdict
-
-
-def _count(number: int, one: str, many: str) -> str:
-    return f"{number:,} {one if number == 1 else many}"

@@ -1,20 +1,30 @@
 """A verification put into words, which can be kept and shown again without the results or their libraries."""
 
 from collections.abc import Sequence
-from dataclasses import dataclass
+from dataclasses import asdict, dataclass
 from pathlib import Path
+from typing import Any
 
 from hrbench.base.files import MADE_AGAIN, read_json
 from hrbench.base.typed_records import as_record
 from hrbench.errors import Exit
 from hrbench.results.stopping import Evidence
 from hrbench.results.study_json import check_format
+from hrbench.text.blocks import (
+    Kind,
+    Note,
+)
 
 VERDICTS = "verdicts.json"
-NOT_SELECTED = "Not selected: "
-"""How a line of the summary begins that names claims, and the runs that they lack."""
-NOT_SCORED = "failed, with no score. See failures.csv."
-"""How the line of the summary ends that counts the failed problems."""
+SUMMARY: tuple[Kind, ...] = ("tally", "plain", "not_selected", "failed_problems")
+GAPS: tuple[Kind, ...] = ("unusable_run", "failed_run")
+LISTS: dict[str, tuple[Kind, ...]] = {
+    "gaps": GAPS,
+    "warnings": ("warning", "caveat"),
+    "summary": SUMMARY,
+    "caveats": ("caveat",),
+}
+"""The kinds of note in each list of `verdicts.json`."""
 
 
 @dataclass(frozen=True)
@@ -48,7 +58,7 @@ class ClaimRow:
     evidence: Sequence[str]
     """The lines of `parts`, the sentences of the `comparisons` that decide it, and those of `reported`."""
     notes: Sequence[str]
-    """They begin with the `reason`, if there is one."""
+    """The notes begin with the `reason`, if there is one."""
     command: str
     scope: str = "population"
     about: str = ""
@@ -58,6 +68,15 @@ class ClaimRow:
     parts: Sequence[str] = ()
     comparisons: Sequence[Evidence] = ()
     reported: Sequence[str] = ()
+
+    def reasons(self, most: int | None = None) -> list[str]:
+        """Our reading, the evidence and the notes, with at `most` that many comparisons."""
+        shown = list(self.evidence[: most and len(self.parts) + most])
+        if hidden := len(self.evidence) - len(shown):
+            shown += [
+                f"And {hidden:,} more comparisons, which `hrbench verify` lists with --markdown or --json."
+            ]
+        return [*([f"Our reading: {self.reading}"] if self.reading else []), *shown, *self.notes]
 
 
 @dataclass(frozen=True)
@@ -76,21 +95,30 @@ class VerdictText:
     runs: Sequence[RunRow]
     numbers: Sequence[NumberRow]
     claims: Sequence[ClaimRow]
-    gaps: Sequence[str]
-    warnings: Sequence[str]
-    summary: Sequence[str]
+    notes: Sequence[Note]
     headline: str
     status: Exit
     applies: bool
     """False if every run can be used and no number or claim is about any."""
-    caveats: Sequence[str] = ()
-    """Those of the warnings that are said before the verdicts."""
+
+    def of_kind(self, *kinds: Kind) -> list[Note]:
+        return [note for note in self.notes if note.kind in kinds]
+
+    def to_json(self) -> dict[str, Any]:
+        lists = {name: [note.text for note in self.of_kind(*kinds)] for name, kinds in LISTS.items()}
+        return asdict(self) | lists
+
+
+def _from_json(document: dict[str, Any]) -> VerdictText:
+    """Versions 0.1 and 0.2 stored the lists alone, so their notes get the first kind of each."""
+    fields = document["account"]
+    older = {text: kinds[0] for name, kinds in LISTS.items() for text in fields.get(name, ())}
+    notes = [{"text": text, "kind": kind} for text, kind in older.items()]
+    return as_record(VerdictText, {"notes": notes} | fields)
 
 
 def read_verdict_text(folder: Path) -> VerdictText:
-    """The one that the `report` stage left in a results folder."""
+    """Reads the verdicts that the `report` stage left in a results folder."""
     check_format(folder)
-    text: VerdictText = read_json(
-        folder / VERDICTS, MADE_AGAIN, lambda fields: as_record(VerdictText, fields["account"])
-    )
+    text: VerdictText = read_json(folder / VERDICTS, MADE_AGAIN, _from_json)
     return text

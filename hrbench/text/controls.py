@@ -1,0 +1,59 @@
+"""Keeps the control characters of files, models and servers from reaching the terminal."""
+
+import logging
+import re
+import sys
+from collections.abc import Iterator
+from contextlib import ExitStack, contextmanager, redirect_stderr, redirect_stdout
+from typing import Any, TextIO
+
+from hrbench.errors import HRBenchError
+
+CONTROLS = re.compile("[\0-\x08\x0b-\x1f\x7f-\x9f\u202a-\u202e\u2066-\u2069\ud800-\udfff]")
+"""All but the tab and the newline, with the marks that reverse a line and the halves of surrogate pairs."""
+
+
+def printable(text: str) -> str:
+    """The text with a replacement character for each control. JSON has none, since it escapes them."""
+    return CONTROLS.sub("\ufffd", text)
+
+
+class PrintableStream:
+    """A stream that writes only printable text. Only the terminal's writer goes past it, to add colours."""
+
+    def __init__(self, unfiltered: TextIO) -> None:
+        self.unfiltered = unfiltered
+
+    def write(self, text: str) -> int:
+        # A library's progress bar redraws itself by starting with a carriage return.
+        start = int(text.startswith("\r"))
+        return self.unfiltered.write(text[:start] + printable(text[start:]))
+
+    def writelines(self, lines: list[str]) -> None:
+        self.write("".join(lines))
+
+    def isatty(self) -> bool:
+        """False, so that no library writes colours that would show as replacement characters."""
+        return False
+
+    def __getattr__(self, name: str) -> Any:
+        return getattr(self.unfiltered, name)
+
+
+@contextmanager
+def printable_output() -> Iterator[None]:
+    """Filters stdout, stderr, log records and the message of an error that escapes, while it lasts."""
+    with ExitStack() as stack:
+        if not isinstance(sys.stdout, PrintableStream):
+            stack.enter_context(redirect_stdout(PrintableStream(sys.stdout)))
+            stack.enter_context(redirect_stderr(PrintableStream(sys.stderr)))
+            # A handler that was made earlier holds the stream as it was then.
+            for handler in (*logging.root.handlers, *logging.getLogger("hrbench").handlers):
+                if type(handler) is logging.StreamHandler:
+                    stack.callback(setattr, handler, "stream", handler.stream)
+                    handler.stream = PrintableStream(handler.stream)
+        try:
+            yield
+        except HRBenchError as error:
+            error.args = (printable(str(error)),)
+            raise
