@@ -14,10 +14,7 @@ OPTIONS = {
     "table": ("IDS", "only the runs of these tables"),
     "claim": ("IDS", "only the runs that these claims need"),
     "models": ("IDS", "only these models, separated by commas"),
-    "methods": (
-        "IDS",
-        "only these methods; file.py:function adds your own, and method[k=1|2] is a sweep",
-    ),
+    "methods": ("IDS", "only these methods"),
     "datasets": ("IDS", "only these datasets"),
     "basis": ("NAMES", "only runs of this basis: paper, inferred or calibration"),
     "problems": ("IDS", "only these problems, by the ids that problems.csv gives them"),
@@ -39,8 +36,8 @@ def add_selection_arguments(parser: argparse.ArgumentParser, names: Iterable[str
     group = parser.add_argument_group("selection")
     for name in names or OPTIONS:
         metavar, text = OPTIONS[name]
-        # What follows a semicolon is about starting runs.
-        text = text.partition(";")[0] if names else text
+        if name == "methods" and not names:
+            text += "; file.py:function adds your own, and method[k=1|2] is a sweep"
         action = "append" if name in (*LISTS, "switch", "set") else "store"
         group.add_argument(f"--{name.replace('_', '-')}", metavar=metavar, help=text, action=action)
 

@@ -26,6 +26,8 @@ class Receipt:
     facts: Mapping[str, Any] = field(default_factory=dict)
     failed_problems: Mapping[str, Mapping[str, FailedProblem]] = field(default_factory=dict)
     """The problems that failed, by run and then by the problem's id."""
+    faults: Mapping[str, str] = field(default_factory=dict)
+    """For each run that failed in this job, a digest of the cause without the problem that met it."""
     files: Mapping[str, str] = field(default_factory=dict)
     """The digest of each file that the job made, by its path from the job's folder."""
 

@@ -5,6 +5,9 @@ from collections.abc import Iterator, Mapping, Sequence
 
 from hrbench.results.names import KINDS, Names
 from hrbench.results.study_json import Description, RunInfo
+from hrbench.text.blocks import (
+    counted,
+)
 
 # Every run has a digest of its own, which would fill pages. They stay in study.json.
 LEFT_OUT = ("manifests",)
@@ -53,4 +56,4 @@ def _scope(runs: Sequence[RunInfo], everything: Sequence[RunInfo], names: Names)
         ids = dict.fromkeys(getattr(run, axis) for run in runs)
         if len(ids) <= 4 and len(ids) < len({getattr(run, axis) for run in everything}):
             limits.append(", ".join(names.show(axis, id) for id in ids))
-    return f"{len(runs)} run{'s' * (len(runs) > 1)}" + (f" of {'; '.join(limits)}" if limits else "")
+    return counted(len(runs), "run") + (f" of {'; '.join(limits)}" if limits else "")

@@ -67,6 +67,8 @@ class RunInfo:
     """Their ids. They count among `problems`, and have no row."""
     chosen: bool = False
     """True if an imported log says that its problems were picked by their ids."""
+    fault: str | None = None
+    """A digest that runs share if they failed for one cause, on whichever problems."""
 
     @property
     def cell(self) -> Cell:

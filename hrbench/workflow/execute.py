@@ -42,6 +42,7 @@ def execute(plan: Plan, *, cores: int | None = None, doctor: bool = True, verbos
         left = [job for job in jobs if not job.receipt.exists()]
         for job in left:
             job.log.unlink(missing_ok=True)
+            job.error_file.unlink(missing_ok=True)
         with nullcontext() if verbose else showing_progress(len(left)):
             if plan.selection.functions or not could_overlap(jobs, cores):
                 run_in_process(jobs, cores)
@@ -49,8 +50,9 @@ def execute(plan: Plan, *, cores: int | None = None, doctor: bool = True, verbos
                 invocation.close()
                 _run_snakemake(plan, cores, verbose=verbose)
     if not jobs.report.receipt.exists():
-        logs = [job.log for job in left if _failed(job) and job.log.exists()] or [_snakemake_log(plan)]
-        errors = "\n".join(dict.fromkeys(_error_in(log) for log in logs if log.exists()))
+        failed = [job for job in left if _failed(job) and job.log.exists()]
+        logs = [job.log for job in failed] or [_snakemake_log(plan)]
+        errors = "\n".join(dict.fromkeys(map(_error_of, failed))) or _end_of(logs[0])
         places = ", ".join(map(str, logs))
         raise RunError(f"a job failed, so there are no new tables or verdicts. See {places}.\n{errors}")
 
@@ -85,11 +87,15 @@ def _snakemake_log(plan: Plan) -> Path:
     return plan.folder / "logs" / "snakemake.log"
 
 
-def _error_in(log: Path) -> str:
+def _error_of(job: Job) -> str:
     """The message that a job ended with, or else the end of its log."""
-    text = log.read_text(encoding="utf-8", errors="replace").strip()
-    _, found, message = f"\n{text}".rpartition("\nhrbench: ")
-    return message if found else "\n".join(text.splitlines()[-LOG_LINES_SHOWN:])
+    message = job.error_file.read_text(encoding="utf-8") if job.error_file.exists() else ""
+    return message or _end_of(job.log)
+
+
+def _end_of(log: Path) -> str:
+    text = log.read_text(encoding="utf-8", errors="replace") if log.exists() else ""
+    return "\n".join(text.strip().splitlines()[-LOG_LINES_SHOWN:])
 
 
 def _failed(job: Job) -> bool:

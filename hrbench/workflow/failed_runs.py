@@ -1,6 +1,5 @@
 """The runs of a results folder that failed, as one error that gives each cause once."""
 
-import re
 from collections import defaultdict
 from pathlib import Path
 
@@ -14,8 +13,7 @@ def failed_runs(folder: Path) -> RunError | None:
     by_cause = defaultdict(list)
     for run in read_description(folder).runs:
         if run.failure:
-            # Runs that meet one fault meet it on different problems.
-            by_cause[re.sub(r"^problem .*?: | \(more than [^()]*\)$", "", run.failure)].append(run)
+            by_cause[run.fault or run.failure].append(run)
     lines = []
     for runs in by_cause.values():
         names = list(dict.fromkeys(" ".join(run.cell) for run in runs))

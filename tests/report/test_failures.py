@@ -84,9 +84,10 @@ def test_an_example_has_its_question_gold_answer_decision_and_every_call(tmp_pat
     ]
     assert re.search(
         r"routing: 3 of 6\. Each count is out of the problems that full_think solved.*"
-        r"T: question p4 Gold answer T: gold p4 routing wrong Decision budget Tokens 4 "
-        r"Call 1: route, in the mode no_think, 3 tokens Prompt T: router's prompt Reply T: router's choice "
-        r"Call 2: solve, in the mode budget 64, .* T: reply of routing to p4 full_think right ",
+        r"T: question p4 Gold answer T: gold p4 routing wrong "
+        r"Call 1: route · no_think · 3 tokens Prompt T: router's prompt Reply T: router's choice "
+        r"Call 2: solve · budget 64 · .* T: reply of routing to p4 Decision: budget · Tokens: 4 "
+        r"full_think right ",
         words(case),
     )
 
@@ -105,11 +106,12 @@ def test_an_example_says_what_was_cut_off_judged_or_continued_and_repeats_no_tex
     write_report(folder)
     page = words((folder / "report.html").read_text())
     assert (
-        "Tokens 9, cut off Call 1: solve, in the mode think, 4 tokens Prompt the prompt Reply first thoughts "
-        "Call 2: probe, in the mode think, 5 tokens, stopped at its cap "
+        "Call 1: solve · think · 4 tokens Prompt the prompt Reply first thoughts "
+        "Call 2: probe · think · 5 tokens · stopped at its cap "
         "It goes on from character 5 of the reply of call 1. Inserted So: Reply a guess "
-        "full_think right by the judge, and not by the rules"
+        "Tokens: 9, cut off full_think right "
     ) in page
+    assert "Grader: correct, by the judge and not by the rules" in page
 
 
 def test_an_example_is_of_a_switching_method_and_has_the_command_that_prints_it(tmp_path, capsys):

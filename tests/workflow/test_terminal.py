@@ -13,7 +13,8 @@ from hrbench.engines.arrivals import arrived
 from hrbench.errors import Exit
 from hrbench.stages.rollout.progress import Progress
 from hrbench.store.generations import Tally
-from hrbench.verify.display import terminal
+from hrbench.text import terminal
+from hrbench.verify.display.terminal import run_tables, verdict_blocks
 from hrbench.verify.display.verdict_text import NumberRow, RunRow, VerdictText
 from tests.currency.quiz import STRATEGY
 
@@ -54,14 +55,16 @@ def test_four_methods_on_forty_problems_end_with_the_report_within_forty_lines(q
 def test_no_name_or_verdict_is_cut_or_broken_to_fit(monkeypatch, capsys, width):
     monkeypatch.setattr(terminal, "open_console", lambda: Console(width=width))
     methods, datasets = ["speculative_trigger", "speculative_entropy"], [f"codeforces{n}" for n in range(8)]
-    terminal.print_runs([RunRow("m", method, name, 100, 12345) for method in methods for name in datasets])
+    terminal.write(
+        *run_tables([RunRow("m", each, name, 100, 12345) for each in methods for name in datasets])
+    )
     cells = ["Sketch-of-Thought", "LiveCodeBench", "token reduction from training", "13.2 to 14.1", "13,050"]
     label, notes = "inconclusive (partial)", list("abcdef")
     numbers = [
         NumberRow("inconclusive", label, model, *cells, "±1,690", "±722", confidence, "", False, notes, "")
         for model, confidence in (("DeepSeek-V3.1", "third-party, corroborated"), ("Qwen3.5-9B", "summary"))
     ]
-    terminal.print_verdicts(VerdictText([], numbers, [], [], [], [], "", Exit.OK, True))
+    terminal.write(*verdict_blocks(VerdictText([], numbers, [], [], "", Exit.OK, True)))
     shown = capsys.readouterr().out
     for text in (*methods, *datasets, *cells, label, "DeepSeek-V3.1", "corroborated", "Tolerance", "6]"):
         assert [word for word in text.split() if word not in shown] == []

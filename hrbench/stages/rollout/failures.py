@@ -5,6 +5,7 @@ from collections.abc import Mapping, Sequence
 from dataclasses import dataclass
 from typing import Any, Generic, TypeVar
 
+from hrbench.base.digests import digest
 from hrbench.base.problem import Problem
 from hrbench.errors import HaltingError, HRBenchError, InputError, Refusal, withheld
 from hrbench.jobs.graph import Job
@@ -40,6 +41,7 @@ class Failures(Generic[Key]):
         datasets = {run.dataset for run in plan.runs} | {run.dataset for run in problems}
         self._confidential = {id for id in datasets if plan.study.datasets[id].confidential}
         self._problems: dict[Key, dict[str, FailedProblem]] = {run: {} for run in problems}
+        self._faults: dict[str, str] = {}
         earlier = failures_of(job.needed(after))
         self.runs: dict[Key, str] = {run: earlier[str(run)] for run in problems if str(run) in earlier}
         for receipt in map(read_receipt, job.needed(after)):
@@ -59,7 +61,7 @@ class Failures(Generic[Key]):
             error = type(error)(withheld(str(error)))
         if isinstance(error, HaltingError | InputError):
             # The fault is the host's or the method's, so no other problem would fare better.
-            self.fail(run, f"problem {problem}: {doing}{error}")
+            self.fail(run, f"problem {problem}: {doing}{error}", f"{doing}{error}")
         else:
             log.warning("%s: problem %s failed: %s%s", run, problem, doing, error, extra={"detail": True})
             self._problems[run][problem] = {"cause": f"{doing}{error}", "refused": isinstance(error, Refusal)}
@@ -72,7 +74,7 @@ class Failures(Generic[Key]):
 
     def receipt(self, facts: Mapping[str, Any]) -> Receipt:
         problems = {str(run): failed for run, failed in self._problems.items() if failed}
-        return Receipt({str(run): cause for run, cause in self.runs.items()}, facts, problems)
+        return Receipt({str(run): cause for run, cause in self.runs.items()}, facts, problems, self._faults)
 
     def _check(self, run: Key) -> None:
         failed, total = self._problems[run], len(self._all[run])
@@ -80,8 +82,9 @@ class Failures(Generic[Key]):
         if len(failed) > allowed and run not in self.runs:
             id, last = list(failed.items())[-1]
             limit = f" (more than {allowed:,} of {total:,} problems failed)" if allowed else ""
-            self.fail(run, f"problem {id}: {last['cause']}{limit}")
+            self.fail(run, f"problem {id}: {last['cause']}{limit}", last["cause"])
 
-    def fail(self, run: Key, cause: str) -> None:
-        self.runs[run] = cause
+    def fail(self, run: Key, cause: str, fault: str = "") -> None:
+        """The `fault` is the part of the cause that other runs may share, if that is not all of it."""
+        self.runs[run], self._faults[str(run)] = cause, digest(fault or cause)
         log.error("%s failed: %s", run, cause)

@@ -84,6 +84,8 @@ def _graded_rows(jobs: Jobs) -> Iterator[dict[str, Any]]:
 def _with_outcomes(description: Description, jobs: Jobs) -> Description:
     plan = jobs.plan
     failures = failures_of(jobs.of("evaluate"))
+    receipts = map(read_receipt, jobs.of("rollout", "evaluate"))
+    faults = {run: fault for receipt in receipts for run, fault in receipt.faults.items()}
     data = {job.dataset: read_receipt(job).facts for job in jobs.of("data")}
     rollouts = {job: read_receipt(job).facts for job in jobs.of("rollout")}
 
@@ -111,6 +113,7 @@ def _with_outcomes(description: Description, jobs: Jobs) -> Description:
             reduce(_flagged, _training_flags(jobs, run), info),
             problems=len(plan.places(run, data[run.dataset]["problems"])),
             failure=failures.get(str(run)),
+            fault=faults.get(str(run)),
             failed_problems=tuple(sorted(graded[run.dataset].failed_problems.get(str(run), ()))),
             provenance=provenance(run),
         )
