@@ -1,7 +1,7 @@
 """Writes blocks to the terminal or to a log, with rich."""
 
 import sys
-from collections.abc import Iterable, Iterator
+from collections.abc import Iterable, Iterator, Sequence
 from itertools import zip_longest
 
 import rich.table
@@ -23,8 +23,10 @@ STYLES: dict[Kind, str] = {
 }
 LOG_WIDTH = 130
 """A log has no width, and rich's default of 80 would fold every row."""
-NARROWEST = 20
-"""A column of text is not wrapped to fewer characters than this."""
+NAME_WIDTH = 20
+"""A name that is no longer than this stays on one line. Any other text wraps between its words."""
+BESIDE_PROSE = 24
+"""The widest that a column grows beside one of sentences."""
 
 
 def open_console(*, stderr: bool = False) -> Console:
@@ -71,49 +73,49 @@ def _parts(blocks: Iterable[Block], width: int, indent: str = "") -> Iterator[Te
 
 
 class _Column:
-    """A column's cells, the heading first, with the widths that it would like and that it needs."""
+    """A column's cells, the heading first, with the width of its longest line and the least that it needs."""
 
-    def __init__(self, cells: Iterable[Content], screen: int, *, is_figure: bool = False) -> None:
-        self.cells, self.is_figure = list(map(styled, cells)), is_figure
+    def __init__(self, cells: Sequence[Content], longest_word: int, unwrapped: int = 0) -> None:
+        self.cells, self.is_prose = list(map(styled, cells)), any(isinstance(cell, list) for cell in cells)
         text = "\n".join(cell.plain for cell in self.cells)
         self.widest = max(map(cell_len, text.split("\n")))
-        word = min(max(map(cell_len, text.split()), default=0), screen // 2)
-        self.least = self.widest if is_figure else max(word, min(self.widest, NARROWEST))
+        word = min(max(map(cell_len, text.split()), default=0), longest_word)
+        self.least = max(word, min(self.widest, unwrapped))
 
 
 def _fitted(table: Table, width: int) -> Iterator[rich.table.Table]:
-    """Text wraps between words. Columns that still do not fit go on in a table that repeats the names."""
-    count = len(table.names)
+    """Columns that do not fit, even with their text wrapped, go on in a table that repeats the names."""
     cells = zip_longest([*table.names, *table.figures, *table.remarks], *table.rows, fillvalue="")
-    columns = [
-        _Column(column, width, is_figure=count <= at < count + len(table.figures))
-        for at, column in enumerate(cells)
-    ]
-    names, parts = columns[:count], [list[_Column]()]
-    if table.subject and _spare(columns, width) < 0:
-        joined = (", ".join(filter(None, map(str, row[:count]))) for row in table.rows)
-        names = [_Column([table.subject, *joined], width)]
-    for column in columns[count:]:
+    names = [_Column(next(cells), width // 2, NAME_WIDTH) for _ in table.names]
+    figures = [_Column(next(cells), width, width) for _ in table.figures]
+    others = [*figures, *(_Column(column, width // 3) for column in cells)]
+    if table.subject and _spare([*names, *others], width) < 0:
+        joined = (", ".join(filter(None, map(str, row[: len(names)]))) for row in table.rows)
+        names = [_Column([table.subject, *joined], NAME_WIDTH)]
+    parts: list[list[_Column]] = [[]]
+    for column in others:
         if parts[-1] and _spare([*names, *parts[-1], column], width) < 0:
             parts.append([])
         parts[-1].append(column)
-    yield from (_rich_table([*names, *part], width) for part in parts)
+    yield from (_rich_table([*names, *part], figures, width) for part in parts)
 
 
 def _spare(columns: list[_Column], width: int) -> int:
     return width - 1 - sum(column.least + 2 for column in columns)
 
 
-def _rich_table(columns: list[_Column], width: int) -> rich.table.Table:
+def _rich_table(columns: list[_Column], figures: list[_Column], width: int) -> rich.table.Table:
     """The spare width is shared here, since rich would break and cut words to narrow a table."""
     spare, widths = max(_spare(columns, width), 0), {}
+    most = BESIDE_PROSE if any(column.is_prose for column in columns) else width
     for done, column in enumerate(sorted(columns, key=lambda each: each.widest - each.least)):
-        widths[column] = min(column.widest, column.least + spare // (len(columns) - done))
+        wanted = column.widest if column.is_prose else min(column.widest, max(most, column.least))
+        widths[column] = min(wanted, column.least + spare // (len(columns) - done))
         spare -= widths[column] - column.least
     table = rich.table.Table(box=box.SIMPLE_HEAD, padding=(0, 1, 0, 0))
     for each in columns:
         table.add_column(
-            each.cells[0], justify="right" if each.is_figure else "left", overflow="fold", width=widths[each]
+            each.cells[0], justify="right" if each in figures else "left", overflow="fold", width=widths[each]
         )
     for row in zip(*(column.cells[1:] for column in columns), strict=True):
         table.add_row(*row)
