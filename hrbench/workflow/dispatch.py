@@ -41,11 +41,12 @@ def run_job(jobs: Jobs, job: Job, threads: int) -> None:
     try:
         _call_stage(jobs, job, threads)
     except (HRBenchError, OSError) as error:
-        # On a full disk the end of the job's log stands in for it.
+        # Only an executor, which has opened the job's log, reads this. A full disk leaves it the log's end.
         with suppress(OSError):
-            job.folder.mkdir(parents=True, exist_ok=True)
-            message = str(from_system(error) if isinstance(error, OSError) else error)
-            job.error_file.write_text(message, encoding="utf-8", errors="replace")
+            if job.log.exists():
+                job.folder.mkdir(parents=True, exist_ok=True)
+                message = str(from_system(error) if isinstance(error, OSError) else error)
+                job.error_file.write_text(message, encoding="utf-8", errors="replace")
         raise
     finally:
         log.debug("%s", job.label, extra={"ended": True})

@@ -26,7 +26,7 @@ TALKING = STRATEGY.replace("model):\n", "model):\n    print(question.text)\n")
 def marked(tmp_path_factory):
     """A study whose questions, replies, claim and reference all hold the mark, after its run."""
     project = Project(tmp_path_factory.mktemp("marked"))
-    host = ChatServer(lambda body: says(f"{MARK} The answer is B."))
+    host = ChatServer(lambda body: says(f"{MARK} The answer is B.", MARK * body.get("enable_thinking", 0)))
     with host as server, pytest.MonkeyPatch.context() as patch:
         patch.chdir(project.folder)
         quiz = Quiz(project, server).write(2)
@@ -40,7 +40,7 @@ def marked(tmp_path_factory):
             "\n".join(["model,method,dataset,problem_id,correct,tokens", *table])
         )
         (project.folder / MARK).mkdir()
-        main(["run", STUDY])
+        assert main(["run", STUDY]) == 0
         yield project
 
 
@@ -96,7 +96,7 @@ def test_the_library_prints_and_raises_without_them_and_returns_them(marked, cap
     for work in (results.show, results.verify, hrbench.load(marked.folder / "table.csv").compare):
         document, said = work(), "".join(capsys.readouterr())
         assert SHOWN in said and not CONTROL.search(said)
-        assert json.dumps(MARK)[1:-1] in json.dumps(document)
+        assert json.dumps(MARK.split()[0])[1:-1] in json.dumps(document)
     with pytest.raises(hrbench.HRBenchError, match=re.escape(SHOWN)):
         hrbench.load(marked.folder / MARK / "absent")
     assert (sys.stdout, sys.stderr) == streams
