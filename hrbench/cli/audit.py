@@ -8,11 +8,7 @@ from collections import Counter
 from hrbench.errors import Exit, InputError, nearest
 from hrbench.results.names import Names
 from hrbench.results.references import locate, read_sizes
-from hrbench.text.blocks import (
-    Content,
-    Table,
-    verdict_note,
-)
+from hrbench.text.blocks import Content, Table, verdict_note
 from hrbench.text.terminal import write
 from hrbench.verify.audit.checks import Audit, Finding
 from hrbench.verify.reference.folder import Reference, read_reference

@@ -17,11 +17,7 @@ from hrbench.results.references import CLAIMS, locate
 from hrbench.study.plan import make_plan
 from hrbench.study.selection import Selection
 from hrbench.study.study import Study
-from hrbench.text.blocks import (
-    Content,
-    Table,
-    verdict_note,
-)
+from hrbench.text.blocks import Content, Table, verdict_note
 from hrbench.text.terminal import write
 from hrbench.verify.audit import chance
 from hrbench.verify.audit.checks import Finding

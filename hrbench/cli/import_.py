@@ -19,13 +19,7 @@ from hrbench.results.importers.folder import add_evaluations, check_output
 from hrbench.results.names import KINDS, Names
 from hrbench.results.problems import CELL, PROBLEMS
 from hrbench.results.references import locate, read_sizes
-from hrbench.text.blocks import (
-    Block,
-    Note,
-    Section,
-    Table,
-    notes,
-)
+from hrbench.text.blocks import Block, Note, Section, Table, notes
 from hrbench.text.terminal import write
 
 

@@ -12,10 +12,7 @@ from hrbench.jobs.graph import Jobs
 from hrbench.jobs.remaining import Load, Remaining, SwitchCost
 from hrbench.study.plan import Plan
 from hrbench.study.runs import distinct
-from hrbench.text.blocks import (
-    Table,
-    counted,
-)
+from hrbench.text.blocks import Table, counted
 from hrbench.text.terminal import write
 
 

@@ -20,10 +20,7 @@ from hrbench.results.references import locate
 from hrbench.results.stopping import Look, Stopping
 from hrbench.study.plan import make_plan
 from hrbench.study.selection import Selection
-from hrbench.text.blocks import (
-    counted,
-    verdict_note,
-)
+from hrbench.text.blocks import counted, verdict_note
 from hrbench.text.terminal import write
 from hrbench.verify.display.terminal import claims_table
 from hrbench.verify.display.verdict_text import read_verdict_text

@@ -7,9 +7,7 @@ from hrbench.base.paths import MANIFESTS
 from hrbench.doctor.validation import validate
 from hrbench.errors import Exit, InputError
 from hrbench.manifests.catalog import manifest_files
-from hrbench.text.blocks import (
-    counted,
-)
+from hrbench.text.blocks import counted
 
 
 def add_arguments(parser: argparse.ArgumentParser) -> None:

@@ -15,9 +15,7 @@ from hrbench.report.evidence import bar
 from hrbench.report.examples import excerpt, gold_answer, show_command
 from hrbench.report.provenance import departure_rows, provenance_rows
 from hrbench.report.settings import Settings
-from hrbench.text.blocks import (
-    counted,
-)
+from hrbench.text.blocks import counted
 from hrbench.verify.display import sentences
 from hrbench.verify.display.verdict_text import SUMMARY, ClaimRow, NumberRow, VerdictText
 from hrbench.verify.verification import Verification

@@ -5,9 +5,7 @@ from collections.abc import Iterator, Mapping, Sequence
 
 from hrbench.results.names import KINDS, Names
 from hrbench.results.study_json import Description, RunInfo
-from hrbench.text.blocks import (
-    counted,
-)
+from hrbench.text.blocks import counted
 
 # Every run has a digest of its own, which would fill pages. They stay in study.json.
 LEFT_OUT = ("manifests",)

@@ -12,12 +12,7 @@ from hrbench.results.opening import Results
 from hrbench.results.problems import RUN
 from hrbench.results.runs import plain_value, shares
 from hrbench.results.transcripts import Call, RunKey, Transcript
-from hrbench.text.blocks import (
-    Block,
-    Quote,
-    Section,
-    counted,
-)
+from hrbench.text.blocks import Block, Quote, Section, counted
 from hrbench.text.terminal import as_text
 
 WITHHELD = (

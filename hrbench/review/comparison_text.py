@@ -8,11 +8,7 @@ from hrbench.claims.quantities import METRICS, show
 from hrbench.errors import shortened, some
 from hrbench.review.compare import Comparison, Row
 from hrbench.review.routers import Coin
-from hrbench.text.blocks import (
-    Block,
-    Table,
-    notes,
-)
+from hrbench.text.blocks import Block, Table, notes
 from hrbench.verify.stats.bootstrap import FEWEST_PROBLEMS
 
 LONGEST_VALUE = 120

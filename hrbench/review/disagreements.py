@@ -10,12 +10,7 @@ from hrbench.errors import Exit
 from hrbench.results.caveats import Unusable
 from hrbench.results.names import KINDS
 from hrbench.results.opening import Results
-from hrbench.text.blocks import (
-    Block,
-    Note,
-    Section,
-    counted,
-)
+from hrbench.text.blocks import Block, Note, Section, counted
 
 DISAGREES = "has rows that its own transcripts, or your copy of its dataset, do not bear out"
 

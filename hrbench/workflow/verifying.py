@@ -12,9 +12,7 @@ from hrbench.results.stopping import Scope
 from hrbench.review.disagreements import Regrading
 from hrbench.study.plan import make_plan
 from hrbench.study.selection import Selection
-from hrbench.text.blocks import (
-    Section,
-)
+from hrbench.text.blocks import Section
 from hrbench.text.markdown import to_markdown
 from hrbench.text.terminal import write
 from hrbench.verify.display import export

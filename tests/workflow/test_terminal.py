@@ -10,12 +10,13 @@ import pytest
 from rich.console import Console
 
 from hrbench.engines.arrivals import arrived
-from hrbench.errors import Exit
+from hrbench.errors import Exit, InputError
 from hrbench.stages.rollout.progress import Progress
 from hrbench.store.generations import Tally
 from hrbench.text import terminal
 from hrbench.verify.display.terminal import run_tables, verdict_blocks
 from hrbench.verify.display.verdict_text import NumberRow, RunRow, VerdictText
+from hrbench.workflow.failed_runs import failed_runs
 from tests.currency.quiz import STRATEGY
 
 SCRATCH = ("run", "--study=scratch", "--models=pupil", "--datasets=quiz")
@@ -69,6 +70,7 @@ def test_no_name_or_verdict_is_cut_or_broken_to_fit(monkeypatch, capsys, width):
     for text in (*methods, *datasets, *cells, label, "DeepSeek-V3.1", "corroborated", "Tolerance", "6]"):
         assert [word for word in text.split() if word not in shown] == []
     assert shown.count("100.0% at 12,345") == 16
+    assert len(re.findall(r"±722 +inconclusive", shown)) == 2
 
 
 def test_a_strategys_exception_is_given_once_and_last_with_its_file_and_line(quiz):
@@ -81,6 +83,25 @@ def test_a_strategys_exception_is_given_once_and_last_with_its_file_and_line(qui
     assert "“division by zero” (at helper.py:2)" in done.stderr.splitlines()[-2]
     assert "50.0% at 5" in done.stdout
     assert "Traceback" in quiz.project.hrbench(*words, "--verbose", status=1).stderr
+
+
+def test_runs_share_a_line_if_they_failed_for_one_cause_on_whichever_problem(quiz):
+    fails = "model, k=0, why=''):\n    assert f'number {k}?' not in question.text, why\n"
+    (quiz.project.folder / "mine.py").write_text(STRATEGY.replace("model):\n", fails))
+    methods = "--methods=mine.py:solve[k=1|2,why=odd|worse]"
+    quiz.hrbench(*SCRATCH, methods, "--set=max_failed_percent=0", status=1)
+    lines = str(failed_runs(next(quiz.project.folder.glob("results/**/study.json")).parent)).splitlines()
+    assert [line.partition(" failed: ")[0].count("pupil") for line in lines[:-1]] == [2, 2]
+    assert "“odd”" in lines[0] and "“worse”" in lines[1]
+
+
+def test_a_jobs_error_is_given_whole_though_it_quotes_our_own_words(quiz, monkeypatch):
+    def prepare(plan, job):
+        raise InputError("The file says:\nhrbench: all is well.")
+
+    monkeypatch.setattr("hrbench.stages.data.prepare", prepare)
+    quiz.run("--no-doctor", status=1)
+    assert quiz.said.endswith("The file says: hrbench: all is well.")
 
 
 def test_a_jobs_error_is_given_once_and_last(quiz):

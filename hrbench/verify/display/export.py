@@ -5,12 +5,7 @@ import math
 from typing import Any
 
 from hrbench.results.names import KINDS
-from hrbench.text.blocks import (
-    Block,
-    Note,
-    Section,
-    Table,
-)
+from hrbench.text.blocks import Block, Note, Section, Table
 from hrbench.verify.claim_verdicts import ClaimVerdict
 from hrbench.verify.display import sentences
 from hrbench.verify.display.terminal import FIGURES

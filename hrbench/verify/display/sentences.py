@@ -7,11 +7,7 @@ from collections.abc import Iterator, Sequence
 from hrbench.claims.quantities import AVERAGE, show
 from hrbench.errors import Exit, some
 from hrbench.results.names import KINDS, Names
-from hrbench.text.blocks import (
-    Note,
-    counted,
-    notes,
-)
+from hrbench.text.blocks import Note, counted, notes
 from hrbench.verify.claim_verdicts import ClaimVerdict
 from hrbench.verify.display.comparison_text import evidence_of
 from hrbench.verify.display.verdict_text import ClaimRow, NumberRow, RunRow, VerdictText

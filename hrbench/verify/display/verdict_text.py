@@ -10,10 +10,7 @@ from hrbench.base.typed_records import as_record
 from hrbench.errors import Exit
 from hrbench.results.stopping import Evidence
 from hrbench.results.study_json import check_format
-from hrbench.text.blocks import (
-    Kind,
-    Note,
-)
+from hrbench.text.blocks import Kind, Note
 
 VERDICTS = "verdicts.json"
 SUMMARY: tuple[Kind, ...] = ("tally", "plain", "not_selected", "failed_problems")
