@@ -25,9 +25,7 @@ class PrintableStream:
         self.unfiltered = unfiltered
 
     def write(self, text: str) -> int:
-        # A library's progress bar redraws itself by starting with a carriage return.
-        start = int(text.startswith("\r"))
-        return self.unfiltered.write(text[:start] + printable(text[start:]))
+        return self.unfiltered.write(printable(text))
 
     def writelines(self, lines: list[str]) -> None:
         self.write("".join(lines))
@@ -40,6 +38,11 @@ class PrintableStream:
         return getattr(self.unfiltered, name)
 
 
+def _make_printable(record: logging.LogRecord) -> bool:
+    record.msg, record.args = printable(record.getMessage()), None
+    return True
+
+
 @contextmanager
 def printable_output() -> Iterator[None]:
     """Filters stdout, stderr, log records and the message of an error that escapes, while it lasts."""
@@ -49,9 +52,8 @@ def printable_output() -> Iterator[None]:
             stack.enter_context(redirect_stderr(PrintableStream(sys.stderr)))
             # A handler that was made earlier holds the stream as it was then.
             for handler in (*logging.root.handlers, *logging.getLogger("hrbench").handlers):
-                if type(handler) is logging.StreamHandler:
-                    stack.callback(setattr, handler, "stream", handler.stream)
-                    handler.stream = PrintableStream(handler.stream)
+                handler.addFilter(_make_printable)
+                stack.callback(handler.removeFilter, _make_printable)
         try:
             yield
         except HRBenchError as error:

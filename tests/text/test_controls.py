@@ -19,7 +19,7 @@ SHOWN = "mark\ufffd]0;title\ufffd\ufffd2J"
 CONTROL = re.compile("[\0-\x08\x0b-\x1f\x7f-\x9f\u202e]")
 STUDY = "--study=mine"
 OWN = "--methods=talking.py:solve"
-TALKING = STRATEGY.replace("model):\n", "model):\n    print(question.text)\n")
+TALKING = STRATEGY.replace("model):\n", "model):\n    print('\\r', question.text)\n")
 
 
 @pytest.fixture(scope="module")
