@@ -109,7 +109,7 @@ def test_an_example_says_what_was_cut_off_judged_or_continued_and_repeats_no_tex
         "Call 1: solve · think · 4 tokens Prompt the prompt Reply first thoughts "
         "Call 2: probe · think · 5 tokens · stopped at its cap "
         "It goes on from character 5 of the reply of call 1. Inserted So: Reply a guess "
-        "Tokens: 9, cut off "
+        "Decision: think · Tokens: 9, cut off full_think right "
     ) in page
     assert "Grader: correct, by the judge and not by the rules" in page
 

@@ -10,6 +10,8 @@ import resource
 import signal
 import sys
 
+from hrbench.text.controls import PrintableStream
+
 MEMORY_BYTES = 2 << 30
 PR_SET_PDEATHSIG = 1
 
@@ -40,4 +42,6 @@ def main(seconds: float) -> None:
 
 
 if __name__ == "__main__":
+    # An error here may quote an answer, and goes straight to the terminal.
+    sys.stderr = PrintableStream(sys.stderr)
     main(float(sys.argv[1]))
