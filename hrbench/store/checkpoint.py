@@ -1,5 +1,6 @@
 """Finished weights in the store."""
 
+from collections.abc import Mapping, Sequence
 from dataclasses import dataclass
 from pathlib import Path
 from typing import Self
@@ -8,6 +9,9 @@ from hrbench.base.files import read_json
 
 EXAMPLES_FILE = "examples.sha256"
 """In a checkpoint's folder, the digest of the examples that its training began with."""
+
+Metrics = Sequence[Mapping[str, float]]
+"""What each step of a training logged."""
 
 
 @dataclass(frozen=True)
@@ -30,3 +34,7 @@ class Checkpoint:
     @property
     def weights(self) -> Path:
         return self.folder.resolve() / "weights"
+
+
+def earned_nothing(metrics: Metrics) -> bool:
+    return {step.get("reward") for step in metrics} == {0}

@@ -2,7 +2,7 @@
 
 from pathlib import Path
 
-from hrbench.base.files import read_text, replacing
+from hrbench.base.files import read_text, write_text
 from hrbench.errors import HaltingError
 
 
@@ -24,5 +24,4 @@ class Halt:
             return
         self._cause = cause
         if self._note:
-            with replacing(self._note) as partial:
-                partial.write_text(cause, encoding="utf-8", errors="replace")
+            write_text(self._note, cause)

@@ -7,7 +7,7 @@ from contextlib import asynccontextmanager
 from pathlib import Path
 from typing import Any
 
-from hrbench.base.files import read_json, replacing
+from hrbench.base.files import read_json, write_text
 from hrbench.engines.request import Chat
 from hrbench.errors import HaltingError
 
@@ -64,5 +64,4 @@ class Spending:
             self._settled.set()
             if tokens := billed():
                 self._own += tokens
-                with replacing(self._file) as partial:
-                    partial.write_text(str(self._own), encoding="utf-8")
+                write_text(self._file, str(self._own))

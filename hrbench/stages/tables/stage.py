@@ -26,7 +26,7 @@ from hrbench.results.writing import STRATEGIES, Contents, write_results
 from hrbench.stages.data import FILE_NAME as LOADED_PROBLEMS
 from hrbench.stages.evaluate.stage import ROWS_FILE
 from hrbench.stages.tables.describe_plan import describe
-from hrbench.stages.train.rewards import earned_nothing
+from hrbench.store.checkpoint import earned_nothing
 from hrbench.study.runs import Run
 
 UNREWARDED = "No rollout earned a reward in its GRPO training, so that stage taught it nothing."

@@ -1,7 +1,7 @@
 """One training with all that decides it, and the digests that name its examples and its checkpoint."""
 
 from collections.abc import Mapping
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from functools import cached_property
 from pathlib import Path
 
@@ -70,13 +70,7 @@ class TrainingInputs:
     @property
     def earlier(self) -> "TrainingInputs | None":
         after = self.recipe.after
-        return (
-            TrainingInputs(
-                self.plan, Training(self.training.model, self.training.method, after), self.files, self.job
-            )
-            if after
-            else None
-        )
+        return replace(self, training=replace(self.training, recipe=after)) if after else None
 
     @property
     def start(self) -> Checkpoint | None:

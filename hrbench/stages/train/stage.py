@@ -10,7 +10,7 @@ from filelock import FileLock
 
 from hrbench.base.child_process import free_port, start_child
 from hrbench.base.digests import digest
-from hrbench.base.files import read_json, read_text, replacing
+from hrbench.base.files import read_json, read_text, write_text
 from hrbench.engines.devices import claim_gpus
 from hrbench.engines.vllm.setup import vllm_environment
 from hrbench.errors import RunError, some
@@ -62,7 +62,8 @@ def train(plan: Plan, job: Job, threads: int) -> None:
             if Checkpoint.find(folder):
                 log.info("%s: the checkpoint is in the store", job.label)
             else:
-                _check_earlier_training(inputs)
+                for recipe, cause in failures_of(job.needed("train")).items():
+                    raise RunError(f"it continues from {recipe}, which failed: {cause}")
                 _keep_to_the_same_examples(inputs)
                 _run_worker(inputs, folder, threads)
     except RunError as error:
@@ -88,11 +89,6 @@ def _check_sampling(inputs: TrainingInputs) -> None:
         )
 
 
-def _check_earlier_training(inputs: TrainingInputs) -> None:
-    for recipe, cause in failures_of(inputs.job.needed("train")).items():
-        raise RunError(f"it continues from {recipe}, which failed: {cause}")
-
-
 def _keep_to_the_same_examples(inputs: TrainingInputs) -> None:
     """Deletes a saved SFT or DPO step if the examples have changed since, as with a new grader."""
     record, state = inputs.folder / EXAMPLES_FILE, inputs.folder / "trainer"
@@ -107,8 +103,7 @@ def _keep_to_the_same_examples(inputs: TrainingInputs) -> None:
     ):
         log.warning("%s: starts again, since its saved step may be of other examples", inputs.job.label)
         shutil.rmtree(state)
-    with replacing(record) as path:
-        path.write_text(examples, encoding="utf-8")
+    write_text(record, examples)
 
 
 def _run_worker(inputs: TrainingInputs, folder: Path, threads: int) -> None:

@@ -1,7 +1,7 @@
 """What a task works with: the base model through the store, the method's strategy and the grader."""
 
 import asyncio
-from collections.abc import Mapping, Sequence
+from collections.abc import Sequence
 from dataclasses import dataclass, replace
 
 from hrbench.base.problem import Problem
@@ -10,7 +10,6 @@ from hrbench.models.handle import Binding, Model
 from hrbench.models.modes import Mode
 from hrbench.models.prompts import Prompt, Question
 from hrbench.models.reply import Call, Reply
-from hrbench.stages.rollout.run_strategy import Attempt, attempt
 from hrbench.stages.train.examples import Example, Rollout, Tokens, choose, reject
 from hrbench.stages.train.inputs import TrainingInputs
 from hrbench.stages.train.ungraded import GroupGrader
@@ -56,14 +55,6 @@ class TaskContext:
             )
 
         return await asyncio.gather(*map(one, self.repeats))
-
-    async def run_strategy(self, problem: Problem, repeat: int, trained: Binding) -> Attempt:
-        """Runs the strategy with `trained` in the trained role and the base model in the others."""
-        inputs = self.inputs
-        bindings: Mapping[str, Binding] = dict.fromkeys(
-            inputs.method.roles, replace(self.base, repeat=repeat)
-        )
-        return await attempt(problem, inputs.method, inputs.prompts, {**bindings, inputs.role: trained})
 
     async def end_of_turn(self, problem: Problem) -> int:
         """The token that this model ends a turn with, of the several that its files may list."""

@@ -4,7 +4,7 @@ import shutil
 from contextlib import ExitStack
 
 from hrbench.base.extras import requiring
-from hrbench.base.files import replacing
+from hrbench.base.files import write_text
 from hrbench.errors import Exit, HRBenchError, RunError
 from hrbench.stages.train.examples import MOST_CUT_OFF, Example, examples_file, read_examples
 from hrbench.stages.train.inputs import TrainingInputs
@@ -17,8 +17,7 @@ def work(inputs: TrainingInputs) -> Exit:
         fit(inputs)
     except HRBenchError as error:
         # Several processes may fail at once, and the launcher kills the rest when the first has ended.
-        with replacing(inputs.folder / FAILURE_FILE) as path:
-            path.write_text(str(error), encoding="utf-8")
+        write_text(inputs.folder / FAILURE_FILE, str(error))
         return error.status
     return Exit.OK
 

@@ -4,9 +4,9 @@ import pytest
 
 from hrbench.api import Outcome, efficiency_reward
 from hrbench.stages.train.examples import Rollout, choose, reject
-from hrbench.stages.train.rewards import adaptthink_advantage, mode_term
+from hrbench.stages.train.tasks.adaptthink import adaptthink_advantage
 from hrbench.stages.train.tasks.concise import split_conclusion
-from hrbench.stages.train.tasks.units import units_reward
+from hrbench.stages.train.tasks.units import mode_term, units_reward
 
 SHORT_WRONG = Rollout("a", False, 5)
 SHORT = Rollout("b", True, 10)

@@ -79,7 +79,7 @@ def test_both_halves_of_a_dpo_pair_follow_the_prompt_of_inference_and_keep_their
         return ["brief", "a long way round"][request.repeat] + CLOSING + RIGHT
 
     async def work(task):
-        await task.context.run_strategy(PROBLEM, 0, task.context.base)
+        await task.run(PROBLEM, 0, task.context.base)
         return await task.make_example(PROBLEM)
 
     example, engine = with_task("pt_dpo", script, work)

@@ -11,7 +11,6 @@ from hrbench.models.modes import Mode
 from hrbench.models.reply import Reply
 from hrbench.stages.train.episodes import Episode
 from hrbench.stages.train.examples import Example
-from hrbench.stages.train.rewards import adaptthink_advantage
 from hrbench.stages.train.task_context import question
 from hrbench.stages.train.tasks.task import Task
 
@@ -46,6 +45,11 @@ class SkipThinking(Task):
             return Episode(reply.prompt_ids, reply.token_ids, advantage, reply.cut_off, fork)
 
         return await asyncio.gather(*(episode(*item) for item in enumerate(group)))
+
+
+def adaptthink_advantage(correct: bool, skipped: bool, reference_accuracy: float, delta: float) -> float:
+    """AdaptThink's advantage (arXiv:2505.13417), which is against the reference model, not the group."""
+    return correct - reference_accuracy + delta * skipped
 
 
 def _fork(skipping: Reply, thought: Reply) -> int | None:

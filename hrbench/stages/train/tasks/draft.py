@@ -5,7 +5,6 @@ from dataclasses import dataclass, replace
 
 from hrbench.base.problem import Problem
 from hrbench.engines.request import Finish
-from hrbench.stages.train.episodes import Recorder
 from hrbench.stages.train.examples import Example, Rollout, Tokens
 from hrbench.stages.train.tasks.task import EfficiencyTask
 
@@ -16,16 +15,11 @@ class Draft(EfficiencyTask):
         context = self.context
 
         async def outcome(repeat: int) -> tuple[Tokens, Rollout]:
-            recorder = Recorder(context.base.engine)
-            result = await context.run_strategy(
-                problem, repeat, replace(context.base, engine=recorder, repeat=repeat)
-            )
+            policy = replace(context.base, repeat=repeat)
+            recorder, _, correct, tokens = await self.recorded(problem, repeat, policy)
             request, draft = recorder.exchange
-            correct = await context.is_correct(problem, result.answer.reply)
-            tokens = sum(call.tokens for call in result.calls)
-            return request.prompt, Rollout(
-                tuple(draft.token_ids), correct, tokens, draft.finish is Finish.LENGTH
-            )
+            cut_off = draft.finish is Finish.LENGTH
+            return request.prompt, Rollout(tuple(draft.token_ids), correct, tokens, cut_off)
 
         prompts, rollouts = zip(*await asyncio.gather(*map(outcome, context.repeats)), strict=True)
         return await context.example(problem, prompts[0], rollouts)

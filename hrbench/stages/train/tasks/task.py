@@ -9,10 +9,11 @@ from typing import ClassVar
 
 from hrbench.base.problem import Problem
 from hrbench.models.handle import Binding
-from hrbench.stages.rollout.run_strategy import Attempt
+from hrbench.stages.rollout.run_strategy import Attempt, attempt
 from hrbench.stages.train.episodes import Episode, Recorder
 from hrbench.stages.train.examples import Example
 from hrbench.stages.train.task_context import TaskContext
+from hrbench.strategies.answer import Answer
 from hrbench.strategies.outcome import Outcome, efficiency_reward
 
 
@@ -32,6 +33,21 @@ class Task(ABC):
         """An episode for each of the policy's bindings. Other roles replay the stored rollout `repeat`."""
         raise NotImplementedError
 
+    async def run(self, problem: Problem, repeat: int, policy: Binding) -> Attempt:
+        """Runs the strategy with `policy` in the trained role and the base model in the others."""
+        inputs, base = self.context.inputs, replace(self.context.base, repeat=repeat)
+        bindings = dict.fromkeys(inputs.method.roles, base) | {inputs.role: policy}
+        return await attempt(problem, inputs.method, inputs.prompts, bindings)
+
+    async def recorded(
+        self, problem: Problem, repeat: int, policy: Binding
+    ) -> tuple[Recorder, Answer, bool, int]:
+        """Runs the strategy, and gives the policy's call, the answer, whether it is correct, and its cost."""
+        recorder = Recorder(policy.engine)
+        result = await self.run(problem, repeat, replace(policy, engine=recorder))
+        correct = await self.context.is_correct(problem, result.answer.reply)
+        return recorder, result.answer, correct, sum(call.tokens for call in result.calls)
+
 
 @dataclass(frozen=True)
 class EfficiencyTask(Task):
@@ -48,16 +64,8 @@ class EfficiencyTask(Task):
         )
 
         async def episode(policy: Binding) -> Episode:
-            recorder = Recorder(policy.engine)
-            result = await self.run(problem, repeat, replace(policy, engine=recorder))
-            correct = await self.context.is_correct(problem, result.answer.reply)
-            tokens = sum(call.tokens for call in result.calls)
-            outcome = Outcome(
-                correct, tokens, example.full_think_tokens, result.answer.decision, result.answer.reply
-            )
+            recorder, answer, correct, tokens = await self.recorded(problem, repeat, policy)
+            outcome = Outcome(correct, tokens, example.full_think_tokens, answer.decision, answer.reply)
             return recorder.episode(reward(outcome))
 
         return await asyncio.gather(*map(episode, group))
-
-    async def run(self, problem: Problem, repeat: int, policy: Binding) -> Attempt:
-        return await self.context.run_strategy(problem, repeat, policy)

@@ -4,7 +4,7 @@ import asyncio
 import re
 from bisect import bisect_right
 from collections.abc import Callable, Iterator, Sequence
-from dataclasses import dataclass, replace
+from dataclasses import dataclass
 from itertools import groupby
 
 from hrbench.base.problem import Problem
@@ -12,9 +12,8 @@ from hrbench.engines.vocabulary import Vocabulary
 from hrbench.models.handle import Binding
 from hrbench.models.modes import Mode
 from hrbench.models.reply import Reply
-from hrbench.stages.train.episodes import Episode, Recorder
+from hrbench.stages.train.episodes import Episode
 from hrbench.stages.train.examples import Example, Rollout
-from hrbench.stages.train.rewards import mode_term
 from hrbench.stages.train.task_context import question
 from hrbench.stages.train.tasks.task import Task
 
@@ -51,23 +50,14 @@ class Units(Task):
     async def play(
         self, problem: Problem, example: Example, group: Sequence[Binding], repeat: int
     ) -> list[Episode]:
-        context = self.context
-
-        async def run(policy: Binding) -> tuple[Recorder, Reply, bool]:
-            recorder = Recorder(policy.engine)
-            reply = (
-                await context.run_strategy(problem, repeat, replace(policy, engine=recorder))
-            ).answer.reply
-            return recorder, reply, await context.is_correct(problem, reply)
-
         def count(text: str) -> int:
-            return len(context.base.files.vocabulary.encode(text))
+            return len(self.context.base.files.vocabulary.encode(text))
 
-        played = await asyncio.gather(*map(run, group))
-        pass_rate = sum(correct for _, _, correct in played) / len(played)
+        played = await asyncio.gather(*(self.recorded(problem, repeat, policy) for policy in group))
+        pass_rate = sum(correct for _, _, correct, _ in played) / len(played)
         return [
-            recorder.episode(units_reward(reply.reasoning, correct, pass_rate, self.beta, count))
-            for recorder, reply, correct in played
+            recorder.episode(units_reward(answer.reply.reasoning, correct, pass_rate, self.beta, count))
+            for recorder, answer, correct, _ in played
         ]
 
     def _units(self, trace: Reply) -> Iterator[tuple[bool, str]]:
@@ -120,3 +110,8 @@ def units_reward(
         count(text) for _, text in units
     )
     return mode_term(pass_rate, easy_share, 1 - easy_share, beta)
+
+
+def mode_term(pass_rate: float, easy_share: float, hard_share: float, beta: float) -> float:
+    """ADR's mode reward (arXiv:2510.10207): easy units pay if the group succeeds, hard ones if not."""
+    return beta + (1 - beta) * (pass_rate * easy_share + (1 - pass_rate) * hard_share)

@@ -16,7 +16,7 @@ from hrbench.engines.transformers.engine import load_network
 from hrbench.errors import RunError
 from hrbench.models.weights import weights_digest
 from hrbench.stages.train.inputs import TrainingInputs
-from hrbench.stages.train.rewards import Metrics, earned_nothing
+from hrbench.store.checkpoint import Metrics, earned_nothing
 
 LEAST_RATE = 1e-9
 """The smallest learning rate whose steps float32 does not round away."""

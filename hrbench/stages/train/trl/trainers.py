@@ -73,9 +73,8 @@ def freeze_vision_tower(network: Any) -> None:
 def _trainer(inputs: TrainingInputs, examples: Sequence[Example], folder: Path, stack: ExitStack) -> Any:
     recipe, parts = inputs.recipe, _parts(inputs)
     if recipe.algorithm == "grpo":
-        from hrbench.stages.train.trl.grpo import (
-            build_grpo,  # TRL's GRPO trainer imports vLLM where that is installed.
-        )
+        # TRL's GRPO trainer imports vLLM where that is installed.
+        from hrbench.stages.train.trl.grpo import build_grpo
 
         return build_grpo(inputs, examples, folder, parts, stack)
     settings = trainer_settings(inputs, folder, len(examples), recipe.optimiser.examples)
