@@ -1,7 +1,7 @@
 """Headings and numbers as people type them, whatever kind of file holds them."""
 
 import re
-from collections.abc import Iterable
+from collections.abc import Iterable, Iterator
 from dataclasses import dataclass
 from decimal import Decimal
 from functools import lru_cache
@@ -58,3 +58,11 @@ class DecimalMarks:
         if _UNGROUPED.fullmatch(text) and (self.comma or "," not in text):
             return Decimal(text.replace(",", "."))
         raise ValueError("Write it in digits, with a decimal point and no other mark.")
+
+
+def texts_in(value: object) -> Iterator[str]:
+    if isinstance(value, str):
+        yield value
+    elif isinstance(value, dict | list):
+        for item in value.values() if isinstance(value, dict) else value:
+            yield from texts_in(item)

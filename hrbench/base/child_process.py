@@ -6,6 +6,7 @@ closes the pipe. So no server outlives its job and keeps a GPU.
 
 import contextlib
 import os
+import shutil
 import signal
 import socket
 import subprocess
@@ -29,6 +30,14 @@ def start_child(
         start_new_session=True,
         env={**os.environ, **environment},
     )
+
+
+def output_of(*command: str) -> str:
+    """What a command prints, which is nothing if it is not installed or fails."""
+    if not shutil.which(command[0]):
+        return ""
+    result = subprocess.run(command, capture_output=True, text=True)
+    return result.stdout if result.returncode == 0 else ""
 
 
 def free_port() -> int:

@@ -1,10 +1,11 @@
 """Reads `claims.yaml`. The planner calls this too, so it imports no numerical library."""
 
-from collections.abc import Iterator, Mapping, Sequence
+from collections.abc import Mapping, Sequence
 from dataclasses import dataclass, replace
 from pathlib import Path
 from typing import Any
 
+from hrbench.base.cell_values import texts_in
 from hrbench.claims.baselines import Baselines, default_baselines
 from hrbench.claims.predicates import Expander, Group, comparisons
 from hrbench.claims.quantities import Cell, Quantity
@@ -85,16 +86,8 @@ def _claim(entry: Mapping[str, Any], document: Mapping[str, Any], origin: str, b
 def _variants(entry: Mapping[str, Any], variants: Mapping[str, Sequence[str]]) -> list[dict[str, str]]:
     """Every assignment of methods to the placeholder names that the claim uses."""
     choices: list[dict[str, str]] = [{}]
-    used = set(_words(entry))
+    used = set(texts_in(entry))
     for name, methods in variants.items():
         if name in used:
             choices = [choice | {name: method} for choice in choices for method in methods]
     return choices
-
-
-def _words(value: object) -> Iterator[str]:
-    if isinstance(value, str):
-        yield value
-    elif isinstance(value, dict | list):
-        for item in value.values() if isinstance(value, dict) else value:
-            yield from _words(item)

@@ -5,8 +5,6 @@ import logging
 import math
 import os
 import re
-import shutil
-import subprocess
 import tempfile
 import time
 from collections.abc import Callable, Iterator, Mapping, Sequence
@@ -15,6 +13,7 @@ from dataclasses import dataclass, replace
 from itertools import takewhile
 from pathlib import Path
 
+from hrbench.base.child_process import output_of
 from hrbench.errors import InputError
 
 log = logging.getLogger(__name__)
@@ -160,12 +159,6 @@ def _gb(mib: float | None) -> float | None:
 
 def _query(columns: str) -> list[list[str]]:
     """Queries nvidia-smi, and returns a row for each GPU."""
-    if not shutil.which("nvidia-smi"):
-        return []
-    listing = subprocess.run(
-        ["nvidia-smi", f"--query-gpu={columns}", "--format=csv,noheader,nounits"],
-        capture_output=True,
-        text=True,
-    )
     # It fails on a machine that has the tool and no driver, as login nodes often do.
-    return [line.split(", ") for line in listing.stdout.splitlines()] if listing.returncode == 0 else []
+    listing = output_of("nvidia-smi", f"--query-gpu={columns}", "--format=csv,noheader,nounits")
+    return [line.split(", ") for line in listing.splitlines()]

@@ -2,11 +2,10 @@
 
 import os
 import platform
-import shutil
-import subprocess
 from importlib.metadata import distributions
 from typing import Any
 
+from hrbench.base.child_process import output_of
 from hrbench.base.digests import digest
 from hrbench.base.files import write_json
 from hrbench.base.paths import ROOT
@@ -23,21 +22,12 @@ def register_machine(store: Store) -> str:
 
 
 def environment() -> dict[str, Any]:
-    in_checkout = (ROOT / ".git").exists()
-    gpus = _output("nvidia-smi", "--query-gpu=name,memory.total,driver_version", "--format=csv,noheader")
+    gpus = output_of("nvidia-smi", "--query-gpu=name,memory.total,driver_version", "--format=csv,noheader")
+    describe = ("git", "-C", str(ROOT), "describe", "--always", "--dirty", "--abbrev=40")
     return {
-        "commit": _output("git", "-C", str(ROOT), "describe", "--always", "--dirty", "--abbrev=40")
-        if in_checkout
-        else None,
+        "commit": (output_of(*describe).strip() or None) if (ROOT / ".git").exists() else None,
         "python": platform.python_version(),
         "packages": {name: found.version for name in sorted(PACKAGES) for found in distributions(name=name)},
         "hardware": f"{platform.system()} {platform.machine()}, {os.cpu_count()} cores",
-        "gpus": gpus.splitlines() if gpus else [],
+        "gpus": gpus.strip().splitlines(),
     }
-
-
-def _output(*command: str) -> str | None:
-    if not shutil.which(command[0]):
-        return None
-    result = subprocess.run(command, capture_output=True, text=True)
-    return result.stdout.strip() if result.returncode == 0 else None

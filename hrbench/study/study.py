@@ -25,12 +25,11 @@ from hrbench.models.spec import ModelSpec
 from hrbench.strategies.spec import MethodSpec
 from hrbench.study.judge_spec import JudgeSpec
 from hrbench.study.method_names import MethodName, base_of
-from hrbench.study.overrides import EVERY, command_line_layer, patches
+from hrbench.study.overrides import EVERY, command_line_layer, patches, switched
 from hrbench.study.recipe import Recipe
 from hrbench.study.runs import Run, Scope, distinct, expand, read_grids
 from hrbench.study.selected_methods import SELECTED, function_manifest, selected_grid
 from hrbench.study.selection import Selection
-from hrbench.study.switches import switched
 
 AXES = {"models": "model", "methods": "method", "datasets": "dataset"}
 

@@ -11,6 +11,7 @@ from contextlib import suppress
 from pathlib import Path
 from typing import Any
 
+from hrbench.base.cell_values import texts_in
 from hrbench.base.digests import file_digest
 from hrbench.base.files import read_json
 from hrbench.base.json_lines import json_lines
@@ -98,11 +99,11 @@ def _sample(id: str, by_filter: Mapping[str, Any]) -> LogSample:
         answer = _generated(row["filtered_resps"])
         for metric in row.get("metrics") or (key for key in row if not _NOT_METRICS.fullmatch(key)):
             scores[f"{metric},{name}"] = Score(row.get(metric), answer or "", answer == NO_ANSWER)
-    gold, requests = str(row.get("target", "")), list(_texts(row.get("arguments")))
+    gold, requests = str(row.get("target", "")), list(texts_in(row.get("arguments")))
     return LogSample(
         id,
         scores,
-        source_text="\n".join(_texts(row["doc"])),
+        source_text="\n".join(texts_in(row["doc"])),
         prompt=_last_message(next(iter(requests), "")),
         gold=gold,
         reply=_generated(row["resps"][0]) or "",
@@ -121,14 +122,6 @@ def _last_message(prompt: str) -> str:
 def _generated(replies: Sequence[Any]) -> str | None:
     """The generated text. None for multiple choice, which logs log-likelihoods instead."""
     return replies[0] if replies and isinstance(replies[0], str) else None
-
-
-def _texts(value: object) -> Iterator[str]:
-    if isinstance(value, str):
-        yield value
-    elif isinstance(value, dict | list):
-        for item in value.values() if isinstance(value, dict) else value:
-            yield from _texts(item)
 
 
 def _notes(rows: Sequence[Mapping[str, Any]], *, has_results: bool) -> Iterator[str]:

@@ -97,14 +97,7 @@ class Audit:
                 if agrees or not any(each.alternatives for each in used)
                 else " Another variant may be meant."
             )
-            message = f"Printed as {number.value.text}, {'and' if agrees else 'but'} {reasons}.{caveat}"
-            yield Finding(
-                "arithmetic",
-                "consistent" if agrees else "conflict",
-                self._subject(number),
-                message,
-                _origins(used),
-            )
+            yield self._recomputed(used, f"{reasons}.{caveat}", agrees=agrees)
 
     def _averages(self) -> Iterator[Finding]:
         for number in self._reference.numbers:
@@ -113,18 +106,14 @@ class Audit:
                 mean = self._mean(quantity, list(self._sizes))
                 if mean is not None:
                     agrees = mean.overlaps(Bound(*number.value.bounds, ()))
-                    message = (
-                        f"Printed as {number.value.text}, {'and' if agrees else 'but'} the plain mean of "
-                        f"its datasets is {_span(mean, quantity.metric)}."
-                    )
-                    origins = _origins([number, *mean.numbers])
-                    yield Finding(
-                        "arithmetic",
-                        "consistent" if agrees else "conflict",
-                        self._subject(number),
-                        message,
-                        origins,
-                    )
+                    reason = f"the plain mean of its datasets is {_span(mean, quantity.metric)}."
+                    yield self._recomputed([number, *mean.numbers], reason, agrees=agrees)
+
+    def _recomputed(self, used: Sequence[Number], reason: str, *, agrees: bool) -> Finding:
+        """The finding about the first number, which the others should imply."""
+        message = f"Printed as {used[0].value.text}, {'and' if agrees else 'but'} {reason}"
+        status: Status = "consistent" if agrees else "conflict"
+        return Finding("arithmetic", status, self._subject(used[0]), message, _origins(used))
 
     def finding(self, claim: Claim) -> Finding | None:
         """What the numbers say of a claim at face value, and whether noise could have given them."""

@@ -2,10 +2,10 @@
 
 from collections.abc import Iterator
 
-from hrbench.data.spec import DatasetSpec
 from hrbench.jobs.fingerprints import content_digest
 from hrbench.jobs.run_records import spec_fields
 from hrbench.manifests.catalog import Catalog
+from hrbench.results.known_datasets import dataset_spec
 from hrbench.results.study_json import Description
 
 PROBLEM_FIELDS = ("domain", "hub", "download", "columns", "where", "errata", "files")
@@ -13,9 +13,9 @@ PROBLEM_FIELDS = ("domain", "hub", "download", "columns", "where", "errata", "fi
 
 
 def dataset_warnings(description: Description) -> Iterator[str]:
-    catalog, used = Catalog(), {run.dataset for run in description.runs if description.study}
-    for id in sorted(used.intersection(catalog.ids("dataset"))):
-        spec = DatasetSpec.from_manifest(id, catalog.load("dataset", id, id).fields)
+    used = {run.dataset for run in description.runs if description.study}
+    for id in sorted(used.intersection(Catalog().ids("dataset"))):
+        spec = dataset_spec(id)
         info, theirs = description.datasets[id], (description.settings or {}).get("datasets", {}).get(id)
         ours = spec_fields(spec, content_digest(spec) if spec.path else None)
         fields = [name for name in PROBLEM_FIELDS if theirs and theirs.get(name) != ours.get(name)]
