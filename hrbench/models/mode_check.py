@@ -70,16 +70,6 @@ class _Trial:
         return bool(self.doubts)
 
 
-@dataclass(frozen=True)
-class _Through:
-    """Wraps a function as an engine."""
-
-    ask: Ask
-
-    async def generate(self, request: Request) -> Generation:
-        return await self.ask(request)
-
-
 class CheckedEngine(StoredEngine):
     """Checks new replies before they are stored, and stored ones against the manifest as it is today.
 
@@ -98,9 +88,7 @@ class CheckedEngine(StoredEngine):
         retry_failed: bool,
     ) -> None:
         """`test_request` puts `TEST_MESSAGES` to the `base` weights."""
-        checked = dict.fromkeys(engines, _Through(self._generate_new))
-        super().__init__(store, checked, vocabulary, retry_failed=retry_failed)
-        self._unchecked = engines
+        super().__init__(store, engines, vocabulary, retry_failed=retry_failed)
         self._spec = spec
         self._base = base if base in engines else None
         self._test_request = test_request
@@ -123,7 +111,7 @@ class CheckedEngine(StoredEngine):
     async def _send(self, request: Request) -> Generation:
         if self._fault:
             raise HaltingError(self._fault)
-        return await self._unchecked[request.source].generate(request)
+        return await super()._generate_new(request)
 
     def _trial(self, expects: Expectation, *, new: bool) -> _Trial:
         mode = Mode.THINK if expects.thinks else Mode.NO_THINK
@@ -168,9 +156,9 @@ class CheckedEngine(StoredEngine):
     async def _test(self, mode: Mode, sampling: Sampling) -> tuple[Signs, Generation | None]:
         """If the request fails, the run's own replies decide alone."""
         # A host may refuse settings other than the run's. Its reply is not stored, as it may be mended.
-        ask = self._send if self._spec.hosted else super().generate
+        ask: Ask = self._send
         if not self._spec.hosted:
-            sampling = Sampling(**self._spec.sampling)
+            ask, sampling = super().generate, Sampling(**self._spec.sampling)
             sampling = replace(sampling, max_tokens=min(sampling.max_tokens, TEST_TOKENS))
         request = self._test_request(mode, sampling)
         try:

@@ -104,7 +104,7 @@ class StoredEngine:
                 "A strategy that goes back and forth between roles needs a LoRA recipe."
             )
         try:
-            generation = await engine.generate(request)
+            generation = await self._generate_new(request)
         except RunError as error:
             self.tally.failed += 1
             if not isinstance(error, Refusal) or isinstance(error, TooLong):
@@ -118,6 +118,9 @@ class StoredEngine:
         self.tally.tokens += generation.tokens
         fields = vars(generation) | {"machine": self._machine}
         return {name: value for name, value in fields.items() if value is not None}
+
+    async def _generate_new(self, request: Request) -> Generation:
+        return await self._engines[request.source].generate(request)
 
     @cached_property
     def _machine(self) -> str:
