@@ -25,7 +25,8 @@ from hrbench.results.study_json import FILE_NAME, Description, check_format, wri
 from hrbench.results.transcripts import TRANSCRIPTS
 
 STRATEGIES = "strategies"
-OWN_FILES = (f"{TRANSCRIPTS}/*/*.jsonl.zst", f"{STRATEGIES}/*.????????.py")
+SOURCE_COPIES = f"{STRATEGIES}/*.{'[0-9a-f]' * 8}.py"
+OWN_FILES = (f"{TRANSCRIPTS}/*/*.jsonl.zst", SOURCE_COPIES)
 """The files that are removed once no run needs them. Any others in those folders are the user's."""
 
 

@@ -23,10 +23,11 @@ from hrbench.results.report_files import report_files
 from hrbench.results.stopping import STOPPING, write_stopping
 from hrbench.results.study_json import FILE_NAME
 from hrbench.results.transcripts import in_pack, problems_file, run_file
+from hrbench.results.writing import SOURCE_COPIES
 from hrbench.review.privacy import Scrubber
 
 REPORT = ("report.html", "verdicts.md", "verdicts.json")
-SCRUBBED = ("runs.csv", *REPORT, "strategies/*.????????.py")
+SCRUBBED = ("runs.csv", *REPORT, SOURCE_COPIES)
 WORDS_IN_AN_ID = 4
 """With more, a problem's id may be its question, and a decision may be a reply."""
 

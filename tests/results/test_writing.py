@@ -12,10 +12,12 @@ from hrbench import load
 from hrbench.cli.main import main
 from hrbench.results.locks import take_lock
 from tests.currency.quiz import RESULTS
+from tests.released.test_results_0_2 import FOLDER as RELEASED
 from tests.results.importers.made_up import inspect_log, sample
 from tests.review.editing import members
 
 OWN = ["figures/mine.pdf", "figures/mine.csv", "tables/mine.tex", "tables/old/a.csv", "transcripts/notes.txt"]
+OWN += ["strategies/router.baseline.py"]
 
 
 def test_imports_at_the_same_time_are_all_kept(quiz):
@@ -58,6 +60,23 @@ def test_a_rerun_removes_its_own_outdated_files_and_none_of_the_users(quiz, exec
     assert not list(RESULTS.glob("transcripts/quiz/*full_think*"))
     quiz.hrbench("pack", RESULTS)
     assert "tables/second.tex" in members() and not members().keys() & set(OWN)
+
+
+@pytest.mark.parametrize(
+    "folder", [RELEASED / "results/sampled", RELEASED.with_name("project") / "results/served/limit-2"]
+)
+def test_a_pack_of_an_earlier_versions_folder_has_the_reports_files_and_none_of_the_users(quiz, folder):
+    theirs = shutil.copytree(folder, Path("theirs"))
+    drawn = {
+        str(file.relative_to(theirs))
+        for name in ("tables", "figures")
+        for file in theirs.glob(f"{name}/[!.]*")
+    }
+    for name in OWN:
+        (theirs / name).parent.mkdir(exist_ok=True)
+        (theirs / name).write_text("My own work")
+    quiz.hrbench("pack", theirs)
+    assert members().keys() >= drawn > set() and not members().keys() & set(OWN)
 
 
 def on_small_disk(script):
