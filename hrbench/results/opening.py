@@ -22,6 +22,7 @@ from hrbench.results.pack_file import Pack, is_pack, naming_pack, read_pack
 from hrbench.results.problem_sets import ProblemSet, problem_set
 from hrbench.results.problems import PROBLEMS, RUN, check_problems, edited_cells, read_problems_table
 from hrbench.results.references import choose_reference, read_sizes
+from hrbench.results.stopping import STOPPING
 from hrbench.results.study_json import FILE_NAME, DatasetInfo, Description, RunInfo, read_description
 from hrbench.results.transcripts import (
     TRANSCRIPTS,
@@ -213,6 +214,11 @@ def _checked_table(table: Path, path: Path) -> Path:
         inside = sorted(path.glob(f"*/{PROBLEMS}"), key=lambda each: -each.stat().st_mtime)
         hint = f" The latest results inside it: {some([str(each.parent) for each in inside], 3)}"
         raise NoResults(f"{path}: holds no results. It should have a {PROBLEMS}.{hint * bool(inside)}")
+    if table.name == PROBLEMS and table.with_name(STOPPING).exists():
+        raise InputError(
+            f"{table.parent}: was settled, and has lost its {FILE_NAME}, without which its level is not "
+            "known. Run `hrbench settle` again, or ask for another copy."
+        )
     return table
 
 

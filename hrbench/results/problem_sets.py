@@ -12,7 +12,7 @@ class Part(StrEnum):
     RANDOM = "random"
     """A random part can differ from a number, and can decide a claim."""
     CHOSEN = "chosen"
-    """Problems that were named by their ids decide nothing."""
+    """Problems that were named by their ids, or that come first in a file, decide nothing."""
     OTHER = "other"
     """A larger or smaller dataset than the reference's decides nothing either."""
 
@@ -36,6 +36,10 @@ def problem_set(description: Description, run: RunInfo, count: int, reference_si
         whose = "study has" if description.study else "results have"
         bias = f"The {whose} {own:,} problems of {run.dataset}, and the reference {reference_size:,}."
         return ProblemSet(Part.OTHER, size, bias)
+    if size and count < size and "tool" in run.provenance and not run.shuffled:
+        # A file is often sorted by subject or difficulty.
+        bias = f"The log has a part of {run.dataset}, and does not say that its problems were shuffled."
+        return ProblemSet(Part.CHOSEN, size, bias)
     # Where nothing tells the size, a table with no study is taken to have all of the problems.
     is_whole = count >= size if size else not description.study
     return ProblemSet(Part.WHOLE if is_whole else Part.RANDOM, size)

@@ -69,6 +69,8 @@ class RunInfo:
     """True if an imported log says that its problems were picked by their ids."""
     fault: str | None = None
     """A digest that runs share if they failed for one cause, on whichever problems."""
+    shuffled: bool = False
+    """True if an imported log says that its problems were shuffled, so that a limit took a random part."""
 
     @property
     def cell(self) -> Cell:

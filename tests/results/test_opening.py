@@ -98,18 +98,25 @@ def test_the_wrong_answers_of_a_study_are_no_evidence_against_it(quiz):
 
 
 @pytest.mark.parametrize(
-    ("config", "verdict"), [({"limit": 40}, "differs"), ({"sample_id": ["1*"]}, "inconclusive")]
+    ("config", "shuffled", "verdict"),
+    [
+        ({"limit": 40}, True, "differs"),
+        ({"limit": 40, "sample_shuffle": 7}, False, "differs"),
+        ({"limit": 40}, False, "inconclusive"),
+        ({"sample_id": ["1*"]}, True, "inconclusive"),
+    ],
 )
-def test_samples_that_inspect_was_given_by_id_cannot_differ(quiz, config, verdict):
-    dataset = {"samples": 500, "sample_ids": list(range(40))}
+def test_a_part_of_inspects_samples_can_differ_only_if_it_is_random(quiz, config, shuffled, verdict):
+    dataset = {"samples": 500, "sample_ids": list(range(40)), "shuffled": shuffled}
     log = inspect_log([sample(id, "I") for id in range(40)], dataset=dataset, config=config)
     document = quiz.verify(imported(quiz, log), number(90, "t"), status=int(verdict == "differs"))
     assert verdicts(document) == [verdict]
 
 
-def test_samples_that_the_harness_was_given_by_id_cannot_differ(quiz):
+@pytest.mark.parametrize("part", [slice(0, 80, 2), slice(40)])
+def test_samples_that_the_harness_took_by_id_or_by_a_limit_cannot_differ(quiz, part):
     log = harness_log([{"question": "Why?"}] * 80)
-    log.write_text("".join(log.read_text().splitlines(keepends=True)[::2]))
+    log.write_text("".join(log.read_text().splitlines(keepends=True)[part]))
     assert verdicts(quiz.verify(imported(quiz, log), number(10, "t", size=80))) == ["inconclusive"]
 
 
@@ -213,6 +220,14 @@ def test_a_stopping_rule_that_is_added_by_hand_hides_no_difference(quiz, version
     assert verdicts(quiz.verify(f"--results={folder}", status=1)) == ["differs"]
     edit_description(lambda fields: fields.update(stopping=rule), folder)
     assert quiz.verify(f"--results={folder}", status=3)["unusable_runs"][0]["kind"] == "edited"
+
+
+def test_a_settled_folder_that_lost_its_description_is_not_judged_as_a_plain_table(quiz):
+    folder = shutil.copytree(RELEASED / "results/gap/claim-G01.settled", Path("theirs"))
+    (folder / "study.json").unlink()
+    for path in (folder, folder / "problems.csv"):
+        said = quiz.hrbench("verify", f"--results={path}", "--reference=theirs/reference", status=2)
+        assert "was settled, and has lost its study.json" in said
 
 
 def test_a_folder_that_version_0_2_settled_is_known_without_its_side_file(quiz):

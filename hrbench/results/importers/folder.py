@@ -185,6 +185,7 @@ def _run_info(evaluation: Evaluation, epoch: int, repeat: int) -> RunInfo:
         problems=problems,
         flag=flag,
         chosen=any(log.chosen for log in evaluation.logs),
+        shuffled=all(log.shuffled for log in evaluation.logs),
         failed_problems=tuple(each.problem_id for each in evaluation.failures if each.sample.epoch == epoch),
         provenance={
             "evaluation": evaluation.identity,

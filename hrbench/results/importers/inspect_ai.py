@@ -43,6 +43,7 @@ def read_log(path: Path) -> Log:
             problems=problems,
             size=dataset.get("samples"),
             chosen=config.get("sample_id") is not None,
+            shuffled=bool(dataset.get("shuffled") or config.get("sample_shuffle")),
             epochs=epochs,
             max_tokens=generation.get("max_tokens"),
             reported=_reported(header),

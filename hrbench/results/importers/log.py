@@ -62,6 +62,7 @@ class Log:
     """How many problems the dataset has."""
     chosen: bool = False
     """True if its problems were picked by their ids."""
+    shuffled: bool = False
     epochs: int = 1
     max_tokens: int | None = None
     reported: Mapping[str, float | None] = field(default_factory=dict)
