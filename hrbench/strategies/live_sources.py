@@ -4,11 +4,13 @@ import ast
 import importlib.util
 import inspect
 import logging
+import struct
 import sys
 import textwrap
 from collections.abc import Callable, Iterator
 from contextlib import suppress
 from importlib.machinery import ModuleSpec
+from pathlib import Path
 from types import CodeType, ModuleType
 from typing import Any
 
@@ -39,10 +41,20 @@ def _as_imported(spec: ModuleSpec, function: Callable[..., Any]) -> SourceFile |
     # A reload gives a module a new spec. Each is kept here, so that no other gets its id.
     key = spec.name, id(module.__spec__), function, getattr(function, "__code__", None)
     if key not in _first_seen:
-        _first_seen[key] = module.__spec__, file if _defines(file, module, function) else None
+        is_same = _fits_bytecode(file, module) and _defines(file, module, function)
+        _first_seen[key] = module.__spec__, file if is_same else None
     if (imported := _first_seen[key][1]) != file:
         log.warning("%s is not what Python imported, and the imported code runs. Reload it.", spec.origin)
     return imported
+
+
+def _fits_bytecode(file: SourceFile, module: ModuleType) -> bool:
+    """False if the bytecode that the import left is another source's. PEP 552 describes its header."""
+    if sys.dont_write_bytecode or not (cached := Path(getattr(module, "__cached__", None) or "")).is_file():
+        return True
+    header, date = cached.read_bytes()[:16], int(Path(str(module.__file__)).stat().st_mtime)
+    dated = struct.pack("<II", date % 2**32, len(file.text))
+    return header[8:] in (dated, importlib.util.source_hash(file.text))
 
 
 def _defines(file: SourceFile, module: ModuleType, function: Callable[..., Any]) -> bool:
@@ -51,10 +63,29 @@ def _defines(file: SourceFile, module: ModuleType, function: Callable[..., Any])
         tree = ast.parse(file.text)
     except SyntaxError:
         return False
-    names, functions = vars(module) | {function.__qualname__: function}, [function]
+    functions = [function]
+    names = vars(module) | {function.__qualname__: function}
+    # A script's variables are still being assigned.
+    if not _same_values(tree.body, names, functions, constants=module.__name__ != "__main__"):
+        return False
+    compiled = set(_nested(compile(tree, "", "exec", dont_inherit=True)))
+    own = (each for each in functions if getattr(each, "__globals__", None) is vars(module))
+    return all(each.__code__ in compiled for each in own)
+
+
+def _same_values(
+    body: list[ast.stmt], names: dict[str, Any], functions: list[Any], *, constants: bool
+) -> bool:
+    """Whether a module or a class has the constants and defaults of `body`. Adds to `functions` its own."""
     values: dict[str, list[tuple[ast.expr, object]]] = {}
-    for node in tree.body:
+    for node in body:
         match node:
+            case ast.ClassDef(name) if isinstance(kind := names.get(name), type):
+                # An enum's members and a class's slots are not the values that were assigned.
+                members = dict(vars(kind))
+                is_plain = type(kind) is type and "__slots__" not in members
+                if not _same_values(node.body, names | members, functions, constants=is_plain):
+                    return False
             case ast.FunctionDef(name, arguments) | ast.AsyncFunctionDef(name, arguments):
                 live: Any = inspect.unwrap(names.get(name, len))
                 if inspect.isfunction(live) and live.__name__ == name:
@@ -63,16 +94,13 @@ def _defines(file: SourceFile, module: ModuleType, function: Callable[..., Any])
                     defaults = [*(live.__defaults__ or ()), *(live.__kwdefaults__ or {}).values()]
                     values[name] = list(zip(written, defaults, strict=False))
             case ast.Assign([ast.Name(name)], value) | ast.AnnAssign(ast.Name(name), _, ast.expr() as value):
-                # A script's variables are still being assigned.
-                values[name] = [] if module.__name__ == "__main__" else [(value, names.get(name))]
+                values[name] = [(value, names.get(name))] if constants else []
     for expression, held in (pair for pairs in values.values() for pair in pairs):
         if not any(isinstance(node, ast.Call | ast.Lambda) for node in ast.walk(expression)):
             with suppress(Exception):
                 if eval(ast.unparse(expression), dict(names)) != held:
                     return False
-    compiled = set(_nested(compile(tree, "", "exec", dont_inherit=True)))
-    own = (each for each in functions if getattr(each, "__globals__", None) is vars(module))
-    return all(each.__code__ in compiled for each in own)
+    return True
 
 
 def _nested(code: CodeType) -> Iterator[CodeType]:
