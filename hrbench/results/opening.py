@@ -58,8 +58,8 @@ class PlannedStudy:
     description: Description
     reference: Path | None
     datasets: Mapping[str, DatasetSpec]
-    staleness: Callable[[Description, Path], tuple[Mapping[Cell, Unusable], Sequence[Caveat]]]
-    """Finds the runs of a folder's description that the study would now make otherwise."""
+    staleness: Callable[["Results"], tuple[Mapping[Cell, Unusable], Sequence[Caveat]]]
+    """Finds the runs that the study would now make otherwise."""
 
 
 @dataclass(frozen=True)
@@ -107,18 +107,22 @@ class Results:
         """The runs that are unusable for this kind of reason."""
         return {cell for cell, fault in self.unusable.items() if fault.kind == kind}
 
+    def was_replaced(self, run: RunKey) -> bool:
+        """True if the folder has other answers for this run than it had when it was opened."""
+        if not (self.folder and self.edition) or self.edition == file_digest(self.folder / FILE_NAME):
+            return False
+        return _record_of(self.stored.description, run) != _record_of(read_description(self.folder), run)
+
     def transcripts(self, run: RunKey) -> Iterator[Transcript]:
         """The answers of a run. They stay on disk until now, so they may no longer be those of the rows."""
         if not self.folder:
             return
-        if self.edition and self.edition != file_digest(self.folder / FILE_NAME):
-            then, now = self.stored.description, read_description(self.folder)
-            if _record_of(then, run) != _record_of(now, run):
-                raise InputError(
-                    f"{self.path}: was written again after it was opened, so the replies of "
-                    f"{' '.join(run[:3])} are no longer those of these grades. Load it again. To keep the "
-                    "replies of two runs, give each its own output folder."
-                )
+        if self.was_replaced(run):
+            raise InputError(
+                f"{self.path}: was written again after it was opened, so the replies of "
+                f"{' '.join(run[:3])} are no longer those of these grades. Load it again. To keep the "
+                "replies of two runs, give each its own output folder."
+            )
         read = read_transcripts if (self.folder / TRANSCRIPTS).exists() else migrations.old_transcripts
         with naming_pack(self.pack):
             yield from read(self.folder, run)
@@ -290,7 +294,7 @@ def _held_to(study: PlannedStudy, results: Results, *, is_foreign: bool) -> Resu
             methods={**planned.methods, **found.methods},
             datasets={**planned.datasets, **found.datasets},
         )
-        stale, caveats = study.staleness(found, results.folder or Path())
+        stale, caveats = study.staleness(results)
         results = replace(
             results, unusable={**stale, **results.unusable}, caveats=[*results.caveats, *caveats]
         )

@@ -5,7 +5,6 @@ import sys
 from collections.abc import Mapping
 from contextlib import redirect_stdout, suppress
 from dataclasses import dataclass
-from pathlib import Path
 
 from hrbench.base.digests import ABSENT
 from hrbench.claims.quantities import Cell
@@ -13,8 +12,9 @@ from hrbench.data.spec import DatasetSpec
 from hrbench.errors import HRBenchError, some
 from hrbench.jobs.graph import Jobs
 from hrbench.models.spec import ModelSpec
+from hrbench.results.opening import Results
 from hrbench.results.setting_differences import cell_differences
-from hrbench.results.study_json import Description, RunInfo
+from hrbench.results.study_json import RunInfo
 from hrbench.stages.rollout.replay import open_replayer
 from hrbench.study.plan import Plan
 from hrbench.study.runs import Run, distinct
@@ -28,12 +28,12 @@ class Staleness:
     """Warnings of what could have changed unseen."""
 
 
-def find_stale_runs(plan: Plan, found: Description, folder: Path) -> Staleness:
+def find_stale_runs(plan: Plan, results: Results) -> Staleness:
     """Holds the records of a folder's runs against those of the plan's.
 
     A user's strategy can depend on more than its code, such as a file of weights, so it is also replayed.
     """
-    study, jobs = plan.study, Jobs(plan)
+    study, jobs, found = plan.study, Jobs(plan), results.description
     planned, made = jobs.records.settings(), {(*info.cell, info.repeat): info for info in found.runs}
     changes: dict[Cell, list[str]] = {}
     own: dict[Run, RunInfo] = {}
@@ -47,8 +47,8 @@ def find_stale_runs(plan: Plan, found: Description, folder: Path) -> Staleness:
             own[run] = info
     # What a strategy prints would otherwise be mixed into a command's JSON.
     with redirect_stdout(sys.stderr):
-        alike = asyncio.run(_replay(jobs, own, folder)) if own else {}
-    for run in (run for run in own if alike.get(run) is False):
+        alike = asyncio.run(_replay(jobs, own, results)) if own else {}
+    for run in (run for run in own if alike.get(run) is False or results.was_replaced(run.key)):
         changes[own[run].cell] = [f"something that {run.method} reads, such as a file"]
     specs: list[ModelSpec | DatasetSpec] = [study.models[id] for id in distinct(plan.runs, "model")]
     specs += [study.datasets[id] for id in distinct(plan.runs, "dataset")]
@@ -57,7 +57,9 @@ def find_stale_runs(plan: Plan, found: Description, folder: Path) -> Staleness:
         for spec in specs
         if jobs.records.files(spec) == ABSENT
     ]
-    if unreplayed := distinct((run for run in own if alike.get(run) is None), "method"):
+    if unreplayed := distinct(
+        (run for run in own if alike.get(run) is None and own[run].cell not in changes), "method"
+    ):
         unchecked.append(
             f"A change in a file that {some(unreplayed)} reads is not seen, since "
             "it cannot be replayed: its replies or problems are not on this machine, or it decides at random."
@@ -65,7 +67,7 @@ def find_stale_runs(plan: Plan, found: Description, folder: Path) -> Staleness:
     return Staleness(changes, unchecked)
 
 
-async def _replay(jobs: Jobs, runs: Mapping[Run, RunInfo], folder: Path) -> dict[Run, bool | None]:
+async def _replay(jobs: Jobs, runs: Mapping[Run, RunInfo], results: Results) -> dict[Run, bool | None]:
     """Whether each run still gives the folder's answers. One that cannot be replayed is left out."""
     alike = {}
     for model in distinct(runs, "model"):
@@ -75,6 +77,6 @@ async def _replay(jobs: Jobs, runs: Mapping[Run, RunInfo], folder: Path) -> dict
                     # The last two errors are those of a damaged provenance.
                     with suppress(HRBenchError, KeyError, TypeError):
                         alike[run] = await replayer.answers_alike(
-                            run, folder, runs[run].provenance["weights"]
+                            run, results.transcripts(run.key), runs[run].provenance["weights"]
                         )
     return alike

@@ -13,7 +13,7 @@ from hrbench.results.caveats import Caveat, Unusable
 from hrbench.results.opening import PlannedStudy, Results
 from hrbench.results.problems import check_problems
 from hrbench.results.stopping import Draws
-from hrbench.results.study_json import FILE_NAME, Description
+from hrbench.results.study_json import FILE_NAME
 from hrbench.stages.tables.describe_plan import describe
 from hrbench.study.plan import Plan
 from hrbench.study.runs import distinct
@@ -27,13 +27,13 @@ def planned_study(plan: Plan, *, binding: bool = True) -> PlannedStudy:
     """The plan as a study to hold results to. Unless it is `binding`, other settings get only a caveat."""
     planned = describe(plan)
 
-    def staleness(found: Description, folder: Path) -> tuple[dict[Cell, Unusable], list[Caveat]]:
-        held = plan
+    def staleness(results: Results) -> tuple[dict[Cell, Unusable], list[Caveat]]:
+        held, found = plan, results.description
         if found.stopping:
             # A settled folder has the problems and repeats that `settle` chose, not the study's.
             first = dict.fromkeys(distinct(plan.runs, "dataset"), (1, 1))
             held = with_draws(plan, first | dict(found.stopping.looks[-1].draws))
-        stale = find_stale_runs(held, found, folder)
+        stale = find_stale_runs(held, results)
         caveats = [Caveat("unchecked", text) for text in stale.unchecked]
         if not stale.changes:
             return {}, caveats

@@ -20,6 +20,14 @@ from tests.currency.quiz import STRATEGY, pupil, verdicts
 from tests.in_process import jobs_of
 
 SCRATCH = {"models": "pupil", "datasets": "quiz"}
+METHOD = """
+import dataclasses, enum
+class Level(enum.Enum): LOW = 1
+@dataclasses.dataclass(slots=True)
+class Router:
+    bias: int = 0
+    def MODE(self): return Mode.NO_THINK
+"""
 VERIFY, RUN = "verify --study=mine --json", "run --study=mine"
 
 
@@ -81,8 +89,10 @@ except hrbench.HRBenchError as error:
         (STRATEGY.replace("Mode.NO_THINK", "mode").replace("model)", "model, mode=Mode.NO_THINK)"), False),
         (STRATEGY.replace("Mode.NO_THINK", "MODE") + "MODE = Mode.NO_THINK\n", False),
         (STRATEGY.replace("Mode.NO_THINK", "MODE") + "MODE = max([Mode.NO_THINK])\n", True),
+        (STRATEGY.replace("Mode.NO_THINK", "Router.MODE") + "class Router: MODE = Mode.NO_THINK\n", False),
+        (STRATEGY.replace("Mode.NO_THINK", "Router().MODE()") + METHOD, False),
     ],
-    ids=["body", "default", "constant", "computed constant"],
+    ids=["body", "default", "constant", "computed constant", "class's constant", "method"],
 )
 def test_a_folder_never_has_a_newer_source_than_the_function_that_ran(notebook, caplog, source, seen_before):
     Path("mine.py").write_text(source)
@@ -95,6 +105,27 @@ def test_a_folder_never_has_a_newer_source_than_the_function_that_ran(notebook, 
     assert accuracy_and_sources(importlib.reload(module).solve) == (100, {edited})
     if "MODE" not in source:
         assert accuracy_and_sources(solve) == (50, set())
+
+
+def test_an_edit_that_only_the_imports_bytecode_shows_is_seen(notebook, monkeypatch):
+    monkeypatch.setattr(sys, "dont_write_bytecode", False)
+    source = STRATEGY.replace("Mode.NO_THINK", "MODE") + "MODE = max([Mode.NO_THINK])\n"
+    Path("mine.py").write_text(source)
+    module = notebook("mine")
+    Path("mine.py").write_text(edited := source.replace("NO_THINK", "THINK"))
+    assert accuracy_and_sources(module.solve) == (50, set())
+    assert accuracy_and_sources(importlib.reload(module).solve) == (100, {edited})
+
+
+def test_earlier_results_stay_stale_after_a_rerun_has_replaced_their_replies(quiz):
+    Path("mode.txt").write_text("no_think")
+    own_method(quiz, STRATEGY.replace("NO_THINK", "parse(open('mode.txt').read())"))
+    first = run("mine")
+    run("mine")
+    assert verdicts(first.verify(study="mine", quiet=True)) == ["reproduced"] * 2
+    Path("mode.txt").write_text("think")
+    run("mine")
+    assert verdicts(first.verify(study="mine", quiet=True)) == ["reproduced", "missing"]
 
 
 def test_a_file_that_is_named_runs_as_it_is_now_whatever_the_notebook_imported(notebook):

@@ -1,10 +1,9 @@
 """Runs strategies on the store alone, with no engine and no download of a dataset."""
 
-from collections.abc import AsyncIterator, Mapping, Sequence
+from collections.abc import AsyncIterator, Iterable, Mapping, Sequence
 from contextlib import asynccontextmanager, suppress
 from dataclasses import dataclass, field, replace
 from functools import cache
-from pathlib import Path
 from typing import Any
 
 from hrbench.base.problem import Problem
@@ -13,7 +12,7 @@ from hrbench.engines.request import Engine, Generation, Request, Source
 from hrbench.errors import HRBenchError, InputError
 from hrbench.jobs.graph import Jobs
 from hrbench.models.reply import Call
-from hrbench.results.transcripts import Transcript, read_transcripts
+from hrbench.results.transcripts import Transcript
 from hrbench.stages.rollout.hosted_model import HostedModel
 from hrbench.stages.rollout.local_model import LocalModel, bind_roles, open_job_model
 from hrbench.stages.rollout.run_strategy import attempt
@@ -69,9 +68,11 @@ class Replayer:
             found.answer = answer.decision, answer.reply.text
         return found
 
-    async def answers_alike(self, run: Run, folder: Path, weights: Mapping[str, Any]) -> bool | None:
-        """Whether a run still gives a folder's answers. None if the store cannot tell, or if they vary."""
-        transcripts = {each.problem_id: each for each in read_transcripts(folder, run.key)}
+    async def answers_alike(
+        self, run: Run, earlier: Iterable[Transcript], weights: Mapping[str, Any]
+    ) -> bool | None:
+        """Whether a run still gives its earlier answers. None if the store cannot tell, or if they vary."""
+        transcripts = {each.problem_id: each for each in earlier}
         problems = [problem for problem in self.problems(run.dataset) if problem.id in transcripts]
         first = {problem.id: await self.replay(run, problem, weights) for problem in problems}
         agreeing = {replay.agrees_with(transcripts[id]) for id, replay in first.items()}
