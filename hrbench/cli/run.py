@@ -64,7 +64,7 @@ def _cores(text: str) -> int:
 
 
 def _is_for_snakemake(word: str) -> bool:
-    """An option, a rule or a file to make. argparse does not say whether it came after `--`."""
+    """True for an option, a rule or a file to make. argparse does not say what came after `--`."""
     return word.startswith("-") or word in RULES or ("/" in word and ".py:" not in word)
 
 

@@ -32,7 +32,7 @@ OPTIONS = {
 
 
 def add_selection_arguments(parser: argparse.ArgumentParser, names: Iterable[str] | None = None) -> None:
-    """A command that reads finished results gives the `names` of those that it can filter by."""
+    """Adds the selection's flags. A command that reads results gives the `names` that it filters by."""
     group = parser.add_argument_group("selection")
     for name in names or OPTIONS:
         metavar, text = OPTIONS[name]
