@@ -30,7 +30,7 @@ Check = Callable[[Problem, str, GradingSpec], Coroutine[None, None, Reason]]
 
 class Domain(ABC):
     version: int
-    """Raise it whenever a change can alter one of the domain's verdicts, so that stored grades are redone."""
+    """The grader's version. Raise it when a change can alter a verdict, so that stored grades are redone."""
     has_options = False
     """Whether an answer is an option's letter, which is compared with the gold one and never times out."""
     runs_programs = False
@@ -46,7 +46,7 @@ class Domain(ABC):
 
     @abstractmethod
     def open_check(self, slots: Semaphore, stack: AsyncExitStack) -> Check:
-        """A check holds one of `slots` while it uses a process, and leaves its cleaning up to `stack`."""
+        """Opens a check, which holds one of `slots` while it uses a process and is closed by `stack`."""
 
     def vote(self, answer: str) -> str:
         """The answer in a form that its other spellings share."""
@@ -72,11 +72,11 @@ class Domain(ABC):
         return "the solution boxes no answer" if problem.gold is None else None
 
     def can_grade(self, problem: Problem) -> bool:
-        """An imported problem may have no gold answer, no tests, or an option's text for its letter."""
+        """False if the problem lacks what grading needs, as an imported one may."""
         return problem.gold is not None
 
     def is_judged(self, extracted: str | None) -> bool:
-        """As in HRBench, a judge is asked about an answer that was extracted, and about any choice."""
+        """True if a judge is asked: as in HRBench, about an extracted answer, and about any choice."""
         return self.has_options or (bool(extracted) and not self.runs_programs)
 
 
