@@ -43,11 +43,11 @@ class Document(dict[str, Any]):
     """What the command of the same name prints with `--json`."""
 
     def _ipython_display_(self) -> None:
-        """It has been printed in words, so a notebook need not echo it."""
+        """Keeps a notebook from echoing a result that has already been printed in words."""
 
 
 class Results:
-    """Each method prints what its command prints, unless `quiet`, and returns that command's JSON."""
+    """Finished results. A method prints as its command does, unless `quiet`, and returns its JSON."""
 
     @printable_output()
     def __init__(self, path: Path) -> None:
@@ -181,7 +181,7 @@ def _functions(given: Iterable[Any]) -> dict[str, Any]:
 def _swept(
     names: list[MethodName], functions: Mapping[str, Any], sweep: Mapping[str, Iterable[Any]]
 ) -> list[MethodName]:
-    """The user's own functions are swept if there are any, so that baselines can stand beside them."""
+    """Applies a sweep to the user's own functions, or to all the methods if there are none."""
     for parameter, values in sweep.items():
         if isinstance(values, str) or not isinstance(values, Iterable):
             raise InputError(f"sweep: {parameter}: {values!r} is not a list of values.")
@@ -197,7 +197,7 @@ def _swept(
 
 
 def _outside_event_loop(work: Callable[[], T]) -> T:
-    """Each job has an event loop of its own, and a notebook's thread has one running already."""
+    """Runs work in a new thread if this one has a running event loop, as a notebook's does."""
     is_running = False
     with suppress(RuntimeError):
         is_running = asyncio.get_running_loop().is_running()
