@@ -18,7 +18,7 @@ PLOTTED = 12
 
 
 def bar(evidence: Evidence) -> dict[str, str]:
-    """How far along its bar each of its numbers lies. Nothing if there is no value to draw."""
+    """The position of each of a comparison's numbers along its bar. Empty if there is no value."""
     if evidence.estimate is None or evidence.threshold is None:
         return {}
     axis = Axis.over("", _values(evidence), 0.18)
@@ -28,7 +28,7 @@ def bar(evidence: Evidence) -> dict[str, str]:
 @dataclass(frozen=True)
 class Settling:
     looks: Sequence[Look]
-    """Those that were finished."""
+    """The looks that were finished."""
     figures: Sequence[Figure]
     left_out: int
 

@@ -21,7 +21,7 @@ class Answers:
     """A run's first repeat, with a place for each problem of its dataset."""
 
     rows: NDArray[np.intp]
-    """In the table of problems, or -1 for a problem that failed."""
+    """Each problem's row in the table of problems, or -1 if it failed."""
     columns: Mapping[str, NDArray[Any]]
 
     def __getitem__(self, name: str) -> NDArray[Any]:
@@ -34,14 +34,14 @@ def _solved(own: Answers, others: Sequence[Answers]) -> Mask:
 
 @dataclass(frozen=True)
 class Condition:
-    """It counts the wrong answers that have the `sign`, out of the problems `among`."""
+    """A failure case's rule: it counts the wrong answers with the `sign`, out of the problems `among`."""
 
     out_of: str = "the problems that {} solved"
     among: Callable[[Answers, Sequence[Answers]], Mask] = _solved
     sign: str | None = None
     """A column of flags. A run that does not record it is not counted."""
     families: Sequence[str] = ()
-    """For a sign that is a decision: those that can take it. Others are counted once they have."""
+    """The families that can take the decision in `sign`. Others count only once they have taken it."""
     shorter: bool = False
 
 
@@ -60,12 +60,12 @@ CONDITIONS = {
     ),
     "wrong": Condition("all the problems that have a result", lambda own, _: own.rows >= 0),
 }
-"""By the `when` of a failure case."""
+"""The condition for each value of a failure case's `when`."""
 
 LIMITED = ("budget", "medium", "brief_think")
 """The decisions to think, but less than the model could."""
 FALLBACK = {"title": "The answer is wrong", "when": "wrong", "against": []}
-"""For results that have none of the baselines that the other cases need."""
+"""The failure case for results that have none of the baselines that the other cases need."""
 
 
 @dataclass(frozen=True)
@@ -140,7 +140,7 @@ class Failures:
             masks = {name: both for name, each in runs.items() if (both := _fitting(condition, *each))}
             if masks:
                 found = {name: (int(fit.sum()), int(among.sum())) for name, (fit, among) in masks.items()}
-                # A problem is lost to the first. The rest only stand beside it in the example.
+                # A problem is lost against the first baseline. The rest only appear in the example.
                 counted = against[:1] if condition.among is _solved else against
                 named = " and ".join(self._names.show("method", name) for name in counted)
                 counts.append(count := Count(model, method, named, found))

@@ -31,14 +31,14 @@ SHAPES = {
 @dataclass(frozen=True)
 class Figure:
     id: str
-    """The name of its files."""
+    """The stem of the figure's file names."""
     title: str
     drawing: Drawing
     data: Sequence[Mapping[str, Any]]
     """The rows of its CSV."""
     caption: str = ""
     flags: Sequence[str] = ()
-    """What its daggers mean."""
+    """The notes that the figure's daggers refer to."""
 
     @cached_property
     def svg(self) -> str:

@@ -14,7 +14,7 @@ class Term:
     name: str
     meaning: str
     forms: str = ""
-    """A regular expression for it in running text, if its name and its plural are not enough."""
+    """A regular expression for the term in running text, if its name and plural are not enough."""
 
     def is_in(self, text: str) -> bool:
         forms = self.forms or f"(?i:{re.escape(self.name)}s?)"
@@ -28,7 +28,7 @@ class Definitions:
         self._left = list(terms)
 
     def first_used_in(self, html: str) -> list[Term]:
-        """What a model or a prompt says is no use of a term."""
+        """The terms that this HTML is the first to use, not counting quoted replies and prompts."""
         text = re.sub(r"(?s)<pre.*?</pre>|<code.*?</code>|<[^>]*>", " ", html)
         found = [term for term in self._left if term.is_in(text)]
         self._left = [term for term in self._left if term not in found]

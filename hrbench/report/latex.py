@@ -40,7 +40,7 @@ _SETTABLE = "§°±·†…“”\u00d7\u2013\u2014\u2018\u2019ßæøłàáâã�
 
 
 def to_latex(table: Table, names: Names) -> str:
-    """A float cannot break across pages, so a long table becomes several."""
+    """A table as LaTeX. A long one becomes several, since a float cannot break across pages."""
     lines = [r"% Needs \usepackage{booktabs} and \usepackage{graphicx}."]
     wide = len(table.columns) > NARROW
     size = ROWS_A_PAGE * 2 // 3 if wide else ROWS_A_PAGE

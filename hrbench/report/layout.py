@@ -17,6 +17,6 @@ def layout_of(description: Description) -> Mapping[str, Any]:
 
 
 def file_name(*parts: str) -> str:
-    """Of a table or a figure, which is also its LaTeX label. An imported id may hold anything."""
+    """A safe file name for a table or a figure, which is also its LaTeX label."""
     names = [re.sub(r"[^a-z0-9_.-]", "_", part.lower())[:60] for part in parts]
     return "-".join(names + [digest(parts)[:6]] * (names != list(parts)))

@@ -69,7 +69,7 @@ def _worst_first(rows: Sequence[NumberRow] | Sequence[ClaimRow]) -> list[NumberR
 
 
 def _without_folders(value: object) -> object:
-    """A report gets passed on, and an absolute path may name its user. Escaped replies stay whole."""
+    """Hides the folders of absolute paths, which may name the user. Escaped replies stay whole."""
     is_plain = isinstance(value, str) and not isinstance(value, Markup)
     return _FOLDERS.sub("<path>/", str(value)) if is_plain else value
 

@@ -35,7 +35,7 @@ def departure_rows(description: Description, names: Names) -> list[tuple[str, st
 
 
 def _flatten(name: str, value: object) -> Iterator[tuple[str, str]]:
-    """Under the innermost name only, so that roles that use the same weights share a row."""
+    """Yields nested values under their innermost name, so that roles with the same weights share a row."""
     if isinstance(value, Mapping):
         for key, item in value.items():
             yield from _flatten(str(key), item)

@@ -28,7 +28,7 @@ class PromptText:
 
 
 class Settings:
-    """What was not recorded, as in imported results, is left out."""
+    """The settings as the report shows them. What was not recorded, as in an import, is left out."""
 
     def __init__(self, description: Description, names: Names) -> None:
         self._description, self._names = description, names
@@ -125,7 +125,7 @@ class Settings:
             yield f"{cost} counted. The study's random seed is {own['seed']}."
 
     def prompts(self) -> Iterator[PromptText]:
-        """Each once, with all that use it."""
+        """Yields each prompt once, with all the models, methods and datasets that use it."""
         users: dict[tuple[tuple[str, str], ...], dict[str, dict[str, None]]] = defaultdict(
             lambda: defaultdict(dict)
         )
@@ -160,7 +160,7 @@ def _card(name: str, id: str, about: str, facts: Iterable[tuple[str, object]]) -
 
 
 def _words(value: object) -> str:
-    """Nothing for what is unset."""
+    """A setting's value in words, which is empty if it is unset."""
     if isinstance(value, Mapping):
         texts = {name: _words(item) for name, item in value.items()}
         return ", ".join(

@@ -38,7 +38,7 @@ class Entry:
         return [show(end, self.metric) for end in self.interval or ()]
 
     def columns(self, name: str) -> dict[str, float | None]:
-        """For a figure's CSV."""
+        """The value and its interval as columns of a figure's CSV."""
         low, high = self.interval or (None, None)
         return {name: self.value, f"{name}_low": low, f"{name}_high": high}
 
@@ -68,7 +68,7 @@ class Table:
         return any(entry.in_doubt for row in self.rows for entry in row.entries if entry)
 
     def to_frame(self) -> pd.DataFrame:
-        """One row a value, so that every table's CSV has the same columns."""
+        """The table in long form, one row a value, so that every table's CSV has the same columns."""
         return pd.DataFrame(
             {
                 "model": row.model,
@@ -227,7 +227,7 @@ def build_table(key: str, info: TableInfo, verification: Verification, entries: 
 def _columns(
     wanted: str | Mapping[str, str], datasets: Sequence[str], verification: Verification, entries: Entries
 ) -> Iterator[Column]:
-    """One of the mean over the datasets, or one for each dataset or domain."""
+    """A metric's column for the mean over the datasets, or its columns by dataset or domain."""
     if isinstance(wanted, str):
         yield Column(METRICS[wanted].label.capitalize(), entries.mean_of(datasets), wanted)
         return
@@ -251,14 +251,14 @@ def _domains(datasets: Sequence[str], verification: Verification, entries: Entri
 
 
 def _by_start(methods: Sequence[str], trained_from: Mapping[str, str]) -> tuple[str, ...]:
-    """Each trained method follows the one that it starts from."""
+    """Sorts methods so that each trained one follows the method that it starts from."""
     start = {method: trained_from.get(method, method) for method in methods}
     order = list(start.values())
     return tuple(sorted(methods, key=lambda name: (order.index(start[name]), name in trained_from)))
 
 
 def _applies(metric: str, method: str, verification: Verification) -> bool:
-    """A method that cannot escalate has no share escalated, which is not a share of zero."""
+    """False for a share that the method cannot have, such as escalations without speculation."""
     family = verification.description.methods[method].family
     if metric.startswith("escalated"):
         return family in ("speculation", "other")

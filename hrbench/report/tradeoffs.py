@@ -31,7 +31,7 @@ RING = Marker((0, 0), GREY, radius=4.6, hollow=True)
 class View:
     title: str
     figure: Figure | None
-    """None if no method has both an accuracy and a cost."""
+    """The plot, or None if no method has both an accuracy and a cost."""
     table: Table
 
 
@@ -51,7 +51,7 @@ class Point:
 
 
 def pareto_front(points: Mapping[str, Spot]) -> list[str]:
-    """Of tokens and accuracy: those that no other beats on one while matching the other, cheapest first."""
+    """The names of the points on the Pareto front of tokens and accuracy, cheapest first."""
     front = [
         name
         for name, (tokens, accuracy) in points.items()
@@ -71,7 +71,7 @@ class Tradeoffs:
         self._sweep_colours = dict(zip(sweeps, itertools.cycle(SWEEP_COLOURS)))
 
     def views(self, model: str) -> list[View]:
-        """The mean comes first, if there are several datasets."""
+        """A model's plots and tables: of the mean, if there are several datasets, and then of each."""
         datasets = self._entries.datasets(model)
         groups = [datasets, *([name] for name in datasets if len(datasets) > 1)]
         return [view for group in groups if (view := self._view(model, group)).table.rows]
@@ -116,7 +116,7 @@ class Tradeoffs:
         return Point(method, name, label, tokens, accuracy, marker, self._reference(model, method, dataset))
 
     def _reference(self, model: str, method: str, dataset: str) -> Spot | None:
-        """Where the reference gives both an accuracy and a cost."""
+        """The reference's point for a run, if it gives both an accuracy and a cost."""
         tokens, accuracy = (
             self._published.best(Quantity(model, method, dataset, name, self._names.baselines))
             for name in ("tokens", "accuracy")
@@ -170,7 +170,7 @@ class Tradeoffs:
             keys.insert(0, Key(name, Marker((0, 0), colour, curve[0].marker.shape), Line([], colour, 1.1)))
         spots = [spot for point in points.values() for spot in (point.spot, point.published) if spot]
         crowded = len(marked) > CROWD
-        # In a crowd they would be taken for the lines that lead to labels.
+        # In a crowded plot, intervals would be taken for the lines that lead to labels.
         intervals = [] if crowded else [(point, point.accuracy.interval or ()) for point in marked]
         ends = [end for _, interval in intervals for end in interval]
         x = Axis.of_tokens("Tokens per problem", [spot[0] for spot in spots], 0.13)

@@ -27,7 +27,7 @@ LINKED = ("runs.csv", "problems.csv", "failures.csv", "verdicts.md", "verdicts.j
 
 
 def write_report(folder: Path, study: Study | None = None) -> None:
-    """With its `study`, as in the workflow, the folder's copy of the reference is brought up to date."""
+    """Writes the report. With a `study`, it first updates the folder's copy of the reference."""
     if study:
         keep_copy(study.reference_folder, folder)
     results = open_results(folder)
