@@ -1,4 +1,4 @@
-"""What opening some results has found against them: caveats on all, and runs that no verdict may use."""
+"""The faults found on opening results: caveats about all of them, and runs that no verdict may use."""
 
 from typing import Literal, NamedTuple
 

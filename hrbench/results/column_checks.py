@@ -10,7 +10,7 @@ SHOWN = 5
 
 
 def conform(table: pd.DataFrame, schema: pa.DataFrameSchema, origin: str) -> pd.DataFrame:
-    """The table in the schema's types. A column's description says what its cells should be."""
+    """Validates a table and converts its types. A column's description is the remedy in errors."""
     if absent := [name for name, column in schema.columns.items() if column.required and name not in table]:
         raise InputError(f"{origin}: no column {', '.join(map(repr, absent))}. Add it.")
     try:
@@ -30,5 +30,5 @@ def conform(table: pd.DataFrame, schema: pa.DataFrameSchema, origin: str) -> pd.
 
 
 def place(table: pd.DataFrame, label: object) -> str:
-    """A table that was read from a file is indexed by line."""
+    """Names a row for an error message: by its line, if the table was read from a file."""
     return f"{table.index.name or 'row'} {label}"

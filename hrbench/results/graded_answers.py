@@ -40,7 +40,7 @@ class GradedAnswer:
     decision: str | None
     cut_off: bool | None
     judged: bool
-    """Whether it is right only by the word of the LLM judge."""
+    """True if the LLM judge accepted the answer and the rules did not."""
     problem: Problem | None
     transcript: Transcript | None
     withheld: bool

@@ -1,4 +1,4 @@
-"""What this machine knows of the datasets that some results name, and what may be told of a secret one."""
+"""Looks up the datasets that results name on this machine: their sizes, and which are confidential."""
 
 from contextlib import suppress
 from pathlib import Path
@@ -13,12 +13,12 @@ from hrbench.results.study_json import Description
 
 
 def readers_catalog() -> Catalog:
-    """./manifests, and then the built-in ones."""
+    """The catalog that searches ./manifests, and then the built-in manifests."""
     return Catalog([Path("manifests").resolve()])
 
 
 def dataset_spec(id: str, catalog: Catalog | None = None) -> DatasetSpec:
-    """The built-in one, unless a catalog is given."""
+    """Loads a dataset from the catalog, which by default has the built-in ones."""
     return DatasetSpec.from_manifest(id, (catalog or Catalog()).load("dataset", id, id).fields)
 
 
@@ -29,7 +29,7 @@ def known_dataset(id: str) -> DatasetSpec | None:
 
 
 def dataset_size(spec: DatasetSpec | None) -> int | None:
-    """The number of problems that its manifest declares, or that its local file has."""
+    """The number of problems that a dataset's manifest declares, or that its local file has."""
     if spec and spec.path and not spec.rows:
         with suppress(InputError):
             return len(load_problems(spec))
@@ -37,7 +37,7 @@ def dataset_size(spec: DatasetSpec | None) -> int | None:
 
 
 def confidential_datasets(description: Description) -> set[str]:
-    """A table from elsewhere does not say which those are, so the built-in manifests are asked too."""
+    """The ids of the datasets that the results, or else the built-in manifests, mark as confidential."""
     built_in = Catalog().ids("dataset")
     return {
         id
@@ -47,5 +47,5 @@ def confidential_datasets(description: Description) -> set[str]:
 
 
 def may_quote(cells: pd.Series) -> pd.Series:
-    """Anything longer than an option's letter could quote a problem."""
+    """A mask of the cells that could quote a problem, being longer than an option's letter."""
     return cells.fillna("").str.len() > 1

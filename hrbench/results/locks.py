@@ -11,7 +11,7 @@ from hrbench.errors import InputError
 
 
 def take_lock(folder: Path, name: str, *, wait: bool = False) -> TextIO:
-    """The lock is held until the returned file is closed."""
+    """Takes a lock in the folder, which is held until the returned file is closed."""
     (folder / "work").mkdir(parents=True, exist_ok=True)
     lock = (folder / "work" / name).open("a+", encoding="utf-8")
     try:

@@ -44,7 +44,7 @@ def upgraded(description: Description, problems: pd.DataFrame, folder: Path) -> 
 
 
 def _causes_withheld(description: Description) -> Description:
-    """Earlier versions recorded why a run failed even where that quoted a confidential dataset."""
+    """Withholds the failure causes of confidential datasets, which earlier versions recorded in full."""
     secret = {
         run.key for run in description.runs if run.failure and description.datasets[run.dataset].confidential
     }
@@ -57,7 +57,7 @@ def _causes_withheld(description: Description) -> Description:
 
 
 def _stopping(description: Description, folder: Path) -> Stopping | None:
-    """The side file may have been lost or added, so the other files say whether the folder was settled."""
+    """The stopping rule of an older folder. Its other files say whether it was settled at all."""
     selectors, runs = description.selectors, description.runs
     if len(claims := selectors.get("claim", ())) != 1 or description.settings is None:
         return None
@@ -83,7 +83,7 @@ def _stopping(description: Description, folder: Path) -> Stopping | None:
 
 
 def old_transcripts(folder: Path, run: RunKey) -> Iterator[Transcript]:
-    """Version 0.1 kept only the graded replies, among its jobs' files."""
+    """Reads a run's graded replies from the jobs' files, where version 0.1 kept them."""
     dataset = file_name(run[2])
     for receipt in folder.glob(f"work/evaluate/{dataset}@*/receipt.json"):
         for job in read_json(receipt, MADE_AGAIN, lambda fields: fields["facts"]["rollouts"]):
@@ -92,6 +92,6 @@ def old_transcripts(folder: Path, run: RunKey) -> Iterator[Transcript]:
 
 
 def old_problems(folder: Path, dataset: str) -> Iterator[Problem]:
-    """Version 0.1 kept the problems among its jobs' files."""
+    """Reads a dataset's problems from the jobs' files, where version 0.1 kept them."""
     for file in folder.glob(f"work/data/{file_name(dataset)}@*/problems.jsonl"):
         yield from read_lines(file, partial(as_record, Problem))

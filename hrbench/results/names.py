@@ -1,4 +1,4 @@
-"""From the names that people type to ids, and from ids to the names that are shown."""
+"""Maps the names that people type to ids, and ids to the names that are shown."""
 
 import re
 import unicodedata
@@ -91,7 +91,7 @@ class Names:
         return self._shown[kind].get(key, key)
 
     def spelling(self, kind: Kind, key: str) -> str:
-        """What the results call it."""
+        """The name that the results themselves give to an id."""
         return self._own[kind].get(key, key)
 
     def label(self, key: str) -> str:

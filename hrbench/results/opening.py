@@ -91,7 +91,7 @@ class Results:
 
     @cached_property
     def problem_sets(self) -> Mapping[Cell, ProblemSet]:
-        """Which problems each run has. Its repeats have the same ones, or no verdict uses it."""
+        """Which problems each run has. A run whose repeats differ in them is unusable."""
         counts: Counter[Any] = Counter(self.problems.groupby(RUN).size().to_dict())
         counts.update(run.key for run in self.description.runs for _ in run.failed_problems)
         most = {key[:3]: count for key, count in sorted(counts.items(), key=lambda item: item[1])}
@@ -114,7 +114,7 @@ class Results:
         return _record_of(self.stored.description, run) != _record_of(read_description(self.folder), run)
 
     def transcripts(self, run: RunKey) -> Iterator[Transcript]:
-        """The answers of a run. They stay on disk until now, so they may no longer be those of the rows."""
+        """Reads a run's answers from disk, and raises if the folder has since been written again."""
         if not self.folder:
             return
         if self.was_replaced(run):
@@ -144,7 +144,7 @@ def open_results(
     study: PlannedStudy | None = None,
     references: Sequence[Path] | None = None,
 ) -> Results:
-    """Opens results, and holds them to a study and to references. Those default to the results' own.
+    """Opens results, and holds them to a study and to references, which default to the results' own.
 
     Results that are open already keep the rows that they were opened with.
     """
@@ -192,7 +192,7 @@ def _read(path: Path) -> Results:
 
 
 def _read_unpacked(path: Path) -> Results:
-    """A `problems.csv` that is named alone is still read with the description beside it."""
+    """Reads a folder or a table. A `problems.csv` is read with the description beside it."""
     folder, table = (path, path / PROBLEMS) if path.is_dir() else (path.parent, path)
     if table.name != PROBLEMS or not (folder / FILE_NAME).is_file():
         results = _of_table(read_problems_table(_checked_table(table, path)), str(path))
@@ -305,7 +305,7 @@ def _held_to(study: PlannedStudy, results: Results, *, is_foreign: bool) -> Resu
 
 
 def _selected_runs(found: Description, planned: Description, *, is_foreign: bool) -> Iterator[RunInfo]:
-    """Settled results and those from elsewhere have repeats of their own, in the place of the study's."""
+    """The selected runs. Settled and imported results keep their own repeats, not the study's."""
     stored = {run.key: run for run in found.runs}
     if not (is_foreign or found.stopping):
         yield from (stored.get(run.key, run) for run in planned.runs)

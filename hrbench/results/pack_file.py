@@ -24,7 +24,7 @@ CONTENTS = "pack.json"
 MOST_FILES = 100_000
 MOST_BYTES = 32 * 2**30
 MOST_GROWTH = 100
-"""Text unpacks to about four times its size, and a file that is made to fill a disk to a thousand times."""
+"""The most that a pack may expand. Text unpacks to about 4 times its size, and a zip bomb to 1,000."""
 ANY_GROWTH_BYTES = 256 * 2**20
 
 
@@ -39,7 +39,7 @@ class Pack:
 
 @contextmanager
 def naming_pack(pack: Pack | None) -> Iterator[None]:
-    """Around code that reads a pack's files. Its reader has neither the temporary folder nor the store."""
+    """Rewrites errors in the block to name the pack, and not its temporary folder or the store."""
     try:
         yield
     except InputError as error:
@@ -50,7 +50,7 @@ def naming_pack(pack: Pack | None) -> Iterator[None]:
 
 
 def write_pack(folder: Path, path: Path) -> None:
-    """Nothing but the files' names and content enters it, so the same files give the same bytes."""
+    """Zips a folder with its checksums. The same names and content always give the same bytes."""
     (folder / CONTENTS).write_text(
         json.dumps({"format": FORMAT, "sha256": _checksums(folder)}, indent=2) + "\n", encoding="utf-8"
     )
@@ -69,7 +69,7 @@ def write_pack(folder: Path, path: Path) -> None:
 
 
 def is_pack(path: Path) -> bool:
-    """A browser or a reviewer may have unzipped it."""
+    """True for a zip file, or for a folder that a pack was unzipped into."""
     return (path / CONTENTS).is_file() if path.is_dir() else path.suffix.casefold() == ".zip"
 
 
@@ -96,7 +96,7 @@ def read_pack(path: Path) -> Pack:
 
 
 def _unpack(path: Path) -> Path:
-    """Every member is checked before any is unpacked."""
+    """Checks every member of the zip file, and then unpacks it into a temporary folder."""
     with naming(path):
         archive = zipfile.ZipFile(path)
     with archive:
@@ -114,7 +114,7 @@ def _unpack(path: Path) -> Path:
 
 
 def _excess(members: Sequence[zipfile.ZipInfo], packed: int) -> str | None:
-    """No member is read past the size that it states."""
+    """The limit that a pack's members exceed, if any. None is ever read past its stated size."""
     size = sum(member.file_size for member in members)
     if len(members) > MOST_FILES:
         return f"it has {len(members):,} files, and the limit is {MOST_FILES:,}"
@@ -137,7 +137,7 @@ def _fault(member: zipfile.ZipInfo) -> str | None:
 
 
 def _files(folder: Path) -> Mapping[str, Path]:
-    """Hidden files are what a file manager leaves behind."""
+    """A folder's files by name, without the hidden ones that file managers leave behind."""
     files = filter(Path.is_file, folder.rglob("[!.]*"))
     return dict(sorted((str(path.relative_to(folder)), path) for path in files))
 

@@ -27,7 +27,7 @@ class ProblemSet:
 
 
 def problem_set(description: Description, run: RunInfo, count: int, reference_size: int | None) -> ProblemSet:
-    """`count` is the number of problems that the run has, failed ones included."""
+    """Classifies a run's problems. `count` is their number, including the failed ones."""
     own = description.datasets[run.dataset].size
     size = max(own or 0, reference_size or 0) or None
     if (run.chosen or description.selectors.get("problems")) and not (size and count >= size):

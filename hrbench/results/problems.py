@@ -25,7 +25,7 @@ LEADING = [*RUN, "problem_id", "correct", "tokens"]
 FAILURES = "failures.csv"
 FAILURE_COLUMNS = [*RUN, "problem_id", "cause", "refused"]
 LONGEST_CELL = 1000
-"""For names, flags and counts. A problem's id may be its whole text."""
+"""The longest name, flag or count. A problem's id has no limit, since it may be its whole text."""
 
 _FLAGS = {
     **dict.fromkeys(["true", "t", "yes", "y", "1", "1.0", "1,0"], True),
@@ -41,7 +41,7 @@ _IN_EVERY_CHECKSUM = [
     "cut_off",
     "generations",
 ]
-"""Any other column enters only where it has values, so that a new one leaves older checksums as they are."""
+"""The columns in every checksum. Others enter only if filled, so a new one changes no old checksum."""
 _NAMED = pa.Check(lambda names: names != "")
 _FLAG = pa.Check.isin([True, False])
 _COUNT = pa.Check(lambda counts: np.isfinite(counts) & (counts >= 0))

@@ -75,7 +75,7 @@ def keep_copy(reference: Path | None, folder: Path) -> None:
 def choose_reference(
     description: Description, folder: Path | None, readers: Path | None, *, packed: bool
 ) -> tuple[Path | None, list[str]]:
-    """Prefers the reader's reference to the folder's copy, and says what the reader should know of that."""
+    """The reference to use, with warnings. The reader's own is preferred to the folder's copy."""
     if not (description.reference and folder):
         return readers, []
     copy, name = folder / COPY, Path(description.reference).name
@@ -84,7 +84,7 @@ def choose_reference(
     is_readers = "/" in description.reference and not named.is_relative_to(folder.resolve())
     places = [readers, named if is_readers else None, _built_in(name), copy, named]
     if packed:
-        # It names no place on this machine, and its author may have renamed a built-in study's reference.
+        # A pack names no path here, and its author may have renamed a built-in study's reference.
         places = [readers, _built_in(name), _built_in(description.study), copy]
     if not (chosen := next((place for place in places if place and place.is_dir()), None)):
         return None, [f"The reference {description.reference} is not here. Name it with --reference."]

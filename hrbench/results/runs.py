@@ -79,7 +79,7 @@ def summarise(problems: pd.DataFrame, description: Description | None = None) ->
     runs = values.groupby(RUN, sort=False)
     summary = runs.mean()
     for name in amounts(problems).columns:
-        # The problems for which it is known need not be like the others.
+        # A mean over only the problems whose amount is known could be biased.
         summary[name] = summary[name].where(runs[name].count() == runs.size())
     summary.insert(0, "problems", runs.size())
     if description:

@@ -27,10 +27,10 @@ Draws = Mapping[str, tuple[int, int]]
 
 @dataclass(frozen=True)
 class Evidence:
-    """One comparison of a claim. It is decided just when its interval clears `threshold`."""
+    """One comparison of a claim, which is decided when its interval clears `threshold`."""
 
     subject: str
-    """What `estimate` is, which stays the same from look to look."""
+    """The name of the quantity in `estimate`, which stays the same from look to look."""
     sentence: str
     estimate: float | None
     low: float | None
@@ -51,7 +51,7 @@ class Look:
     level: Annotated[float, Field(gt=0, le=0.05)]
     """The level of each one-sided test, before any correction."""
     verdict: str | None = None
-    """None until the look's answers are there. The fields below are then filled too."""
+    """The verdict, which like the fields below is unset until the look's answers are there."""
     tokens: int = 0
     """The tokens of all the answers so far, stored or fresh."""
     pass_tokens: int = 0
@@ -66,9 +66,9 @@ class Stopping:
     budget: str
     """The budget as the user gave it, such as `3x` or `50M`."""
     looks: Annotated[Sequence[Look], Field(min_length=1)]
-    """The last is the look at the rows that the folder holds."""
+    """The looks so far. The last one is at the rows that the folder holds."""
     ended: str | None = None
-    """Why it stopped, in a sentence. None if it has not."""
+    """Why settling stopped, in a sentence. None if it has not."""
     earlier: Sequence[str] = ()
     """The other budgets with which the claim was tried in this folder and scope."""
 

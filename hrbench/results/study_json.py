@@ -55,7 +55,7 @@ class RunInfo:
     basis: str | None
     """Why the study has this run: `paper`, `inferred` or `calibration`."""
     problems: NonNegativeInt | None
-    """How many problems it should have. None for a dataset of undeclared size that is not loaded yet."""
+    """How many problems the run should have. None while its dataset's size is unknown."""
     failure: str | None = None
     notes: tuple[str, ...] = ()
     """Known departures that touch this run, one sentence each."""
@@ -64,7 +64,7 @@ class RunInfo:
     provenance: Mapping[str, Any] = field(default_factory=dict)
     """Manifests' digest, weights, dataset digest, engine, served names, hardware, commit and packages."""
     failed_problems: tuple[str, ...] = ()
-    """Their ids. They count among `problems`, and have no row."""
+    """The ids of the failed problems. They count among `problems`, and have no row."""
     chosen: bool = False
     """True if an imported log says that its problems were picked by their ids."""
     fault: str | None = None
@@ -104,9 +104,9 @@ class MethodInfo:
     differs: str | None = None
     """What differs from the original, in one line."""
     sweep: str | None = None
-    """The id of the method that this is one value of."""
+    """The id of the swept method that this method is one value of."""
     swept: Mapping[str, Any] = field(default_factory=dict)
-    """The parameters that its id sets."""
+    """The parameters that the method's id sets."""
 
 
 @dataclass(frozen=True)
@@ -158,7 +158,7 @@ class Description:
     report: Mapping[str, Any] = field(default_factory=dict)
     """`baselines` and `report` are the study's own changes to the defaults."""
     settings: Mapping[str, Any] | None = None
-    """All that decided the runs, resolved: of the `study`, and of its `models`, `methods` and `datasets`."""
+    """The resolved settings that decided the runs, under `study`, `models`, `methods` and `datasets`."""
     checksums: Mapping[str, str] | None = None
     """The digest of each run's rows in `problems.csv`, together with the stopping rule."""
     stopping: Stopping | None = None
@@ -227,7 +227,7 @@ def read_description(folder: Path) -> Description:
 
 
 def _checked(fields: Mapping[str, Any]) -> Description:
-    """Also checks what the fields' own types leave open. `read_json` words the errors."""
+    """Builds a description, and checks the mappings that its field types leave open."""
     description = as_record(Description, fields)
     selectors, settings = dict(description.selectors), description.settings
     as_record(int, selectors.pop("limit", 0))

@@ -48,7 +48,7 @@ class Transcript:
     """The calls in the order in which they ended. Empty if they were not recorded."""
     question: str | None = None
     gold: str | None = None
-    """`question` and `gold` are set if an imported log put the problem otherwise than the problems file."""
+    """`question` and `gold` are set if an imported log's differ from those in the problems file."""
 
     @property
     def run(self) -> RunKey:
@@ -74,12 +74,12 @@ class Transcript:
         return problem if self.question is None else replace(problem, text=self.question, gold=self.gold)
 
     def without_text(self) -> Self:
-        """All that may be told of an answer to a confidential problem."""
+        """The transcript without its text, as it may be shown for a confidential problem."""
         calls = [replace(call, prompt="", text="", reasoning=None, inserted="") for call in self.calls]
         return replace(self, text="", answer="", calls=calls, question=None, gold=None)
 
     def line(self) -> bytes:
-        """Most replies are the text of their last call, which is then written once."""
+        """The transcript as a JSON line. A reply that equals its last call's text is written once."""
         repeated = self.calls and self.calls[-1].text == self.text
         fields = vars(self) | {"text": None} if repeated else self
         return orjson.dumps(fields, option=orjson.OPT_APPEND_NEWLINE)
@@ -109,18 +109,18 @@ def problems_file(folder: Path, dataset: str) -> Path:
 
 
 def in_pack(file: Path) -> Path:
-    """A pack compresses its files itself, so that any tool can read them."""
+    """A file's name in a pack, where it has no zstd compression, so that any tool can read it."""
     return file.with_suffix("")
 
 
 def file_name(id: str) -> str:
-    """An imported id may hold anything, such as the slash of a model's repository."""
+    """A safe file name for an id. An imported one may hold anything, such as a slash."""
     name = re.sub(r"^\.|[^\w.,=+\[\]-]", "_", id, flags=re.ASCII)[:LONGEST_NAME]
     return name if name == id else f"{name}~{digest(id)[:8]}"
 
 
 class TranscriptWriter:
-    """Use it in `with`. It replaces the files of `runs`, and takes their answers in any order."""
+    """A context manager that replaces the files of `runs`, and takes their answers in any order."""
 
     def __init__(self, folder: Path, runs: Iterable[RunKey]) -> None:
         self._files = {run: run_file(folder, run) for run in runs}

@@ -41,10 +41,10 @@ class Contents(NamedTuple):
 
 
 def write_results(folder: Path, compose: Callable[[Path], Contents]) -> None:
-    """`compose` is called under the folder's lock, so it may build on what the folder holds.
+    """Writes a results folder. `compose` is called under its lock, and may build on what it holds.
 
-    It writes transcripts and strategies into the draft folder that it is given. The results change only once
-    all files are on disk, so a full disk leaves the earlier ones whole.
+    `compose` writes transcripts and strategies into the draft folder that it is given. The results change
+    only once all files are on disk, so a full disk leaves the earlier ones whole.
     """
     draft = folder / "work" / "draft"
     with naming(folder), take_lock(folder, "write.lock", wait=True), ExitStack() as cleanup:

@@ -52,7 +52,7 @@ def check_output(folder: Path) -> None:
 
 
 def add_evaluations(folder: Path, evaluations: Sequence[Evaluation], datasets: Datasets) -> list[list[str]]:
-    """Gives, for each evaluation, what the user should know of its place among the other runs."""
+    """Adds evaluations to the folder, and returns notes for each on the runs that it replaces or repeats."""
     notes: list[list[str]] = []
 
     def compose(draft: Path) -> Contents:
