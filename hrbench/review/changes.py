@@ -19,14 +19,14 @@ class NumberChange:
     first: float | None
     second: float | None
     change: float | None
-    """None if one side has no usable result."""
+    """The second value minus the first, or None if one side has no usable result."""
     first_verdict: str
     second_verdict: str
 
 
 @dataclass(frozen=True)
 class Flip:
-    """A claim with two verdicts."""
+    """A claim whose verdict differs between the two sets of results."""
 
     id: str
     statement: str

@@ -21,7 +21,7 @@ from hrbench.review.pairs import Gap, Outcomes, Pairs, on_shared, outcomes_by_ce
 from hrbench.review.routers import Coin, Router, coin, oracle
 
 NEED_NOT_SWITCH = ("baseline", "prompting")
-"""Some methods of these families never choose between the modes, and so get no coin."""
+"""The families in which a method may never switch modes, and then gets no random router."""
 
 
 @dataclass(frozen=True)
@@ -50,7 +50,7 @@ class Comparison:
     oracles: Mapping[tuple[str, str], Router] = field(default_factory=dict)
     """The best possible router for each model and dataset."""
     settings: Sequence[Difference] | None = None
-    """None if they were not compared."""
+    """The settings that differ, or None if they were not compared."""
     numbers: Sequence[NumberChange] = ()
     claims: Sequence[Flip] = ()
     of_two: bool = False
@@ -74,9 +74,9 @@ class Comparison:
 def compare(
     first: Results, second: Results | None = None, *, baseline: str | None = None, **selectors: Any
 ) -> Comparison:
-    """Each selected run of `second`, or of `first` if it is alone, against its counterpart in `first`.
+    """Compares each selected run of `second`, or of `first` alone, with its counterpart in `first`.
 
-    That is the run of the `baseline`. By default it is the same run, or Full-Think if `first` is alone.
+    The counterpart is the `baseline`'s run: by default the same run, or Full-Think if `first` is alone.
     """
     rows = selected_rows(second or first, selectors)
     own, others = outcomes_by_cell(rows), outcomes_by_cell(first.problems)
@@ -125,7 +125,7 @@ def compare(
 
 
 def _run_of(cell: Cell, method: str, baselines: Baselines, runs: Collection[Cell]) -> Cell:
-    """A model with efforts has other runs in the place of the two modes."""
+    """A baseline's run on the cell's model and dataset, or its stand-in for a model with efforts."""
     named, stand_in = (
         cell._replace(method=name) for name in (method, baselines.stand_ins.get(method, method))
     )
@@ -139,7 +139,7 @@ def _with_routers(
     own: Mapping[Cell, Outcomes],
     others: Mapping[Cell, Outcomes],
 ) -> Comparison:
-    """Adds the oracles and the coins. `rows` and `own` are what was selected, and `others` is every run."""
+    """Adds oracle and random routers. `rows` and `own` are the selected runs, and `others` all."""
     each, baselines = list(comparison.rows), results.names.baselines
     oracles: dict[tuple[str, str], Router] = {}
     positions = rows.groupby(CELL).indices
@@ -209,7 +209,7 @@ def _faults(results: Results, which: str) -> Iterator[str]:
 
 
 def _flags(results: Results, cells: Collection[Cell]) -> Iterator[str]:
-    """A flag joins some of its run's notes, which other runs may share."""
+    """The flags of these runs, split into their notes, which other runs may share."""
     for run in results.description.runs:
         if run.flag and run.cell in cells:
             yield from [note for note in run.notes if note in run.flag] or [run.flag]

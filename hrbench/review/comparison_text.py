@@ -49,7 +49,7 @@ def comparison_blocks(comparison: Comparison) -> Iterator[Block]:
 
 
 def _settings(comparison: Comparison) -> Table:
-    """A change to a study's sampling is one to every method's, and is listed once."""
+    """The table of differing settings. One that differs alike for many methods is listed once."""
     owners: dict[tuple[str, ...], list[str]] = defaultdict(list)
     ids = {id for row in comparison.rows for id in (row.model, row.method, row.dataset)}
     for each in comparison.settings or ():

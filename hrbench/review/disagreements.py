@@ -1,4 +1,4 @@
-"""What grading some results again has found, and how that is told."""
+"""The disagreements that regrading has found, and their wording."""
 
 from collections.abc import Iterator, Mapping, Sequence
 from dataclasses import asdict, dataclass, replace
@@ -40,7 +40,7 @@ class Disagreement:
     dataset: str
     repeat: int
     problem_id: str | None
-    """None for a run's row in `runs.csv`."""
+    """The problem's id, or None for a run's row in `runs.csv`."""
     field: str
     recorded: Any
     found: Any
@@ -70,7 +70,7 @@ class Regrading:
         return Exit.FAILED if harmful or (strict and (self.disagreements or self.unchecked)) else of_verdicts
 
     def applied_to(self, results: Results) -> Results:
-        """No verdict rests on a run that was found out. An imported one may be spelt otherwise there."""
+        """The results with every run that disagrees marked as unusable, under the id that it has there."""
         names = results.names
         cells = {
             Cell._make(names.find(kind, name := getattr(each, kind)) or name for kind in KINDS)

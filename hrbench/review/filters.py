@@ -18,7 +18,7 @@ SELECTORS = ("table", "claim", "models", "methods", "datasets", "basis", "proble
 
 
 def selected_rows(results: Results, selectors: Mapping[str, Any]) -> pd.DataFrame:
-    """Each selector is a list, or names between commas. One that is None selects everything."""
+    """The rows that the selectors pick. Each is a list, names between commas, or None for all."""
     rows = results.problems
     keep = pd.Series(True, rows.index)
     for selector, value in selectors.items():

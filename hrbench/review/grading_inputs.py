@@ -16,7 +16,7 @@ from hrbench.results.opening import Results
 from hrbench.results.study_json import FILE_NAME
 
 HIGHEST_LIMITS = Limits(seconds=60, memory_mb=8192, output_mb=64, processes=64)
-"""What a stranger's settings can grant a program."""
+"""The highest limits that someone else's settings can grant a program."""
 
 
 @dataclass(frozen=True)
@@ -34,7 +34,7 @@ class GradingInputs:
 
 
 def grading_inputs(results: Results, id: str, specs: Mapping[str, DatasetSpec]) -> GradingInputs:
-    """`specs` come before the datasets of ./manifests and the built-in ones."""
+    """Gathers what regrading a dataset needs. `specs` take precedence over this machine's manifests."""
     description, notes = results.description, []
     runs = [run for run in description.runs if run.dataset == id]
     settings = (description.settings or {}).get("datasets", {}).get(id, {})
@@ -57,7 +57,7 @@ def grading_inputs(results: Results, id: str, specs: Mapping[str, DatasetSpec]) 
     info = description.datasets.get(id)
     spec = specs.get(id) or known_dataset((info and info.replaced_by) or id)
     if spec and description.imported and info and not info.domain:
-        # Its author's import did not know the dataset, so its ids are not ours.
+        # The import did not know the dataset, so the problems' ids are not ours.
         theirs, spec = {key: replace(each, domain=spec.domain) for key, each in theirs.items()}, None
     if spec and (settings or _needs_no_settings(domain_of(spec.domain), imported=bool(description.imported))):
         try:
@@ -71,12 +71,12 @@ def grading_inputs(results: Results, id: str, specs: Mapping[str, DatasetSpec]) 
 
 
 def _needs_no_settings(domain: Domain, *, imported: bool) -> bool:
-    """Without them, neither the order of the options nor the form of the tests is known to have been ours."""
+    """True if the domain can be regraded without the settings that lay out options and tests."""
     return not domain.has_options and (imported or not domain.runs_programs)
 
 
 def _grading(fields: Mapping[str, Any]) -> GradingSpec:
-    """Programs run in the sandbox, whatever the results ask for."""
+    """The results' grading settings, with the sandbox forced on and the limits capped."""
     spec = GradingSpec.from_manifest(fields)
     limits = Limits(*map(min, astuple(spec.limits), astuple(HIGHEST_LIMITS)))
     if not min(astuple(limits)) > 0:

@@ -29,11 +29,11 @@ from hrbench.review.privacy import Scrubber
 REPORT = ("report.html", "verdicts.md", "verdicts.json")
 SCRUBBED = ("runs.csv", *REPORT, SOURCE_COPIES)
 WORDS_IN_AN_ID = 4
-"""With more, a problem's id may be its question, and a decision may be a reply."""
+"""The most words in a confidential problem's id or decision. A longer one may be a quotation."""
 
 
 def pack(folder: Path, output: Path) -> list[str]:
-    """Gives what the author should know about the pack."""
+    """Writes a pack of the folder, and returns warnings for its author."""
     if output.is_dir() or not is_pack(output):
         raise InputError(f"{output}: a pack is a file whose name ends in .zip.")
     if not folder.is_dir():
@@ -98,7 +98,7 @@ class _Packer:
             shutil.copyfile(drawn[name], target / name)
 
     def _check_names(self) -> None:
-        """Tables and checksums go by these, so they cannot be changed here."""
+        """Refuses ids that hold a path, a key or confidential text. Checksums forbid changing them."""
         rows, table = self._results.problems, self._source / PROBLEMS
         for kind in CELL:
             for name in rows[kind].unique():
@@ -166,7 +166,7 @@ class _Packer:
                 write_sheet(kept, self._target / name)
 
     def _description(self) -> bool:
-        """Says whether anything was taken out of it."""
+        """Writes the scrubbed `study.json`, and returns True if anything was removed from it."""
         if not (self._source / FILE_NAME).exists():
             return False
         fields = read_json(self._source / FILE_NAME, MADE_AGAIN)

@@ -22,7 +22,7 @@ Outcomes = pd.DataFrame
 
 @dataclass(frozen=True)
 class Gap:
-    """The second side against the first. An interval is None where there are too few problems."""
+    """A method's scores against a baseline's. An interval is None if there are too few problems."""
 
     problems: int
     accuracy: float
@@ -37,7 +37,7 @@ class Gap:
     token_ratio_high: float | None
     won: int
     lost: int
-    """Problems that it got right less often than the first side did."""
+    """The number of problems that the method got right less often than the baseline did."""
 
 
 def outcomes_by_cell(rows: pd.DataFrame) -> dict[Cell, Outcomes]:
@@ -71,7 +71,7 @@ class Pairs:
         self._bootstrap = Bootstrap(Samples(Results(table, description)))
 
     def gap(self, dataset: str = AVERAGE) -> Gap:
-        """The average weighs each dataset equally."""
+        """Compares the sides on one dataset, or on the average, which weighs each dataset equally."""
         pairs = [self._sides[dataset]] if dataset in self._sides else list(self._sides.values())
         first, second = (
             {
@@ -104,7 +104,7 @@ class Pairs:
 
 
 def pass_at_k(run: Outcomes) -> dict[int, float]:
-    """The chance that one of k answers is right, in percent (Chen et al., 2021). Nothing without repeats."""
+    """pass@k in percent for each k up to the repeats (Chen et al., 2021). Empty without repeats."""
     most = int(run["repeats"].min())
     counts = [(int(n), round(n * share)) for n, share in zip(run["repeats"], run["correct"], strict=True)]
     return {

@@ -1,4 +1,4 @@
-"""Takes out of a pack's files what tells of their author's machine: paths, and keys."""
+"""Removes the paths and keys of the author's machine from a pack's files."""
 
 import os
 import re
@@ -13,12 +13,12 @@ REMOVED = "removed"
 SHORTEST_KEY = 12
 
 _AFTER = r"""(?<![^\s"'`=(\[{,;:|>])|(?<=\\[nt])|(?<=-[A-Z])|(?<=[\w/]/)"""
-"""The last is for a provider's local model, as in `vllm//home/me/model`, and leaves a web address alone."""
+"""What may precede a path. The last case is a provider's local model, as in `vllm//home/me/model`."""
 _START = rf"(?:{_AFTER})(?!/dev/|/usr/)(?:file://)?"
 PATH = re.compile(_START + r"(?:\.\.|~\w*|/[\w.@+~-]++)(?:/[\w.@+~-]++)++")
-"""One part alone is no path: `/no_think` is how some models are told not to think."""
+"""A path of two parts or more. One part is no path: `/no_think` tells some models not to think."""
 PATH_VALUE = re.compile(_START + r"""(?:\.\.|~\w*|/[^/,\]}"']++)/[^,\]}"']*+""")
-"""In an argument, where a path goes on to the end of its value and so may hold spaces."""
+"""A path in an argument, which goes on to the end of its value and so may hold spaces."""
 KEY = re.compile(
     r"""(?P<before>(?i:api[-_]?key|password|bearer|[?&]key|[?&]token)["'\\]*+[\s=:,]++["'\\]*+)"""
     r"(?=[\w.-]*\d)[\w.-]{8,}|\b(?:sk-|hf_)[A-Za-z0-9][\w-]{24,}|(?<=://)[^/\s@\"']++(?=@)"
@@ -41,7 +41,7 @@ class Scrubber:
         return self._home in text
 
     def reply(self, text: str) -> str:
-        """What was graded stays as it is, unless it holds a key of this environment."""
+        """A reply with this environment's keys removed, and otherwise as it was graded."""
         for key in self._keys:
             text = text.replace(key, REMOVED)
         return text

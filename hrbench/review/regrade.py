@@ -46,7 +46,7 @@ class Fault(NamedTuple):
 
 
 def regrade(results: Results, specs: Mapping[str, DatasetSpec] | None = None, workers: int = 1) -> Regrading:
-    """`specs` are the reader's own datasets, where those are not in ./manifests or built in."""
+    """Grades all replies again. `specs` are any datasets that are not in ./manifests or built in."""
     if results.edition and results.stored.description.imported:
         # An import that is held to a study or a reference has their names, which its transcripts do not.
         results = results.stored
@@ -193,7 +193,7 @@ class _Regrader:
         )
 
     def _check_summary(self, rows: pd.DataFrame) -> None:
-        """Verdicts do not read `runs.csv`, but people do. Without a description, it may not be ours."""
+        """Checks `runs.csv` against the rows, unless there is no description to show that it is ours."""
         folder = self._results.folder
         if not (folder and len(rows) and self._results.edition and (folder / RUNS).exists()):
             return
@@ -211,7 +211,7 @@ def _may_be_judged(row: Row, problem: Problem, grade: Grade) -> bool:
 
 
 def _problem_faults(theirs: Problem | None, own: Problem | None) -> Iterator[Fault]:
-    """No text is quoted but a gold answer, since the reader's copy may be confidential."""
+    """How a problem differs from the reader's copy. Only gold answers are quoted, for confidentiality."""
     if not own:
         yield Fault("problem", "this id", "none such in your copy", Cause.DATASET)
     elif theirs and theirs != own:

@@ -1,4 +1,4 @@
-"""What a switching method is held against: the best choice between the two modes, and a blind one."""
+"""The oracle and random routers between the two modes, which a switching method is compared with."""
 
 from dataclasses import dataclass
 from statistics import fmean
@@ -41,7 +41,7 @@ def oracle(think: Outcomes, no_think: Outcomes) -> Router:
 
 
 def coin(results: Results, rows: pd.DataFrame, *runs: Outcomes) -> Coin | None:
-    """`rows` are the method's, and `runs` are the method, Full-Think and No-Think."""
+    """The random router for a method with these `rows`. `runs` are its, Full-Think's and No-Think's."""
     own, think, no_think = on_shared(*runs)
     if own.empty or (share := _think_share(results, rows[rows["problem_id"].isin(own.index)])) is None:
         return None

@@ -39,7 +39,7 @@ def show(
         log.warning("%s", caveat.text)
     if results.cells_that_are("edited"):
         log.warning("These results were edited or damaged. `hrbench verify --regrade` says where.")
-    # A pack has none of their text, whatever its reader may see.
+    # A pack has no text of confidential datasets, whatever its reader may see.
     hidden = confidential_datasets(results.description) if results.pack or not confidential else set()
     if confidential and (lacking := hidden.intersection(rows["dataset"])):
         log.warning("A pack holds no text of a confidential dataset: %s.", ", ".join(sorted(lacking)))
