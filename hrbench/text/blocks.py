@@ -53,7 +53,7 @@ Content = str | Note | list[str]
 
 @dataclass(frozen=True)
 class Table:
-    """A row has its names, then its figures, then its remarks. A short row ends in blank cells."""
+    """A table whose rows have names, then figures, then remarks. A short row ends in blank cells."""
 
     title: str
     rows: Sequence[Sequence[Content]]

@@ -10,7 +10,7 @@ from typing import Any, TextIO
 from hrbench.errors import HRBenchError
 
 CONTROLS = re.compile("[\0-\x08\x0b-\x1f\x7f-\x9f\u202a-\u202e\u2066-\u2069\ud800-\udfff]")
-"""All but the tab and the newline, with the marks that reverse a line and the halves of surrogate pairs."""
+"""Control characters except tab and newline, with bidirectional overrides and lone surrogates."""
 
 
 def printable(text: str) -> str:

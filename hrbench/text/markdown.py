@@ -8,7 +8,7 @@ from hrbench.text.controls import CONTROLS
 
 
 def to_markdown(blocks: Iterable[Block], level: int = 1) -> str:
-    """The titles of the outermost sections become headings of this `level`."""
+    """Writes blocks as Markdown. The outermost sections get headings of this `level`."""
     return "\n\n".join(part for block in blocks for part in _paragraphs(block, level)) + "\n"
 
 

@@ -22,7 +22,7 @@ STYLES: dict[Kind, str] = {
     **dict.fromkeys(("missing", "unusable_run", "failed_run"), "magenta"),
 }
 LOG_WIDTH = 130
-"""A log has no width, and rich's default of 80 would fold every row."""
+"""The width of output to a log, where rich's default of 80 would fold every row."""
 NAME_WIDTH = 20
 """A name that is no longer than this stays on one line. Any other text wraps between its words."""
 BESIDE_PROSE = 24
@@ -84,7 +84,7 @@ class _Column:
 
 
 def _fitted(table: Table, width: int) -> Iterator[rich.table.Table]:
-    """Columns that do not fit, even with their text wrapped, go on in a table that repeats the names."""
+    """Fits a table to the width. Columns that do not fit go on in another that repeats the names."""
     cells = zip_longest([*table.names, *table.figures, *table.remarks], *table.rows, fillvalue="")
     names = [_Column(next(cells), width // 2, NAME_WIDTH) for _ in table.names]
     figures = [_Column(next(cells), width, width) for _ in table.figures]
@@ -105,7 +105,7 @@ def _spare(columns: list[_Column], width: int) -> int:
 
 
 def _rich_table(columns: list[_Column], figures: list[_Column], width: int) -> rich.table.Table:
-    """The spare width is shared here, since rich would break and cut words to narrow a table."""
+    """Builds rich's table with fixed widths, since rich would break words to narrow it."""
     spare, widths = max(_spare(columns, width), 0), {}
     most = BESIDE_PROSE if any(column.is_prose for column in columns) else width
     for done, column in enumerate(sorted(columns, key=lambda each: each.widest - each.least)):
