@@ -14,7 +14,7 @@ from hrbench.verify.stats.samples import Samples, failures_note
 from hrbench.verify.stats.significance import Standard, holm_level
 
 MOST_LISTED = 200
-"""A claim with more comparisons lists only those that its verdict rests on, and says so."""
+"""The most comparisons listed. A claim with more lists only those that decide it, and says so."""
 OTHER_PROBLEMS = (
     "These problems are neither the reference's nor a random part of them, so no number of repeats would "
     "settle it. Run the reference's own datasets, whole or with a limit."
@@ -55,9 +55,9 @@ class ClaimVerdict:
     partial: bool = False
     notes: tuple[str, ...] = ()
     failed: int = 0
-    """The failed problems among its runs."""
+    """The number of failed problems in the claim's runs."""
     reason: str = ""
-    """Why it is inconclusive, and what would settle it."""
+    """Why the claim is inconclusive, and what would settle it."""
 
 
 def judge_claims(

@@ -29,9 +29,9 @@ class NumberVerdict:
     partial: bool = False
     notes: tuple[str, ...] = ()
     failed: int = 0
-    """The failed problems among its runs."""
+    """The number of failed problems in the runs behind the number."""
     reason: str = ""
-    """Why it is inconclusive, and what would settle it. It is also the last of the notes."""
+    """Why the verdict is inconclusive, and what would settle it. This is also the last note."""
 
     @property
     def tolerance(self) -> float:
@@ -123,7 +123,7 @@ def _measure(number: Number, bootstrap: Bootstrap) -> NumberVerdict:
     )
     fitting = [number.admits(value) for value in (observed, *(value for _, value in ends))]
     if ends:
-        # It can differ only if both ends miss, and on the same side.
+        # The number can differ only if both extremes miss, and on the same side.
         one_side = number.value.distance(ends[0][1]) * number.value.distance(ends[1][1]) > 0
         noise = replace(
             noise, p=max(each.p for each in (noise, *at_ends)) if one_side and not any(fitting) else 1

@@ -62,7 +62,7 @@ def cases_disagree(outcome: Outcome, level: float, level_against: float) -> bool
 
 
 def _multiple(outcome: Outcome, level: float, level_against: float) -> float | None:
-    """How many times the answers would decide it, if a practical number would."""
+    """The factor by which the answers must grow to decide the claim, or None if it is impractical."""
 
     def decided_with(multiple: float) -> bool:
         grown = outcome.supposing(lambda estimates: [_grown(each, multiple) for each in estimates])
@@ -73,7 +73,7 @@ def _multiple(outcome: Outcome, level: float, level_against: float) -> float | N
 
 
 def _grown(estimate: Estimate, multiple: float) -> Estimate:
-    """With that many times the answers, and luck a little against it."""
+    """The estimate with `multiple` times the answers, and its gap reduced to allow for `POWER`."""
     error = estimate.error / math.sqrt(multiple)
     gap = max(abs(estimate.value) - NormalDist().inv_cdf(POWER) * error, 0)
     return replace(
@@ -112,7 +112,7 @@ def _remedy(multiple: float, outcome: Outcome, cells: Sequence[Cell], judge: Jud
 
 
 def _repeats(multiple: float, cells: Sequence[Cell], samples: Samples) -> str | None:
-    """What gives each dataset that many times its independent answers, unless too many repeats are copies."""
+    """Advises the repeats that multiply the independent answers. None if too many are identical."""
     count = 1
     for dataset in {cell.dataset for cell in cells}:
         own = [cell for cell in cells if cell.dataset == dataset]

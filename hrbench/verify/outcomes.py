@@ -29,7 +29,7 @@ class Outcome:
     estimates: tuple[Estimate, ...] = ()
     """How far a comparison clears its margin: as observed, then with failed problems at their extremes."""
     exact: bool = False
-    """Whether it compares runs made of the same generations, so that its margin alone decides it."""
+    """True if the compared runs gave identical replies, so that the margin alone decides."""
 
     @property
     def join(self) -> str | None:
@@ -41,7 +41,7 @@ class Outcome:
         return "holds" if self.p_for < level else "inconclusive"
 
     def member_levels(self, level: float, level_against: float) -> tuple[float, float]:
-        """What one member must reach to decide the group by itself, or with all the others."""
+        """The levels that one member must reach, for and against, after the correction for the group."""
         count = len(self.members)
         return level / (count if self.join == "any" else 1), level_against / (
             count if self.join == "all" else 1
@@ -55,7 +55,7 @@ class Outcome:
             yield from member.leaves(*self.member_levels(level, level_against))
 
     def deciding(self) -> Iterator["Outcome"]:
-        """The comparisons that it rests on: all that are required, and the best of any alternatives."""
+        """The comparisons that decide the outcome: all required ones, and the best of any alternatives."""
         if not self.members:
             yield self
         elif self.join == "any":
@@ -65,7 +65,7 @@ class Outcome:
                 yield from member.deciding()
 
     def supposing(self, change: Callable[[Sequence[Estimate]], Sequence[Estimate]]) -> "Outcome":
-        """What it would be if each comparison had other estimates."""
+        """The outcome with each comparison's estimates replaced by `change` of them."""
         if isinstance(self.node, Group):
             return joined(self.node, [member.supposing(change) for member in self.members])
         return self if self.exact else tested(self.node, change(self.estimates))
@@ -82,7 +82,7 @@ def tested(comparison: Comparison, estimates: Sequence[Estimate]) -> Outcome:
 
 def joined(group: Group, members: Sequence[Outcome]) -> Outcome:
     p_for, p_against = [each.p_for for each in members], [each.p_against for each in members]
-    # That every one is true needs no correction. That at least one is needs the first step of Holm's.
+    # "All are true" needs no correction. "At least one is true" needs the first step of Holm's.
     return Outcome(
         group,
         min(len(members) * min(p_for), 1.0) if group.join == "any" else max(p_for),
@@ -122,7 +122,7 @@ class Judge:
         return variances.estimate(node.terms, node.offset, self.standard.scope)
 
     def _cancels(self, node: Comparison) -> bool:
-        """Whether its two sides differ by nothing but runs that are made of the same generations."""
+        """True if the comparison's two sides are made of the same generations, and so cancel."""
         keys = {
             (cell, quantity.kind.measure)
             for _, quantity in node.terms
@@ -156,7 +156,7 @@ class Judge:
 
 
 def _first_repeat(samples: Samples) -> Samples:
-    """Runs of the same requests can have different numbers of repeats."""
+    """The samples cut to their first repeat, since identical runs may differ in their repeats."""
     return samples.holding(
         {
             cell: replace(

@@ -35,7 +35,7 @@ MIXTURES = (
         "provider answer them all, name it in hosted.fields, as in provider: {only: [NAME]} at OpenRouter",
     ),
 )
-"""What a run's provenance lists of its replies and of its judge's, and how to remark on several of them."""
+"""The provenance fields for a run's replies and its judge's, with the words for a mixed one."""
 
 
 @dataclass(frozen=True)
@@ -60,7 +60,7 @@ class Verification:
     coverage: Coverage
     warnings: Sequence[str]
     caveats: Sequence[str]
-    """The first of the warnings, which say that the results may not be what they seem."""
+    """The warnings that the results may not be what they seem. They come first in `warnings`."""
     not_selected: Mapping[str, Sequence[Cell]]
     """For each claim that the selection leaves out, the runs that it lacks."""
     standard: Standard

@@ -18,7 +18,7 @@ FINDINGS = {"holds": "and it is", "contradicted": "and it is not", "inconclusive
 
 
 def comparison_text(comparison: Comparison, names: Names, left: str, right: str) -> str:
-    """Such as `accuracy (Qwen3.5-9B, average): PT-TF 47.6 against Full-Think 40.9`."""
+    """A comparison in words: `accuracy (Qwen3.5-9B, average): PT-TF 47.6 against Full-Think 40.9`."""
     quantities = [quantity for _, quantity in comparison.left + comparison.right]
     shared = [kind for kind in KINDS if len({getattr(each, kind) for each in quantities}) == 1]
     mixed = len({each.metric for each in quantities}) > 1

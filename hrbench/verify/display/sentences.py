@@ -112,7 +112,7 @@ def _stopping(verification: Verification) -> Iterator[str]:
 
 
 def _not_selected(verification: Verification) -> Iterator[str]:
-    """Claims that lack the same runs share a line. The JSON lists every run."""
+    """Says which claims the selection leaves out. Those that lack the same runs share a line."""
     planned, groups = verification.bootstrap.samples.planned, defaultdict(list)
     for id, cells in verification.not_selected.items():
         lacks = [

@@ -29,7 +29,7 @@ def run_tables(runs: Sequence[RunRow]) -> Iterator[Table]:
 
 
 def verdict_blocks(text: VerdictText, *, brief: bool = False) -> Iterator[Block]:
-    """With `brief`, it keeps what went wrong and leaves long lists of the rest to the report."""
+    """The verdicts as blocks. `brief` keeps what went wrong, and leaves long lists to the report."""
     numbers, claims, summary = text.numbers, text.claims, text.of_kind(*SUMMARY)
     # A hundred rows that say "missing" would bury the few that say something. The tally counts them.
     if sum(row.verdict == "missing" for row in numbers) > MISSING_SHOWN:

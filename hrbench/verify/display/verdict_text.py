@@ -61,13 +61,13 @@ class ClaimRow:
     about: str = ""
     """The scope in words."""
     reason: str = ""
-    """Why it is inconclusive, and what would settle it."""
+    """Why the claim is inconclusive, and what would settle it."""
     parts: Sequence[str] = ()
     comparisons: Sequence[Evidence] = ()
     reported: Sequence[str] = ()
 
     def reasons(self, most: int | None = None) -> list[str]:
-        """Our reading, the evidence and the notes, with at `most` that many comparisons."""
+        """Our reading, the evidence and the notes, with no more than `most` comparisons."""
         shown = list(self.evidence[: most and len(self.parts) + most])
         if hidden := len(self.evidence) - len(shown):
             shown += [
@@ -96,7 +96,7 @@ class VerdictText:
     headline: str
     status: Exit
     applies: bool
-    """False if every run can be used and no number or claim is about any."""
+    """False if every run is usable and no number or claim is about any of them."""
 
     def of_kind(self, *kinds: Kind) -> list[Note]:
         return [note for note in self.notes if note.kind in kinds]
@@ -107,7 +107,7 @@ class VerdictText:
 
 
 def _from_json(document: dict[str, Any]) -> VerdictText:
-    """Versions 0.1 and 0.2 stored the lists alone, so their notes get the first kind of each."""
+    """Parses stored verdicts. Notes of 0.1 and 0.2 have no kind, and get the first of their list."""
     fields = document["account"]
     older = {text: kinds[0] for name, kinds in LISTS.items() for text in fields.get(name, ())}
     notes = [{"text": text, "kind": kind} for text, kind in older.items()]

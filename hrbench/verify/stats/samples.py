@@ -29,8 +29,6 @@ Assumption = Mapping[tuple[Cell, str], bool]
 
 @dataclass(frozen=True)
 class UnusableRun:
-    """A run that cannot be used."""
-
     run: RunKey
     kind: Literal["failed", "absent", "incomplete", "edited", "stale"]
     detail: str
@@ -63,7 +61,7 @@ class Sample:
         return int(self.marks.shape[1])
 
     def highest(self, measure: str) -> float:
-        """The most that one answer can have. Of the amounts, only the tokens have a cap."""
+        """The largest value that one answer can have of a measure. Of the amounts, only tokens have a cap."""
         return 100 if measure in SHARES else self.cap if measure == "tokens" else np.inf
 
     @cached_property
