@@ -29,7 +29,7 @@ from hrbench.engines.transformers.engine import load_engine
 from hrbench.graders.grade import Output
 from hrbench.graders.spec import GradingSpec
 from hrbench.jobs.graph import Jobs
-from hrbench.stages.rollout.local_model import open_local_model
+from hrbench.stages.rollout.job_model import open_job_model
 from hrbench.stages.rollout.run_strategy import attempt
 from hrbench.stages.tables.stage import write_tables
 from hrbench.stages.train.stage import open_inputs
@@ -85,7 +85,7 @@ async def sampled_reward(inputs, full_think_tokens):
     )
     greedy = Sampling(max_tokens=inputs.recipe.rollouts.sampling.max_tokens)
     sampled = replace(greedy, temperature=inputs.recipe.optimiser.temperature)
-    async with open_local_model(plan, inputs.job) as job_model, Grader(1) as grader:
+    async with open_job_model(plan, inputs.job) as job_model, Grader(1) as grader:
 
         async def reward(engine, dataset, problem, repeat):
             roles = dict.fromkeys(inputs.method.roles, job_model.binding(greedy))

@@ -6,8 +6,9 @@ from types import SimpleNamespace
 
 from hrbench.engines.request import Sampling, Source
 from hrbench.engines.vocabulary import Vocabulary
+from hrbench.models.binding import Binding
 from hrbench.models.files import ModelFiles
-from hrbench.models.handle import Binding, Model
+from hrbench.models.handle import Model
 from hrbench.models.prompts import Prompt, Question
 from hrbench.models.spec import BudgetSpec, Markers, ModelSpec
 from hrbench.models.template import ChatTemplate

@@ -1,16 +1,32 @@
 """What a run decides about every call to a model, local or hosted."""
 
-from dataclasses import replace
+from dataclasses import dataclass, replace
 
-from hrbench.engines.request import Sampling
+from hrbench.engines.request import Engine, Sampling, Source
+from hrbench.models.files import ModelFiles
 from hrbench.models.prompts import Prompt, Question
+from hrbench.models.spec import ModelSpec
 from hrbench.models.template import Message
 
 
-class CallSettings:
+@dataclass(frozen=True)
+class Binding:
+    """A model as one run uses it."""
+
+    spec: ModelSpec
+    local_files: ModelFiles | None
+    """None for a hosted model."""
+    source: Source
+    engine: Engine
     sampling: Sampling
     plain: Prompt
     instruction: Prompt
+    repeat: int = 0
+
+    @property
+    def files(self) -> ModelFiles:
+        assert self.local_files
+        return self.local_files
 
     def messages(self, question: Question, prompt: Prompt | None) -> list[Message]:
         instruction = self.instruction.messages(question)[-1]["content"]

@@ -1,15 +1,14 @@
 """The handle for a hosted model: whole replies to messages, with no tokens to edit and no scores."""
 
 from collections.abc import Sequence
-from dataclasses import dataclass, replace
+from dataclasses import replace
 from typing import Any
 
 from hrbench.engines.hosted.finishes import read_finish
-from hrbench.engines.request import Chat, Engine, Finish, Generation, Request, Sampling, Source
+from hrbench.engines.request import Chat, Finish, Generation, Request, Sampling
 from hrbench.errors import RunError
 from hrbench.graders.markers import Split
 from hrbench.manifests.merging import patch
-from hrbench.models.binding import CallSettings
 from hrbench.models.handle import Model
 from hrbench.models.mode_signs import expectation_of
 from hrbench.models.modes import Mode
@@ -22,29 +21,7 @@ CHARACTERS_PER_TOKEN = 3
 """HRBench's estimate of a token's length, for a host that does not count reasoning tokens."""
 
 
-@dataclass(frozen=True)
-class ChatBinding(CallSettings):
-    """A hosted model as one run uses it."""
-
-    spec: ModelSpec
-    source: Source
-    engine: Engine
-    sampling: Sampling
-    plain: Prompt
-    instruction: Prompt
-    repeat: int = 0
-
-
 class ChatModel(Model):
-    def __init__(self, binding: ChatBinding, calls: list[Call]) -> None:
-        self._chat = binding
-        self._calls = calls
-        self._spec = binding.spec
-
-    @property
-    def max_tokens(self) -> int:
-        return self._chat.sampling.max_tokens
-
     async def generate(
         self,
         question: Question,
@@ -56,11 +33,9 @@ class ChatModel(Model):
         temperature: float | None = None,
         sample: int = 0,
     ) -> Reply:
-        binding = self._chat
-        messages, sampling = (
-            binding.messages(question, prompt),
-            binding.sampling_with(max_tokens, temperature),
-        )
+        binding = self._binding
+        messages = binding.messages(question, prompt)
+        sampling = binding.sampling_with(max_tokens, temperature)
         request = replace(
             chat_request(self._spec, messages, mode, sampling), repeat=binding.repeat, sample=sample
         )

@@ -1,31 +1,16 @@
 """The handle through which a strategy uses a model. It charges every call."""
 
 from collections.abc import Sequence
-from dataclasses import dataclass, replace
+from dataclasses import replace
 
-from hrbench.engines.request import Engine, Expectation, Finish, Generation, Request, Sampling, Source
+from hrbench.engines.request import Expectation, Finish, Generation, Request
+from hrbench.engines.vocabulary import Vocabulary
 from hrbench.errors import Refusal
-from hrbench.models.binding import CallSettings
-from hrbench.models.files import ModelFiles
+from hrbench.models.binding import Binding
 from hrbench.models.mode_signs import expectation_of
 from hrbench.models.modes import Mode
 from hrbench.models.prompts import Prompt, Question
 from hrbench.models.reply import Call, Origin, Reply
-from hrbench.models.spec import ModelSpec
-
-
-@dataclass(frozen=True)
-class Binding(CallSettings):
-    """A model as one run uses it."""
-
-    spec: ModelSpec
-    files: ModelFiles
-    source: Source
-    engine: Engine
-    sampling: Sampling
-    plain: Prompt
-    instruction: Prompt
-    repeat: int = 0
 
 
 class Model:
@@ -35,7 +20,10 @@ class Model:
         self._binding = binding
         self._calls = calls
         self._spec = binding.spec
-        self._vocabulary = binding.files.vocabulary
+
+    @property
+    def _vocabulary(self) -> Vocabulary:
+        return self._binding.files.vocabulary
 
     @property
     def max_tokens(self) -> int:

@@ -13,7 +13,7 @@ from hrbench.graders.spec import GradingSpec
 from hrbench.models.chat import chat_request
 from hrbench.models.modes import Mode
 from hrbench.models.prompts import Question
-from hrbench.stages.rollout.hosted_model import open_stored_host
+from hrbench.stages.rollout.job_model import open_stored_host
 from hrbench.stages.rollout.provenance import ProvenanceEngine
 from hrbench.strategies.json_replies import first_object
 from hrbench.study.judge_spec import JudgeSpec

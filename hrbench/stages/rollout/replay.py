@@ -13,8 +13,7 @@ from hrbench.errors import HRBenchError, InputError
 from hrbench.jobs.graph import Jobs
 from hrbench.models.reply import Call
 from hrbench.results.transcripts import Transcript
-from hrbench.stages.rollout.hosted_model import HostedModel
-from hrbench.stages.rollout.local_model import LocalModel, bind_roles, open_job_model
+from hrbench.stages.rollout.job_model import JobModel, bind_roles, open_job_model
 from hrbench.stages.rollout.run_strategy import attempt
 from hrbench.store.generations import NotStored
 from hrbench.study.plan import Plan, seeded_order
@@ -53,7 +52,7 @@ class Replay:
 class Replayer:
     """Replays the runs of one model. It reads the model's files and each dataset once."""
 
-    def __init__(self, plan: Plan, model: LocalModel | HostedModel) -> None:
+    def __init__(self, plan: Plan, model: JobModel) -> None:
         self._plan, self._model = plan, model
         self.problems = cache(self._problems_at_hand)
 

@@ -8,8 +8,9 @@ from pathlib import Path
 
 from hrbench.base.problem import Problem
 from hrbench.errors import HRBenchError, RunError, quoted
-from hrbench.models.chat import ChatBinding, ChatModel
-from hrbench.models.handle import Binding, Model
+from hrbench.models.binding import Binding
+from hrbench.models.chat import ChatModel
+from hrbench.models.handle import Model
 from hrbench.models.prompts import Prompt, Question
 from hrbench.models.reply import Call, Reply
 from hrbench.strategies.answer import Answer
@@ -30,13 +31,13 @@ async def attempt(
     problem: Problem,
     method: MethodSpec,
     prompts: Mapping[str, Prompt],
-    bindings: Mapping[str, Binding | ChatBinding],
+    bindings: Mapping[str, Binding],
     replayed: list[Call] | None = None,
 ) -> Attempt:
     """Runs the strategy once. A replay passes `replayed`, which gets the calls even on a failure."""
     calls = [] if replayed is None else replayed
     handles = {
-        role: ChatModel(binding, calls) if isinstance(binding, ChatBinding) else Model(binding, calls)
+        role: (ChatModel if binding.spec.hosted else Model)(binding, calls)
         for role, binding in bindings.items()
     }
     try:

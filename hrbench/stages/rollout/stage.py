@@ -15,7 +15,7 @@ from hrbench.models.reply import Call
 from hrbench.results.transcripts import Transcript, TranscriptWriter
 from hrbench.stages.data import first_problems
 from hrbench.stages.rollout.failures import Failures
-from hrbench.stages.rollout.local_model import bind_roles, open_job_model
+from hrbench.stages.rollout.job_model import bind_roles, open_job_model
 from hrbench.stages.rollout.progress import Progress
 from hrbench.stages.rollout.provenance import ProvenanceEngine, describe_provenance
 from hrbench.stages.rollout.run_strategy import Attempt, attempt

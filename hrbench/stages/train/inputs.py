@@ -14,7 +14,7 @@ from hrbench.models.files import ModelFiles
 from hrbench.models.prompts import Prompt
 from hrbench.stages.data import first_problems
 from hrbench.stages.rollout.failures import TrainingRun
-from hrbench.stages.rollout.local_model import source_of
+from hrbench.stages.rollout.job_model import source_of
 from hrbench.store.checkpoint import Checkpoint
 from hrbench.strategies.spec import MethodSpec
 from hrbench.study.plan import Plan

@@ -12,7 +12,7 @@ from hrbench.jobs.graph import Job
 from hrbench.jobs.receipts import write_receipt
 from hrbench.stages.data import first_problems
 from hrbench.stages.rollout.failures import Failures
-from hrbench.stages.rollout.local_model import open_local_model
+from hrbench.stages.rollout.job_model import open_job_model
 from hrbench.stages.rollout.progress import Progress
 from hrbench.stages.train.examples import examples_file
 from hrbench.stages.train.inputs import TrainingInputs
@@ -30,7 +30,7 @@ async def sample(plan: Plan, job: Job, workers: int) -> None:
     study = plan.study
     job.folder.mkdir(parents=True, exist_ok=True)
     async with AsyncExitStack() as stack:
-        job_model = await stack.enter_async_context(open_local_model(plan, job))
+        job_model = await stack.enter_async_context(open_job_model(plan, job))
         all_inputs = [TrainingInputs(plan, training, job_model.files, job) for training in job.trainings]
         untrained = [inputs for inputs in all_inputs if not Checkpoint.find(inputs.folder)]
         needed = {inputs.examples_key: inputs for inputs in untrained}

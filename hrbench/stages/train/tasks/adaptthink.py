@@ -6,7 +6,8 @@ from dataclasses import dataclass
 from typing import ClassVar
 
 from hrbench.base.problem import Problem
-from hrbench.models.handle import Binding, Model
+from hrbench.models.binding import Binding
+from hrbench.models.handle import Model
 from hrbench.models.modes import Mode
 from hrbench.models.reply import Reply
 from hrbench.stages.train.episodes import Episode

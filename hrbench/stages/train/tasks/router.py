@@ -6,7 +6,8 @@ from typing import Any
 
 from hrbench.base.problem import Problem
 from hrbench.errors import RunError
-from hrbench.models.handle import Binding, Model
+from hrbench.models.binding import Binding
+from hrbench.models.handle import Model
 from hrbench.models.modes import Mode
 from hrbench.models.prompts import Prompt, Question
 from hrbench.models.reply import Call, Reply

@@ -8,7 +8,7 @@ from functools import partial
 from typing import ClassVar
 
 from hrbench.base.problem import Problem
-from hrbench.models.handle import Binding
+from hrbench.models.binding import Binding
 from hrbench.stages.rollout.run_strategy import Attempt, attempt
 from hrbench.stages.train.episodes import Episode, Recorder
 from hrbench.stages.train.examples import Example

@@ -9,7 +9,7 @@ from itertools import groupby
 
 from hrbench.base.problem import Problem
 from hrbench.engines.vocabulary import Vocabulary
-from hrbench.models.handle import Binding
+from hrbench.models.binding import Binding
 from hrbench.models.modes import Mode
 from hrbench.models.reply import Reply
 from hrbench.stages.train.episodes import Episode

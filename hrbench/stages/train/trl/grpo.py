@@ -19,7 +19,7 @@ from hrbench.base.digests import digest
 from hrbench.engines.request import Engine
 from hrbench.engines.transformers.engine import TransformersEngine
 from hrbench.errors import RunError
-from hrbench.stages.rollout.local_model import LocalModel
+from hrbench.stages.rollout.job_model import JobModel
 from hrbench.stages.train.episodes import Episode, WithSampling
 from hrbench.stages.train.examples import MOST_CUT_OFF, Example
 from hrbench.stages.train.inputs import TrainingInputs
@@ -233,7 +233,5 @@ async def _open_task(inputs: TrainingInputs, resources: AsyncExitStack) -> Task:
     grader = await resources.enter_async_context(
         open_grader(plan.store, plan.study.datasets[recipe.dataset], 1)
     )
-    base = LocalModel(plan.study, inputs.training.model, inputs.files, stored).binding(
-        recipe.rollouts.sampling
-    )
+    base = JobModel(plan.study, inputs.training.model, inputs.files, stored).binding(recipe.rollouts.sampling)
     return TASKS[recipe.task](TaskContext(inputs, base, GroupGrader(inputs, grader)), **recipe.parameters)
