@@ -26,14 +26,14 @@ def bar(evidence: Evidence) -> dict[str, str]:
 
 
 @dataclass(frozen=True)
-class Settling:
+class SettlingView:
     looks: Sequence[Look]
     """The looks that were finished."""
     figures: Sequence[Figure]
     left_out: int
 
 
-def settling(stopping: Stopping) -> Settling:
+def settling(stopping: Stopping) -> SettlingView:
     looks = [look for look in stopping.looks if look.verdict]
     last = sorted(looks[-1].comparisons, key=lambda each: not each.decides) if looks else []
     figures = [
@@ -41,7 +41,7 @@ def settling(stopping: Stopping) -> Settling:
         for index, final in enumerate(last[:PLOTTED], 1)
         for figure in _closing_in(file_name("settling", stopping.claim.lower(), str(index)), final, looks)
     ]
-    return Settling(looks, figures, len(last) - len(figures))
+    return SettlingView(looks, figures, len(last) - len(figures))
 
 
 def _closing_in(id: str, final: Evidence, looks: Sequence[Look]) -> Iterator[Figure]:

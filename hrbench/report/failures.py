@@ -99,7 +99,7 @@ class Case:
         return max(self.counts, key=lambda count: count.total[0])
 
 
-class Failures:
+class FailureCases:
     def __init__(self, problems: pd.DataFrame, verification: Verification) -> None:
         self._samples, self._names = verification.bootstrap.samples, verification.names
         self._description = verification.description

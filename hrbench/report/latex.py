@@ -6,7 +6,7 @@ import unicodedata
 from collections.abc import Iterable, Iterator, Sequence
 from dataclasses import replace
 
-from hrbench.report.tables import Entry, Table
+from hrbench.report.tables import Entry, ReportTable
 from hrbench.results.names import Names
 
 ROWS_A_PAGE = 30
@@ -39,7 +39,7 @@ _COMMANDS = {
 _SETTABLE = "§°±·†…“”\u00d7\u2013\u2014\u2018\u2019ßæøłàáâãäåçèéêëìíîïñòóôõöùúûüýÿćčěğńőřśşšűźżž"
 
 
-def to_latex(table: Table, names: Names) -> str:
+def to_latex(table: ReportTable, names: Names) -> str:
     """A table as LaTeX. A long one becomes several, since a float cannot break across pages."""
     lines = [r"% Needs \usepackage{booktabs} and \usepackage{graphicx}."]
     wide = len(table.columns) > NARROW
@@ -52,7 +52,7 @@ def to_latex(table: Table, names: Names) -> str:
     return "\n".join(lines) + "\n"
 
 
-def _float(table: Table, names: Names, wide: bool) -> list[str]:
+def _float(table: ReportTable, names: Names, wide: bool) -> list[str]:
     headings = [
         _stack(map(_escape, textwrap.wrap(each.heading, 12, break_long_words=False)), "b")
         if wide
@@ -77,7 +77,7 @@ def _float(table: Table, names: Names, wide: bool) -> list[str]:
     ]
 
 
-def _body(table: Table, names: Names, wide: bool) -> Iterator[str]:
+def _body(table: ReportTable, names: Names, wide: bool) -> Iterator[str]:
     notes = table.notes
     for index, row in enumerate(table.rows):
         model = ""

@@ -14,7 +14,7 @@ from hrbench.verify.verification import Verification
 
 
 @dataclass(frozen=True)
-class Column:
+class MetricColumn:
     heading: str
     dataset: str
     metric: str
@@ -44,7 +44,7 @@ class Entry:
 
 
 @dataclass(frozen=True)
-class Row:
+class MethodRow:
     model: str
     method: str
     entries: Sequence[Entry | None]
@@ -52,12 +52,12 @@ class Row:
 
 
 @dataclass(frozen=True)
-class Table:
+class ReportTable:
     id: str
     title: str
     caption: str
-    columns: Sequence[Column]
-    rows: Sequence[Row]
+    columns: Sequence[MetricColumn]
+    rows: Sequence[MethodRow]
 
     @property
     def notes(self) -> list[str]:
@@ -137,7 +137,7 @@ class Entries:
         return AVERAGE if whole else "+".join(datasets)
 
 
-def build_tables(verification: Verification, entries: Entries) -> list[Table]:
+def build_tables(verification: Verification, entries: Entries) -> list[ReportTable]:
     """Each table of the study as far as the selection fills it, or one of all the runs."""
     description = verification.description
     named = description.selectors.get("table") or description.tables
@@ -155,7 +155,7 @@ def build_tables(verification: Verification, entries: Entries) -> list[Table]:
     return [table for table in filled if table.rows]
 
 
-def build_table(key: str, info: TableInfo, verification: Verification, entries: Entries) -> Table:
+def build_table(key: str, info: TableInfo, verification: Verification, entries: Entries) -> ReportTable:
     planned = verification.bootstrap.samples.planned
     cells = [
         cell
@@ -188,7 +188,7 @@ def build_table(key: str, info: TableInfo, verification: Verification, entries: 
                 row[index] = None
     used = [index for index in range(len(columns)) if any(row[index] for row in grid.values())]
     rows = [
-        Row(
+        MethodRow(
             model,
             method,
             [row[index] for index in used],
@@ -221,24 +221,24 @@ def build_table(key: str, info: TableInfo, verification: Verification, entries: 
     caption += " Intervals are 95%, over the choice of problems."
     if verification.stopping:
         caption += " The answers were generated until a claim had a verdict, which biases these values."
-    return Table(key, info.title, caption, columns, rows)
+    return ReportTable(key, info.title, caption, columns, rows)
 
 
 def _columns(
     wanted: str | Mapping[str, str], datasets: Sequence[str], verification: Verification, entries: Entries
-) -> Iterator[Column]:
+) -> Iterator[MetricColumn]:
     """A metric's column for the mean over the datasets, or its columns by dataset or domain."""
     if isinstance(wanted, str):
-        yield Column(METRICS[wanted].label.capitalize(), entries.mean_of(datasets), wanted)
+        yield MetricColumn(METRICS[wanted].label.capitalize(), entries.mean_of(datasets), wanted)
         return
     metric, label = wanted["metric"], METRICS[wanted["metric"]].label
     if wanted["by"] == "domain":
         for domain, members in _domains(datasets, verification, entries).items():
-            yield Column(f"{domain}: {label}", "+".join(members), metric)
+            yield MetricColumn(f"{domain}: {label}", "+".join(members), metric)
     else:
         for name in datasets:
             shown = verification.names.show("dataset", name)
-            yield Column(shown if metric == "accuracy" else f"{shown}: {label}", name, metric)
+            yield MetricColumn(shown if metric == "accuracy" else f"{shown}: {label}", name, metric)
 
 
 def _domains(datasets: Sequence[str], verification: Verification, entries: Entries) -> dict[str, list[str]]:

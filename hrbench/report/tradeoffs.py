@@ -13,7 +13,7 @@ from hrbench.report.drawing.labels import place_labels
 from hrbench.report.drawing.shapes import DASHED, DOTTED, GREY, INK, Drawing, Line, Marker, Spot, tint
 from hrbench.report.figures import COLOURS, OTHER_COLOUR, SHAPES, SWEEP_COLOURS, Figure, marker_of
 from hrbench.report.layout import file_name
-from hrbench.report.tables import Entries, Entry, Table, build_table
+from hrbench.report.tables import Entries, Entry, ReportTable, build_table
 from hrbench.results.study_json import TableInfo
 from hrbench.verify.audit.implications import Implications
 from hrbench.verify.verification import Verification
@@ -32,7 +32,7 @@ class View:
     title: str
     figure: Figure | None
     """The plot, or None if no method has both an accuracy and a cost."""
-    table: Table
+    table: ReportTable
 
 
 @dataclass(frozen=True)

@@ -5,7 +5,7 @@ from pathlib import Path
 from hrbench.base.csv_tables import write_sheet
 from hrbench.base.files import replacing, write_json
 from hrbench.report.evidence import settling
-from hrbench.report.failures import Failures
+from hrbench.report.failures import FailureCases
 from hrbench.report.latex import to_latex
 from hrbench.report.page import render
 from hrbench.report.plots import Plots
@@ -44,7 +44,7 @@ def write_report(folder: Path, study: Study | None = None) -> None:
     plots = Plots(verification, entries)
     figures = {"scale": plots.scale(), "training": plots.training(), "curves": plots.curves()}
     settled = settling(verification.stopping) if verification.stopping else None
-    cases = Failures(results.problems, verification).cases(entries.layout["failure_cases"])
+    cases = FailureCases(results.problems, verification).cases(entries.layout["failure_cases"])
 
     if verification.stopping:
         write_stopping(folder / STOPPING, verification.stopping)

@@ -25,7 +25,7 @@ NEED_NOT_SWITCH = ("baseline", "prompting")
 
 
 @dataclass(frozen=True)
-class Row:
+class ComparedRun:
     model: str
     method: str
     dataset: str
@@ -42,9 +42,9 @@ class Row:
 
 
 @dataclass(frozen=True)
-class Comparison:
-    rows: Sequence[Row]
-    averages: Sequence[Row]
+class RunComparison:
+    rows: Sequence[ComparedRun]
+    averages: Sequence[ComparedRun]
     """A row for the average of each method that is compared on several datasets."""
     warnings: Sequence[str]
     oracles: Mapping[tuple[str, str], Router] = field(default_factory=dict)
@@ -73,7 +73,7 @@ class Comparison:
 
 def compare(
     first: Results, second: Results | None = None, *, baseline: str | None = None, **selectors: Any
-) -> Comparison:
+) -> RunComparison:
     """Compares each selected run of `second`, or of `first` alone, with its counterpart in `first`.
 
     The counterpart is the `baseline`'s run: by default the same run, or Full-Think if `first` is alone.
@@ -120,8 +120,8 @@ def compare(
         if not (first.description.settings and second.description.settings):
             warnings.append("The settings are not compared, since at least one side does not record them.")
         settings = _settings(first, second, [cell for cell in sides if against[cell] == cell])
-        return Comparison(each, averages, warnings, {}, settings, numbers, claims, of_two=True)
-    return _with_routers(Comparison(each, averages, warnings), first, rows, own, others)
+        return RunComparison(each, averages, warnings, {}, settings, numbers, claims, of_two=True)
+    return _with_routers(RunComparison(each, averages, warnings), first, rows, own, others)
 
 
 def _run_of(cell: Cell, method: str, baselines: Baselines, runs: Collection[Cell]) -> Cell:
@@ -133,12 +133,12 @@ def _run_of(cell: Cell, method: str, baselines: Baselines, runs: Collection[Cell
 
 
 def _with_routers(
-    comparison: Comparison,
+    comparison: RunComparison,
     results: Results,
     rows: pd.DataFrame,
     own: Mapping[Cell, Outcomes],
     others: Mapping[Cell, Outcomes],
-) -> Comparison:
+) -> RunComparison:
     """Adds oracle and random routers. `rows` and `own` are the selected runs, and `others` all."""
     each, baselines = list(comparison.rows), results.names.baselines
     oracles: dict[tuple[str, str], Router] = {}
@@ -160,7 +160,9 @@ def _with_routers(
     return replace(comparison, rows=each, oracles=oracles)
 
 
-def _rows(sides: Mapping[Cell, list[Outcomes]], against: Mapping[Cell, Cell]) -> tuple[list[Row], list[Row]]:
+def _rows(
+    sides: Mapping[Cell, list[Outcomes]], against: Mapping[Cell, Cell]
+) -> tuple[list[ComparedRun], list[ComparedRun]]:
     by_method: dict[tuple[str, str, str], dict[str, list[Outcomes]]] = defaultdict(dict)
     for cell, pair in sides.items():
         by_method[cell.model, cell.method, against[cell].method][cell.dataset] = pair
@@ -168,11 +170,13 @@ def _rows(sides: Mapping[Cell, list[Outcomes]], against: Mapping[Cell, Cell]) ->
     for (model, method, baseline), datasets in by_method.items():
         pairs = Pairs(datasets)
         rows += [
-            Row(model, method, dataset, baseline, pairs.gap(dataset), pass_at_k(ours), pass_at_k(theirs))
+            ComparedRun(
+                model, method, dataset, baseline, pairs.gap(dataset), pass_at_k(ours), pass_at_k(theirs)
+            )
             for dataset, (theirs, ours) in datasets.items()
         ]
         if len(datasets) > 1:
-            averages.append(Row(model, method, AVERAGE, baseline, pairs.gap()))
+            averages.append(ComparedRun(model, method, AVERAGE, baseline, pairs.gap()))
     return rows, averages
 
 

@@ -6,7 +6,7 @@ from collections.abc import Iterator, Sequence
 
 from hrbench.claims.quantities import METRICS, show
 from hrbench.errors import shortened, some
-from hrbench.review.compare import Comparison, Row
+from hrbench.review.compare import ComparedRun, RunComparison
 from hrbench.review.routers import Coin
 from hrbench.text.blocks import Block, Table, notes
 from hrbench.verify.stats.bootstrap import FEWEST_PROBLEMS
@@ -14,7 +14,7 @@ from hrbench.verify.stats.bootstrap import FEWEST_PROBLEMS
 LONGEST_VALUE = 120
 
 
-def comparison_blocks(comparison: Comparison) -> Iterator[Block]:
+def comparison_blocks(comparison: RunComparison) -> Iterator[Block]:
     if comparison.settings:
         yield _settings(comparison)
     elif comparison.settings is not None:
@@ -48,7 +48,7 @@ def comparison_blocks(comparison: Comparison) -> Iterator[Block]:
     yield from notes("warning", comparison.warnings)
 
 
-def _settings(comparison: Comparison) -> Table:
+def _settings(comparison: RunComparison) -> Table:
     """The table of differing settings. One that differs alike for many methods is listed once."""
     owners: dict[tuple[str, ...], list[str]] = defaultdict(list)
     ids = {id for row in comparison.rows for id in (row.model, row.method, row.dataset)}
@@ -62,7 +62,7 @@ def _settings(comparison: Comparison) -> Table:
     return Table("Settings that differ", rows, ["Setting", "Of", "First", "Second"])
 
 
-def _gaps(title: str, rows: Sequence[Row]) -> Table:
+def _gaps(title: str, rows: Sequence[ComparedRun]) -> Table:
     figures = ["Problems", "Accuracy", "Gap", "95% interval", "Won", "Lost", "Tokens", "Token ratio"]
     cells = [
         [
@@ -82,7 +82,7 @@ def _gaps(title: str, rows: Sequence[Row]) -> Table:
     return Table(title, cells, ["Method", "Dataset"], figures)
 
 
-def _passes(comparison: Comparison) -> Table:
+def _passes(comparison: RunComparison) -> Table:
     runs = {
         (row.model, method + side * comparison.of_two, row.dataset): passes
         for row in comparison.rows
@@ -99,7 +99,7 @@ def _passes(comparison: Comparison) -> Table:
     )
 
 
-def _routers(comparison: Comparison, model: str) -> Table:
+def _routers(comparison: RunComparison, model: str) -> Table:
     rows = []
     for (owner, dataset), oracle in comparison.oracles.items():
         own = [row for row in comparison.rows if (row.model, row.dataset) == (model, dataset)]
@@ -118,7 +118,7 @@ def _against(coin: Coin) -> list[str]:
     return [f"{coin.accuracy_gap:+z.1f}", _interval(coin.low, coin.high), verdict]
 
 
-def _numbers(comparison: Comparison) -> Block:
+def _numbers(comparison: RunComparison) -> Block:
     tally = f"of {len(comparison.numbers):,} compared"
     # A verdict also rests on the noise, and so can change without its number.
     changed = [

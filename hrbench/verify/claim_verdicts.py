@@ -8,7 +8,7 @@ from hrbench.claims.quantities import Quantity
 from hrbench.claims.reading import Claim
 from hrbench.results.problem_sets import Part
 from hrbench.verify.open_claims import why_open
-from hrbench.verify.outcomes import Judge, Outcome, Verdict
+from hrbench.verify.outcomes import ClaimJudge, ClaimOutcome, Verdict
 from hrbench.verify.stats.bootstrap import Bootstrap
 from hrbench.verify.stats.samples import Samples, failures_note
 from hrbench.verify.stats.significance import Standard, holm_level
@@ -64,7 +64,7 @@ def judge_claims(
     claims: Sequence[Claim], bootstrap: Bootstrap, standard: Standard | None = None
 ) -> list[ClaimVerdict]:
     lacks = [bootstrap.samples.lacks(claim.quantities()) for claim in claims]
-    judge = Judge(bootstrap, standard or Standard())
+    judge = ClaimJudge(bootstrap, standard or Standard())
     outcomes = {
         index: judge.outcome(claim.predicate)
         for index, claim in enumerate(claims)
@@ -91,7 +91,9 @@ def has_other_problems(claim: Claim, samples: Samples) -> bool:
     )
 
 
-def _verdict(claim: Claim, outcome: Outcome | None, level_against: float, judge: Judge) -> ClaimVerdict:
+def _verdict(
+    claim: Claim, outcome: ClaimOutcome | None, level_against: float, judge: ClaimJudge
+) -> ClaimVerdict:
     samples, levels = judge.samples, (judge.standard.level, level_against)
     cells = samples.needs(claim.quantities())
     notes = list(dict.fromkeys(run.flag for cell in cells for run in samples.planned[cell] if run.flag))
@@ -139,14 +141,18 @@ def _verdict(claim: Claim, outcome: Outcome | None, level_against: float, judge:
     )
 
 
-def _parts(outcome: Outcome, level: float, level_against: float) -> Iterator[tuple[tuple[str, ...], Verdict]]:
+def _parts(
+    outcome: ClaimOutcome, level: float, level_against: float
+) -> Iterator[tuple[tuple[str, ...], Verdict]]:
     if outcome.join != "any" and len(outcome.members) > 1:
         for member in outcome.members:
             if isinstance(member.node, Group) and member.node.label:
                 yield member.node.label, member.verdict(*outcome.member_levels(level, level_against))
 
 
-def _measured(leaf: Outcome, level: float, level_against: float, judge: Judge, decides: bool) -> Measured:
+def _measured(
+    leaf: ClaimOutcome, level: float, level_against: float, judge: ClaimJudge, decides: bool
+) -> Measured:
     comparison = leaf.node
     assert isinstance(comparison, Comparison)
     left, right = (

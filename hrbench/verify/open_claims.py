@@ -9,7 +9,7 @@ from statistics import NormalDist
 import numpy as np
 
 from hrbench.claims.quantities import Cell
-from hrbench.verify.outcomes import Judge, Outcome
+from hrbench.verify.outcomes import ClaimJudge, ClaimOutcome
 from hrbench.verify.stats.bootstrap import FEWEST_PROBLEMS, Estimate
 from hrbench.verify.stats.samples import Samples
 
@@ -18,11 +18,11 @@ POWER = 0.8
 MULTIPLES = np.geomspace(1.1, 100, 32).tolist()
 
 
-def why_open(outcome: Outcome, cells: Sequence[Cell], judge: Judge, level_against: float) -> str:
+def why_open(outcome: ClaimOutcome, cells: Sequence[Cell], judge: ClaimJudge, level_against: float) -> str:
     """Says why an outcome is inconclusive. `cells` are the runs that its claim needs."""
     level, samples = judge.standard.level, judge.samples
 
-    def decided(other: Outcome) -> bool:
+    def decided(other: ClaimOutcome) -> bool:
         return other.verdict(level, level_against) != "inconclusive"
 
     leaves = list(outcome.leaves(level, level_against))
@@ -54,14 +54,14 @@ def why_open(outcome: Outcome, cells: Sequence[Cell], judge: Judge, level_agains
     return f"{cause} {_remedy(multiple, outcome, cells, judge, level_against)}"
 
 
-def cases_disagree(outcome: Outcome, level: float, level_against: float) -> bool:
+def cases_disagree(outcome: ClaimOutcome, level: float, level_against: float) -> bool:
     while len(outcome.members) == 1:
         outcome = outcome.members[0]
     verdicts = {member.verdict(level, level_against) for member in outcome.members}
     return outcome.join == "cases" and {"holds", "contradicted"} <= verdicts
 
 
-def _multiple(outcome: Outcome, level: float, level_against: float) -> float | None:
+def _multiple(outcome: ClaimOutcome, level: float, level_against: float) -> float | None:
     """The factor by which the answers must grow to decide the claim, or None if it is impractical."""
 
     def decided_with(multiple: float) -> bool:
@@ -81,7 +81,9 @@ def _grown(estimate: Estimate, multiple: float) -> Estimate:
     )
 
 
-def _remedy(multiple: float, outcome: Outcome, cells: Sequence[Cell], judge: Judge, against: float) -> str:
+def _remedy(
+    multiple: float, outcome: ClaimOutcome, cells: Sequence[Cell], judge: ClaimJudge, against: float
+) -> str:
     samples, level = judge.samples, judge.standard.level
     runs = [samples.by_cell[cell] for cell in cells]
     if all(multiple * run.problems <= samples.size(cell) for cell, run in zip(cells, runs, strict=True)):

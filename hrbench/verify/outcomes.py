@@ -19,13 +19,13 @@ Verdict = Literal["holds", "contradicted", "inconclusive", "missing"]
 
 
 @dataclass(frozen=True)
-class Outcome:
+class ClaimOutcome:
     """What the results say of a comparison, or of a group of them."""
 
     node: Comparison | Group
     p_for: float
     p_against: float
-    members: tuple["Outcome", ...] = ()
+    members: tuple["ClaimOutcome", ...] = ()
     estimates: tuple[Estimate, ...] = ()
     """How far a comparison clears its margin: as observed, then with failed problems at their extremes."""
     exact: bool = False
@@ -47,14 +47,14 @@ class Outcome:
             count if self.join == "all" else 1
         )
 
-    def leaves(self, level: float, level_against: float) -> Iterator[tuple["Outcome", float, float]]:
+    def leaves(self, level: float, level_against: float) -> Iterator[tuple["ClaimOutcome", float, float]]:
         """Each comparison, with its levels after the corrections within the claim."""
         if not self.members:
             yield self, level, level_against
         for member in self.members:
             yield from member.leaves(*self.member_levels(level, level_against))
 
-    def deciding(self) -> Iterator["Outcome"]:
+    def deciding(self) -> Iterator["ClaimOutcome"]:
         """The comparisons that decide the outcome: all required ones, and the best of any alternatives."""
         if not self.members:
             yield self
@@ -64,15 +64,15 @@ class Outcome:
             for member in self.members:
                 yield from member.deciding()
 
-    def supposing(self, change: Callable[[Sequence[Estimate]], Sequence[Estimate]]) -> "Outcome":
+    def supposing(self, change: Callable[[Sequence[Estimate]], Sequence[Estimate]]) -> "ClaimOutcome":
         """The outcome with each comparison's estimates replaced by `change` of them."""
         if isinstance(self.node, Group):
             return joined(self.node, [member.supposing(change) for member in self.members])
         return self if self.exact else tested(self.node, change(self.estimates))
 
 
-def tested(comparison: Comparison, estimates: Sequence[Estimate]) -> Outcome:
-    return Outcome(
+def tested(comparison: Comparison, estimates: Sequence[Estimate]) -> ClaimOutcome:
+    return ClaimOutcome(
         comparison,
         max(each.p_above_zero() for each in estimates),
         max(Estimate(-each.value, each.error, each.freedom).p_above_zero() for each in estimates),
@@ -80,10 +80,10 @@ def tested(comparison: Comparison, estimates: Sequence[Estimate]) -> Outcome:
     )
 
 
-def joined(group: Group, members: Sequence[Outcome]) -> Outcome:
+def joined(group: Group, members: Sequence[ClaimOutcome]) -> ClaimOutcome:
     p_for, p_against = [each.p_for for each in members], [each.p_against for each in members]
     # "All are true" needs no correction. "At least one is true" needs the first step of Holm's.
-    return Outcome(
+    return ClaimOutcome(
         group,
         min(len(members) * min(p_for), 1.0) if group.join == "any" else max(p_for),
         min(len(members) * min(p_against), 1.0) if group.join == "all" else max(p_against),
@@ -91,7 +91,7 @@ def joined(group: Group, members: Sequence[Outcome]) -> Outcome:
     )
 
 
-class Judge:
+class ClaimJudge:
     def __init__(self, bootstrap: Bootstrap, standard: Standard) -> None:
         self.standard = standard
         self.samples = bootstrap.samples
@@ -99,10 +99,10 @@ class Judge:
         self._bootstrap = bootstrap
         self._same: dict[tuple[Cell, Cell, str], bool] = {}
 
-    def about(self, scope: Scope) -> "Judge":
-        return Judge(self._bootstrap, replace(self.standard, scope=scope))
+    def about(self, scope: Scope) -> "ClaimJudge":
+        return ClaimJudge(self._bootstrap, replace(self.standard, scope=scope))
 
-    def outcome(self, node: Comparison | Group) -> Outcome:
+    def outcome(self, node: Comparison | Group) -> ClaimOutcome:
         if isinstance(node, Group):
             return joined(node, [self.outcome(member) for member in node.members])
         possible = [self._bootstrap, *self._bootstrap.extremes(node.terms)]
@@ -111,7 +111,9 @@ class Judge:
             first = Variances(_first_repeat(self.samples))
             value = node.offset + sum(weight * first.value(quantity) for weight, quantity in node.terms)
             true = value > (-1e-9 if node.inclusive else 1e-9)
-            return Outcome(node, float(not true), float(true), estimates=(Estimate(value, 0, 1),), exact=True)
+            return ClaimOutcome(
+                node, float(not true), float(true), estimates=(Estimate(value, 0, 1),), exact=True
+            )
         return tested(node, estimates)
 
     def _estimate(self, node: Comparison, bootstrap: Bootstrap) -> Estimate:

@@ -8,7 +8,7 @@ import pytest
 
 from hrbench.cli.main import main
 from hrbench.models.reply import Call
-from hrbench.report.failures import Failures
+from hrbench.report.failures import FailureCases
 from hrbench.report.layout import layout_of
 from hrbench.report.writing import write_report
 from hrbench.results.opening import open_results
@@ -45,7 +45,7 @@ RUNS = [
 def counts(folder, case):
     results = open_results(folder)
     pattern = {case: layout_of(results.description)["failure_cases"][case]}
-    (found,) = Failures(results.problems, verify(results)).cases(pattern)
+    (found,) = FailureCases(results.problems, verify(results)).cases(pattern)
     return {count.method: count.total for count in found.counts}
 
 

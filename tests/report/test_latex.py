@@ -5,13 +5,13 @@ import subprocess
 import pytest
 
 from hrbench.report.latex import to_latex
-from hrbench.report.tables import Column, Entry, Row, Table
+from hrbench.report.tables import Entry, MethodRow, MetricColumn, ReportTable
 from hrbench.results.names import Names
 
 
 def latex(name, notes=(), rows=1):
-    row = Row("m", name, [Entry("tokens", 1234.5, (-1.0, 2000.0), None)], notes)
-    return to_latex(Table("t", name, "So.", [Column(name, "d", "tokens")], [row] * rows), Names())
+    row = MethodRow("m", name, [Entry("tokens", 1234.5, (-1.0, 2000.0), None)], notes)
+    return to_latex(ReportTable("t", name, "So.", [MetricColumn(name, "d", "tokens")], [row] * rows), Names())
 
 
 def compiled(parts, folder):
@@ -31,9 +31,9 @@ def test_quotation_marks_open_and_close():
 
 @pytest.mark.skipif(not shutil.which("pdflatex"), reason="`pdflatex` is not on PATH")
 def test_a_table_of_eight_columns_is_legible_on_a_page(tmp_path):
-    columns = [Column("Science: token reduction", "d", "accuracy")] * 8
-    row = Row("m", "Sketch-of-Thought", [Entry("accuracy", -43.8, (-50.2, -37.4), None)] * 8, ())
-    table = to_latex(Table("t", "T", "So.", columns, [row] * 45), Names())
+    columns = [MetricColumn("Science: token reduction", "d", "accuracy")] * 8
+    row = MethodRow("m", "Sketch-of-Thought", [Entry("accuracy", -43.8, (-50.2, -37.4), None)] * 8, ())
+    table = to_latex(ReportTable("t", "T", "So.", columns, [row] * 45), Names())
     tabular = re.search(r"(?s)\\begin{tabular}.*?\\bottomrule\s*\\end{tabular}", table)[0]
     log = compiled([table, rf"\sbox0{{{tabular}}}\typeout{{width=\the\wd0}}"], tmp_path)
     # A page of two columns is about 500 points wide, and text of 10 points can lose a quarter.

@@ -15,7 +15,7 @@ from hrbench.results.importers.authors import Defaults
 from hrbench.results.importers.copies import with_copies_as_repeats
 from hrbench.results.importers.datasets import Datasets, Placement
 from hrbench.results.importers.log import Log, LogSample, writable
-from hrbench.results.importers.scorers import Choice, choose_scorer, is_correct
+from hrbench.results.importers.scorers import ScorerChoice, choose_scorer, is_correct
 from hrbench.results.names import Names
 
 UNNAMED_METHOD = "imported"
@@ -47,7 +47,7 @@ class Evaluation:
 
     cell: Cell
     logs: Sequence[Log]
-    choice: Choice
+    choice: ScorerChoice
     answers: Sequence[ScoredSample]
     confidential: bool
     faults: Sequence[str]
@@ -148,7 +148,7 @@ def _latest(logs: Sequence[Log]) -> list[Log]:
     return list(kept.values())
 
 
-def _evaluation(log: Log, choice: Choice, placement: Placement, *, count_failures: bool) -> Evaluation:
+def _evaluation(log: Log, choice: ScorerChoice, placement: Placement, *, count_failures: bool) -> Evaluation:
     answers = [
         ScoredSample(
             placement.ids[sample.id], sample, _row(sample, choice.scorer, count_failures=count_failures)

@@ -14,7 +14,7 @@ class NeitherRightNorWrong(ValueError):
 
 
 @dataclass(frozen=True)
-class Choice:
+class ScorerChoice:
     scorer: str
     others: tuple[str, ...]
     """The other scorers that could have been chosen."""
@@ -34,14 +34,14 @@ def is_correct(sample: LogSample, scorer: str) -> bool | None:
     return None if math.isnan(number) else number == 1
 
 
-def choose_scorer(log: Log, wanted: str | None) -> Choice:
+def choose_scorer(log: Log, wanted: str | None) -> ScorerChoice:
     """Chooses a log's scorer. `wanted` is a name, or its part before or after a comma or dot."""
     samples = [sample for sample in log.samples if sample.error is None]
     found = dict.fromkeys(
         name for sample in samples for name, score in sample.scores.items() if score.value is not None
     )
     if not found and (log.faults or (log.samples and not samples)):
-        return Choice(wanted or "", (), ())
+        return ScorerChoice(wanted or "", (), ())
     if not found:
         raise InputError(f"{log.path}: has no scored samples. Ask for a log that has its samples and scores.")
     names = [name for name in {**log.reported, **found} if name in found]
@@ -53,7 +53,7 @@ def choose_scorer(log: Log, wanted: str | None) -> Choice:
             f"{log.path}: --scorer: it has no scores of '{wanted}'. {nearest(str(wanted), names)}"
         )
     if chosen := next((name for name in meant if name in usable), None):
-        return Choice(chosen, tuple(name for name in usable if name != chosen), tuple(faults))
+        return ScorerChoice(chosen, tuple(name for name in usable if name != chosen), tuple(faults))
     remedy = (
         f"Choose another with --scorer: {' or '.join(usable)}."
         if usable

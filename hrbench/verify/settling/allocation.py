@@ -10,7 +10,7 @@ import numpy as np
 from hrbench.claims.predicates import Comparison
 from hrbench.claims.quantities import Cell
 from hrbench.results.stopping import Draws
-from hrbench.verify.outcomes import Judge, Outcome
+from hrbench.verify.outcomes import ClaimJudge, ClaimOutcome
 from hrbench.verify.settling.budget import COST, MOST_PASSES
 from hrbench.verify.stats.bootstrap import variance_at
 from hrbench.verify.stats.copies import NEARLY_ALL
@@ -60,7 +60,7 @@ def progress_of(samples: Samples, cells: Sequence[Cell]) -> dict[str, DatasetPro
     return progress
 
 
-def doubts(outcome: Outcome, judge: Judge, level: float) -> dict[str, float]:
+def doubts(outcome: ClaimOutcome, judge: ClaimJudge, level: float) -> dict[str, float]:
     """Each dataset's share of the variance that more answers can remove, summed over the open comparisons."""
     scope, total = judge.standard.scope, defaultdict[str, float](float)
     for comparison in dict.fromkeys(_open(outcome, level, level)):
@@ -106,7 +106,7 @@ def allocate(
         answers[id], spent = then, spent + cost
 
 
-def _open(outcome: Outcome, level: float, level_against: float) -> Iterator[Comparison]:
+def _open(outcome: ClaimOutcome, level: float, level_against: float) -> Iterator[Comparison]:
     if outcome.verdict(level, level_against) == "inconclusive":
         if isinstance(outcome.node, Comparison):
             yield outcome.node

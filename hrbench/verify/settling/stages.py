@@ -8,7 +8,7 @@ from hrbench.errors import InputError, nearest, some
 from hrbench.results.stopping import PILOT_LEVEL, Draws, Scope
 from hrbench.verify.claim_verdicts import OTHER_PROBLEMS, has_other_problems
 from hrbench.verify.open_claims import cases_disagree
-from hrbench.verify.outcomes import Judge, Outcome, Verdict
+from hrbench.verify.outcomes import ClaimJudge, ClaimOutcome, Verdict
 from hrbench.verify.settling.allocation import PILOT, DatasetProgress, allocate, doubts, progress_of
 from hrbench.verify.settling.budget import MOST_PASSES, Budget
 from hrbench.verify.stats.bootstrap import FEWEST_PROBLEMS, Bootstrap
@@ -87,7 +87,7 @@ def stages(rule: Rule, draws: Draws, answer: Answer) -> Iterator[Stage]:
                 return
             shares, level = schedule(round(budget.passes or limit / max(pass_tokens, 1), 2) or 0.01)
             looks = iter(shares)
-        judge = Judge(Bootstrap(samples), standard)
+        judge = ClaimJudge(Bootstrap(samples), standard)
         outcome = judge.outcome(claim.predicate)
         doubt: Mapping[str, float] = {}
         if not all(each.cost for each in progress.values()):
@@ -104,12 +104,12 @@ def stages(rule: Rule, draws: Draws, answer: Answer) -> Iterator[Stage]:
         draws = more
 
 
-def _is_open(outcome: Outcome, level: float) -> bool:
+def _is_open(outcome: ClaimOutcome, level: float) -> bool:
     return outcome.verdict(level, level) == "inconclusive" and not cases_disagree(outcome, level, level)
 
 
 def _why_end(
-    outcome: Outcome, level: float, progress: Mapping[str, DatasetProgress], doubt: Mapping[str, float]
+    outcome: ClaimOutcome, level: float, progress: Mapping[str, DatasetProgress], doubt: Mapping[str, float]
 ) -> str:
     if cases_disagree(outcome, level, level):
         return "It stopped because its cases disagree, which no more answers would change."
