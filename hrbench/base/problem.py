@@ -27,7 +27,7 @@ class Problem:
     gold: str | None = None
     """The answer in LaTeX, or the right option's letter, even where options are numbered. None for code."""
     options: tuple[str, ...] = ()
-    """In the order shown."""
+    """The options in the order in which they are shown."""
     numbered: bool = False
     """Whether the options are shown as (1), (2), ... and not by letter."""
     tests: tuple[CodeTest, ...] = ()
