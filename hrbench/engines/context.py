@@ -14,7 +14,7 @@ SIZE_WORDS = re.compile(
     re.IGNORECASE,
 )
 TEST_QUESTION = "Compute 7*3+9*4-5*5 from left to right, modulo 21."
-"""It calls for thinking, and any model understands it, the miniature one too."""
+"""A question that calls for thinking, and that any model understands, even the miniature one."""
 
 
 def plain_question(characters: int = 0) -> str:

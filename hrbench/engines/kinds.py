@@ -29,9 +29,9 @@ class EngineKind:
     capabilities: frozenset[str] = frozenset({"continuation", "logprobs"})
     """What a method's `needs` may ask for."""
     takes_gpus: bool = True
-    """Whether its jobs, and the trainings of its studies, are given GPUs of their own."""
+    """True if the engine's jobs, and the trainings of its studies, get GPUs of their own."""
     is_server: bool = False
-    """Whether it takes `engine.arguments` and `engine.url`. It then opens a `ServedEngine`."""
+    """True if the engine takes `engine.arguments` and `engine.url`, and so is a `ServedEngine`."""
     generates_in_trainer: bool = False
     """Whether GRPO samples with TRL's colocated vLLM, and not with the trainer's own weights."""
     packages: tuple[str, ...] = ()

@@ -62,8 +62,8 @@ class ServerMemory:
     def _calculated_gb(self, cards: int, sequences: int) -> float:
         """The memory over all cards. vLLM needs room for one whole context and enough recurrent states.
 
-        Those two share one pool. Counting every layer's state asks for several times the blocks that vLLM
-        insists on, but no more than the sequences take when they run.
+        The cache and the states share one pool. Counting every layer's state asks for several times the
+        blocks that vLLM insists on, but no more than the sequences take when they run.
         """
         cache = max(self.context * self.token_gb + self.state_gb, sequences * self.state_gb)
         # A tiny model has next to no activations.
