@@ -15,7 +15,7 @@ class Box:
     start: int
     end: int
     content: str | None
-    """None if the box is never closed."""
+    """The text inside the box, or None if the box is never closed."""
 
 
 def find_boxes(text: str) -> list[Box]:

@@ -126,7 +126,7 @@ async def sandboxed(
 
 
 def sandbox_problem() -> str | None:
-    """None if a program really runs under bubblewrap here; otherwise the cause and the remedy."""
+    """The cause and the remedy if a program cannot run under bubblewrap here, and otherwise None."""
     # In a thread, so that it can be called with or without a running event loop.
     with ThreadPoolExecutor(1) as thread:
         return thread.submit(asyncio.run, probe(Limits())).result()
