@@ -44,7 +44,7 @@ class GradedAnswer:
     problem: Problem | None
     transcript: Transcript | None
     withheld: bool
-    """Whether its text is confidential, and so left out."""
+    """True if the answer's text is confidential, and so left out."""
 
     def to_json(self) -> dict[str, Any]:
         problem, transcript = self.problem, self.transcript
