@@ -56,7 +56,7 @@ def on_shared(*runs: Outcomes) -> list[Outcomes]:
 
 
 class Pairs:
-    """For each dataset, two sides that have the same problems."""
+    """Pairs of runs to compare, one a dataset, each on the problems that its two sides share."""
 
     def __init__(self, sides: Mapping[str, list[Outcomes]]) -> None:
         self._sides = sides
