@@ -8,7 +8,7 @@ from typing import Self
 from hrbench.base.files import read_json
 
 EXAMPLES_FILE = "examples.sha256"
-"""In a checkpoint's folder, the digest of the examples that its training began with."""
+"""The file in a checkpoint's folder that holds the digest of the examples that training began with."""
 
 Metrics = Sequence[Mapping[str, float]]
 """What each step of a training logged."""

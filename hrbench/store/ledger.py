@@ -1,6 +1,6 @@
 """Which problems of each run the store can already answer or grade, so that planning replays nothing.
 
-It only informs `plan`, `doctor` and provenance. The stages go by the generations themselves.
+The ledger only informs `plan`, `doctor` and provenance. The stages go by the generations themselves.
 """
 
 import logging
