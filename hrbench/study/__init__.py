@@ -1,1 +1,1 @@
-"""From manifests and a selection to the runs that they name."""
+"""Turns manifests and a selection into runs."""

@@ -98,7 +98,7 @@ class Recipe:
     seed: int = 42
     processes: int = 1
     sharded: bool = field(default=False, metadata=OPTIONAL)
-    """Whether it trains under FSDP. Version 0.1 left this out of its keys."""
+    """True if the recipe trains under FSDP. Version 0.1 left this out of its keys."""
     after: str | None = field(default=None, compare=False)
     save_steps: int = field(default=50, compare=False)
     largest_batch: int = field(default=1, compare=False)
