@@ -20,12 +20,13 @@ from typing import Any
 
 import numpy as np
 
+from hrbench.base.call import Call
 from hrbench.base.problem import Problem, write_problems
 from hrbench.graders.grade import Reason
 from hrbench.jobs.graph import Jobs
 from hrbench.jobs.plan_file import write_plan
 from hrbench.jobs.receipts import Receipt, write_receipt
-from hrbench.results.transcripts import Call, Transcript, TranscriptWriter, read_transcripts
+from hrbench.results.transcripts import Transcript, TranscriptWriter, read_transcripts
 from hrbench.stages.data import FILE_NAME
 from hrbench.stages.evaluate.stage import ROWS_FILE
 from hrbench.study.plan import make_plan

@@ -18,12 +18,12 @@ import pandas as pd
 from hrbench.base.concurrency import interrupt
 from hrbench.errors import InputError, from_system, nearest
 from hrbench.jobs.fingerprints import check_package_unchanged
+from hrbench.manifests.method_names import MethodName, split_names
 from hrbench.results.opening import open_results
 from hrbench.results.runs import summarise
 from hrbench.review.compare import compare
 from hrbench.review.comparison_text import comparison_blocks
 from hrbench.review.show import show
-from hrbench.study.method_names import MethodName, split_names
 from hrbench.study.plan import make_plan
 from hrbench.study.selection import Selection, listed
 from hrbench.text.controls import printable_output

@@ -10,3 +10,7 @@ MANIFESTS = ROOT / "manifests"
 REPORT_LAYOUT = MANIFESTS / "report.yaml"
 SCHEMAS = MANIFESTS / "schemas"
 REFERENCE_RESULTS = ROOT / "reference_results"
+
+
+PLAN_FILE = "work/plan.json"
+"""The workflow's plan, within a results folder."""

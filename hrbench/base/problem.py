@@ -53,3 +53,7 @@ def problem_from(record: dict[str, Any]) -> Problem:
     record["options"] = tuple(record["options"])
     record["tests"] = tuple(CodeTest(**test) for test in record["tests"])
     return Problem(**record)
+
+
+def seeded_order(problems: Iterable[Problem], seed: int) -> list[Problem]:
+    return sorted(problems, key=lambda problem: digest([seed, problem.id]))

@@ -1,8 +1,10 @@
 """Finds a dataset's files: on this machine, on the hub or at a web address."""
 
 from pathlib import Path, PurePosixPath
+from typing import Any
 from urllib.parse import urlsplit
 
+from hrbench.base.digests import as_json, digest, file_digest
 from hrbench.data.hub import fetch
 from hrbench.data.spec import DatasetSpec, Download
 from hrbench.errors import InputError
@@ -35,6 +37,18 @@ def copy_at_hand(spec: DatasetSpec) -> Path | None:
     assert spec.download
     path: Path = pooch.os_cache("hrbench") / pooch.utils.unique_file_name(spec.download.url)
     return path if path.exists() else None
+
+
+def dataset_digest(spec: DatasetSpec) -> str:
+    return digest([(file.suffix, file_digest(file)) for file in dataset_files(spec)])
+
+
+def recorded_fields(spec: DatasetSpec, files: str | None) -> dict[str, Any]:
+    """A manifest's resolved fields. The digest of its files replaces their path, which may name its user."""
+    fields = {name: value for name, value in as_json(spec).items() if name != "path"}
+    if spec.hub:
+        fields["hub"]["revision"] = spec.hub.commit
+    return fields | {"files": files}
 
 
 def _local(spec: DatasetSpec, path: Path) -> list[Path]:

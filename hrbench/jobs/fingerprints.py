@@ -5,7 +5,7 @@ from pathlib import Path
 
 from hrbench.base.digests import ABSENT, digest, file_digest
 from hrbench.base.paths import PACKAGE
-from hrbench.data.sources import dataset_files
+from hrbench.data.sources import dataset_digest
 from hrbench.data.spec import DatasetSpec
 from hrbench.errors import InputError, some
 from hrbench.models.files import files_digest
@@ -46,9 +46,7 @@ def content_digest(spec: ModelSpec | DatasetSpec) -> str:
     """The digest of the files at a manifest's `path`, wherever they lie and whatever their dates."""
     assert spec.path
     try:
-        if isinstance(spec, ModelSpec):
-            return files_digest(spec.path)
-        return digest([(file.suffix, file_digest(file)) for file in dataset_files(spec)])
+        return files_digest(spec.path) if isinstance(spec, ModelSpec) else dataset_digest(spec)
     except (InputError, OSError):
         # Planning needs no files. Doctor, or the job that reads them, says what is wrong.
         return ABSENT

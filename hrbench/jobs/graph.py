@@ -20,7 +20,7 @@ from hrbench.domains.rules import domain_of
 from hrbench.errors import InputError
 from hrbench.jobs.fingerprints import code_digest, folder_digest
 from hrbench.jobs.run_records import GENERATING_CODE, RunRecords
-from hrbench.strategies.spec import BASE
+from hrbench.manifests.method_names import BASE
 from hrbench.study.plan import Plan
 from hrbench.study.runs import Run, distinct
 
@@ -108,7 +108,7 @@ class Jobs:
             [
                 folder_digest(self._study.reference_folder),
                 [file_digest(path) for path in (PAPER_NAMES, REPORT_LAYOUT)],
-                code_digest("claims", "results", "verify", "report"),
+                code_digest("claims", "results", "text", "verify", "report"),
             ],
             [self.tables],
             ["verdicts.json", "verdicts.md", "report.html", "tables", "figures", "reference"],

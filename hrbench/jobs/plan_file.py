@@ -10,7 +10,7 @@ from pathlib import Path
 from hrbench.base.files import read_text, write_json
 from hrbench.errors import InputError
 from hrbench.manifests.catalog import Snapshot
-from hrbench.study.method_names import base_of
+from hrbench.manifests.method_names import base_of
 from hrbench.study.plan import Plan
 from hrbench.study.runs import Run
 from hrbench.study.selection import Selection

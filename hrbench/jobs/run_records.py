@@ -6,6 +6,7 @@ from functools import cache, cached_property
 from typing import Any
 
 from hrbench.base.digests import as_json, digest
+from hrbench.data.sources import recorded_fields
 from hrbench.data.spec import DatasetSpec
 from hrbench.domains.rules import domain_of
 from hrbench.jobs import migrations
@@ -139,7 +140,8 @@ class RunRecords:
             "server_arguments": study.server_arguments(id),
             "prompts": {name: study.prompt(id, name) for name in ("plain", "instruction")},
         }
-        return spec_fields(study.models[id], self.files(study.models[id])) | dict(as_json(more))
+        fields = {name: value for name, value in as_json(study.models[id]).items() if name != "path"}
+        return fields | {"files": self.files(study.models[id])} | dict(as_json(more))
 
     def _method(self, model: str, id: str) -> dict[str, Any]:
         study = self._study
@@ -157,12 +159,4 @@ class RunRecords:
         )
 
     def _dataset(self, id: str) -> dict[str, Any]:
-        return spec_fields(self._study.datasets[id], self.files(self._study.datasets[id]))
-
-
-def spec_fields(spec: ModelSpec | DatasetSpec, files: str | None) -> dict[str, Any]:
-    """A manifest's resolved fields. The digest of its files replaces their path, which may name its user."""
-    fields = {name: value for name, value in as_json(spec).items() if name != "path"}
-    if isinstance(spec, DatasetSpec) and spec.hub:
-        fields["hub"]["revision"] = spec.hub.commit
-    return fields | {"files": files}
+        return recorded_fields(self._study.datasets[id], self.files(self._study.datasets[id]))

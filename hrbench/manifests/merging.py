@@ -1,6 +1,7 @@
 """Layers of manifest fields, merged as JSON merge patches (RFC 7386), each remembering its source."""
 
 import os
+import re
 from collections.abc import Mapping
 from dataclasses import dataclass
 from functools import reduce
@@ -8,6 +9,12 @@ from pathlib import Path
 from typing import Any
 
 Location = tuple[str | int, ...]
+
+OPERATIONAL = re.compile(
+    r"(shards|token_ceiling|engine\.(url|concurrency|threads|attempts|timeout|startup_timeout)"
+    r"|overrides\.models\.[^=]+\.(gpus|memory_gb|hosted\.(key|concurrency|attempts|timeout|retires)))="
+)
+"""Overrides that decide where and how fast the work is done, and no result."""
 
 
 @dataclass(frozen=True)

@@ -4,6 +4,7 @@ from collections.abc import Sequence
 from dataclasses import replace
 from typing import Any
 
+from hrbench.base.call import Call
 from hrbench.engines.hosted.finishes import read_finish
 from hrbench.engines.request import Chat, Finish, Generation, Request, Sampling
 from hrbench.errors import RunError
@@ -13,7 +14,7 @@ from hrbench.models.handle import Model
 from hrbench.models.mode_signs import expectation_of
 from hrbench.models.modes import Mode
 from hrbench.models.prompts import Prompt, Question
-from hrbench.models.reply import Call, Reply
+from hrbench.models.reply import Reply
 from hrbench.models.spec import ModelSpec
 from hrbench.models.template import Message
 

@@ -3,6 +3,7 @@
 from collections.abc import Sequence
 from dataclasses import replace
 
+from hrbench.base.call import Call
 from hrbench.engines.request import Expectation, Finish, Generation, Request
 from hrbench.engines.vocabulary import Vocabulary
 from hrbench.errors import Refusal
@@ -10,7 +11,7 @@ from hrbench.models.binding import Binding
 from hrbench.models.mode_signs import expectation_of
 from hrbench.models.modes import Mode
 from hrbench.models.prompts import Prompt, Question
-from hrbench.models.reply import Call, Origin, Reply
+from hrbench.models.reply import Origin, Reply
 
 
 class Model:

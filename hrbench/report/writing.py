@@ -16,7 +16,6 @@ from hrbench.results.opening import open_results
 from hrbench.results.references import COPY, keep_copy
 from hrbench.results.report_files import replace_report_files
 from hrbench.results.stopping import STOPPING, write_stopping
-from hrbench.study.study import Study
 from hrbench.text.markdown import to_markdown
 from hrbench.verify.display import sentences
 from hrbench.verify.display.export import review, to_json
@@ -26,10 +25,7 @@ from hrbench.verify.verification import verify
 LINKED = ("runs.csv", "problems.csv", "failures.csv", "verdicts.md", "verdicts.json", "study.json")
 
 
-def write_report(folder: Path, study: Study | None = None) -> None:
-    """Writes the report. With a `study`, it first updates the folder's copy of the reference."""
-    if study:
-        keep_copy(study.reference_folder, folder)
+def write_report(folder: Path) -> None:
     results = open_results(folder)
     if not (folder / COPY).exists():
         keep_copy(next(iter(results.references), None), folder)

@@ -7,11 +7,12 @@ from typing import Any, cast
 
 import pandas as pd
 
+from hrbench.base.call import Call
 from hrbench.base.problem import Problem
 from hrbench.results.opening import Results
 from hrbench.results.problems import RUN
 from hrbench.results.runs import plain_value, shares
-from hrbench.results.transcripts import Call, RunKey, Transcript
+from hrbench.results.transcripts import RunKey, Transcript
 from hrbench.text.blocks import Block, Quote, Section, counted
 from hrbench.text.terminal import as_text
 

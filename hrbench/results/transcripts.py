@@ -13,6 +13,7 @@ from typing import Any, Self, TypeVar
 import orjson
 import zstandard
 
+from hrbench.base.call import Call
 from hrbench.base.digests import digest
 from hrbench.base.files import MADE_AGAIN, naming
 from hrbench.base.json_lines import json_lines
@@ -20,7 +21,6 @@ from hrbench.base.problem import Problem
 from hrbench.base.typed_records import as_record
 from hrbench.domains.rules import DOMAINS
 from hrbench.errors import InputError
-from hrbench.models.reply import Call as Call
 
 TRANSCRIPTS = "transcripts"
 BUFFER_BYTES = 2**20

@@ -5,13 +5,12 @@ from typing import Any
 
 import pandas as pd
 
-from hrbench.base.problem import Problem
+from hrbench.base.problem import Problem, seeded_order
 from hrbench.errors import InputError, nearest
+from hrbench.manifests.method_names import MethodName, base_of, split_names
 from hrbench.results.names import KINDS, Kind, fold
 from hrbench.results.opening import Results
 from hrbench.results.problems import CELL, RUN
-from hrbench.study.method_names import MethodName, base_of, split_names
-from hrbench.study.plan import seeded_order
 from hrbench.verify.verification import verify
 
 SELECTORS = ("table", "claim", "models", "methods", "datasets", "basis", "problems", "limit")

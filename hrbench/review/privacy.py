@@ -7,7 +7,7 @@ from pathlib import Path, PurePosixPath
 from typing import Any
 
 from hrbench.errors import WITHHELD
-from hrbench.study.selection import OPERATIONAL
+from hrbench.manifests.merging import OPERATIONAL
 
 REMOVED = "removed"
 SHORTEST_KEY = 12

@@ -1,12 +1,12 @@
 """The `data` stage, and the seeded order in which later stages take its problems."""
 
-from hrbench.base.problem import Problem, problems_digest, read_problems, write_problems
+from hrbench.base.problem import Problem, problems_digest, read_problems, seeded_order, write_problems
 from hrbench.errors import InputError
 from hrbench.jobs.fingerprints import content_digest
 from hrbench.jobs.graph import Job
 from hrbench.jobs.receipts import Receipt, write_receipt
 from hrbench.jobs.run_records import RunRecords
-from hrbench.study.plan import Plan, seeded_order
+from hrbench.study.plan import Plan
 
 FILE_NAME = "problems.jsonl"
 

@@ -6,12 +6,10 @@ from dataclasses import dataclass, field
 from typing import Any, Self
 
 from hrbench.manifests.catalog import Manifest
+from hrbench.manifests.method_names import BASE
 from hrbench.strategies.live_sources import live_sources
 from hrbench.strategies.loading import Strategy, bind_parameters, load_function
 from hrbench.strategies.sources import SourceFile, code_of, is_built_in
-
-BASE = "base"
-"""The name in a method's `roles` for the model's own weights."""
 
 
 @dataclass(frozen=True)

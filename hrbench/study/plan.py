@@ -6,22 +6,20 @@ from contextlib import suppress
 from dataclasses import dataclass, field, replace
 from pathlib import Path
 
-from hrbench.base.digests import digest
-from hrbench.base.problem import Problem
+from hrbench.base.paths import PLAN_FILE
+from hrbench.base.problem import Problem, seeded_order
 from hrbench.claims.baselines import Baselines, read_names
 from hrbench.claims.reading import read_claims
 from hrbench.engines.devices import visible_gpus
 from hrbench.errors import InputError, nearest
+from hrbench.manifests.method_names import base_of
 from hrbench.models.modes import Mode
 from hrbench.store.root import Store
 from hrbench.strategies.routing import offered_modes
 from hrbench.strategies.sources import start_afresh
-from hrbench.study.method_names import base_of
 from hrbench.study.runs import Run, Scope, distinct
 from hrbench.study.selection import Selection
 from hrbench.study.study import Study
-
-PLAN_FILE = "work/plan.json"
 
 
 @dataclass(frozen=True)
@@ -68,10 +66,6 @@ class Plan:
         """How many problems a run will have, if that is known before its dataset is loaded."""
         size = self.study.datasets[run.dataset].rows or 0
         return len(self.places(run, size)) or None
-
-
-def seeded_order(problems: Iterable[Problem], seed: int) -> list[Problem]:
-    return sorted(problems, key=lambda problem: digest([seed, problem.id]))
 
 
 def make_plan(selection: Selection) -> Plan:

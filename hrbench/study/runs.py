@@ -7,7 +7,7 @@ from math import prod
 from typing import Any, Self
 
 from hrbench.manifests.catalog import Manifest
-from hrbench.study.method_names import MethodName, base_of
+from hrbench.manifests.method_names import MethodName, base_of
 
 MAX_RUNS = 20_000
 

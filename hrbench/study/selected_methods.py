@@ -7,9 +7,8 @@ from pathlib import Path
 from hrbench.errors import InputError
 from hrbench.manifests.catalog import SUFFIXES, Manifest, checked
 from hrbench.manifests.merging import Layer, anchor_paths
+from hrbench.manifests.method_names import BASE, MethodName
 from hrbench.strategies.loading import Strategy, load_function
-from hrbench.strategies.spec import BASE
-from hrbench.study.method_names import MethodName
 from hrbench.study.runs import Grid
 from hrbench.study.selection import Selection
 

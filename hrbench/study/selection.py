@@ -8,9 +8,9 @@ from typing import Any, Self
 
 from hrbench.base.digests import digest
 from hrbench.errors import InputError, nearest
-from hrbench.manifests.merging import located
+from hrbench.manifests.merging import OPERATIONAL, located
+from hrbench.manifests.method_names import MethodName, base_of, split_names
 from hrbench.strategies.loading import Strategy
-from hrbench.study.method_names import MethodName, base_of, split_names
 
 LISTS = ("table", "claim", "models", "methods", "datasets", "basis", "problems")
 SHORTCUTS = {
@@ -21,11 +21,6 @@ SHORTCUTS = {
     "token_ceiling": "token_ceiling",
 }
 """Overrides that are common enough to have a name of their own."""
-OPERATIONAL = re.compile(
-    r"(shards|token_ceiling|engine\.(url|concurrency|threads|attempts|timeout|startup_timeout)"
-    r"|overrides\.models\.[^=]+\.(gpus|memory_gb|hosted\.(key|concurrency|attempts|timeout|retires)))="
-)
-"""Overrides that decide where and how fast the work is done, and no result."""
 LONGEST_NAME = 80
 
 

@@ -19,12 +19,12 @@ from hrbench.engines.vllm.arguments import deciding
 from hrbench.errors import InputError, nearest
 from hrbench.manifests.catalog import FOLDERS, Catalog, Manifest, Snapshot, checked
 from hrbench.manifests.merging import Layer, patch
+from hrbench.manifests.method_names import MethodName, base_of
 from hrbench.manifests.reading import read_yaml
 from hrbench.models.prompts import Prompt
 from hrbench.models.spec import ModelSpec
 from hrbench.strategies.spec import MethodSpec
 from hrbench.study.judge_spec import JudgeSpec
-from hrbench.study.method_names import MethodName, base_of
 from hrbench.study.overrides import EVERY, command_line_layer, patches, switched
 from hrbench.study.recipe import Recipe
 from hrbench.study.runs import Run, Scope, distinct, expand, read_grids

@@ -70,7 +70,10 @@ def _call_stage(jobs: Jobs, job: Job, threads: int) -> None:
             stage.write_tables(jobs)
             write_receipt(job, Receipt())
         case "report":
-            stage.write_report(plan.folder, plan.study)
+            from hrbench.results.references import keep_copy
+
+            keep_copy(plan.study.reference_folder, plan.folder)
+            stage.write_report(plan.folder)
             # Snakemake's own report carries this copy.
             (job.folder / "tables").mkdir(parents=True, exist_ok=True)
             for file in report_files(plan.folder):

@@ -2,8 +2,8 @@
 
 from dataclasses import replace
 
+from hrbench.base.call import Call
 from hrbench.base.problem import Problem
-from hrbench.models.reply import Call
 from hrbench.report.writing import write_report
 from hrbench.results.stopping import Evidence, Look, Stopping
 from hrbench.results.study_json import DatasetInfo, MethodInfo, ModelInfo, TableInfo

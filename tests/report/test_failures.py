@@ -6,8 +6,8 @@ from dataclasses import replace
 import pandas as pd
 import pytest
 
+from hrbench.base.call import Call
 from hrbench.cli.main import main
-from hrbench.models.reply import Call
 from hrbench.report.failures import FailureCases
 from hrbench.report.layout import layout_of
 from hrbench.report.writing import write_report

@@ -4,16 +4,10 @@ from pathlib import Path
 
 import pytest
 
+from hrbench.base.call import Call
 from hrbench.errors import InputError
 from hrbench.models.modes import Mode
-from hrbench.results.transcripts import (
-    Call,
-    Transcript,
-    TranscriptWriter,
-    read_asked,
-    read_transcripts,
-    run_file,
-)
+from hrbench.results.transcripts import Transcript, TranscriptWriter, read_asked, read_transcripts, run_file
 from tests.chat_server import MODES, ChatServer
 from tests.completions_server import CompletionsServer
 from tests.in_process import quiz, run_stages

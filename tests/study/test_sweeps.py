@@ -4,7 +4,7 @@ import re
 import pytest
 
 from hrbench.errors import InputError
-from hrbench.study.method_names import MethodName, split_names
+from hrbench.manifests.method_names import MethodName, split_names
 from hrbench.study.selection import Selection
 from tests.currency.quiz import RESULTS, number_of, verdicts
 from tests.in_process import jobs_of

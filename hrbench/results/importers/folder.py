@@ -8,6 +8,7 @@ from pathlib import Path
 import pandas as pd
 
 from hrbench.base.csv_tables import read_sheet
+from hrbench.base.paths import PLAN_FILE
 from hrbench.base.problem import Problem
 from hrbench.errors import WITHHELD, InputError
 from hrbench.graders.markers import split_response
@@ -41,7 +42,6 @@ from hrbench.results.transcripts import (
     write_asked,
 )
 from hrbench.results.writing import Contents, write_results
-from hrbench.study.plan import PLAN_FILE
 
 
 def check_output(folder: Path) -> None:

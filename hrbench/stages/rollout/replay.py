@@ -6,17 +6,17 @@ from dataclasses import dataclass, field, replace
 from functools import cache
 from typing import Any
 
-from hrbench.base.problem import Problem
+from hrbench.base.call import Call
+from hrbench.base.problem import Problem, seeded_order
 from hrbench.data.sources import copy_at_hand
 from hrbench.engines.request import Engine, Generation, Request, Source
 from hrbench.errors import HRBenchError, InputError
 from hrbench.jobs.graph import Jobs
-from hrbench.models.reply import Call
 from hrbench.results.transcripts import Transcript
 from hrbench.stages.rollout.job_model import JobModel, bind_roles, open_job_model
 from hrbench.stages.rollout.run_strategy import attempt
 from hrbench.store.generations import NotStored
-from hrbench.study.plan import Plan, seeded_order
+from hrbench.study.plan import Plan
 from hrbench.study.runs import Run
 
 

@@ -6,13 +6,14 @@ from collections.abc import Mapping
 from dataclasses import dataclass
 from pathlib import Path
 
+from hrbench.base.call import Call
 from hrbench.base.problem import Problem
 from hrbench.errors import HRBenchError, RunError, quoted
 from hrbench.models.binding import Binding
 from hrbench.models.chat import ChatModel
 from hrbench.models.handle import Model
 from hrbench.models.prompts import Prompt, Question
-from hrbench.models.reply import Call, Reply
+from hrbench.models.reply import Reply
 from hrbench.strategies.answer import Answer
 from hrbench.strategies.loading import place_of
 from hrbench.strategies.sources import is_library

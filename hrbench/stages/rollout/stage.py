@@ -5,13 +5,13 @@ from collections.abc import Sequence
 from contextlib import ExitStack
 from dataclasses import asdict
 
+from hrbench.base.call import Call
 from hrbench.base.concurrency import for_each
 from hrbench.base.problem import Problem
 from hrbench.errors import HRBenchError, MachineError
 from hrbench.jobs.graph import Job, Training
 from hrbench.jobs.receipts import read_receipt, write_receipt
 from hrbench.jobs.run_records import RunRecords
-from hrbench.models.reply import Call
 from hrbench.results.transcripts import Transcript, TranscriptWriter
 from hrbench.stages.data import first_problems
 from hrbench.stages.rollout.failures import Failures

@@ -3,9 +3,9 @@
 import os
 
 from hrbench.jobs.run_records import RunRecords
+from hrbench.manifests.method_names import base_of
 from hrbench.results.study_json import DatasetInfo, Description, MethodInfo, ModelInfo, RunInfo, TableInfo
 from hrbench.study.judge_spec import JudgeSpec
-from hrbench.study.method_names import base_of
 from hrbench.study.plan import Plan
 from hrbench.study.runs import Run, Scope, distinct
 from hrbench.study.study import Departure, Study

@@ -4,13 +4,14 @@ import asyncio
 from collections.abc import Sequence
 from dataclasses import dataclass, replace
 
+from hrbench.base.call import Call
 from hrbench.base.problem import Problem
 from hrbench.graders.grade import Output
 from hrbench.models.binding import Binding
 from hrbench.models.handle import Model
 from hrbench.models.modes import Mode
 from hrbench.models.prompts import Prompt, Question
-from hrbench.models.reply import Call, Reply
+from hrbench.models.reply import Reply
 from hrbench.stages.train.examples import Example, Rollout, Tokens, choose, reject
 from hrbench.stages.train.inputs import TrainingInputs
 from hrbench.stages.train.ungraded import GroupGrader

@@ -2,8 +2,7 @@
 
 from collections.abc import Iterator
 
-from hrbench.jobs.fingerprints import content_digest
-from hrbench.jobs.run_records import spec_fields
+from hrbench.data.sources import dataset_digest, recorded_fields
 from hrbench.manifests.catalog import Catalog
 from hrbench.results.known_datasets import dataset_spec
 from hrbench.results.study_json import Description
@@ -17,7 +16,7 @@ def dataset_warnings(description: Description) -> Iterator[str]:
     for id in sorted(used.intersection(Catalog().ids("dataset"))):
         spec = dataset_spec(id)
         info, theirs = description.datasets[id], (description.settings or {}).get("datasets", {}).get(id)
-        ours = spec_fields(spec, content_digest(spec) if spec.path else None)
+        ours = recorded_fields(spec, dataset_digest(spec) if spec.path else None)
         fields = [name for name in PROBLEM_FIELDS if theirs and theirs.get(name) != ours.get(name)]
         if info.size not in (None, spec.rows):
             fields.append(f"size ({info.size:,} problems, not {spec.rows:,})")

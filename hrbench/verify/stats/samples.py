@@ -13,13 +13,13 @@ from numpy.typing import NDArray
 
 from hrbench.claims.quantities import AVERAGE, SHARES, Cell, Quantity
 from hrbench.manifests.catalog import Catalog
+from hrbench.manifests.method_names import BASE
 from hrbench.results.opening import Results
 from hrbench.results.problem_sets import Part
 from hrbench.results.problems import RUN
 from hrbench.results.runs import amounts, shares
 from hrbench.results.study_json import RunInfo
 from hrbench.results.transcripts import RunKey
-from hrbench.strategies.spec import MethodSpec
 from hrbench.verify.stats.copies import copied_pairs
 
 Array = NDArray[np.float64]
@@ -294,8 +294,8 @@ class Samples:
 def _is_trained_built_in(method: str) -> bool:
     """True for a built-in method with a recipe. A table with no study does not say this itself."""
     catalog = Catalog()
-    known = method in catalog.ids("method")
-    return known and bool(MethodSpec.from_manifest(catalog.load("method", method, method)).recipes)
+    fields = catalog.load("method", method, method).fields if method in catalog.ids("method") else {}
+    return any(weights != BASE for weights in fields.get("roles", {}).values())
 
 
 def failures_note(count: int) -> str:

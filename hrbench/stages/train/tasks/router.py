@@ -4,13 +4,14 @@ import asyncio
 from dataclasses import dataclass, replace
 from typing import Any
 
+from hrbench.base.call import Call
 from hrbench.base.problem import Problem
 from hrbench.errors import RunError
 from hrbench.models.binding import Binding
 from hrbench.models.handle import Model
 from hrbench.models.modes import Mode
 from hrbench.models.prompts import Prompt, Question
-from hrbench.models.reply import Call, Reply
+from hrbench.models.reply import Reply
 from hrbench.stages.rollout.run_strategy import Attempt
 from hrbench.stages.train.examples import Example, Rollout
 from hrbench.stages.train.task_context import question

@@ -10,6 +10,8 @@ from typing import Any, Self
 
 from hrbench.errors import InputError
 
+BASE = "base"
+"""The name in a method's `roles` for the model's own weights."""
 MAX_VALUES = 1000
 """The most values that one sweep may have."""
 
