@@ -32,6 +32,7 @@ _imported_earlier: set[str] = set()
 class SourceFile:
     stem: str
     text: bytes
+    built_in: bool = False
 
     @property
     def digest(self) -> str:
@@ -119,7 +120,7 @@ def import_graph(root: ModuleSpec) -> dict[str, tuple[ModuleSpec, list[str]]]:
 
 def read_source(spec: ModuleSpec) -> SourceFile:
     path = Path(str(spec.origin))
-    return SourceFile(path.stem, path.read_bytes())
+    return SourceFile(path.stem, path.read_bytes(), is_built_in(spec.name))
 
 
 def is_built_in(module: str) -> bool:

@@ -55,7 +55,9 @@ def load_reward(manifest: Manifest) -> Reward | None:
         return None
     # Not the function's own name, which all the functions from one factory or decorator share.
     name = manifest.fields["reward"].rpartition(":")[2]
-    reward = Reward(function, code_of(name, sources), bind_parameters(function, manifest, "reward"))
+    # An upgrade rewrites hrbench's own files, and must not train the recipe again.
+    own = [file for file in sources if not file.built_in] or sources
+    reward = Reward(function, code_of(name, own), bind_parameters(function, manifest, "reward"))
     for outcome in TRIALS:
         try:
             reward(outcome)

@@ -7,7 +7,10 @@ from statistics import fmean
 
 import pytest
 
+from hrbench.base.digests import file_digest
 from hrbench.cli.main import main
+from hrbench.study.selection import Selection
+from hrbench.study.study import Study
 
 ROOT = Path(__file__).resolve().parents[3]
 EXAMPLE = ROOT / "examples" / "own_reward"
@@ -101,3 +104,9 @@ def test_the_example_teaches_the_router_to_think_less_if_tokens_are_dear_and_mor
     assert dear + 0.15 < before < free - 0.15
     failure = json.loads((folder / "study.json").read_text())["runs"][-1]["failure"]
     assert "late.py:2: the reward late raised AssertionError" in failure and "decision='think'" in failure
+
+
+def test_a_rewards_key_holds_only_the_users_own_files(plan):
+    imports = "from hrbench.strategies.outcome import efficiency_reward\n"
+    assert plan(f"{imports}def mine(o): return efficiency_reward(o)")[0] == 0
+    assert Study(Selection("mine")).recipes["own"].reward.code == f"mine {file_digest(Path('my.py'))}"
