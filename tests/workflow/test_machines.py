@@ -32,8 +32,8 @@ def test_braces_in_an_override_are_no_wildcards(project):
 def test_results_of_a_newer_format_are_refused_before_snakemake_can_delete_them(project):
     project.study(["no_think"])
     (project.folder / "results/mine").mkdir(parents=True)
-    (project.folder / "results/mine/study.json").write_text('{"format": 2}')
-    assert "format 2 is newer than 1" in project.hrbench("run", "--study=mine", status=2).stderr
+    (project.folder / "results/mine/study.json").write_text('{"format": 3}')
+    assert "format 3 is newer than 2" in project.hrbench("run", "--study=mine", status=2).stderr
     assert (project.folder / "results/mine/study.json").exists()
 
 
