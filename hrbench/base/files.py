@@ -11,6 +11,7 @@ from typing import Any
 from hrbench.errors import InputError, from_system
 
 MADE_AGAIN = "Run the workflow, which makes it again from the store."
+ANOTHER_COPY = "Ask for another copy."
 
 
 def read_text(path: Path) -> str:
@@ -23,10 +24,17 @@ def read_text(path: Path) -> str:
 
 def read_json(path: Path, remedy: str, kind: Callable[[Any], Any] = dict) -> Any:
     """Reads a JSON file that hrbench wrote. If it is damaged, the error gives `remedy`."""
-    try:
+    with reading(path, remedy):
         return kind(json.loads(read_text(path)))
-    except (ValueError, TypeError, LookupError, AttributeError, RecursionError) as error:
-        raise InputError(f"{path}: damaged ({error}). {remedy}") from None
+
+
+@contextmanager
+def reading(place: object, remedy: str, *more: type[Exception]) -> Iterator[None]:
+    """Reports as damage the errors that data of the wrong shape raises in the block, and those of `more`."""
+    try:
+        yield
+    except (ValueError, TypeError, LookupError, AttributeError, RecursionError, *more) as error:
+        raise InputError(f"{place}: damaged ({error}). {remedy}") from None
 
 
 @contextmanager

@@ -9,12 +9,14 @@ from typing import Any
 from jinja2 import Environment, PackageLoader, StrictUndefined
 from markupsafe import Markup
 
+from hrbench.base.files import MADE_AGAIN, reading
 from hrbench.errors import Exit
 from hrbench.report import glossary
 from hrbench.report.evidence import bar
 from hrbench.report.examples import excerpt, gold_answer, show_command
 from hrbench.report.provenance import departure_rows, provenance_rows
 from hrbench.report.settings import Settings
+from hrbench.results.study_json import FILE_NAME
 from hrbench.text.blocks import counted
 from hrbench.verify.display import sentences
 from hrbench.verify.display.verdict_text import SUMMARY, ClaimRow, NumberRow, VerdictText
@@ -35,6 +37,12 @@ def render(verification: Verification, verdicts: VerdictText, **parts: Any) -> s
     tone = {Exit.OK: "good" if confirmed else "open", Exit.FAILED: "bad"}.get(verdicts.status, "open")
     # With nothing to hold them against, the results are the outcome.
     unchecked = not (verdicts.applies or verdicts.numbers or verdicts.claims)
+    with reading(f"{FILE_NAME}: settings", MADE_AGAIN):
+        own = Settings(description, names)
+        settings = {
+            part.__name__: list(part())
+            for part in (own.study, own.models, own.datasets, own.methods, own.prompts)
+        }
     return (
         _environment()
         .get_template("report.html")
@@ -52,7 +60,7 @@ def render(verification: Verification, verdicts: VerdictText, **parts: Any) -> s
             stopping=verification.stopping,
             gaps=sorted(verification.gaps, key=lambda gap: gap.kind == "absent"),
             with_failed_problems=[run for run in description.runs if run.failed_problems and not run.failure],
-            settings=Settings(description, names),
+            settings=settings,
             departures=departure_rows(description, names),
             provenance=provenance_rows(description, names),
             words=glossary.Definitions(glossary.terms()),

@@ -14,7 +14,7 @@ from dataclasses import dataclass
 from pathlib import Path
 
 from hrbench.base.digests import file_digest
-from hrbench.base.files import MADE_AGAIN, naming, replacing
+from hrbench.base.files import ANOTHER_COPY, MADE_AGAIN, naming, reading, replacing
 from hrbench.errors import InputError
 from hrbench.results.transcripts import TRANSCRIPTS
 
@@ -46,7 +46,7 @@ def naming_pack(pack: Pack | None) -> Iterator[None]:
         if not pack:
             raise
         message = str(error).replace(str(pack.folder), str(pack.path))
-        raise type(error)(message.replace(MADE_AGAIN, "Ask for another copy.")) from None
+        raise type(error)(message.replace(MADE_AGAIN, ANOTHER_COPY)) from None
 
 
 def write_pack(folder: Path, path: Path) -> None:
@@ -74,22 +74,12 @@ def is_pack(path: Path) -> bool:
 
 
 def read_pack(path: Path) -> Pack:
-    try:
+    with reading(path, ANOTHER_COPY, zipfile.BadZipFile, zlib.error, EOFError, RuntimeError):
         folder = path if path.is_dir() else _unpack(path)
         contents = json.loads((folder / CONTENTS).read_bytes())
         if (found := contents["format"]) > FORMAT:
             raise InputError(f"{path}: format {found} is newer than {FORMAT}. Upgrade hrbench to open it.")
         written, present = dict(contents["sha256"]), _checksums(folder)
-    except (
-        zipfile.BadZipFile,
-        zlib.error,
-        EOFError,
-        RuntimeError,
-        ValueError,
-        LookupError,
-        TypeError,
-    ) as error:
-        raise InputError(f"{path}: damaged ({error}). Ask for another copy.") from None
     return Pack(
         path, folder, [name for name in {**written, **present} if written.get(name) != present.get(name)]
     )

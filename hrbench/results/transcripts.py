@@ -15,12 +15,11 @@ import zstandard
 
 from hrbench.base.call import Call
 from hrbench.base.digests import digest
-from hrbench.base.files import MADE_AGAIN, naming
+from hrbench.base.files import MADE_AGAIN, naming, reading
 from hrbench.base.json_lines import json_lines
 from hrbench.base.problem import Problem
 from hrbench.base.typed_records import as_record
 from hrbench.domains.rules import DOMAINS
-from hrbench.errors import InputError
 
 TRANSCRIPTS = "transcripts"
 BUFFER_BYTES = 2**20
@@ -182,7 +181,5 @@ def _problem(record: dict[str, Any]) -> Problem:
 def read_lines(path: Path, build: Callable[[dict[str, Any]], T]) -> Iterator[T]:
     if not (path.exists() or (path := in_pack(path)).exists()):
         return
-    try:
+    with reading(path, MADE_AGAIN):
         yield from (build(record) for _, record in json_lines(path, MADE_AGAIN, orjson.loads))
-    except (ValueError, TypeError, LookupError) as error:
-        raise InputError(f"{path}: damaged ({error}). {MADE_AGAIN}") from None

@@ -4,6 +4,7 @@ from collections.abc import Mapping
 from dataclasses import astuple, dataclass, replace
 from typing import Any
 
+from hrbench.base.files import ANOTHER_COPY, reading
 from hrbench.base.problem import Problem, problems_digest
 from hrbench.data.loading import load_problems
 from hrbench.data.sources import copy_at_hand
@@ -38,7 +39,7 @@ def grading_inputs(results: Results, id: str, specs: Mapping[str, DatasetSpec]) 
     description, notes = results.description, []
     runs = [run for run in description.runs if run.dataset == id]
     settings = (description.settings or {}).get("datasets", {}).get(id, {})
-    try:
+    with reading(f"{FILE_NAME}: settings.datasets.{id}", ANOTHER_COPY):
         grading = _grading(settings.get("grading", {}))
         layout = (
             {"options": OptionLayout(**settings["options"]), "call_tests": settings["call_tests"]}
@@ -46,10 +47,6 @@ def grading_inputs(results: Results, id: str, specs: Mapping[str, DatasetSpec]) 
             else {}
         )
         version = int(settings["grader_version"]) if settings else None
-    except (TypeError, ValueError, LookupError, AttributeError) as error:
-        raise InputError(
-            f"{FILE_NAME}: settings.datasets.{id}: damaged ({error!r}). Ask for another copy."
-        ) from None
     if grading.tolerance > GradingSpec.tolerance:
         notes.append(f"The study lets a program's decimals on {id} be off by {grading.tolerance:g}.")
     theirs = {problem.id: problem for problem in results.asked(id)}

@@ -312,6 +312,12 @@ def test_a_damaged_description_is_bad_input_and_never_a_verdict(quiz):
             assert "study.json: damaged" in quiz.hrbench(*words, status=2), text[:80]
 
 
+def test_damage_deep_in_the_settings_is_bad_input_where_a_pack_shows_them(quiz):
+    quiz.run("--output=out")
+    edit_description(lambda fields: fields["settings"]["models"]["pupil"].update(prompts=5), "out/mine")
+    assert "study.json: settings: damaged" in quiz.hrbench("pack", "out/mine", status=2)
+
+
 def test_a_repeat_that_the_study_has_gained_since_is_absent(quiz):
     quiz.run()
     quiz.study(runs={"all": {"models": ["pupil"], "methods": ["no_think"], "repeats": [1]}})

@@ -13,7 +13,7 @@ from typing import Any
 
 from hrbench.base.cell_values import texts_in
 from hrbench.base.digests import file_digest
-from hrbench.base.files import read_json
+from hrbench.base.files import ANOTHER_COPY, read_json
 from hrbench.base.json_lines import json_lines
 from hrbench.results.importers.copies import mark
 from hrbench.results.importers.log import Log, LogSample, Score, understanding
@@ -25,7 +25,6 @@ _STAMP = r"(?P<stamp>\d{4}-\d\d-\d\dT[\d.-]+)"
 SAMPLES = re.compile(rf"samples_(?P<task>.+)_{_STAMP}\.jsonl")
 _RESULTS = re.compile(rf".*_{_STAMP}\.json")
 _NOT_METRICS = re.compile("doc(_id)?|target|arguments|(filtered_)?resps|.*_hash")
-_REMEDY = "Ask for another copy."
 
 
 def samples_files(results: Path) -> list[Path]:
@@ -36,14 +35,14 @@ def samples_files(results: Path) -> list[Path]:
 def tasks_without_samples(results: Path) -> list[str]:
     found = {named["task"] for path in samples_files(results) if (named := SAMPLES.fullmatch(path.name))}
     with understanding(results, TOOL):
-        return [task for task in read_json(results, _REMEDY).get("configs", ()) if task not in found]
+        return [task for task in read_json(results, ANOTHER_COPY).get("configs", ()) if task not in found]
 
 
 def read_log(path: Path) -> Log:
     named = SAMPLES.fullmatch(path.name)
     task = named["task"] if named else path.stem.removeprefix("samples_")
     beside = sorted(path.parent.glob(f"*_{named['stamp']}.json")) if named else []
-    results = read_json(beside[0], _REMEDY) if beside else {}
+    results = read_json(beside[0], ANOTHER_COPY) if beside else {}
     with understanding(beside[0] if beside else path, TOOL):
         reported = {
             key: value if isinstance(value, int | float) else None
@@ -84,7 +83,7 @@ def read_log(path: Path) -> Log:
 def _rows(path: Path, filters: Sequence[str], faults: list[str]) -> dict[str, dict[str, Any]]:
     """The rows of a samples file, by problem and by filter."""
     rows: dict[str, dict[str, Any]] = defaultdict(dict)
-    for line, row in json_lines(path, _REMEDY, faults=faults):
+    for line, row in json_lines(path, ANOTHER_COPY, faults=faults):
         with understanding(line, TOOL):
             earlier = rows[str(row["doc_id"])]
             # Before 0.4.7 a row did not name its filter, and the filters were written one after another.
