@@ -47,8 +47,9 @@ class Fault(NamedTuple):
 
 def regrade(results: Results, specs: Mapping[str, DatasetSpec] | None = None, workers: int = 1) -> Regrading:
     """Grades all replies again. `specs` are any datasets that are not in ./manifests or built in."""
-    if results.edition and results.stored.description.imported:
-        # An import that is held to a study or a reference has their names, which its transcripts do not.
+    own = results.stored.description
+    if results.edition and (own.imported or own.settings != results.description.settings):
+        # Results that are held to another study or reference have lost their own names and settings.
         results = results.stored
     with naming_pack(results.pack):
         return asyncio.run(_Regrader(results).run(specs or {}, workers))

@@ -155,6 +155,8 @@ def test_a_judges_verdicts_and_uncharged_calls_are_no_disagreement(quiz):
     assert (found(document), unchecked(document, "a judge's verdict")) == ([], 10)
     assert "counts no tokens for these calls: solve" in document["regrade"]["notes"][0]
     assert quiz.verify("--study=mine", "--methods=no_think", "--regrade")["regrade"]["graded"] == 20
+    alone = quiz.verify("--results=results/mine/problems.csv", "--reference=expected", "--regrade")
+    assert found(alone) == []
 
 
 def test_programs_run_in_the_sandbox_or_not_at_all_whatever_the_results_ask(quiz, monkeypatch):
