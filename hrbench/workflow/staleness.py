@@ -4,7 +4,6 @@ import asyncio
 import sys
 from collections.abc import Mapping
 from contextlib import redirect_stdout, suppress
-from dataclasses import dataclass
 
 from hrbench.base.digests import ABSENT
 from hrbench.claims.quantities import Cell
@@ -12,6 +11,7 @@ from hrbench.data.spec import DatasetSpec
 from hrbench.errors import HRBenchError, some
 from hrbench.jobs.graph import Jobs
 from hrbench.models.spec import ModelSpec
+from hrbench.results.caveats import Caveat
 from hrbench.results.opening import Results
 from hrbench.results.setting_differences import cell_differences
 from hrbench.results.study_json import RunInfo
@@ -20,21 +20,13 @@ from hrbench.study.plan import Plan
 from hrbench.study.runs import Run, distinct
 
 
-@dataclass(frozen=True)
-class Staleness:
-    changes: dict[Cell, list[str]]
-    """For each stale run, what has changed, such as `no_think.sampling.temperature (0.0 to 0.5)`."""
-    unchecked: list[str]
-    """Warnings of what could have changed unseen."""
-
-
-def find_stale_runs(plan: Plan, results: Results) -> Staleness:
-    """Holds the records of a folder's runs against those of the plan's.
+def find_stale_runs(plan: Plan, results: Results) -> tuple[dict[Cell, list[str]], list[Caveat]]:
+    """Gives what has changed for each stale run, and caveats on what could have changed unseen.
 
     A user's strategy can depend on more than its code, such as a file of weights, so it is also replayed.
     """
     study, jobs, found = plan.study, Jobs(plan), results.description
-    planned, made = jobs.records.settings(), {(*info.cell, info.repeat): info for info in found.runs}
+    planned, made = jobs.records.settings(), {info.key: info for info in found.runs}
     changes: dict[Cell, list[str]] = {}
     own: dict[Run, RunInfo] = {}
     for run in (run for run in plan.runs if run.key in made):
@@ -48,8 +40,10 @@ def find_stale_runs(plan: Plan, results: Results) -> Staleness:
     # What a strategy prints would otherwise be mixed into a command's JSON.
     with redirect_stdout(sys.stderr):
         alike = asyncio.run(_replay(jobs, own, results)) if own else {}
-    for run in (run for run in own if alike.get(run) is False or results.was_replaced(run.key)):
-        changes[own[run].cell] = [f"something that {run.method} reads, such as a file"]
+    for run, info in own.items():
+        if alike.get(run) is False or results.was_replaced(run.key):
+            changes[info.cell] = [f"something that {run.method} reads, such as a file"]
+    unknown = [run for run, info in own.items() if alike.get(run) is None and info.cell not in changes]
     specs: list[ModelSpec | DatasetSpec] = [study.models[id] for id in distinct(plan.runs, "model")]
     specs += [study.datasets[id] for id in distinct(plan.runs, "dataset")]
     unchecked = [
@@ -57,14 +51,12 @@ def find_stale_runs(plan: Plan, results: Results) -> Staleness:
         for spec in specs
         if jobs.records.files(spec) == ABSENT
     ]
-    if unreplayed := distinct(
-        (run for run in own if alike.get(run) is None and own[run].cell not in changes), "method"
-    ):
+    if unreplayed := distinct(unknown, "method"):
         unchecked.append(
             f"A change in a file that {some(unreplayed)} reads is not seen, since "
             "it cannot be replayed: its replies or problems are not on this machine, or it decides at random."
         )
-    return Staleness(changes, unchecked)
+    return changes, [Caveat("unchecked", text) for text in unchecked]
 
 
 async def _replay(jobs: Jobs, runs: Mapping[Run, RunInfo], results: Results) -> dict[Run, bool | None]:

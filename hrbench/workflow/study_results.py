@@ -28,23 +28,21 @@ def planned_study(plan: Plan, *, binding: bool = True) -> PlannedStudy:
     planned = describe(plan)
 
     def staleness(results: Results) -> tuple[dict[Cell, Unusable], list[Caveat]]:
-        held, found = plan, results.description
-        if found.stopping:
-            # A settled folder has the problems and repeats that `settle` chose, not the study's.
-            first = dict.fromkeys(distinct(plan.runs, "dataset"), (1, 1))
-            held = with_draws(plan, first | dict(found.stopping.looks[-1].draws))
-        stale = find_stale_runs(held, results)
-        caveats = [Caveat("unchecked", text) for text in stale.unchecked]
-        if not stale.changes:
+        found, stopping = results.description, results.description.stopping
+        # A settled folder has the problems and repeats that `settle` chose, not the study's.
+        held = with_draws(plan, stopping.looks[-1].draws) if stopping else plan
+        changes, caveats = find_stale_runs(held, results)
+        if not changes:
             return {}, caveats
-        changed = some(list(dict.fromkeys(field for fields in stale.changes.values() for field in fields)))
+        changed = some(list(dict.fromkeys(field for fields in changes.values() for field in fields)))
         if not (binding and found.overrides == planned.overrides):
             return {}, [Caveat("stale", f"The study on this machine differs in: {changed}."), *caveats]
         rerun = Selection.from_config(found.selectors).arguments()[1:]
-        command = shlex.join(["hrbench", "run", *planned.command, *rerun])
+        rerun += [f"--budget={stopping.budget}", f"--scope={stopping.scope}"] if stopping else []
+        command = shlex.join(["hrbench", "settle" if stopping else "run", *planned.command, *rerun])
         unusable = {
             cell: Unusable("stale", f"is stale, after a change of {some(list(dict.fromkeys(fields)))}")
-            for cell, fields in stale.changes.items()
+            for cell, fields in changes.items()
         }
         advice = Caveat("stale", f"Changed since these results were made: {changed}. Run: {command}")
         return unusable, [advice, *caveats]
@@ -57,7 +55,7 @@ def own_results(plan: Plan) -> Path | Results:
     selection = plan.selection
     # Without the selectors, but with the switches and overrides, since those make other results.
     whole = Selection.from_config(selection.config(selectors=False)).folder(plan.study.id)
-    settled = with_draws(plan, dict.fromkeys(distinct(plan.runs, "dataset"), (1, 1))).folder
+    settled = with_draws(plan, {}).folder
     for folder in (plan.folder, whole, settled):
         if (folder / FILE_NAME).exists():
             if folder != plan.folder:
@@ -69,7 +67,8 @@ def own_results(plan: Plan) -> Path | Results:
 
 
 def with_draws(plan: Plan, draws: Draws) -> Plan:
-    """The same models, methods and datasets, on these problems and repeats."""
+    """The same models, methods and datasets, on these draws. A dataset without one gets one answer."""
+    draws = dict.fromkeys(distinct(plan.runs, "dataset"), (1, 1)) | dict(draws)
     counts = tuple((id, (problems,) * repeats) for id, (problems, repeats) in sorted(draws.items()))
     firsts = dict.fromkeys(replace(run, repeat=0) for run in plan.runs)
     runs = tuple(replace(run, repeat=repeat) for run in firsts for repeat in range(draws[run.dataset][1]))

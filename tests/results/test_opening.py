@@ -222,6 +222,16 @@ def test_a_stopping_rule_that_is_added_by_hand_hides_no_difference(quiz, version
     assert quiz.verify(f"--results={folder}", status=3)["unusable_runs"][0]["kind"] == "edited"
 
 
+def test_the_advice_on_a_stale_settled_folder_settles_it_again_and_runs_no_whole_study(quiz):
+    quiz.write(200).reference("", BETTER)
+    quiz.hrbench("settle", "--study=mine", "--claim=T0", "--budget=2x")
+    quiz.study(sampling={"max_tokens": 90})
+    (advice,) = quiz.verify("--study=mine", "--claim=T0", status=3)["warnings"]
+    quiz.hrbench(*advice.partition("Run: hrbench")[2].split())
+    assert verdicts(quiz.verify("--study=mine", "--claim=T0"), "claims") == ["holds"]
+    assert len(quiz.server.bodies) == 80 and load(SETTLED).verify()["warnings"] == []
+
+
 def test_a_settled_folder_that_lost_its_description_is_not_judged_as_a_plain_table(quiz):
     folder = shutil.copytree(RELEASED / "results/gap/claim-G01.settled", Path("theirs"))
     (folder / "study.json").unlink()
