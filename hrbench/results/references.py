@@ -24,11 +24,10 @@ OWN_COPY = (
 
 def locate(name: str) -> Path:
     """Resolves a path, or the name of a folder in `reference_results`."""
-    shipped = [folder.name for folder in REFERENCE_RESULTS.iterdir() if folder.is_dir()]
-    if name in shipped:
-        return REFERENCE_RESULTS / name
+    if built_in := _built_in().get(name):
+        return built_in
     if not Path(name).exists():
-        raise InputError(f"{name}: no such file or folder of reference results. {nearest(name, shipped)}")
+        raise InputError(f"{name}: no such file or folder of reference results. {nearest(name, _built_in())}")
     return Path(name)
 
 
@@ -78,25 +77,25 @@ def choose_reference(
     """The reference to use, with warnings. The reader's own is preferred to the folder's copy."""
     if not (description.reference and folder):
         return readers, []
-    copy, name = folder / COPY, Path(description.reference).name
+    copy, name, shipped = folder / COPY, Path(description.reference).name, _built_in()
     named = (folder / description.reference).resolve()
     # A path leads to the reader's own files only outside the folder, which may be a stranger's.
     is_readers = "/" in description.reference and not named.is_relative_to(folder.resolve())
-    places = [readers, named if is_readers else None, _built_in(name), copy, named]
+    places = [readers, named if is_readers else None, shipped.get(name), copy, named]
     if packed:
         # A pack names no path here, and its author may have renamed a built-in study's reference.
-        places = [readers, _built_in(name), _built_in(description.study), copy]
+        places = [readers, shipped.get(name), shipped.get(description.study), copy]
     if not (chosen := next((place for place in places if place and place.is_dir()), None)):
         return None, [f"The reference {description.reference} is not here. Name it with --reference."]
     warnings = [OWN_COPY] if chosen == copy else []
     if copy.is_dir() and (differing := _differing(chosen, copy)):
-        own = f"the built-in reference {chosen.name}" if chosen == _built_in(chosen.name) else str(chosen)
+        own = f"the built-in reference {chosen.name}" if chosen == shipped.get(chosen.name) else str(chosen)
         warnings.append(
             f"The results folder's copy of its reference differs from {own}, in {', '.join(differing)}. "
             f"The results are held to {own}."
         )
     for kind, called in (("study", description.study), ("reference folder", name)):
-        if (namesake := _built_in(called)) and _differing(chosen, namesake):
+        if (namesake := shipped.get(called)) and _differing(chosen, namesake):
             warnings.append(
                 f"The {kind} is called {called}, but its reference is not the built-in one of that name. "
                 f"Add --reference {called} to hold it to that."
@@ -105,8 +104,8 @@ def choose_reference(
     return chosen, warnings
 
 
-def _built_in(name: str) -> Path | None:
-    return next((path for path in REFERENCE_RESULTS.iterdir() if path.is_dir() and path.name == name), None)
+def _built_in() -> dict[str, Path]:
+    return {path.name: path for path in REFERENCE_RESULTS.iterdir() if path.is_dir()}
 
 
 def _differing(first: Path, second: Path) -> list[str]:
