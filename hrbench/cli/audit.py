@@ -5,13 +5,13 @@ import dataclasses
 import json
 from collections import Counter
 
-from hrbench.errors import Exit, InputError, nearest
+from hrbench.errors import Exit, InputError
 from hrbench.results.names import Names
 from hrbench.results.references import locate, read_sizes
 from hrbench.text.blocks import Content, Table, verdict_note
 from hrbench.text.terminal import write
 from hrbench.verify.audit.checks import Audit, Finding
-from hrbench.verify.reference.folder import Reference, read_reference
+from hrbench.verify.reference.folder import claim_named, read_reference
 
 SHOWN = 3
 WORST_FIRST = ("conflict", "contradicted", "unresolvable", "supported", "consistent")
@@ -48,7 +48,7 @@ def run(arguments: argparse.Namespace) -> Exit:
     if not reference.numbers:
         raise InputError(f"{', '.join(map(str, paths))}: has no reference numbers to audit.")
     warnings = list(dict.fromkeys(f"{n.origin}: {n.unknown}" for n in reference.numbers if n.unknown))
-    named = _claims(arguments.claim, reference)
+    named = [claim_named(id.strip(), reference.claims).id for ids in arguments.claim for id in ids.split(",")]
     found = [each for each in Audit(reference, sizes, names).findings() if not named or each.subject in named]
     found.sort(key=lambda each: WORST_FIRST.index(each.status))
     findings = [each for each in found if each.status != "consistent"]
@@ -79,16 +79,6 @@ def run(arguments: argparse.Namespace) -> Exit:
         write(*lines)
     faulty = any(each.status in ("conflict", "contradicted") for each in findings)
     return Exit.FAILED if arguments.strict and faulty else Exit.OK
-
-
-def _claims(given: list[str], reference: Reference) -> list[str]:
-    named, known = (
-        [id.strip() for ids in given for id in ids.split(",")],
-        [claim.id for claim in reference.claims],
-    )
-    if unknown := [id for id in named if id not in known]:
-        raise InputError(f"--claim: the reference has no '{unknown[0]}'. {nearest(unknown[0], known)}")
-    return named
 
 
 def _size(text: str, names: Names) -> tuple[str, int]:

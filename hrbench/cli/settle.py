@@ -77,7 +77,7 @@ def run(arguments: argparse.Namespace) -> Exit:
         raise InputError("--trials and --seed are for a replay. Give --replay a table, or leave them out.")
     selection = replace(selection_from(arguments), retry_failed=arguments.retry_failed)
     prices = Prices(make_plan(replace(selection, claim=())))
-    claims = decidable(selection.claim, prices.claims)
+    claims = [decidable(id, prices.claims) for id in selection.claim]
     for claim in claims:
         if lacking := prices.of(claim).lacking:
             raise InputError(
@@ -183,7 +183,7 @@ def _replay(arguments: argparse.Namespace, budget: Budget) -> Exit:
     if count < 1 or seed < 0:
         raise InputError("--trials is a whole number from 1, and --seed one from 0.")
     results = open_results(arguments.replay, references=[reference := locate(arguments.reference or "paper")])
-    [claim] = decidable(ids, read_claims(claims_file(reference), results.names.baselines))
+    claim = decidable(ids[0], read_claims(claims_file(reference), results.names.baselines))
     replay = TrialSimulator(Rule(claim, budget, arguments.scope), results)
     random = np.random.default_rng(seed)
     trials = [replay.trial(random) for _ in range(count)]

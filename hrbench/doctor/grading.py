@@ -2,7 +2,8 @@
 
 from collections.abc import Iterator
 
-from hrbench.data.spec import Hub
+from hrbench.data.sources import copy_at_hand
+from hrbench.data.spec import DatasetSpec
 from hrbench.doctor.missing import Missing
 from hrbench.domains.rules import domain_of
 from hrbench.graders.code.sandbox import sandbox_problem
@@ -18,7 +19,7 @@ def data_lacks(remaining: Remaining) -> Iterator[Missing]:
         if spec.path:
             if not spec.path.exists():
                 yield Missing("Data", f"{spec.path} does not exist. Correct its `path`.", datasets=(spec.id,))
-        elif spec.hub and spec.hub.gated and not _within_reach(spec.hub):
+        elif spec.hub and spec.hub.gated and not _within_reach(spec):
             yield Missing(
                 "Data",
                 f"It is gated. Accept its terms at https://huggingface.co/datasets/{spec.hub.repo}, then run "
@@ -46,9 +47,8 @@ def grading_lacks(remaining: Remaining, *, sandbox: bool) -> Iterator[Missing]:
         yield Missing("Sandbox", fault, datasets=contained)
 
 
-def _within_reach(hub: Hub) -> bool:
+def _within_reach(spec: DatasetSpec) -> bool:
     """True if the dataset is cached or a hub token is set. The `data` job soon shows if it is valid."""
-    from huggingface_hub import get_token, try_to_load_from_cache
+    from huggingface_hub import get_token
 
-    cached = try_to_load_from_cache(hub.repo, hub.files, revision=hub.commit, repo_type="dataset")
-    return isinstance(cached, str) or bool(get_token())
+    return bool(copy_at_hand(spec) or get_token())

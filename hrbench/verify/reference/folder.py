@@ -8,7 +8,7 @@ from pathlib import Path
 
 from hrbench.claims.quantities import Quantity
 from hrbench.claims.reading import Claim, read_claims
-from hrbench.errors import InputError
+from hrbench.errors import InputError, nearest
 from hrbench.results.names import Names
 from hrbench.results.references import CLAIMS, stated_files
 from hrbench.verify.reference.table import Number, read_numbers
@@ -26,6 +26,12 @@ def claims_file(path: Path) -> Path:
     if not file.is_file():
         raise InputError(f"--reference: {path} is not a folder that holds a {CLAIMS}.")
     return file
+
+
+def claim_named(id: str, claims: Sequence[Claim]) -> Claim:
+    if id not in (known := {claim.id: claim for claim in claims}):
+        raise InputError(f"--claim: the reference has no '{id}'. {nearest(id, known)}")
+    return known[id]
 
 
 def read_reference(paths: Sequence[Path], names: Names, default_model: str | None = None) -> Reference:

@@ -4,11 +4,12 @@ from collections.abc import Callable, Iterator, Mapping, Sequence
 from dataclasses import dataclass, replace
 
 from hrbench.claims.reading import Claim
-from hrbench.errors import InputError, nearest, some
+from hrbench.errors import InputError, some
 from hrbench.results.stopping import PILOT_LEVEL, Draws, Scope
 from hrbench.verify.claim_verdicts import OTHER_PROBLEMS, has_other_problems
 from hrbench.verify.open_claims import cases_disagree
 from hrbench.verify.outcomes import ClaimJudge, ClaimOutcome, Verdict
+from hrbench.verify.reference.folder import claim_named
 from hrbench.verify.settling.allocation import PILOT, DatasetProgress, allocate, doubts, progress_of
 from hrbench.verify.settling.budget import MOST_PASSES, Budget
 from hrbench.verify.stats.bootstrap import FEWEST_PROBLEMS, Bootstrap
@@ -41,16 +42,10 @@ class Stage:
     """The reason why this stage is the last, or None if it is not."""
 
 
-def decidable(ids: Sequence[str], claims: Sequence[Claim]) -> list[Claim]:
-    known = {claim.id: claim for claim in claims}
-    for id in ids:
-        if id not in known:
-            raise InputError(f"--claim: the reference has no '{id}'. {nearest(id, known)}")
-        if known[id].predicate is None:
-            raise InputError(
-                f"--claim: {id} is undecidable, so no results can settle it. {known[id].undecidable}"
-            )
-    return [known[id] for id in ids]
+def decidable(id: str, claims: Sequence[Claim]) -> Claim:
+    if (claim := claim_named(id, claims)).predicate is None:
+        raise InputError(f"--claim: {id} is undecidable, so no results can settle it. {claim.undecidable}")
+    return claim
 
 
 def pilot(budget: Budget, sizes: Mapping[str, int | None], dearest: float) -> Draws:

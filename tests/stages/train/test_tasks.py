@@ -215,3 +215,9 @@ def test_adr_tags_only_uncertain_reflection_as_hard(with_task):
     )
     thinking = "<easy>a\n\nWait, sure</easy>\n\n<hard>Wait, unsure</hard>\n\n<easy>unsure</easy>"
     assert VOCABULARY.decode(example.chosen) == thinking + CLOSING + RIGHT
+
+
+def test_adr_pays_easy_units_more_in_a_group_that_mostly_succeeds(with_task):
+    easy, hard = "<easy>a</easy>" + CLOSING, "<hard>Wait</hard>" + CLOSING
+    episodes, _ = with_task("adr", [], play(easy + RIGHT, hard + RIGHT, easy + WRONG, THOUGHT))
+    assert [episode.reward for episode in episodes] == pytest.approx([0.925, 0.775, 0, 0])
