@@ -31,9 +31,10 @@ def read_json(path: Path, remedy: str, kind: Callable[[Any], Any] = dict) -> Any
 @contextmanager
 def reading(place: object, remedy: str, *more: type[Exception]) -> Iterator[None]:
     """Reports as damage the errors that data of the wrong shape raises in the block, and those of `more`."""
+    damage = (ValueError, TypeError, LookupError, AttributeError, RecursionError, *more)
     try:
         yield
-    except (ValueError, TypeError, LookupError, AttributeError, RecursionError, *more) as error:
+    except damage as error:
         raise InputError(f"{place}: damaged ({error}). {remedy}") from None
 
 
