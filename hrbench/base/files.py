@@ -31,6 +31,7 @@ def read_json(path: Path, remedy: str, kind: Callable[[Any], Any] = dict) -> Any
 @contextmanager
 def reading(place: object, remedy: str, *more: type[Exception]) -> Iterator[None]:
     """Reports as damage the errors that data of the wrong shape raises in the block, and those of `more`."""
+    damage: tuple[type[Exception], ...]
     damage = (ValueError, TypeError, LookupError, AttributeError, RecursionError, *more)
     try:
         yield
