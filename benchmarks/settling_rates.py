@@ -21,10 +21,10 @@ import pandas as pd
 from benchmarks.verdict_statistics import read_samples, run_table
 from hrbench.claims.reading import read_claims
 from hrbench.results.opening import open_results
-from hrbench.verify.settling.budget import Budget
-from hrbench.verify.settling.replay import TrialSimulator
-from hrbench.verify.settling.stages import Rule
-from hrbench.verify.stats.significance import Scope
+from hrbench.settle.budget import Budget
+from hrbench.settle.replay import TrialSimulator
+from hrbench.settle.stages import Rule
+from hrbench.stats.significance import Scope
 
 ACCURACY, TOKENS = {"metric": "accuracy"}, {"metric": "tokens"}
 BETTER_AND_CHEAPER = {"all": [ACCURACY | {"above": "full_think"}, TOKENS | {"below": "full_think"}]}

@@ -18,10 +18,10 @@ from hrbench.claims.baselines import default_baselines
 from hrbench.claims.quantities import Quantity
 from hrbench.claims.reading import read_claims
 from hrbench.results.opening import open_results
+from hrbench.stats.bootstrap import Bootstrap
+from hrbench.stats.noise import measure_noise
+from hrbench.stats.samples import Samples
 from hrbench.verify.claim_verdicts import judge_claims
-from hrbench.verify.stats.bootstrap import Bootstrap
-from hrbench.verify.stats.noise import measure_noise
-from hrbench.verify.stats.samples import Samples
 from hrbench.verify.verification import verify
 
 Draws = Mapping[tuple[str, str], tuple[np.ndarray, np.ndarray]]

@@ -17,21 +17,21 @@ import pandas as pd
 
 from hrbench.base.concurrency import interrupt
 from hrbench.errors import InputError, from_system, nearest
+from hrbench.explore.compare import compare
+from hrbench.explore.comparison_text import comparison_blocks
+from hrbench.explore.show import show
 from hrbench.jobs.fingerprints import check_package_unchanged
 from hrbench.manifests.method_names import MethodName, split_names
 from hrbench.results.opening import open_results
 from hrbench.results.runs import summarise
-from hrbench.review.compare import compare
-from hrbench.review.comparison_text import comparison_blocks
-from hrbench.review.show import show
+from hrbench.stats.significance import SCOPES, Scope
 from hrbench.study.plan import make_plan
 from hrbench.study.selection import Selection, listed
 from hrbench.text.controls import printable_output
 from hrbench.text.terminal import write
-from hrbench.verify.stats.significance import SCOPES, Scope
+from hrbench.verifying import verify_results
 from hrbench.workflow.execute import execute, read_cores
 from hrbench.workflow.failed_runs import failed_runs
-from hrbench.workflow.verifying import verify_results
 
 log = logging.getLogger(__name__)
 

@@ -13,8 +13,8 @@ from hrbench.errors import InputError
 from hrbench.graders.grade import Output
 from hrbench.graders.spec import GradingSpec
 from hrbench.manifests.schema import check, load_schema
+from hrbench.reference import table
 from hrbench.results.columns import COLUMNS, Column, Holds
-from hrbench.verify.reference import table
 from tests.currency.quiz import RESULTS, verdicts
 from tests.gpus import pretend_gpus
 from tests.in_process import jobs_of

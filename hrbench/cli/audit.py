@@ -6,12 +6,12 @@ import json
 from collections import Counter
 
 from hrbench.errors import Exit, InputError
+from hrbench.reference.folder import claim_named, read_reference
 from hrbench.results.names import Names
 from hrbench.results.references import locate, read_sizes
 from hrbench.text.blocks import Content, Table, verdict_note
 from hrbench.text.terminal import write
 from hrbench.verify.audit.checks import Audit, Finding
-from hrbench.verify.reference.folder import claim_named, read_reference
 
 SHOWN = 3
 WORST_FIRST = ("conflict", "contradicted", "unresolvable", "supported", "consistent")

@@ -12,8 +12,10 @@ from typing import Any
 from hrbench.claims.reading import Claim
 from hrbench.cli.selection import OPTIONS, add_selection_arguments, config_from
 from hrbench.errors import Exit, InputError
+from hrbench.reference.folder import claims_file
 from hrbench.results.names import KINDS
 from hrbench.results.references import CLAIMS, locate
+from hrbench.settle.prices import Price, Prices, in_short
 from hrbench.study.plan import make_plan
 from hrbench.study.selection import Selection
 from hrbench.study.study import Study
@@ -21,8 +23,6 @@ from hrbench.text.blocks import Content, Table, verdict_note
 from hrbench.text.terminal import write
 from hrbench.verify.audit import chance
 from hrbench.verify.audit.checks import Finding
-from hrbench.verify.reference.folder import claims_file
-from hrbench.workflow.prices import Price, Prices, in_short
 
 PARTS = ("table", "basis", "problems", "limit")
 """Selectors that mean nothing here, since a claim names its runs and `settle` chooses their problems."""

@@ -6,10 +6,10 @@ from pathlib import Path
 
 from hrbench.cli.selection import add_selection_arguments
 from hrbench.errors import Exit
+from hrbench.explore.compare import compare
+from hrbench.explore.comparison_text import comparison_blocks
+from hrbench.explore.filters import SELECTORS
 from hrbench.results.opening import open_results
-from hrbench.review.compare import compare
-from hrbench.review.comparison_text import comparison_blocks
-from hrbench.review.filters import SELECTORS
 from hrbench.text.terminal import write
 
 

@@ -8,7 +8,7 @@ from pathlib import Path
 from rich.filesize import decimal
 
 from hrbench.errors import Exit
-from hrbench.review.pack import pack
+from hrbench.pack.contents import pack
 
 log = logging.getLogger(__name__)
 

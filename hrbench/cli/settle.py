@@ -15,23 +15,23 @@ from hrbench.cli.claims import add_claim_arguments, selection_from
 from hrbench.cli.run import add_workflow_arguments
 from hrbench.cli.selection import config_from
 from hrbench.errors import Exit, InputError
+from hrbench.reference.folder import claims_file
 from hrbench.results.opening import open_results
 from hrbench.results.references import locate
 from hrbench.results.stopping import Look, Stopping
+from hrbench.settle.budget import Budget
+from hrbench.settle.generating import Settling
+from hrbench.settle.prices import Price, Prices, in_short
+from hrbench.settle.replay import TrialSimulator
+from hrbench.settle.stages import Rule, decidable
+from hrbench.stats.significance import SCOPES
 from hrbench.study.plan import make_plan
 from hrbench.study.selection import Selection
 from hrbench.text.blocks import counted, verdict_note
 from hrbench.text.terminal import write
 from hrbench.verify.display.terminal import claims_table
 from hrbench.verify.display.verdict_text import read_verdict_text
-from hrbench.verify.reference.folder import claims_file
-from hrbench.verify.settling.budget import Budget
-from hrbench.verify.settling.replay import TrialSimulator
-from hrbench.verify.settling.stages import Rule, decidable
-from hrbench.verify.stats.significance import SCOPES
 from hrbench.workflow.failed_runs import failed_runs
-from hrbench.workflow.prices import Price, Prices, in_short
-from hrbench.workflow.settle import Settling
 
 log = logging.getLogger(__name__)
 

@@ -7,9 +7,9 @@ from pathlib import Path
 
 from hrbench.cli.selection import add_selection_arguments
 from hrbench.errors import Exit
+from hrbench.explore.filters import SELECTORS
+from hrbench.explore.show import show
 from hrbench.results.opening import open_results
-from hrbench.review.filters import SELECTORS
-from hrbench.review.show import show
 
 log = logging.getLogger(__name__)
 

@@ -6,8 +6,8 @@ from pathlib import Path
 
 from hrbench.cli.selection import add_selection_arguments, config_from
 from hrbench.errors import Exit
-from hrbench.verify.stats.significance import SCOPES
-from hrbench.workflow.verifying import verify_results
+from hrbench.stats.significance import SCOPES
+from hrbench.verifying import verify_results
 
 
 def add_arguments(parser: argparse.ArgumentParser) -> None:

@@ -7,11 +7,11 @@ from hrbench.claims.predicates import Comparison, Group
 from hrbench.claims.quantities import Quantity
 from hrbench.claims.reading import Claim
 from hrbench.results.problem_sets import Part
-from hrbench.verify.open_claims import why_open
+from hrbench.stats.bootstrap import Bootstrap
+from hrbench.stats.samples import Samples, failures_note
+from hrbench.stats.significance import Standard, holm_level
+from hrbench.verify.inconclusive import why_open
 from hrbench.verify.outcomes import ClaimJudge, ClaimOutcome, Verdict
-from hrbench.verify.stats.bootstrap import Bootstrap
-from hrbench.verify.stats.samples import Samples, failures_note
-from hrbench.verify.stats.significance import Standard, holm_level
 
 MOST_LISTED = 200
 """The most comparisons listed. A claim with more lists only those that decide it, and says so."""

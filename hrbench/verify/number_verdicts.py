@@ -8,12 +8,12 @@ from typing import Literal
 from scipy import special
 
 from hrbench.claims.quantities import METRICS, show
-from hrbench.verify.reference.table import Number
-from hrbench.verify.stats.bootstrap import Bootstrap
-from hrbench.verify.stats.copies import NEARLY_ALL
-from hrbench.verify.stats.noise import BOUND, Noise, measure_noise
-from hrbench.verify.stats.samples import Samples, failures_note
-from hrbench.verify.stats.significance import ALPHA, holm_level
+from hrbench.reference.table import Number
+from hrbench.stats.bootstrap import Bootstrap
+from hrbench.stats.identical_repeats import NEARLY_ALL
+from hrbench.stats.noise import BOUND, Noise, measure_noise
+from hrbench.stats.samples import Samples, failures_note
+from hrbench.stats.significance import ALPHA, holm_level
 
 Verdict = Literal["reproduced", "differs", "inconclusive", "missing"]
 SUSPECTS = ("cut_off", "unanswered", "escalated")

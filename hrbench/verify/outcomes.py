@@ -10,10 +10,10 @@ import numpy as np
 
 from hrbench.claims.predicates import Comparison, Group
 from hrbench.claims.quantities import Cell
-from hrbench.verify.stats.bootstrap import Bootstrap, Estimate
-from hrbench.verify.stats.samples import Samples
-from hrbench.verify.stats.significance import Scope, Standard
-from hrbench.verify.stats.variance import Variances
+from hrbench.stats.bootstrap import Bootstrap, Estimate
+from hrbench.stats.samples import Samples
+from hrbench.stats.significance import Scope, Standard
+from hrbench.stats.variance import Variances
 
 Verdict = Literal["holds", "contradicted", "inconclusive", "missing"]
 

@@ -6,20 +6,20 @@ from dataclasses import dataclass
 
 from hrbench.claims.quantities import AVERAGE, Cell, Quantity
 from hrbench.errors import Exit, some
+from hrbench.reference.built_in_datasets import dataset_warnings
+from hrbench.reference.folder import Reference, conflicts, read_reference
 from hrbench.results.names import KINDS, Names
 from hrbench.results.opening import Results
 from hrbench.results.references import SIZES
 from hrbench.results.setting_differences import of_cell
 from hrbench.results.stopping import Stopping
 from hrbench.results.study_json import Description
+from hrbench.stats.bootstrap import Bootstrap
+from hrbench.stats.identical_repeats import NEARLY_ALL
+from hrbench.stats.samples import Samples, UnusableRun
+from hrbench.stats.significance import Scope, Standard
 from hrbench.verify.claim_verdicts import ClaimVerdict, judge_claims
 from hrbench.verify.number_verdicts import NumberVerdict, judge_numbers
-from hrbench.verify.reference.built_in_datasets import dataset_warnings
-from hrbench.verify.reference.folder import Reference, conflicts, read_reference
-from hrbench.verify.stats.bootstrap import Bootstrap
-from hrbench.verify.stats.copies import NEARLY_ALL
-from hrbench.verify.stats.samples import Samples, UnusableRun
-from hrbench.verify.stats.significance import Scope, Standard
 
 MIXTURES = (
     (

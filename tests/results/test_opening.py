@@ -336,7 +336,7 @@ def test_a_repeat_that_the_study_has_gained_since_is_absent(quiz):
 
 
 def test_a_fault_of_our_own_has_no_verdicts_status(quiz, monkeypatch):
-    monkeypatch.setattr("hrbench.workflow.verifying.verify", None)
+    monkeypatch.setattr("hrbench.verifying.verify", None)
     assert "Traceback" in quiz.hrbench("verify", table(20, 10), number(50), status=70)
 
 

@@ -10,9 +10,9 @@ from pathlib import Path
 import pytest
 
 import hrbench
+from hrbench.pack.privacy import Scrubber
 from hrbench.results import pack_file
 from hrbench.results.stopping import Look, Stopping
-from hrbench.review.privacy import Scrubber
 from tests.chat_server import fault
 from tests.currency.quiz import STRATEGY, number_of, pupil, verdicts
 from tests.released.fixture import FOLDER

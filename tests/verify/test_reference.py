@@ -9,10 +9,10 @@ from hrbench.base.cell_values import DecimalMarks
 from hrbench.base.paths import REFERENCE_RESULTS
 from hrbench.claims.quantities import METRICS, Quantity
 from hrbench.errors import InputError
+from hrbench.reference import values
+from hrbench.reference.folder import conflicts, read_reference
+from hrbench.reference.table import read_numbers
 from hrbench.results.names import Names
-from hrbench.verify.reference import values
-from hrbench.verify.reference.folder import conflicts, read_reference
-from hrbench.verify.reference.table import read_numbers
 
 PAPER = REFERENCE_RESULTS / "paper"
 

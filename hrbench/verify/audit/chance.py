@@ -14,10 +14,10 @@ from scipy import special
 
 from hrbench.claims.predicates import Comparison, Group
 from hrbench.claims.quantities import SHARES, Form, Quantity
+from hrbench.stats.bootstrap import FEWEST_PROBLEMS
+from hrbench.stats.samples import Array
+from hrbench.stats.significance import Standard
 from hrbench.verify.audit.checks import Audit
-from hrbench.verify.stats.bootstrap import FEWEST_PROBLEMS
-from hrbench.verify.stats.samples import Array
-from hrbench.verify.stats.significance import Standard
 
 PASSES = 4000
 CORRELATION = 0.5

@@ -9,12 +9,12 @@ from typing import Literal
 from hrbench.claims.predicates import Comparison, Group, Term
 from hrbench.claims.quantities import AVERAGE, Form, Quantity, show
 from hrbench.claims.reading import Claim
+from hrbench.reference.folder import Reference
+from hrbench.reference.table import Number
 from hrbench.results.names import Names
+from hrbench.stats.significance import Z
 from hrbench.verify.audit.implications import Bound, Implications
 from hrbench.verify.display.comparison_text import comparison_text
-from hrbench.verify.reference.folder import Reference
-from hrbench.verify.reference.table import Number
-from hrbench.verify.stats.significance import Z
 
 CHANGING = 0.1
 """The share of problems taken to change grade between two runs. It is low, to favour the paper."""

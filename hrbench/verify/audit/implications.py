@@ -11,7 +11,7 @@ from collections.abc import Iterator, Sequence
 from dataclasses import dataclass
 
 from hrbench.claims.quantities import SHARES, Form, Quantity
-from hrbench.verify.reference.table import Number
+from hrbench.reference.table import Number
 
 Node = tuple[str, str, str, str | None]
 """A model, a dataset, a measure and a method. The node with no method stands for zero."""

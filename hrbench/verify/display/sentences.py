@@ -7,12 +7,12 @@ from collections.abc import Iterator, Sequence
 from hrbench.claims.quantities import AVERAGE, show
 from hrbench.errors import Exit, some
 from hrbench.results.names import KINDS, Names
+from hrbench.stats.significance import ALPHA, SCOPES
 from hrbench.text.blocks import Note, counted, notes
 from hrbench.verify.claim_verdicts import ClaimVerdict
 from hrbench.verify.display.comparison_text import evidence_of
 from hrbench.verify.display.verdict_text import ClaimRow, NumberRow, RunRow, VerdictText
 from hrbench.verify.number_verdicts import NumberVerdict
-from hrbench.verify.stats.significance import ALPHA, SCOPES
 from hrbench.verify.verification import Verification
 
 ORDER = ("differs", "contradicted", "missing", "inconclusive", "reproduced", "holds")

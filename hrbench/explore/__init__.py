@@ -1,0 +1,1 @@
+"""Reads finished results: shows their answers, and compares their runs."""

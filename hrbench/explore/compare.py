@@ -1,0 +1,245 @@
+"""Compares the methods of one set of results with a baseline, or two sets of results with each other."""
+
+import json
+from collections import defaultdict
+from collections.abc import Collection, Iterable, Iterator, Mapping, Sequence
+from dataclasses import asdict, dataclass, field, replace
+from typing import Any
+
+import pandas as pd
+
+from hrbench.claims.baselines import Baselines
+from hrbench.claims.quantities import AVERAGE, Cell
+from hrbench.errors import InputError, nearest, some
+from hrbench.explore.changes import Flip, NumberChange, verdict_changes
+from hrbench.explore.filters import ids_of, selected_rows
+from hrbench.explore.pairs import Gap, Outcomes, Pairs, on_shared, outcomes_by_cell, pass_at_k
+from hrbench.explore.routers import Coin, Router, coin, oracle
+from hrbench.results.opening import NoResults, Results
+from hrbench.results.problem_sets import Part
+from hrbench.results.problems import CELL
+from hrbench.results.setting_differences import Difference, cell_differences
+
+NEED_NOT_SWITCH = ("baseline", "prompting")
+"""The families in which a method may never switch modes, and then gets no random router."""
+
+
+@dataclass(frozen=True)
+class ComparedRun:
+    model: str
+    method: str
+    dataset: str
+    baseline: str
+    gap: Gap
+    pass_at_k: Mapping[int, float] = field(default_factory=dict)
+    baseline_pass_at_k: Mapping[int, float] = field(default_factory=dict)
+    coin: Coin | None = None
+
+    def to_json(self) -> dict[str, Any]:
+        fields = asdict(self)
+        names = {name: fields.pop(name) for name in (*CELL, "baseline")}
+        return {**names, **fields.pop("gap"), **fields}
+
+
+@dataclass(frozen=True)
+class RunComparison:
+    rows: Sequence[ComparedRun]
+    averages: Sequence[ComparedRun]
+    """A row for the average of each method that is compared on several datasets."""
+    warnings: Sequence[str]
+    oracles: Mapping[tuple[str, str], Router] = field(default_factory=dict)
+    """The best possible router for each model and dataset."""
+    settings: Sequence[Difference] | None = None
+    """The settings that differ, or None if they were not compared."""
+    numbers: Sequence[NumberChange] = ()
+    claims: Sequence[Flip] = ()
+    of_two: bool = False
+
+    def to_json(self) -> dict[str, Any]:
+        return {
+            "comparisons": [row.to_json() for row in self.rows],
+            "averages": [row.to_json() for row in self.averages],
+            "oracles": [
+                {"model": model, "dataset": dataset, **asdict(router)}
+                for (model, dataset), router in self.oracles.items()
+            ],
+            **{
+                name: list(map(asdict, getattr(self, name) or ()))
+                for name in ("settings", "numbers", "claims")
+            },
+            "warnings": list(self.warnings),
+        }
+
+
+def compare(
+    first: Results, second: Results | None = None, *, baseline: str | None = None, **selectors: Any
+) -> RunComparison:
+    """Compares each selected run of `second`, or of `first` alone, with its counterpart in `first`.
+
+    The counterpart is the `baseline`'s run: by default the same run, or Full-Think if `first` is alone.
+    """
+    rows = selected_rows(second or first, selectors)
+    own, others = outcomes_by_cell(rows), outcomes_by_cell(first.problems)
+    baselines = first.names.baselines
+    if baseline is not None:
+        named = ids_of(first, "method", baseline, "baseline")
+        if baseline not in named and len(named) > 1:
+            raise InputError(f"baseline: '{baseline}' is a sweep. Name one of {', '.join(named)}.")
+        baseline = baseline if baseline in named else named[0]
+    elif second is None:
+        baseline = baselines.default
+
+    against = {cell: _run_of(cell, baseline, baselines, others) if baseline else cell for cell in own}
+    against = {cell: other for cell, other in against.items() if second or other != cell}
+    sides = {cell: on_shared(others[other], own[cell]) for cell, other in against.items() if other in others}
+    if not (sides := {cell: pair for cell, pair in sides.items() if len(pair[0])}):
+        raise NoResults(_nothing_to_compare(others, own if second else None, baseline))
+    uneven = [
+        cell
+        for cell, (shared, _) in sides.items()
+        if len(shared) < len(own[cell])
+        or (len(shared) < len(others[against[cell]]) and not any(map(selectors.get, ("limit", "problems"))))
+    ]
+    warnings = [
+        *_about(
+            "Not compared, since the other side has no such run or none of its problems",
+            against.keys() - sides,
+        ),
+        *_about("Compared only on the problems that have a result on both sides", uneven),
+        *_faults(first, "first " if second else ""),
+        *(_faults(second, "second ") if second else ()),
+        *dict.fromkeys([*_flags(first, {against[cell] for cell in sides}), *_flags(second or first, sides)]),
+    ]
+    each, averages = _rows(sides, against)
+    if second:
+        numbers, claims = verdict_changes(first, second, sides) if baseline is None else ([], [])
+        if numbers and uneven:
+            warnings.append("The reference numbers are of all the problems that each side has.")
+        if baseline is None and not any(selectors.values()):
+            warnings += _about("Only in the first results", others.keys() - own)
+        if not (first.description.settings and second.description.settings):
+            warnings.append("The settings are not compared, since at least one side does not record them.")
+        settings = _settings(first, second, [cell for cell in sides if against[cell] == cell])
+        return RunComparison(each, averages, warnings, {}, settings, numbers, claims, of_two=True)
+    return _with_routers(RunComparison(each, averages, warnings), first, rows, own, others)
+
+
+def _run_of(cell: Cell, method: str, baselines: Baselines, runs: Collection[Cell]) -> Cell:
+    """A baseline's run on the cell's model and dataset, or its stand-in for a model with efforts."""
+    named, stand_in = (
+        cell._replace(method=name) for name in (method, baselines.stand_ins.get(method, method))
+    )
+    return stand_in if named not in runs and stand_in in runs else named
+
+
+def _with_routers(
+    comparison: RunComparison,
+    results: Results,
+    rows: pd.DataFrame,
+    own: Mapping[Cell, Outcomes],
+    others: Mapping[Cell, Outcomes],
+) -> RunComparison:
+    """Adds oracle and random routers. `rows` and `own` are the selected runs, and `others` all."""
+    each, baselines = list(comparison.rows), results.names.baselines
+    oracles: dict[tuple[str, str], Router] = {}
+    positions = rows.groupby(CELL).indices
+    asked = rows.groupby(["model", "dataset"])["problem_id"].unique()
+    for place, row in enumerate(each):
+        cell = Cell(row.model, row.method, row.dataset)
+        modes = [_run_of(cell, method, baselines, others) for method in (baselines.think, baselines.no_think)]
+        if not all(mode in others for mode in modes):
+            continue
+        think, no_think = on_shared(*map(others.__getitem__, modes))
+        if (chosen := think.index.isin(asked[row.model, row.dataset])).any():
+            oracles[row.model, row.dataset] = oracle(think[chosen], no_think[chosen])
+        info = results.description.methods.get(row.method)
+        own_coin = coin(results, rows.iloc[positions[cell]], own[cell], think, no_think)
+        is_fixed = own_coin and own_coin.think_share in (0, 100) and info and info.family in NEED_NOT_SWITCH
+        if cell not in modes and not is_fixed:
+            each[place] = replace(row, coin=own_coin)
+    return replace(comparison, rows=each, oracles=oracles)
+
+
+def _rows(
+    sides: Mapping[Cell, list[Outcomes]], against: Mapping[Cell, Cell]
+) -> tuple[list[ComparedRun], list[ComparedRun]]:
+    by_method: dict[tuple[str, str, str], dict[str, list[Outcomes]]] = defaultdict(dict)
+    for cell, pair in sides.items():
+        by_method[cell.model, cell.method, against[cell].method][cell.dataset] = pair
+    rows, averages = [], []
+    for (model, method, baseline), datasets in by_method.items():
+        pairs = Pairs(datasets)
+        rows += [
+            ComparedRun(
+                model, method, dataset, baseline, pairs.gap(dataset), pass_at_k(ours), pass_at_k(theirs)
+            )
+            for dataset, (theirs, ours) in datasets.items()
+        ]
+        if len(datasets) > 1:
+            averages.append(ComparedRun(model, method, AVERAGE, baseline, pairs.gap()))
+    return rows, averages
+
+
+def _settings(first: Results, second: Results, cells: Collection[Cell]) -> list[Difference] | None:
+    ones, others = first.description.settings, second.description.settings
+    planned = {run.cell for run in first.description.runs} & {run.cell for run in second.description.runs}
+    if not (ones and others and (cells := [cell for cell in cells if cell in planned])):
+        return None
+    found = [difference for cell in cells for difference in cell_differences(ones, others, cell)]
+    return list({json.dumps(asdict(each)): each for each in found}.values())
+
+
+def _faults(results: Results, which: str) -> Iterator[str]:
+    runs = results.description.runs
+    yield from (caveat.text for caveat in results.caveats if caveat.kind == "edited")
+    chosen = {cell for cell, each in results.problem_sets.items() if each.part is Part.CHOSEN}
+    for text, cells in (
+        (
+            f"Incomplete in the {which}results, so its problems are no random choice",
+            results.cells_that_are("incomplete"),
+        ),
+        (f"The problems of the {which}results were chosen, so a gap says nothing of the others", chosen),
+        (
+            f"The {which}results were edited or damaged, and are taken as they are",
+            results.cells_that_are("edited"),
+        ),
+    ):
+        yield from _about(text, cells)
+    yield from _about(f"Failed in the {which}results", {run.cell for run in runs if run.failure})
+    yield from _about(
+        f"Some problems failed in the {which}results, and are left out",
+        {run.cell for run in runs if run.failed_problems},
+    )
+
+
+def _flags(results: Results, cells: Collection[Cell]) -> Iterator[str]:
+    """The flags of these runs, split into their notes, which other runs may share."""
+    for run in results.description.runs:
+        if run.flag and run.cell in cells:
+            yield from [note for note in run.notes if note in run.flag] or [run.flag]
+
+
+def _about(text: str, cells: Collection[Cell]) -> Iterator[str]:
+    if cells:
+        yield f"{text}: {_some_runs(cells)}."
+
+
+def _some_runs(cells: Iterable[Cell]) -> str:
+    return some([" ".join(cell) for cell in sorted(cells)], 3)
+
+
+def _nothing_to_compare(
+    first: Collection[Cell], second: Collection[Cell] | None, baseline: str | None
+) -> str:
+    methods = nearest("", (method for _, method, _ in first))
+    if second is None:
+        return (
+            f"No selected run has a run of {baseline} on the same model and problems to be compared with. "
+            f"Run that too, or name another method with --baseline. {methods}"
+        )
+    remedy = f" To compare different methods, name the first results' with --baseline. {methods}"
+    return (
+        f"The two results have no runs with the same model, {'' if baseline else 'method, '}dataset and "
+        f"problems. The first have {_some_runs(first) or 'none'}. The second have "
+        f"{_some_runs(second) or 'none'}.{'' if baseline else remedy}"
+    )

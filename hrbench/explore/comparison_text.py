@@ -1,0 +1,151 @@
+"""A comparison as blocks: the settings that differ first, and then a table for each kind of finding."""
+
+import json
+from collections import defaultdict
+from collections.abc import Iterator, Sequence
+
+from hrbench.claims.quantities import METRICS, show
+from hrbench.errors import shortened, some
+from hrbench.explore.compare import ComparedRun, RunComparison
+from hrbench.explore.routers import Coin
+from hrbench.stats.bootstrap import FEWEST_PROBLEMS
+from hrbench.text.blocks import Block, Table, notes
+
+LONGEST_VALUE = 120
+
+
+def comparison_blocks(comparison: RunComparison) -> Iterator[Block]:
+    if comparison.settings:
+        yield _settings(comparison)
+    elif comparison.settings is not None:
+        yield "No setting differs between the compared runs.\n"
+    for model, baseline in dict.fromkeys(
+        (row.model, "" if row.baseline == row.method else row.baseline) for row in comparison.rows
+    ):
+        rows = [
+            row
+            for row in (*comparison.rows, *comparison.averages)
+            if row.model == model and row.baseline == (baseline or row.method)
+            if baseline == "" or row.baseline != row.method
+        ]
+        methods = list(dict.fromkeys(row.method for row in rows))
+        against = f"{baseline or 'the same run'}{' in the first results' * comparison.of_two}"
+        yield _gaps(
+            f"{model}: each method against {against}", sorted(rows, key=lambda r: methods.index(r.method))
+        )
+    if any(row.pass_at_k or row.baseline_pass_at_k for row in comparison.rows):
+        yield _passes(comparison)
+    for model in dict.fromkeys(model for model, _ in comparison.oracles):
+        yield _routers(comparison, model)
+    if comparison.numbers:
+        yield _numbers(comparison)
+    if claims := [[flip.id, flip.statement, flip.first, flip.second] for flip in comparison.claims]:
+        yield Table("Claims whose verdict flips", claims, ["Id"], remarks=["Claim", "First", "Second"])
+    elif comparison.numbers:
+        yield "No claim's verdict flips."
+    if any(row.gap.low is None for row in comparison.rows):
+        yield f"An interval needs at least {FEWEST_PROBLEMS} problems."
+    yield from notes("warning", comparison.warnings)
+
+
+def _settings(comparison: RunComparison) -> Table:
+    """The table of differing settings. One that differs alike for many methods is listed once."""
+    owners: dict[tuple[str, ...], list[str]] = defaultdict(list)
+    ids = {id for row in comparison.rows for id in (row.model, row.method, row.dataset)}
+    for each in comparison.settings or ():
+        owner = max((id for id in ids if each.field.startswith(f"{id}.")), key=len, default="")
+        values = (
+            shortened(json.dumps(v, ensure_ascii=False), LONGEST_VALUE) for v in (each.first, each.second)
+        )
+        owners[each.field.removeprefix(f"{owner}."), *values].append(owner or "the study")
+    rows = [[name, some(of, 3), *values] for (name, *values), of in owners.items()]
+    return Table("Settings that differ", rows, ["Setting", "Of", "First", "Second"])
+
+
+def _gaps(title: str, rows: Sequence[ComparedRun]) -> Table:
+    figures = ["Problems", "Accuracy", "Gap", "95% interval", "Won", "Lost", "Tokens", "Token ratio"]
+    cells = [
+        [
+            row.method,
+            row.dataset,
+            f"{(gap := row.gap).problems:,}",
+            f"{gap.accuracy:.1f}",
+            f"{gap.accuracy_gap:+z.1f}",
+            _interval(gap.low, gap.high),
+            f"{gap.won:,}",
+            f"{gap.lost:,}",
+            show(gap.tokens, "tokens"),
+            show(gap.token_ratio, "token_multiple"),
+        ]
+        for row in rows
+    ]
+    return Table(title, cells, ["Method", "Dataset"], figures)
+
+
+def _passes(comparison: RunComparison) -> Table:
+    runs = {
+        (row.model, method + side * comparison.of_two, row.dataset): passes
+        for row in comparison.rows
+        for method, side, passes in (
+            (row.baseline, " (first)", row.baseline_pass_at_k),
+            (row.method, " (second)", row.pass_at_k),
+        )
+        if passes
+    }
+    ks = sorted({k for passes in runs.values() for k in passes if k.bit_count() == 1 or k == len(passes)})
+    rows = [[*run, *(f"{passes[k]:.1f}" if k in passes else "" for k in ks)] for run, passes in runs.items()]
+    return Table(
+        "Right at least once in k answers", rows, ["Model", "Method", "Dataset"], [f"pass@{k}" for k in ks]
+    )
+
+
+def _routers(comparison: RunComparison, model: str) -> Table:
+    rows = []
+    for (owner, dataset), oracle in comparison.oracles.items():
+        own = [row for row in comparison.rows if (row.model, row.dataset) == (model, dataset)]
+        routers = {"the oracle": oracle} | {f"the coin of {row.method}": row.coin for row in own if row.coin}
+        for name, router in routers.items() if owner == model else ():
+            figures = [f"{router.think_share:.0f}%", f"{router.accuracy:.1f}", show(router.tokens, "tokens")]
+            rows.append([dataset, name, *figures, *(_against(router) if isinstance(router, Coin) else [])])
+    figures = ["Thinks", "Accuracy", "Tokens"]
+    if any(row.coin for row in comparison.rows if row.model == model):
+        figures += ["Method's gap", "95% interval", "The method is"]
+    return Table(f"{model}: routers between the two modes", rows, ["Dataset", "Router"], figures)
+
+
+def _against(coin: Coin) -> list[str]:
+    verdict = "better" if (coin.low or 0) > 0 else "worse" if (coin.high or 0) < 0 else "not shown better"
+    return [f"{coin.accuracy_gap:+z.1f}", _interval(coin.low, coin.high), verdict]
+
+
+def _numbers(comparison: RunComparison) -> Block:
+    tally = f"of {len(comparison.numbers):,} compared"
+    # A verdict also rests on the noise, and so can change without its number.
+    changed = [
+        each
+        for each in comparison.numbers
+        if abs(each.change or 0) > 1e-9 or each.first_verdict != each.second_verdict
+    ]
+    if not changed:
+        return f"No reference number changes, {tally}."
+    rows = [
+        [
+            each.model,
+            each.method,
+            each.dataset,
+            METRICS[each.metric].label,
+            each.published,
+            show(each.first, each.metric),
+            show(each.second, each.metric),
+            "+" * ((each.change or 0) > 0) + show(each.change, each.metric),
+            " to ".join(dict.fromkeys([each.first_verdict, each.second_verdict])),
+        ]
+        for each in changed
+    ]
+    title = f"Reference numbers that change: {len(changed):,} {tally}"
+    figures = ["Published", "First", "Second", "Change", "Verdict"]
+    return Table(title, rows, ["Model", "Method", "Dataset", "Metric"], figures, subject="Number")
+
+
+def _interval(low: float | None, high: float | None) -> str:
+    return "n/a" if low is None else f"{low:+z.1f} to {high:+z.1f}"

@@ -1,0 +1,114 @@
+"""Two runs set against each other on the problems that both have, with the statistics of `verify`."""
+
+from collections.abc import Mapping
+from dataclasses import dataclass, replace
+from math import comb
+from statistics import fmean
+
+import pandas as pd
+
+from hrbench.claims.quantities import AVERAGE, Cell, Quantity
+from hrbench.results.opening import Results
+from hrbench.results.problems import CELL
+from hrbench.results.study_json import Description, RunInfo
+from hrbench.stats.bootstrap import Bootstrap
+from hrbench.stats.samples import Samples
+
+SIDES = ("first", "second")
+
+Outcomes = pd.DataFrame
+"""A row for each problem, with `correct` and `tokens` as means over its `repeats`. Unknown tokens are NaN."""
+
+
+@dataclass(frozen=True)
+class Gap:
+    """A method's scores against a baseline's. An interval is None if there are too few problems."""
+
+    problems: int
+    accuracy: float
+    baseline_accuracy: float
+    accuracy_gap: float
+    low: float | None
+    high: float | None
+    tokens: float | None
+    baseline_tokens: float | None
+    token_ratio: float | None
+    token_ratio_low: float | None
+    token_ratio_high: float | None
+    won: int
+    lost: int
+    """The number of problems that the method got right less often than the baseline did."""
+
+
+def outcomes_by_cell(rows: pd.DataFrame) -> dict[Cell, Outcomes]:
+    grouped = rows.astype({"tokens": float}).groupby([*CELL, "problem_id"], sort=False)
+    table = grouped[["correct", "tokens"]].mean().assign(repeats=grouped.size())
+    table["tokens"] = table["tokens"].where(grouped["tokens"].count() == table["repeats"])
+    return {
+        Cell(str(model), str(method), str(dataset)): own.droplevel([*CELL])
+        for (model, method, dataset), own in table.groupby(CELL, sort=False)
+    }
+
+
+def on_shared(*runs: Outcomes) -> list[Outcomes]:
+    shared = sorted(set.intersection(*(set(run.index) for run in runs)))
+    return [run.loc[shared] for run in runs]
+
+
+class Pairs:
+    """Pairs of runs to compare, one a dataset, each on the problems that its two sides share."""
+
+    def __init__(self, sides: Mapping[str, list[Outcomes]]) -> None:
+        self._sides = sides
+        parts = {
+            ("", name, dataset): side
+            for dataset, pair in sides.items()
+            for name, side in zip(SIDES, pair, strict=True)
+        }
+        table = pd.concat(parts, names=[*CELL, "problem_id"]).reset_index().assign(repeat=0)
+        runs = (RunInfo(*cell, 0, None, len(side)) for cell, side in parts.items())
+        description = replace(Description.without_study("", runs, {}), baselines={"default": SIDES[0]})
+        self._bootstrap = Bootstrap(Samples(Results(table, description)))
+
+    def gap(self, dataset: str = AVERAGE) -> Gap:
+        """Compares the sides on one dataset, or on the average, which weighs each dataset equally."""
+        pairs = [self._sides[dataset]] if dataset in self._sides else list(self._sides.values())
+        first, second = (
+            {
+                name: fmean(pair[side][name].mean(skipna=False) for pair in pairs)
+                for name in ("correct", "tokens")
+            }
+            for side in (0, 1)
+        )
+        gains = pd.concat([theirs["correct"] - ours["correct"] for ours, theirs in pairs])
+        has_ratio = first["tokens"] > 0 and pd.notna(second["tokens"])
+        ratio: tuple[float | None, float | None, float | None] = (None, None, None)
+        if has_ratio:
+            ratio = self._estimate(dataset, "token_multiple")
+        return Gap(
+            len(gains),
+            100 * second["correct"],
+            100 * first["correct"],
+            *self._estimate(dataset, "accuracy_gain"),
+            None if pd.isna(second["tokens"]) else second["tokens"],
+            None if pd.isna(first["tokens"]) else first["tokens"],
+            *ratio,
+            int((gains > 1e-9).sum()),
+            int((gains < -1e-9).sum()),
+        )
+
+    def _estimate(self, dataset: str, metric: str) -> tuple[float, float | None, float | None]:
+        quantity = Quantity("", SIDES[1], dataset, metric, self._bootstrap.samples.baselines)
+        low, high = self._bootstrap.interval(quantity) or (None, None)
+        return float(self._bootstrap.draws(quantity)[0]), low, high
+
+
+def pass_at_k(run: Outcomes) -> dict[int, float]:
+    """pass@k in percent for each k up to the repeats (Chen et al., 2021). Empty without repeats."""
+    most = int(run["repeats"].min())
+    counts = [(int(n), round(n * share)) for n, share in zip(run["repeats"], run["correct"], strict=True)]
+    return {
+        k: 100 * fmean(1 - comb(n - right, k) / comb(n, k) for n, right in counts)
+        for k in range(1, most + 1)
+        if most > 1
+    }

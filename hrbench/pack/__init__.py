@@ -1,0 +1,1 @@
+"""Writes results as one file for a reviewer."""

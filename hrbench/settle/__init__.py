@@ -1,0 +1,1 @@
+"""Prices claims, and generates for one only until it has a verdict."""

@@ -1,0 +1,127 @@
+"""Generates for a claim in stages. Each stage is an ordinary plan, with more problems or repeats."""
+
+import logging
+from collections.abc import Callable, Mapping
+from contextlib import suppress
+from dataclasses import dataclass, replace
+
+from hrbench.errors import InputError
+from hrbench.jobs.graph import Jobs
+from hrbench.jobs.receipts import outdated, read_receipt
+from hrbench.jobs.remaining import Remaining
+from hrbench.results.locks import take_lock
+from hrbench.results.opening import open_results
+from hrbench.results.stopping import UNDER_WAY, Draws, Look, Stopping, write_stopping
+from hrbench.results.study_json import check_format
+from hrbench.settle.budget import COST, costs
+from hrbench.settle.stages import Rule, Stage, pilot, stages
+from hrbench.stats.bootstrap import Bootstrap
+from hrbench.stats.samples import Samples
+from hrbench.study.plan import Plan
+from hrbench.study.runs import distinct
+from hrbench.verify.claim_verdicts import judge_claims
+from hrbench.verify.display.comparison_text import evidence_of
+from hrbench.workflow.dispatch import run_job
+from hrbench.workflow.execute import execute
+from hrbench.workflow.invocation import check_machine
+from hrbench.workflow.study_results import with_draws
+
+log = logging.getLogger(__name__)
+
+
+@dataclass
+class Settling:
+    """Settles one claim. It keeps no state, since after a kill the store gives the same answers again."""
+
+    plan: Plan
+    """The plan of the claim's runs, and later that of the latest stage."""
+    rule: Rule
+    cores: int | None = None
+    doctor: bool = True
+    verbose: bool = False
+    generated: int = 0
+    """The tokens of answers that the store did not have."""
+
+    def run(self, sizes: Mapping[str, int | None], show: Callable[[int, Look], None]) -> Stopping:
+        study, rule = self.plan.study, self.rule
+        firsts = dict.fromkeys(replace(run, repeat=0) for run in self.plan.runs)
+        sizes = {id: sizes[id] for id in distinct(firsts, "dataset")}
+        first = pilot(rule.budget, sizes, sum(study.sampling(run).max_tokens for run in firsts))
+        self.plan = with_draws(self.plan, first)
+        check_format(self.plan.folder)
+        self._check(Jobs(self.plan))
+        with take_lock(self.plan.folder, "settle.lock"):
+            before = None
+            with suppress(InputError):
+                before = open_results(self.plan.folder).description.stopping
+            if before and self._is_current(before):
+                for number, look in enumerate(before.looks, 1):
+                    show(number, look)
+                return before
+            return self._generate(first, _earlier(before, rule), show)
+
+    def _generate(self, first: Draws, earlier: list[str], show: Callable[[int, Look], None]) -> Stopping:
+        rule, folder = self.rule, self.plan.folder
+        stopping = Stopping(rule.claim.id, rule.scope, rule.budget.text, (), earlier=earlier)
+
+        def answer(draws: Draws, level: float) -> Samples:
+            write_stopping(folder / UNDER_WAY, replace(stopping, looks=[*stopping.looks, Look(draws, level)]))
+            self.plan = with_draws(self.plan, draws)
+            self._execute()
+            results = open_results(folder)
+            return Samples(results, {COST: costs(results.problems)})
+
+        for stage in stages(rule, first, answer):
+            stopping = replace(stopping, looks=[*stopping.looks, self._look(stage)], ended=stage.ended)
+            show(len(stopping.looks), stopping.looks[-1])
+        # The tables and the report so far know nothing of what the last look saw.
+        write_stopping(folder / UNDER_WAY, stopping)
+        jobs = Jobs(self.plan)
+        jobs.report.receipt.unlink()
+        jobs.tables.receipt.unlink()
+        with take_lock(folder, "lock"):
+            run_job(jobs, jobs.tables, 1)
+            run_job(jobs, jobs.report, 1)
+        return stopping
+
+    def _is_current(self, before: Stopping) -> bool:
+        """True if an earlier settling ended under this rule, and none of its jobs is outdated."""
+        if not before.ended or (before.scope, before.budget) != (self.rule.scope, self.rule.budget.text):
+            return False
+        draws = before.looks[-1].draws
+        if draws.keys() != set(distinct(self.plan.runs, "dataset")):
+            return False
+        return not outdated(Jobs(with_draws(self.plan, draws)))
+
+    def _check(self, jobs: Jobs) -> None:
+        """The machine is checked once, at the first stage that asks something of it."""
+        remaining = Remaining(jobs)
+        if self.doctor and (remaining.unanswered or remaining.ungraded):
+            check_machine(jobs)
+            self.doctor = False
+        elif warning := remaining.greedy_repeats():
+            log.warning("%s", warning)
+
+    def _execute(self) -> None:
+        jobs = Jobs(self.plan)
+        self._check(jobs)
+        fresh = [job for job in outdated(jobs) if job.stage == "rollout"]
+        execute(self.plan, cores=self.cores, doctor=False, verbose=self.verbose)
+        self.generated += sum(read_receipt(job).facts["requests"]["tokens"] for job in fresh)
+        # Once is enough, or every stage would pay for the same refusals.
+        self.plan = replace(self.plan, selection=replace(self.plan.selection, retry_failed=False))
+
+    def _look(self, stage: Stage) -> Look:
+        [found] = judge_claims([self.rule.claim], Bootstrap(stage.samples), stage.standard)
+        names = stage.samples.names
+        comparisons = list(dict.fromkeys(evidence_of(each, names) for each in found.comparisons))
+        spent = round(stage.tokens), round(stage.pass_tokens)
+        return Look(stage.draws, stage.standard.level, found.verdict, *spent, comparisons)
+
+
+def _earlier(before: Stopping | None, rule: Rule) -> list[str]:
+    """The other budgets tried for this claim, each of which was another chance of a wrong verdict."""
+    if not before or before.scope != rule.scope:
+        return []
+    tried = [*before.earlier, before.budget]
+    return [budget for budget in dict.fromkeys(tried) if budget != rule.budget.text]

@@ -1,0 +1,312 @@
+"""Per-problem results as arrays, and which of the planned runs are fit to be used."""
+
+import copy
+from collections import Counter, defaultdict
+from collections.abc import Collection, Iterable, Mapping, Sequence
+from dataclasses import dataclass
+from functools import cache, cached_property
+from typing import Any, Literal
+
+import numpy as np
+import pandas as pd
+from numpy.typing import NDArray
+
+from hrbench.claims.quantities import AVERAGE, SHARES, Cell, Quantity
+from hrbench.manifests.catalog import Catalog
+from hrbench.manifests.method_names import BASE
+from hrbench.results.opening import Results
+from hrbench.results.problem_sets import Part
+from hrbench.results.problems import RUN
+from hrbench.results.runs import amounts, shares
+from hrbench.results.study_json import RunInfo
+from hrbench.results.transcripts import RunKey
+from hrbench.stats.identical_repeats import copied_pairs
+
+Array = NDArray[np.float64]
+Assumption = Mapping[tuple[Cell, str], bool]
+"""For each run and measure, whether failed problems take their highest (True) or lowest value."""
+
+
+@dataclass(frozen=True)
+class UnusableRun:
+    run: RunKey
+    kind: Literal["failed", "absent", "incomplete", "edited", "stale"]
+    detail: str
+
+
+@dataclass(frozen=True)
+class Sample:
+    """The repeats of one model, method and dataset."""
+
+    measures: Mapping[str, Array]
+    """Arrays of problems by repeats: tokens, or 100 for yes and 0 for no. Unknown measures are absent."""
+    generations: NDArray[np.object_]
+    """The store's keys for each problem of the first repeat, or "" where the table has none."""
+    population: int | None
+    """The size of the whole dataset, if it is known."""
+    partial: bool
+    failed: NDArray[np.bool_]
+    """A mask of the problems with no result. `measures` fills them with their run's mean."""
+    cap: float
+    """The most tokens that a failed problem is assumed to have cost."""
+    marks: Array
+    """Each reply's length and grade as one number. Replies with equal marks may be identical."""
+
+    @property
+    def problems(self) -> int:
+        return len(self.generations)
+
+    @property
+    def repeats(self) -> int:
+        return int(self.marks.shape[1])
+
+    def highest(self, measure: str) -> float:
+        """The largest value that one answer can have of a measure. Of the amounts, only tokens have a cap."""
+        return 100 if measure in SHARES else self.cap if measure == "tokens" else np.inf
+
+    @cached_property
+    def copies(self) -> Array:
+        """For each problem, the share of its pairs of replies that count as identical."""
+        return copied_pairs(self.marks, self.measures.get("tokens", np.zeros_like(self.marks)))
+
+
+class Samples:
+    """The samples of all usable runs. Within a dataset their rows are the same problems, and pair up."""
+
+    def __init__(self, results: Results, more: Mapping[str, Array] | None = None) -> None:
+        """`more` are further measures of each row."""
+        self.description = description = results.description
+        self.sizes, self.problem_sets = results.reference_sizes, results.problem_sets
+        self._assumed: Assumption = {}
+        self.names, self.baselines = results.names, results.names.baselines
+        self.planned: dict[Cell, list[RunInfo]] = defaultdict(list)
+        for run in description.runs:
+            self.planned[run.cell].append(run)
+        self.planned = dict(self.planned)
+        self._methods = {cell[:2] for cell in self.planned}
+
+        columns, generations = _columns(results.problems)
+        failed = [[*run.key, id] for run in description.runs for id in run.failed_problems]
+        columns = {
+            name: np.append(column, [np.nan] * len(failed))
+            for name, column in {**columns, **(more or {})}.items()
+        }
+        generations = np.append(generations, np.full(len(failed), "", object))
+        key_columns = [*RUN, "problem_id"]
+        keys = np.vstack(
+            [results.problems[key_columns], np.array(failed, object).reshape(-1, len(key_columns))]
+        )
+        problems = pd.DataFrame(keys, columns=key_columns)
+        ids = pd.factorize(problems["problem_id"], sort=True)[0]
+        found: Mapping[Any, Any] = problems.groupby(RUN).indices if len(problems) else {}
+        rows: dict[RunKey, NDArray[np.intp]] = {
+            (key[0], key[1], key[2], int(key[3])): positions[np.argsort(ids[positions])]
+            for key, positions in sorted(found.items())
+            if key[:3] in self.planned
+        }
+        self.gaps = list(self._unusable(rows, results))
+        unusable = {gap.run for gap in self.gaps}
+        rows = {
+            key: at for key, at in rows.items() if key not in unusable and key[:3] not in results.unusable
+        }
+        self.gaps += self._incomplete({key: ids[at] for key, at in rows.items()})
+        spoilt = {gap.run[:3] for gap in self.gaps if gap.kind == "incomplete"}
+        repeats: dict[Cell, list[NDArray[np.intp]]] = defaultdict(list)
+        for key, positions in rows.items():
+            if key[:3] not in spoilt:
+                repeats[Cell(*key[:3])].append(positions)
+        self.by_cell = {cell: self._sample(cell, at, columns, generations) for cell, at in repeats.items()}
+
+    def stand_in(self, model: str, method: str) -> str:
+        other = self.baselines.stand_ins.get(method, method)
+        return other if (model, method) not in self._methods and (model, other) in self._methods else method
+
+    def averaged(self, model: str) -> Sequence[str]:
+        """The datasets of `average`: the study's or, without a study, all that the model was run on."""
+        found = (dataset for name, _, dataset in self.planned if name == model)
+        return self.description.average_over or sorted(set(found)) or ["any dataset"]
+
+    def cells(self, quantity: Quantity, method: str | None = None) -> list[Cell]:
+        """The runs of the quantity's method, or of `method` on the same model and datasets."""
+        method = self.stand_in(quantity.model, method or quantity.method)
+        named = quantity.dataset in self.description.datasets
+        datasets = [quantity.dataset] if named else quantity.datasets(self.averaged(quantity.model))
+        return [Cell(quantity.model, method, dataset) for dataset in datasets]
+
+    def needs(self, quantities: Iterable[Quantity]) -> list[Cell]:
+        cells = {
+            cell for each in quantities for method in each.methods() for cell in self.cells(each, method)
+        }
+        return sorted(cells)
+
+    def values(self, cell: Cell, measure: str) -> Array | None:
+        """A run's values of a measure, or None if the results do not record it."""
+        if measure == "solved_beyond_modes":
+            model, method, dataset = cell
+            grades = [
+                np.asarray(self.values(Cell(model, self.stand_in(model, name), dataset), "accuracy"))
+                for name in (method, self.baselines.think, self.baselines.no_think)
+            ]
+            own, think, direct = (each[:, : min(other.shape[1] for other in grades)] for each in grades)
+            return np.asarray(own * (1 - think / 100) * (1 - direct / 100))
+        sample = self.by_cell[cell]
+        values, highest = sample.measures.get(measure), self._assumed.get((cell, measure))
+        if values is None or highest is None:
+            return values
+        return np.where(sample.failed, sample.highest(measure) if highest else 0, values)
+
+    def assuming(self, assumption: Assumption) -> "Samples":
+        assumed = copy.copy(self)
+        assumed._assumed = assumption
+        return assumed
+
+    def holding(self, by_cell: dict[Cell, Sample]) -> "Samples":
+        """A copy of these samples with other results for the same runs."""
+        other = copy.copy(self)
+        other.by_cell = by_cell
+        return other
+
+    def size(self, cell: Cell) -> float:
+        """The size of the study's dataset, of which a `limit` takes a part. Infinite if unknown."""
+        sample, info = self.by_cell[cell], self.description.datasets[cell.dataset]
+        return (info.size or sample.population or np.inf) if sample.partial else sample.problems
+
+    def is_trained(self, method: str) -> bool:
+        info = self.description.methods.get(method)
+        declared = info is not None and info.regime not in ("", "training_free")
+        return declared or method in self.baselines.trained_from or _is_trained_built_in(method)
+
+    def failed(self, cells: Iterable[Cell]) -> int:
+        return sum(int(self.by_cell[cell].failed.sum()) for cell in cells)
+
+    def is_partial(self, quantities: Collection[Quantity]) -> bool:
+        cells = self.needs(quantities)
+        return any(self.by_cell[cell].partial for cell in cells) or any(map(self.bias, quantities))
+
+    def bias(self, quantity: Quantity) -> str | None:
+        """Why the problems behind a quantity cannot stand for the reference's, if they cannot."""
+        description = self.description
+        if quantity.dataset == AVERAGE and description.average_over and self.sizes:
+            # A study may run a dataset beside those of its average, and its reference then lists that too.
+            if lacking := ", ".join(id for id in self.sizes if id not in description.datasets):
+                return f"The study's average leaves out {lacking}, which the reference has."
+            if others := ", ".join(id for id in description.average_over if id not in self.sizes):
+                return f"The study's average takes in {others}, which the reference has not."
+        sets = filter(None, map(self.problem_sets.get, self.needs([quantity])))
+        return next((each.bias for each in sets if each.bias), None)
+
+    def lacks(self, quantities: Iterable[Quantity]) -> str | None:
+        """The reason why these quantities cannot be computed, or None if they can."""
+        quantities = list(quantities)
+        if lacking := [cell for cell in self.needs(quantities) if cell not in self.by_cell]:
+            detail = next((gap.detail for gap in self.gaps if gap.run[:3] == lacking[0]), "has no results")
+            more = f" {len(lacking) - 1} more cannot be used either." if len(lacking) > 1 else ""
+            return f"The run {' '.join(lacking[0])} {detail.rstrip('.')}.{more}"
+        for quantity in sorted(quantities, key=str):
+            measure = quantity.kind.measure
+            for cell in self.needs([quantity]):
+                if self.values(cell, measure) is None:
+                    what = "tokens of every problem" if measure == "tokens" else quantity.kind.label
+                    return f"The results of {' '.join(cell)} do not record the {what}."
+        return None
+
+    def same_generations(self, first: Cell, second: Cell) -> bool:
+        one, other = self.by_cell[first], self.by_cell[second]
+        if first.dataset != second.dataset:
+            return False
+        common = min(one.repeats, other.repeats)
+        if not np.array_equal(one.marks[:, :common], other.marks[:, :common]):
+            return False
+        if all(one.generations) and all(other.generations):
+            return np.array_equal(one.generations, other.generations)
+        # Without the store's keys, the same length and grade on every problem are sign enough.
+        return "tokens" in one.measures and bool(np.ptp(one.measures["tokens"][:, 0]))
+
+    def share_generations(self, first: Cell, second: Cell) -> bool:
+        """True if two runs have any reply in common, as a baseline and a speculative run do."""
+        keys = [set(" ".join(self.by_cell[cell].generations).split()) for cell in (first, second)]
+        return bool(keys[0] & keys[1]) or self.same_generations(first, second)
+
+    def _unusable(self, rows: Mapping[RunKey, object], results: Results) -> Iterable[UnusableRun]:
+        for run in self.description.runs:
+            if run.cell in results.unusable:
+                yield UnusableRun(run.key, *results.unusable[run.cell])
+            elif run.failure is not None:
+                yield UnusableRun(run.key, "failed", f"failed: {run.failure}")
+            elif run.key not in rows:
+                yield UnusableRun(run.key, "absent", "has no results")
+
+    def _incomplete(self, ids: Mapping[RunKey, NDArray[np.intp]]) -> Iterable[UnusableRun]:
+        sets: dict[str, dict[RunKey, bytes]] = defaultdict(dict)
+        for key, problems in ids.items():
+            expected = self.planned[Cell(*key[:3])][0].problems
+            if expected is None:
+                # A table with no study may hold a part of a dataset, but more than all is another dataset.
+                size = self.sizes.get(key[2]) or self.description.datasets[key[2]].size
+                expected = min(len(problems), size or len(problems))
+            if len(problems) != expected:
+                yield UnusableRun(
+                    key, "incomplete", f"has {len(problems):,} problems where {expected:,} are expected"
+                )
+            else:
+                sets[key[2]][key] = problems.tobytes()
+        for runs in sets.values():
+            counts = Counter(runs.values())
+            usual = max(runs, key=lambda key: (len(runs[key]), counts[runs[key]]))
+            for key in runs:
+                if runs[key] != runs[usual]:
+                    lost = len(np.setdiff1d(ids[usual], ids[key]))
+                    detail = f"lacks {lost:,} of the {len(ids[usual]):,} problems of {' '.join(usual[:3])}"
+                    yield UnusableRun(key, "incomplete", f"{detail}, so the problem sets differ")
+
+    def _sample(
+        self,
+        cell: Cell,
+        repeats: Sequence[NDArray[np.intp]],
+        columns: Mapping[str, Array],
+        generations: NDArray[np.object_],
+    ) -> Sample:
+        # A repeat with another's keys in the store is the same draw, listed twice.
+        distinct: dict[object, NDArray[np.intp]] = {}
+        for index, rows in enumerate(repeats):
+            keys = (*generations[rows], columns["accuracy"][rows].tobytes())
+            distinct.setdefault(keys if all(keys) else index, rows)
+        grid = np.column_stack(list(distinct.values()))
+        failed = np.isnan(columns["accuracy"][grid])
+        measures = {}
+        for name, column in columns.items():
+            if not np.isnan((values := column[grid])[~failed]).any():
+                measures[name] = np.where(failed, np.nanmean(values, axis=0), values)
+        lengths, problem_set = measures.get("tokens", np.zeros(grid.shape)), self.problem_sets[cell]
+        return Sample(
+            measures,
+            generations=generations[repeats[0]],
+            population=problem_set.size,
+            partial=problem_set.part is not Part.WHOLE and len(grid) < (problem_set.size or np.inf),
+            failed=failed,
+            # A method that makes several calls can pass the cap on one.
+            cap=max(lengths.max(), self.description.cap(cell)),
+            marks=lengths + measures["accuracy"] / 1e3,
+        )
+
+
+@cache
+def _is_trained_built_in(method: str) -> bool:
+    """True for a built-in method with a recipe. A table with no study does not say this itself."""
+    catalog = Catalog()
+    fields = catalog.load("method", method, method).fields if method in catalog.ids("method") else {}
+    return any(weights != BASE for weights in fields.get("roles", {}).values())
+
+
+def failures_note(count: int) -> str:
+    return (
+        f"{count:,} {'problem' if count == 1 else 'problems'} failed (see failures.csv). A verdict "
+        "stands only if it does with failed problems all right or all wrong, at no tokens or at the cap."
+    )
+
+
+def _columns(problems: pd.DataFrame) -> tuple[Mapping[str, Array], NDArray[np.object_]]:
+    table = shares(problems).assign(accuracy=problems["correct"] * 100.0, **amounts(problems))
+    table["escalated_and_wrong"] = table["escalated"] * (table["accuracy"] == 0)
+    generations = problems.reindex(columns=["generations"], fill_value="")["generations"].to_numpy(object)
+    return {str(name): table[name].to_numpy(float) for name in table}, generations

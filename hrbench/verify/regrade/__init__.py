@@ -1,0 +1,1 @@
+"""Grades the replies of someone's results again."""

@@ -1,0 +1,79 @@
+"""What `hrbench verify` and `Results.verify` both do, so that the shell and Python give one answer."""
+
+from collections.abc import Mapping, Sequence
+from dataclasses import dataclass
+from pathlib import Path
+from typing import Any
+
+from hrbench.errors import Exit
+from hrbench.results.opening import Results, open_results
+from hrbench.results.references import locate
+from hrbench.results.stopping import Scope
+from hrbench.study.plan import make_plan
+from hrbench.study.selection import Selection
+from hrbench.text.blocks import Section
+from hrbench.text.markdown import to_markdown
+from hrbench.text.terminal import write
+from hrbench.verify.display import export
+from hrbench.verify.display.sentences import text_of
+from hrbench.verify.display.terminal import verdict_blocks
+from hrbench.verify.regrade.disagreements import Regrading
+from hrbench.verify.verification import Verification, verify
+from hrbench.workflow.execute import all_cores
+from hrbench.workflow.study_results import own_results, planned_study
+
+
+@dataclass(frozen=True)
+class Verdicts:
+    verification: Verification
+    regrading: Regrading | None
+    strict: bool
+
+    @property
+    def status(self) -> Exit:
+        status = self.verification.status(strict=self.strict)
+        return self.regrading.status(status, strict=self.strict) if self.regrading else status
+
+    def to_json(self) -> dict[str, Any]:
+        document = export.to_json(self.verification, strict=self.strict) | {"status": int(self.status)}
+        return document | ({"regrade": self.regrading.to_json()} if self.regrading else {})
+
+    def to_markdown(self) -> str:
+        text = to_markdown([export.review(self.verification, strict=self.strict)])
+        if self.regrading:
+            text += "\n" + to_markdown([Section("Grading again", list(self.regrading.blocks()))], level=2)
+        return text
+
+    def print(self) -> None:
+        write(*verdict_blocks(text_of(self.verification, strict=self.strict)))
+        if self.regrading:
+            write("", *self.regrading.blocks())
+
+
+def verify_results(
+    source: Path | Results | None,
+    selection: Mapping[str, Any],
+    references: Sequence[str] = (),
+    *,
+    scope: Scope | None = None,
+    regrade: bool = False,
+    strict: bool = False,
+) -> Verdicts:
+    """Verifies results. Without a `source`, they are the selected study's own.
+
+    Results that belong to no study are held to the default study, unless a reference is named for them.
+    """
+    stored = None if source is None else open_results(source, references=())
+    study = None
+    if not stored or selection or not (references or stored.stored.description.study):
+        plan = make_plan(Selection.from_config(selection))
+        study = planned_study(plan, binding=not stored or "study" in selection)
+    results = open_results(stored or own_results(plan), study, list(map(locate, references)) or None)
+    if not regrade:
+        return Verdicts(verify(results, scope), None, strict)
+    from hrbench.verify.regrade.rows import regrade as grade_again
+
+    regrading = grade_again(
+        results, study.datasets if study and (selection or not stored) else None, all_cores()
+    )
+    return Verdicts(verify(regrading.applied_to(results), scope), regrading, strict)

@@ -1,0 +1,20 @@
+"""Held against statsmodels, which takes too long to import for every command to use it."""
+
+import pytest
+from statsmodels.stats.multitest import multipletests
+from statsmodels.stats.proportion import proportion_confint
+
+from hrbench.stats.significance import holm_level, wilson
+
+
+@pytest.mark.parametrize("p_values", [[0.2, 0.001, 0.02, 0.012], [0.03, 0.02, 0], [0.03, 0.03, 0.009], [1]])
+def test_holms_level_rejects_what_holms_procedure_does(p_values):
+    level = holm_level(p_values, 0.05)
+    assert [p < level for p in p_values] == list(multipletests(p_values, 0.05, method="holm")[0])
+
+
+@pytest.mark.parametrize(("right", "problems"), [(0, 30), (1, 30), (30, 30), (238, 500)])
+def test_wilsons_interval(right, problems):
+    assert wilson(right / problems, problems) == pytest.approx(
+        proportion_confint(right, problems, 0.05, "wilson")
+    )
