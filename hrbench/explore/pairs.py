@@ -10,7 +10,7 @@ import pandas as pd
 from hrbench.claims.quantities import AVERAGE, Cell, Quantity
 from hrbench.results.opening import Results
 from hrbench.results.problems import CELL
-from hrbench.results.study_json import Description, RunInfo
+from hrbench.results.study_json import ResultsDescription, RunInfo
 from hrbench.stats.bootstrap import Bootstrap
 from hrbench.stats.samples import Samples
 
@@ -67,7 +67,7 @@ class Pairs:
         }
         table = pd.concat(parts, names=[*CELL, "problem_id"]).reset_index().assign(repeat=0)
         runs = (RunInfo(*cell, 0, None, len(side)) for cell, side in parts.items())
-        description = replace(Description.without_study("", runs, {}), baselines={"default": SIDES[0]})
+        description = replace(ResultsDescription.without_study("", runs, {}), baselines={"default": SIDES[0]})
         self._bootstrap = Bootstrap(Samples(Results(table, description)))
 
     def gap(self, dataset: str = AVERAGE) -> Gap:

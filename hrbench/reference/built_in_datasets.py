@@ -5,13 +5,13 @@ from collections.abc import Iterator
 from hrbench.data.sources import dataset_digest, recorded_fields
 from hrbench.manifests.catalog import Catalog
 from hrbench.results.known_datasets import dataset_spec
-from hrbench.results.study_json import Description
+from hrbench.results.study_json import ResultsDescription
 
 PROBLEM_FIELDS = ("domain", "hub", "download", "columns", "where", "errata", "files")
 """The fields that decide a dataset's problems. A study may lay them out and grade them in its own way."""
 
 
-def dataset_warnings(description: Description) -> Iterator[str]:
+def dataset_warnings(description: ResultsDescription) -> Iterator[str]:
     used = {run.dataset for run in description.runs if description.study}
     for id in sorted(used.intersection(Catalog().ids("dataset"))):
         spec = dataset_spec(id)

@@ -8,10 +8,10 @@ from hrbench.base.digests import digest
 from hrbench.base.paths import REPORT_LAYOUT
 from hrbench.manifests.merging import patch
 from hrbench.manifests.reading import read_yaml
-from hrbench.results.study_json import Description
+from hrbench.results.study_json import ResultsDescription
 
 
-def layout_of(description: Description) -> Mapping[str, Any]:
+def layout_of(description: ResultsDescription) -> Mapping[str, Any]:
     layout: Mapping[str, Any] = patch(read_yaml(REPORT_LAYOUT), description.report)
     return layout
 

@@ -4,14 +4,14 @@ from collections import defaultdict
 from collections.abc import Iterator, Mapping, Sequence
 
 from hrbench.results.names import KINDS, Names
-from hrbench.results.study_json import Description, RunInfo
+from hrbench.results.study_json import ResultsDescription, RunInfo
 from hrbench.text.blocks import counted
 
 # Every run has a digest of its own, which would fill pages. They stay in study.json.
 LEFT_OUT = ("manifests",)
 
 
-def provenance_rows(description: Description, names: Names) -> list[tuple[str, str, str]]:
+def provenance_rows(description: ResultsDescription, names: Names) -> list[tuple[str, str, str]]:
     """A field, a value of it, and the runs that have that value."""
     users: dict[tuple[str, str], list[RunInfo]] = defaultdict(list)
     for run in description.runs:
@@ -25,7 +25,7 @@ def provenance_rows(description: Description, names: Names) -> list[tuple[str, s
     return sorted(rows, key=lambda row: order.index(row[0]))
 
 
-def departure_rows(description: Description, names: Names) -> list[tuple[str, str]]:
+def departure_rows(description: ResultsDescription, names: Names) -> list[tuple[str, str]]:
     """A departure, and the runs that it touches."""
     touched: dict[str, list[RunInfo]] = defaultdict(list)
     for run in description.runs:

@@ -7,7 +7,7 @@ from dataclasses import dataclass
 from typing import Any
 
 from hrbench.results.names import Kind, Names
-from hrbench.results.study_json import Description
+from hrbench.results.study_json import ResultsDescription
 
 Fields = Mapping[str, Any]
 
@@ -30,7 +30,7 @@ class PromptText:
 class Settings:
     """The settings as the report shows them. What was not recorded, as in an import, is left out."""
 
-    def __init__(self, description: Description, names: Names) -> None:
+    def __init__(self, description: ResultsDescription, names: Names) -> None:
         self._description, self._names = description, names
         self._settings: Fields = description.settings or defaultdict(dict)
 

@@ -9,7 +9,7 @@ from hrbench.data.loading import load_problems
 from hrbench.data.spec import DatasetSpec
 from hrbench.errors import InputError
 from hrbench.manifests.catalog import Catalog
-from hrbench.results.study_json import Description
+from hrbench.results.study_json import ResultsDescription
 
 
 def readers_catalog() -> Catalog:
@@ -36,7 +36,7 @@ def dataset_size(spec: DatasetSpec | None) -> int | None:
     return spec.rows if spec else None
 
 
-def confidential_datasets(description: Description) -> set[str]:
+def confidential_datasets(description: ResultsDescription) -> set[str]:
     """The ids of the datasets that the results, or else the built-in manifests, mark as confidential."""
     built_in = Catalog().ids("dataset")
     return {

@@ -21,14 +21,14 @@ from hrbench.errors import WITHHELD, InputError
 from hrbench.results.problems import cell_checksums, edited_cells
 from hrbench.results.runs import RUNS, summary_faults
 from hrbench.results.stopping import PILOT_LEVEL, STOPPING, Look, Stopping, read_stopping
-from hrbench.results.study_json import FORMAT, Description
+from hrbench.results.study_json import FORMAT, ResultsDescription
 from hrbench.results.transcripts import RunKey, Transcript, file_name, read_lines
 
 UNSTAGED_LEVEL = 0.025
 """The level that 0.2 put in `verdicts.json` for results that were not settled."""
 
 
-def upgraded(description: Description, problems: pd.DataFrame, folder: Path) -> Description:
+def upgraded(description: ResultsDescription, problems: pd.DataFrame, folder: Path) -> ResultsDescription:
     """Adds the stopping rule, and a checksum for each run that passes the checks that its format allows."""
     has_checksums = description.checksums is not None
     if description.format == FORMAT and has_checksums:
@@ -43,7 +43,7 @@ def upgraded(description: Description, problems: pd.DataFrame, folder: Path) -> 
     return _causes_withheld(replace(description, format=FORMAT, stopping=stopping, checksums=checksums))
 
 
-def _causes_withheld(description: Description) -> Description:
+def _causes_withheld(description: ResultsDescription) -> ResultsDescription:
     """Withholds the failure causes of confidential datasets, which earlier versions recorded in full."""
     secret = {
         run.key for run in description.runs if run.failure and description.datasets[run.dataset].confidential
@@ -56,7 +56,7 @@ def _causes_withheld(description: Description) -> Description:
     return replace(description, runs=runs)
 
 
-def _stopping(description: Description, folder: Path) -> Stopping | None:
+def _stopping(description: ResultsDescription, folder: Path) -> Stopping | None:
     """The stopping rule of an older folder. Its other files say whether it was settled at all."""
     selectors, runs = description.selectors, description.runs
     if len(claims := selectors.get("claim", ())) != 1 or description.settings is None:

@@ -10,7 +10,7 @@ from typing import Literal
 from hrbench.claims.baselines import Baselines, read_names
 from hrbench.claims.quantities import Quantity
 from hrbench.errors import nearest
-from hrbench.results.study_json import Description
+from hrbench.results.study_json import ResultsDescription
 
 Kind = Literal["model", "method", "dataset"]
 KINDS: tuple[Kind, ...] = ("model", "method", "dataset")
@@ -39,7 +39,7 @@ def fold(name: str) -> str:
 class Names:
     def __init__(
         self,
-        description: Description | None = None,
+        description: ResultsDescription | None = None,
         others: Mapping[Kind, Iterable[str]] | None = None,
         references: Sequence[Path] = (),
     ) -> None:

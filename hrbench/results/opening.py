@@ -23,7 +23,7 @@ from hrbench.results.problem_sets import ProblemSet, problem_set
 from hrbench.results.problems import PROBLEMS, RUN, check_problems, edited_cells, read_problems_table
 from hrbench.results.references import choose_reference, read_sizes
 from hrbench.results.stopping import STOPPING
-from hrbench.results.study_json import FILE_NAME, DatasetInfo, Description, RunInfo, read_description
+from hrbench.results.study_json import FILE_NAME, DatasetInfo, ResultsDescription, RunInfo, read_description
 from hrbench.results.transcripts import (
     TRANSCRIPTS,
     RunKey,
@@ -55,7 +55,7 @@ PARTS = ("problems", "limit")
 class PlannedStudy:
     """A selection of a study as this machine has it today, which results can be held to."""
 
-    description: Description
+    description: ResultsDescription
     reference: Path | None
     datasets: Mapping[str, DatasetSpec]
     staleness: Callable[["Results"], tuple[Mapping[Cell, Unusable], Sequence[Caveat]]]
@@ -65,7 +65,7 @@ class PlannedStudy:
 @dataclass(frozen=True)
 class Results:
     problems: pd.DataFrame
-    description: Description
+    description: ResultsDescription
     path: Path = Path()
     """The path that the user gave."""
     folder: Path | None = None
@@ -229,10 +229,10 @@ def _checked_table(table: Path, path: Path) -> Path:
 def _of_table(problems: pd.DataFrame, name: str = "") -> Results:
     keys = problems[RUN].drop_duplicates().to_numpy().tolist()
     runs = (RunInfo(model, method, dataset, repeat, None, None) for model, method, dataset, repeat in keys)
-    return Results(problems, Description.without_study(name, runs, {}))
+    return Results(problems, ResultsDescription.without_study(name, runs, {}))
 
 
-def _record_of(description: Description, run: RunKey) -> object:
+def _record_of(description: ResultsDescription, run: RunKey) -> object:
     """All that a description says of one run's answers."""
     infos = [info for info in description.runs if info.key == run]
     return infos, (description.checksums or {}).get("/".join(run[:3]))
@@ -258,7 +258,7 @@ def _with_ids(results: Results, study: PlannedStudy | None) -> Results:
             found.datasets[name], name=name, size=own or (not study and sizes.get(id)) or size
         )
     description = replace(
-        Description.without_study(str(results.path), runs, datasets),
+        ResultsDescription.without_study(str(results.path), runs, datasets),
         selectors={name: found.selectors[name] for name in ("problems", "claim") if name in found.selectors},
         average_over=tuple(sizes),
         models={id: replace(found.models[name], name=name) for name, id in ids["model"].items()},
@@ -304,7 +304,9 @@ def _held_to(study: PlannedStudy, results: Results, *, is_foreign: bool) -> Resu
     )
 
 
-def _selected_runs(found: Description, planned: Description, *, is_foreign: bool) -> Iterator[RunInfo]:
+def _selected_runs(
+    found: ResultsDescription, planned: ResultsDescription, *, is_foreign: bool
+) -> Iterator[RunInfo]:
     """The selected runs. Settled and imported results keep their own repeats, not the study's."""
     stored = {run.key: run for run in found.runs}
     if not (is_foreign or found.stopping):
@@ -316,7 +318,7 @@ def _selected_runs(found: Description, planned: Description, *, is_foreign: bool
             yield replace(run, basis=plan.basis, problems=plan.problems, notes=()) if is_foreign else run
 
 
-def _foreign_caveats(results: Results, planned: Description) -> Iterator[Caveat]:
+def _foreign_caveats(results: Results, planned: ResultsDescription) -> Iterator[Caveat]:
     if results.folder and not results.edition:
         yield Caveat("unchecked", UNDESCRIBED)
     cells = list(dict.fromkeys(run.cell for run in results.description.runs))

@@ -3,7 +3,7 @@
 from dataclasses import dataclass
 from enum import StrEnum
 
-from hrbench.results.study_json import Description, RunInfo
+from hrbench.results.study_json import ResultsDescription, RunInfo
 
 
 class Part(StrEnum):
@@ -26,7 +26,9 @@ class ProblemSet:
     """Why these problems cannot stand for the reference's, in a sentence."""
 
 
-def problem_set(description: Description, run: RunInfo, count: int, reference_size: int | None) -> ProblemSet:
+def problem_set(
+    description: ResultsDescription, run: RunInfo, count: int, reference_size: int | None
+) -> ProblemSet:
     """Classifies a run's problems. `count` is their number, including the failed ones."""
     own = description.datasets[run.dataset].size
     size = max(own or 0, reference_size or 0) or None

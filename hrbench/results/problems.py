@@ -15,7 +15,7 @@ from hrbench.errors import InputError
 from hrbench.results.column_checks import conform, place
 from hrbench.results.columns import COLUMNS, Holds, holds
 from hrbench.results.stopping import Stopping
-from hrbench.results.study_json import Description
+from hrbench.results.study_json import ResultsDescription
 
 PROBLEMS = "problems.csv"
 CELL = ["model", "method", "dataset"]
@@ -126,7 +126,7 @@ def cell_checksums(
     return {"/".join(map(str, cell)): checksum(own) for cell, own in rows.groupby(CELL) if cell not in but}
 
 
-def edited_cells(table: pd.DataFrame, written: Description) -> set[Cell]:
+def edited_cells(table: pd.DataFrame, written: ResultsDescription) -> set[Cell]:
     """The runs whose rows do not have the checksum that `written` records."""
     found, recorded = cell_checksums(table, written.stopping), written.checksums or {}
     cells = {*map(Cell._make, table[CELL].drop_duplicates().to_numpy()), *(run.cell for run in written.runs)}

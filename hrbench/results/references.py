@@ -10,7 +10,7 @@ from hrbench.base.paths import REFERENCE_RESULTS
 from hrbench.claims.baselines import NAMES
 from hrbench.errors import InputError, nearest
 from hrbench.results.names import Names
-from hrbench.results.study_json import Description
+from hrbench.results.study_json import ResultsDescription
 
 NUMBERS = "numbers.csv"
 CLAIMS = "claims.yaml"
@@ -72,7 +72,7 @@ def keep_copy(reference: Path | None, folder: Path) -> None:
 
 
 def choose_reference(
-    description: Description, folder: Path | None, readers: Path | None, *, packed: bool
+    description: ResultsDescription, folder: Path | None, readers: Path | None, *, packed: bool
 ) -> tuple[Path | None, list[str]]:
     """The reference to use, with warnings. The reader's own is preferred to the folder's copy."""
     if not (description.reference and folder):

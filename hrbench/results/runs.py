@@ -13,7 +13,7 @@ from hrbench.graders.grade import Reason
 from hrbench.results.column_checks import conform
 from hrbench.results.columns import BY_PURPOSE, COLUMNS
 from hrbench.results.problems import CELL, RUN
-from hrbench.results.study_json import Description, MethodInfo
+from hrbench.results.study_json import MethodInfo, ResultsDescription
 from hrbench.results.transcripts import RunKey
 
 RUNS = "runs.csv"
@@ -63,7 +63,7 @@ def amounts(problems: pd.DataFrame) -> pd.DataFrame:
     return problems.filter([name for name, column in COLUMNS.items() if column.averaged]).astype(float)
 
 
-def summarise(problems: pd.DataFrame, description: Description | None = None) -> pd.DataFrame:
+def summarise(problems: pd.DataFrame, description: ResultsDescription | None = None) -> pd.DataFrame:
     """One row for each run of a checked table. A description adds failed problems and swept parameters."""
     values = pd.concat(
         [

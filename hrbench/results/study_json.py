@@ -130,7 +130,7 @@ class TableInfo:
 
 
 @dataclass(frozen=True)
-class Description:
+class ResultsDescription:
     study: str
     about: str
     command: tuple[str, ...]
@@ -204,7 +204,7 @@ class Description:
         return float(max(cap, *caps) + max(fields.get(model["budget"]["argument"]) or 0 for fields in sent))
 
 
-def write_description(folder: Path, description: Description) -> None:
+def write_description(folder: Path, description: ResultsDescription) -> None:
     write_json(folder / FILE_NAME, {"format": description.format, **asdict(description)})
 
 
@@ -219,16 +219,16 @@ def check_format(folder: Path) -> dict[str, Any]:
     return fields
 
 
-def read_description(folder: Path) -> Description:
+def read_description(folder: Path) -> ResultsDescription:
     """The description as it is stored. Whatever judges or shows results calls `open_results` instead."""
     check_format(folder)
-    description: Description = read_json(folder / FILE_NAME, MADE_AGAIN, _checked)
+    description: ResultsDescription = read_json(folder / FILE_NAME, MADE_AGAIN, _checked)
     return description
 
 
-def _checked(fields: Mapping[str, Any]) -> Description:
+def _checked(fields: Mapping[str, Any]) -> ResultsDescription:
     """Builds a description, and checks the mappings that its field types leave open."""
-    description = as_record(Description, fields)
+    description = as_record(ResultsDescription, fields)
     selectors, settings = dict(description.selectors), description.settings
     as_record(int, selectors.pop("limit", 0))
     as_record(dict[str, list[str]], selectors)

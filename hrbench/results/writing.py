@@ -21,7 +21,7 @@ from hrbench.results.problems import (
     write_problems_table,
 )
 from hrbench.results.runs import RUNS, summarise, write_runs_table
-from hrbench.results.study_json import FILE_NAME, Description, check_format, write_description
+from hrbench.results.study_json import FILE_NAME, ResultsDescription, check_format, write_description
 from hrbench.results.transcripts import TRANSCRIPTS
 
 STRATEGIES = "strategies"
@@ -31,7 +31,7 @@ OWN_FILES = (f"{TRANSCRIPTS}/*/*.jsonl.zst", SOURCE_COPIES)
 
 
 class Contents(NamedTuple):
-    description: Description
+    description: ResultsDescription
     problems: pd.DataFrame
     failures: pd.DataFrame
     kept: Collection[Path] = ()

@@ -12,7 +12,7 @@ from hrbench.settle.budget import MOST_PASSES, Budget
 from hrbench.stats.bootstrap import FEWEST_PROBLEMS, Bootstrap
 from hrbench.stats.samples import Samples
 from hrbench.stats.sequential import schedule
-from hrbench.stats.significance import Standard
+from hrbench.stats.significance import EvidenceStandard
 from hrbench.verify.claim_verdicts import OTHER_PROBLEMS, has_other_problems
 from hrbench.verify.inconclusive import cases_disagree
 from hrbench.verify.outcomes import ClaimJudge, ClaimOutcome, Verdict
@@ -34,7 +34,7 @@ class Stage:
 
     draws: Draws
     samples: Samples
-    standard: Standard
+    standard: EvidenceStandard
     verdict: Verdict
     tokens: float
     pass_tokens: float
@@ -66,7 +66,7 @@ def stages(rule: Rule, draws: Draws, answer: Answer) -> Iterator[Stage]:
     level, spent = PILOT_LEVEL, (0.0, 0.0)
     looks: Iterator[float] | None = None
     while True:
-        samples, standard = answer(draws, level), Standard(rule.scope, level, staged=True)
+        samples, standard = answer(draws, level), EvidenceStandard(rule.scope, level, staged=True)
         if lack := samples.lacks(quantities):
             yield Stage(draws, samples, standard, "missing", *spent, lack)
             return

@@ -15,7 +15,7 @@ SCOPES: dict[Scope, str] = {"population": "problems like these", "benchmark": "t
 
 
 @dataclass(frozen=True)
-class Standard:
+class EvidenceStandard:
     """The scope and significance level at which a claim is tested."""
 
     scope: Scope = "population"

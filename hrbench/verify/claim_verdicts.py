@@ -9,7 +9,7 @@ from hrbench.claims.reading import Claim
 from hrbench.results.problem_sets import Part
 from hrbench.stats.bootstrap import Bootstrap
 from hrbench.stats.samples import Samples, failures_note
-from hrbench.stats.significance import Standard, holm_level
+from hrbench.stats.significance import EvidenceStandard, holm_level
 from hrbench.verify.inconclusive import why_open
 from hrbench.verify.outcomes import ClaimJudge, ClaimOutcome, Verdict
 
@@ -61,10 +61,10 @@ class ClaimVerdict:
 
 
 def judge_claims(
-    claims: Sequence[Claim], bootstrap: Bootstrap, standard: Standard | None = None
+    claims: Sequence[Claim], bootstrap: Bootstrap, standard: EvidenceStandard | None = None
 ) -> list[ClaimVerdict]:
     lacks = [bootstrap.samples.lacks(claim.quantities()) for claim in claims]
-    judge = ClaimJudge(bootstrap, standard or Standard())
+    judge = ClaimJudge(bootstrap, standard or EvidenceStandard())
     outcomes = {
         index: judge.outcome(claim.predicate)
         for index, claim in enumerate(claims)

@@ -12,7 +12,7 @@ from hrbench.claims.predicates import Comparison, Group
 from hrbench.claims.quantities import Cell
 from hrbench.stats.bootstrap import Bootstrap, Estimate
 from hrbench.stats.samples import Samples
-from hrbench.stats.significance import Scope, Standard
+from hrbench.stats.significance import EvidenceStandard, Scope
 from hrbench.stats.variance import Variances
 
 Verdict = Literal["holds", "contradicted", "inconclusive", "missing"]
@@ -92,7 +92,7 @@ def joined(group: Group, members: Sequence[ClaimOutcome]) -> ClaimOutcome:
 
 
 class ClaimJudge:
-    def __init__(self, bootstrap: Bootstrap, standard: Standard) -> None:
+    def __init__(self, bootstrap: Bootstrap, standard: EvidenceStandard) -> None:
         self.standard = standard
         self.samples = bootstrap.samples
         self.variances = Variances(bootstrap.samples)

@@ -13,11 +13,11 @@ from hrbench.results.opening import Results
 from hrbench.results.references import SIZES
 from hrbench.results.setting_differences import of_cell
 from hrbench.results.stopping import Stopping
-from hrbench.results.study_json import Description
+from hrbench.results.study_json import ResultsDescription
 from hrbench.stats.bootstrap import Bootstrap
 from hrbench.stats.identical_repeats import NEARLY_ALL
 from hrbench.stats.samples import Samples, UnusableRun
-from hrbench.stats.significance import Scope, Standard
+from hrbench.stats.significance import EvidenceStandard, Scope
 from hrbench.verify.claim_verdicts import ClaimVerdict, judge_claims
 from hrbench.verify.number_verdicts import NumberVerdict, judge_numbers
 
@@ -63,14 +63,14 @@ class Verification:
     """The warnings that the results may not be what they seem. They come first in `warnings`."""
     not_selected: Mapping[str, Sequence[Cell]]
     """For each claim that the selection leaves out, the runs that it lacks."""
-    standard: Standard
+    standard: EvidenceStandard
 
     @property
     def stopping(self) -> Stopping | None:
         return self.description.stopping
 
     @property
-    def description(self) -> Description:
+    def description(self) -> ResultsDescription:
         return self.bootstrap.samples.description
 
     @property
@@ -106,9 +106,9 @@ def verify(results: Results, scope: Scope | None = None) -> Verification:
         return not description.study or all(cell in samples.planned for cell in samples.needs(quantities))
 
     named = description.selectors.get("claim") or [claim.id for claim in reference.claims]
-    standard = Standard(scope or "population")
+    standard = EvidenceStandard(scope or "population")
     if stopping:
-        standard = Standard(scope or stopping.scope, stopping.looks[-1].level, staged=True)
+        standard = EvidenceStandard(scope or stopping.scope, stopping.looks[-1].level, staged=True)
     numbers = [number for number in reference.numbers if selected([number.quantity]) and not stopping]
     claims = [claim for claim in reference.claims if claim.id in named and selected(claim.quantities())]
     planned = set(samples.planned)
@@ -169,7 +169,7 @@ def _repeat_warnings(samples: Samples) -> Iterator[str]:
             yield f"The repeats of {some([' '.join(cell) for cell in cells], 1)} {text}."
 
 
-def _study_warnings(description: Description) -> Iterator[str]:
+def _study_warnings(description: ResultsDescription) -> Iterator[str]:
     for kind, infos in (("models", description.models), ("datasets", description.datasets)):
         if replaced := [f"{info.name} by {info.replaced_by}" for info in infos.values() if info.replaced_by]:
             yield f"The {kind} were replaced, so this says nothing of the originals: {', '.join(replaced)}."

@@ -11,9 +11,9 @@ from hrbench.cli.main import main
 from hrbench.results.problems import cell_checksums, read_problems_table, write_problems_table
 from hrbench.results.study_json import (
     DatasetInfo,
-    Description,
     MethodInfo,
     ModelInfo,
+    ResultsDescription,
     RunInfo,
     read_description,
     write_description,
@@ -44,7 +44,7 @@ def describe(runs, **fields):
         name: MethodInfo(name, FAMILIES.get(name, "baseline"), "grpo" if "grpo" in name else "training_free")
         for name in table["method"].unique()
     }
-    return Description(
+    return ResultsDescription(
         **{
             "study": "made-up",
             "about": "For tests.",

@@ -29,7 +29,7 @@ from hrbench.results.problems import (
 from hrbench.results.study_json import (
     FILE_NAME,
     DatasetInfo,
-    Description,
+    ResultsDescription,
     RunInfo,
     read_description,
 )
@@ -128,7 +128,7 @@ class _Imports:
             _write_transcripts(draft, earlier.asked(id), id, datasets[id], added)
         renewed = {key[:3] for key in self._added} - {run.cell for run in runs if run.key not in self._added}
         return Contents(
-            Description.without_study("Imported results", runs, datasets),
+            ResultsDescription.without_study("Imported results", runs, datasets),
             check_problems(problems),
             failures,
             kept=[

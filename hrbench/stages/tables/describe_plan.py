@@ -4,7 +4,14 @@ import os
 
 from hrbench.jobs.run_records import RunRecords
 from hrbench.manifests.method_names import base_of
-from hrbench.results.study_json import DatasetInfo, Description, MethodInfo, ModelInfo, RunInfo, TableInfo
+from hrbench.results.study_json import (
+    DatasetInfo,
+    MethodInfo,
+    ModelInfo,
+    ResultsDescription,
+    RunInfo,
+    TableInfo,
+)
 from hrbench.study.judge_spec import JudgeSpec
 from hrbench.study.plan import Plan
 from hrbench.study.runs import Run, Scope, distinct
@@ -13,10 +20,10 @@ from hrbench.study.study import Departure, Study
 WITHOUT_JUDGE = "Graded without the study's LLM judge, so a right answer in an unusual form counts as wrong."
 
 
-def describe(plan: Plan) -> Description:
+def describe(plan: Plan) -> ResultsDescription:
     """Describes a plan's results as far as they are known before anything has run."""
     study, selection = plan.study, plan.selection
-    return Description(
+    return ResultsDescription(
         study=study.id,
         about=study.about,
         command=tuple(selection.arguments(selectors=False)),

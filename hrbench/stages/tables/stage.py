@@ -20,7 +20,7 @@ from hrbench.results.problems import (
     check_problems,
 )
 from hrbench.results.stopping import UNDER_WAY, read_stopping
-from hrbench.results.study_json import Description, RunInfo, check_format
+from hrbench.results.study_json import ResultsDescription, RunInfo, check_format
 from hrbench.results.transcripts import run_file, write_asked
 from hrbench.results.writing import STRATEGIES, Contents, write_results
 from hrbench.stages.data import FILE_NAME as LOADED_PROBLEMS
@@ -81,7 +81,7 @@ def _graded_rows(jobs: Jobs) -> Iterator[dict[str, Any]]:
             yield from map(orjson.loads, file)
 
 
-def _with_outcomes(description: Description, jobs: Jobs) -> Description:
+def _with_outcomes(description: ResultsDescription, jobs: Jobs) -> ResultsDescription:
     plan = jobs.plan
     failures = failures_of(jobs.of("evaluate"))
     receipts = map(read_receipt, jobs.of("rollout", "evaluate"))

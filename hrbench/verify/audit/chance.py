@@ -16,7 +16,7 @@ from hrbench.claims.predicates import Comparison, Group
 from hrbench.claims.quantities import SHARES, Form, Quantity
 from hrbench.stats.bootstrap import FEWEST_PROBLEMS
 from hrbench.stats.samples import Array
-from hrbench.stats.significance import Standard
+from hrbench.stats.significance import EvidenceStandard
 from hrbench.verify.audit.checks import Audit
 
 PASSES = 4000
@@ -46,7 +46,7 @@ class Chance:
         """The chance of deciding a claim, or None if the published numbers leave it open."""
         if self._audit.truth(predicate) is None:
             return None
-        return float(np.mean(np.minimum(*self._p_values(predicate)) < Standard().level))
+        return float(np.mean(np.minimum(*self._p_values(predicate)) < EvidenceStandard().level))
 
     def _p_values(self, node: Comparison | Group) -> tuple[Array, Array]:
         """The p-values for and against in each pass. A comparison with no published gap stays open."""
