@@ -176,9 +176,10 @@ def open_results(
 
 
 def _read(path: Path) -> Results:
-    if not is_pack(path):
+    whole = path.parent if path.name == PROBLEMS and path.is_file() else path
+    if not is_pack(whole):
         return _read_unpacked(path)
-    pack = read_pack(path)
+    pack = read_pack(whole)
     with naming_pack(pack):
         results = replace(_read_unpacked(pack.folder), path=path, pack=pack)
     if not pack.changed:

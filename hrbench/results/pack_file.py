@@ -36,6 +36,10 @@ class Pack:
     changed: Sequence[str]
     """The files that were edited, added or removed since the pack was written."""
 
+    def named_in(self, text: str) -> str:
+        """Names the pack's files by its own path, and not by the temporary folder."""
+        return text.replace(str(self.folder), str(self.path))
+
 
 @contextmanager
 def naming_pack(pack: Pack | None) -> Iterator[None]:
@@ -45,7 +49,7 @@ def naming_pack(pack: Pack | None) -> Iterator[None]:
     except InputError as error:
         if not pack:
             raise
-        message = str(error).replace(str(pack.folder), str(pack.path))
+        message = pack.named_in(str(error))
         raise type(error)(message.replace(MADE_AGAIN, ANOTHER_COPY)) from None
 
 

@@ -140,7 +140,7 @@ def verify(results: Results, scope: Scope | None = None) -> Verification:
         judge_numbers(numbers, bootstrap),
         judge_claims(claims, bootstrap, standard),
         coverage,
-        list(dict.fromkeys(warnings)),
+        list(dict.fromkeys(map(results.pack.named_in, warnings) if results.pack else warnings)),
         caveats,
         not_selected,
         standard,

@@ -163,6 +163,18 @@ def test_python_gives_the_shells_json_for_every_kind_of_source(quiz):
     assert load(RESULTS).verify(regrade=True, strict=True) == shell("verify", f"--results={RESULTS}", *both)
 
 
+def test_a_packs_warnings_name_the_pack_and_its_table_alone_is_checked_with_it(quiz):
+    quiz.reference("pupil,no_think,quiz,accuracy,50\npupil,other,quiz,accuracy,50\n")
+    quiz.run()
+    quiz.hrbench("pack", RESULTS)
+    warnings = quiz.verify("--results=results.zip")["warnings"]
+    assert warnings[-1].startswith("results.zip/reference/numbers.csv: line 3: not checked")
+    shutil.unpack_archive("results.zip", "theirs")
+    assert verdicts(quiz.verify("--results=theirs/problems.csv")) == ["reproduced"]
+    Path("theirs/reference/numbers.csv").write_text(HEADER + "pupil,no_think,quiz,accuracy,51\n")
+    assert verdicts(quiz.verify("--results=theirs/problems.csv", status=3)) == ["missing"]
+
+
 def half_right(name="log"):
     return inspect_log([sample(id, "CI"[id % 2]) for id in range(20)], name)
 
