@@ -32,6 +32,8 @@ def problem_set(
     """Classifies a run's problems. `count` is their number, including the failed ones."""
     own = description.datasets[run.dataset].size
     size = max(own or 0, reference_size or 0) or None
+    if run.from_larger:
+        return ProblemSet(Part.OTHER, size, f"The log has problems of a larger dataset than {run.dataset}.")
     if (run.chosen or description.selectors.get("problems")) and not (size and count >= size):
         return ProblemSet(Part.CHOSEN, size, f"The problems of {run.dataset} were chosen, and not at random.")
     if own and reference_size and own != reference_size:

@@ -69,6 +69,8 @@ class RunInfo:
     """True if an imported log says that its problems were picked by their ids."""
     fault: str | None = None
     """A digest that runs share if they failed for one cause, on whichever problems."""
+    from_larger: bool = False
+    """True if an imported log is of a larger dataset than the manifest's, and has problems that it lacks."""
     shuffled: bool = False
     """True if an imported log says that its problems were shuffled, so that a limit took a random part."""
 

@@ -69,6 +69,15 @@ def test_a_part_of_a_larger_dataset_does_not_pass_for_the_references(quiz):
     assert verdicts(quiz.verify(imported(quiz, log), number(100, "t", size=30))) == ["inconclusive"]
 
 
+@pytest.mark.parametrize(("size", "verdict"), [(500, "reproduced"), (5000, "inconclusive")])
+@pytest.mark.parametrize("dataset", ["math500", "quiz"])
+def test_the_first_500_problems_of_a_larger_log_are_no_dataset_of_500(quiz, dataset, size, verdict):
+    quiz.write(500)
+    log = inspect_log([sample(id) for id in range(500)], dataset={"samples": size}, config={"limit": 500})
+    quiz.hrbench("import", log, "--model=m", "--method=x", f"--dataset={dataset}", "--output=out")
+    assert verdicts(quiz.verify("--results=out", number(100, dataset))) == [verdict]
+
+
 @pytest.mark.parametrize("limit", [[], ["--limit=30"]])
 def test_a_larger_dataset_than_the_references_decides_nothing(quiz, limit):
     quiz.write(60).reference("pupil,full_think,quiz,accuracy,100\npupil,no_think,quiz,accuracy,5\n", BETTER)

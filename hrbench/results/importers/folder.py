@@ -13,10 +13,10 @@ from hrbench.base.problem import Problem
 from hrbench.errors import WITHHELD, InputError
 from hrbench.graders.markers import split_response
 from hrbench.results.importers import authors
-from hrbench.results.importers.datasets import Datasets
+from hrbench.results.importers.datasets import UNMATCHED, Datasets
 from hrbench.results.importers.evaluations import Evaluation, ScoredSample, identity_of
 from hrbench.results.importers.log import writable
-from hrbench.results.known_datasets import may_quote
+from hrbench.results.known_datasets import dataset_size, may_quote
 from hrbench.results.opening import open_results
 from hrbench.results.pack_file import is_pack
 from hrbench.results.problems import (
@@ -94,8 +94,9 @@ class _Imports:
                 "If it was made in another way, import each into a new folder with a --method of its own."
             )
         free = (repeat for repeat in itertools.count() if repeat not in taken)
+        our_size = dataset_size(self._known.specs.get(cell.dataset))
         for epoch, repeat in enumerate(itertools.islice(free, evaluation.epochs)):
-            self._runs[*cell, repeat] = _run_info(evaluation, epoch, repeat)
+            self._runs[*cell, repeat] = _run_info(evaluation, epoch, repeat, our_size)
             self._added[*cell, repeat] = [each for each in evaluation.answers if each.sample.epoch == epoch]
         # A dataset stays confidential once any of its logs was.
         info = self._dataset(id := cell.dataset)
@@ -173,9 +174,9 @@ def _write_transcripts(
     write_asked(folder, dataset, asked.values())
 
 
-def _run_info(evaluation: Evaluation, epoch: int, repeat: int) -> RunInfo:
+def _run_info(evaluation: Evaluation, epoch: int, repeat: int, our_size: int | None) -> RunInfo:
     first, problems, size = evaluation.logs[0], evaluation.total("problems"), evaluation.total("size")
-    flag = None
+    flag, unmatched = None, any(each.problem_id.startswith(UNMATCHED) for each in evaluation.answers)
     if problems and size and problems < size:
         flag = f"The log of {' '.join(evaluation.cell)} was limited to {problems:,} of {size:,} problems."
     return RunInfo(
@@ -185,6 +186,7 @@ def _run_info(evaluation: Evaluation, epoch: int, repeat: int) -> RunInfo:
         problems=problems,
         flag=flag,
         chosen=any(log.chosen for log in evaluation.logs),
+        from_larger=bool(unmatched and size and our_size and size > our_size),
         shuffled=all(log.shuffled for log in evaluation.logs),
         failed_problems=tuple(each.problem_id for each in evaluation.failures if each.sample.epoch == epoch),
         provenance={
