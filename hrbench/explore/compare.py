@@ -20,9 +20,6 @@ from hrbench.results.problem_sets import Part
 from hrbench.results.problems import CELL
 from hrbench.results.setting_differences import Difference, cell_differences
 
-NEED_NOT_SWITCH = ("baseline", "prompting")
-"""The families in which a method may never switch modes, and then gets no random router."""
-
 
 @dataclass(frozen=True)
 class ComparedRun:
@@ -34,6 +31,8 @@ class ComparedRun:
     pass_at_k: Mapping[int, float] = field(default_factory=dict)
     baseline_pass_at_k: Mapping[int, float] = field(default_factory=dict)
     coin: Coin | None = None
+    oracle: Router | None = None
+    """The oracle on the problems and repeats that this run has."""
 
     def to_json(self) -> dict[str, Any]:
         fields = asdict(self)
@@ -139,25 +138,29 @@ def _with_routers(
     own: Mapping[Cell, Outcomes],
     others: Mapping[Cell, Outcomes],
 ) -> RunComparison:
-    """Adds oracle and random routers. `rows` and `own` are the selected runs, and `others` all."""
+    """Adds the oracles and the coins. `rows` and `own` are the selected runs, and `others` all."""
     each, baselines = list(comparison.rows), results.names.baselines
-    oracles: dict[tuple[str, str], Router] = {}
-    positions = rows.groupby(CELL).indices
+    oracles: dict[tuple[str, str], Router | None] = {}
+    table = results.problems.set_index(["problem_id", "repeat"]).astype({"correct": float, "tokens": float})
+    answers = {cell: run[["correct", "tokens"]] for cell, run in table.groupby(CELL)}
     asked = rows.groupby(["model", "dataset"])["problem_id"].unique()
+    unpriced = []
     for place, row in enumerate(each):
-        cell = Cell(row.model, row.method, row.dataset)
+        cell, key = Cell(row.model, row.method, row.dataset), (row.model, row.dataset)
         modes = [_run_of(cell, method, baselines, others) for method in (baselines.think, baselines.no_think)]
         if not all(mode in others for mode in modes):
             continue
-        think, no_think = on_shared(*map(others.__getitem__, modes))
-        if (chosen := think.index.isin(asked[row.model, row.dataset])).any():
-            oracles[row.model, row.dataset] = oracle(think[chosen], no_think[chosen])
-        info = results.description.methods.get(row.method)
-        own_coin = coin(results, rows.iloc[positions[cell]], own[cell], think, no_think)
-        is_fixed = own_coin and own_coin.think_share in (0, 100) and info and info.family in NEED_NOT_SWITCH
-        if cell not in modes and not is_fixed:
-            each[place] = replace(row, coin=own_coin)
-    return replace(comparison, rows=each, oracles=oracles)
+        think, no_think = (answers[mode][answers[mode].index.isin(asked[key], level=0)] for mode in modes)
+        if key not in oracles:
+            oracles[key] = oracle(think, no_think, think.index.union(no_think.index))
+        if cell not in modes:
+            runs = own[cell], *(others[mode] for mode in modes)
+            best = oracle(think, no_think, answers[cell].index)
+            each[place] = replace(row, coin=coin(row.dataset, *runs), oracle=best)
+            unpriced += [cell] * bool(best and not each[place].coin)
+    warnings = [*comparison.warnings, *_about("No coin, since tokens are not known", unpriced)]
+    found = {key: router for key, router in oracles.items() if router}
+    return replace(comparison, rows=each, oracles=found, warnings=warnings)
 
 
 def _rows(

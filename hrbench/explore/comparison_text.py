@@ -3,6 +3,7 @@
 import json
 from collections import defaultdict
 from collections.abc import Iterator, Sequence
+from math import isclose
 
 from hrbench.claims.quantities import METRICS, show
 from hrbench.errors import shortened, some
@@ -63,7 +64,7 @@ def _settings(comparison: RunComparison) -> Table:
 
 
 def _gaps(title: str, rows: Sequence[ComparedRun]) -> Table:
-    figures = ["Problems", "Accuracy", "Gap", "95% interval", "Won", "Lost", "Tokens", "Token ratio"]
+    figures = ["Problems", "Accuracy", "Gap", "95% interval", "Won", "Lost", "Tokens"]
     cells = [
         [
             row.method,
@@ -76,10 +77,11 @@ def _gaps(title: str, rows: Sequence[ComparedRun]) -> Table:
             f"{gap.lost:,}",
             show(gap.tokens, "tokens"),
             show(gap.token_ratio, "token_multiple"),
+            _interval(gap.token_ratio_low, gap.token_ratio_high, ".2f"),
         ]
         for row in rows
     ]
-    return Table(title, cells, ["Method", "Dataset"], figures)
+    return Table(title, cells, ["Method", "Dataset"], [*figures, "Token ratio", "Its interval"])
 
 
 def _passes(comparison: RunComparison) -> Table:
@@ -103,7 +105,12 @@ def _routers(comparison: RunComparison, model: str) -> Table:
     rows = []
     for (owner, dataset), oracle in comparison.oracles.items():
         own = [row for row in comparison.rows if (row.model, row.dataset) == (model, dataset)]
-        routers = {"the oracle": oracle} | {f"the coin of {row.method}": row.coin for row in own if row.coin}
+        routers = {"the oracle": oracle}
+        for row in own:
+            if row.oracle and not isclose(row.oracle.accuracy, oracle.accuracy):
+                routers[f"the oracle of {row.method}"] = row.oracle
+            if row.coin:
+                routers[f"the coin of {row.method}"] = row.coin
         for name, router in routers.items() if owner == model else ():
             figures = [f"{router.think_share:.0f}%", f"{router.accuracy:.1f}", show(router.tokens, "tokens")]
             rows.append([dataset, name, *figures, *(_against(router) if isinstance(router, Coin) else [])])
@@ -114,8 +121,7 @@ def _routers(comparison: RunComparison, model: str) -> Table:
 
 
 def _against(coin: Coin) -> list[str]:
-    verdict = "better" if (coin.low or 0) > 0 else "worse" if (coin.high or 0) < 0 else "not shown better"
-    return [f"{coin.accuracy_gap:+z.1f}", _interval(coin.low, coin.high), verdict]
+    return [f"{coin.accuracy_gap:+z.1f}", _interval(coin.low, coin.high), coin.verdict]
 
 
 def _numbers(comparison: RunComparison) -> Block:
@@ -147,5 +153,5 @@ def _numbers(comparison: RunComparison) -> Block:
     return Table(title, rows, ["Model", "Method", "Dataset", "Metric"], figures, subject="Number")
 
 
-def _interval(low: float | None, high: float | None) -> str:
-    return "n/a" if low is None else f"{low:+z.1f} to {high:+z.1f}"
+def _interval(low: float | None, high: float | None, form: str = "+z.1f") -> str:
+    return "n/a" if low is None else f"{low:{form}} to {high:{form}}"

@@ -1,22 +1,19 @@
-"""The oracle and random routers between the two modes, which a switching method is compared with."""
+"""The oracle and the coin: the best and the blind choice between Full-Think's and No-Think's answers."""
 
 from dataclasses import dataclass
-from statistics import fmean
+from math import isclose
 
 import pandas as pd
 
 from hrbench.explore.pairs import Outcomes, Pairs, on_shared
-from hrbench.results.opening import Results
-from hrbench.results.problems import RUN
 
-NOT_THINKING = {"no_think", "low"}
-THINKING = {"think", "high", "medium", "budget", "escalated"}
-"""The names of modes, and of the decisions that stand for them."""
+Answers = pd.DataFrame
+"""A run's `correct` and `tokens`, indexed by problem and repeat."""
 
 
 @dataclass(frozen=True)
 class Router:
-    """A router that takes each problem's answer from Full-Think or from No-Think."""
+    """A router that takes each answer from Full-Think or from No-Think."""
 
     think_share: float
     accuracy: float
@@ -25,42 +22,55 @@ class Router:
 
 @dataclass(frozen=True)
 class Coin(Router):
-    """The expected scores of a router that chooses at random, and a method's gap to them."""
+    """The expected scores of the random router that spends a method's tokens, and the method's gap to it."""
 
     accuracy_gap: float
     low: float | None
     high: float | None
+    verdict: str
 
 
-def oracle(think: Outcomes, no_think: Outcomes) -> Router:
-    """The router that thinks only where that turns the answer right."""
-    thinks = think["correct"] > no_think["correct"]
-    chosen = think.where(thinks, no_think, axis="index")
-    tokens = float(chosen["tokens"].mean(skipna=False))
-    return Router(100 * thinks.mean(), 100 * chosen["correct"].mean(), None if pd.isna(tokens) else tokens)
+def oracle(think: Answers, no_think: Answers, answers: pd.Index) -> Router | None:
+    """The router that thinks for just those of the `answers` that thinking turns right.
 
+    Where a mode lacks a repeat, its mean over the problem's other repeats stands in.
+    """
 
-def coin(results: Results, rows: pd.DataFrame, *runs: Outcomes) -> Coin | None:
-    """The random router for a method with these `rows`. `runs` are its, Full-Think's and No-Think's."""
-    own, think, no_think = on_shared(*runs)
-    if own.empty or (share := _think_share(results, rows[rows["problem_id"].isin(own.index)])) is None:
+    def answered(mode: Answers) -> Answers:
+        means = mode.groupby(level=0).mean().reindex(answers.get_level_values(0)).set_axis(answers)
+        return mode.reindex(answers).where(pd.Series(answers.isin(mode.index), answers), means, axis="index")
+
+    long, short = answered(think), answered(no_think)
+    thinks = (long["correct"] * (1 - short["correct"])).dropna()
+    if thinks.empty:
         return None
-    dataset = rows["dataset"].iloc[0]
-    gap = Pairs({dataset: [share * think + (1 - share) * no_think, own]}).gap(dataset)
-    return Coin(100 * share, gap.baseline_accuracy, gap.baseline_tokens, gap.accuracy_gap, gap.low, gap.high)
+    spent = short["tokens"] + thinks * (long["tokens"] - short["tokens"])
+    each = pd.DataFrame({"thinks": thinks, "correct": short["correct"] + thinks, "tokens": spent})
+    share, accuracy, tokens = each.loc[thinks.index].groupby(level=0).mean().mean(skipna=False)
+    return Router(100 * share, 100 * accuracy, None if pd.isna(tokens) else tokens)
 
 
-def _think_share(results: Results, rows: pd.DataFrame) -> float | None:
-    """The share of answers for which a method thought, by its decisions or else by its calls' modes."""
-    if "decision" in rows and set(rows["decision"]) <= THINKING | NOT_THINKING:
-        return float(rows["decision"].isin(THINKING).mean())
-    ids = set(rows["problem_id"])
-    modes = [
-        {call.mode.partition(" ")[0] for call in transcript.calls}
-        for run in rows[RUN].drop_duplicates().itertuples(False, None)
-        for transcript in results.transcripts(run)
-        if transcript.problem_id in ids
-    ]
-    if len(modes) == len(rows) and all(each and each <= THINKING | NOT_THINKING for each in modes):
-        return fmean(bool(each & THINKING) for each in modes)
-    return None
+def coin(dataset: str, *runs: Outcomes) -> Coin | None:
+    """The coin of a method. `runs` are its, Full-Think's and No-Think's. None if tokens are unknown."""
+    own, think, no_think = runs = tuple(on_shared(*runs))
+    if own.empty or any(run["tokens"].isna().any() for run in runs):
+        return None
+    gain, price = (think - no_think)[["correct", "tokens"]].mean()
+    spent = own["tokens"].mean()
+    # If the modes cost the same then so does every mixture, and the best is the more accurate mode.
+    share = min(max((spent - no_think["tokens"].mean()) / price, 0), 1) if price else float(gain > 0)
+    mixture = share * think + (1 - share) * no_think
+    excess = 0 if isclose(spent, mixture["tokens"].mean()) else spent - mixture["tokens"].mean()
+    if price and not excess:
+        # Other problems would give another share. Crediting the coin with what the method's extra tokens
+        # on each problem would buy keeps its mean, and puts that noise in the interval (the delta method).
+        mixture["correct"] += gain / price * (own["tokens"] - mixture["tokens"])
+    gap = Pairs({dataset: [mixture, own]}).gap(dataset)
+    verdict = "not shown better"
+    if (gap.low or 0) > 0:
+        verdict = "more accurate, but dearer" if excess > 0 else "better"
+    elif (gap.high or 0) < 0:
+        verdict = "less accurate, but cheaper" if excess < 0 else "worse"
+    return Coin(
+        100 * share, gap.baseline_accuracy, gap.baseline_tokens, gap.accuracy_gap, gap.low, gap.high, verdict
+    )

@@ -5,6 +5,7 @@ import pandas as pd
 import pytest
 
 from hrbench.claims.quantities import Quantity
+from hrbench.cli.main import main
 from hrbench.results.opening import open_results
 from hrbench.verify.verification import verify
 from tests.chat_server import ChatServer
@@ -42,14 +43,17 @@ def test_each_method_is_paired_with_full_think_by_problem(reader):
     assert document["oracles"] == [
         {"model": "pupil", "dataset": "quiz", "think_share": 45, "accuracy": 95, "tokens": 11.75}
     ]
-    # Its decisions have names of its own, so the share comes from the modes of its calls.
+    # It spends 19 tokens, which is 14 of the 19 that thinking adds to No-Think's 5.
     coin = doubting["coin"]
-    assert [coin[name] for name in ("think_share", "accuracy", "tokens")] == pytest.approx([50, 72.5, 14.5])
+    assert [coin[name] for name in ("think_share", "accuracy", "tokens")] == pytest.approx(
+        [100 * 14 / 19, 50 + 45 * 14 / 19, 19]
+    )
     assert (direct["coin"], document["settings"]) == (None, [])
     assert "no such run or none of its problems: pupil no_think secret" in document["warnings"][0]
     text = reader.hrbench("compare", "theirs")
     assert "no_think quiz 20 50.0 -45.0" in text
-    assert "the coin of doubting 50% 72.5 14.5 +22.5" in text
+    assert f"0.79 {doubting['token_ratio_low']:.2f} to {doubting['token_ratio_high']:.2f}" in text
+    assert "the coin of doubting 74% 83.2 19.0 +11.8" in text
 
 
 def test_the_interval_is_that_of_verify_on_each_dataset_and_on_their_average(compared, tmp_path):
@@ -68,28 +72,80 @@ def test_the_interval_is_that_of_verify_on_each_dataset_and_on_their_average(com
         assert (row["low"], row["high"]) == pytest.approx(expected)
 
 
-def test_a_router_that_guesses_is_no_better_than_its_coin(compared):
-    think, direct = (
-        run("full_think", 90, 1000, decision="think"),
-        run("no_think", 40, 100, decision="no_think"),
-    )
-    guess = np.random.default_rng(0).random(400) < 0.6
-    router = think.where(pd.Series(guess), direct, axis="index").assign(method="routing")
-    document = compared([think, direct, router])
-    coins = {row["method"]: row["coin"] for row in document["comparisons"]}
-    assert coins["routing"]["accuracy"] == pytest.approx(40 + 50 * guess.mean())
-    assert coins["routing"]["low"] < 0 < coins["routing"]["high"]
+def coin_of(compared, *runs):
+    (row,) = compared(runs, words=["--methods=routing"])["comparisons"]
+    return row["coin"]
 
 
-def test_a_coin_is_beaten_by_a_router_that_thinks_where_it_must(compared):
-    think, direct = (
-        run("full_think", 90, 1000, decision="think"),
-        run("no_think", 40, 100, decision="no_think"),
-    )
-    knows = direct.where(direct["correct"], think, axis="index").assign(method="routing")
-    (row,) = compared([think, direct, knows], words=["--methods=routing"])["comparisons"]
-    assert (row["coin"]["think_share"], row["coin"]["accuracy_gap"]) == pytest.approx((60, 20))
-    assert row["coin"]["low"] > 15
+def test_a_router_that_merely_picks_the_long_problems_is_no_better_than_its_coin(compared):
+    """Thinking adds 900 tokens to half of the problems and 100 to the rest, and gains in proportion."""
+    long = np.arange(400) < 200
+    think = fixed("full_think", "1" * 180 + "0" * 200 + "1" * 20, np.where(long, 1000, 200))
+    direct = fixed("no_think", "0" * 400)
+    router = think.where(pd.Series(long), direct, axis="index").assign(method="routing", decision="think")
+    coin = coin_of(compared, think, direct, router)
+    assert [coin[name] for name in ("think_share", "tokens", "accuracy_gap")] == pytest.approx([90, 550, 0])
+    assert coin["verdict"] == "not shown better"
+
+
+@pytest.mark.parametrize(
+    ("accuracy", "tokens", "think_share", "gap", "verdict"),
+    [
+        (70, 400, 100 / 3, 10, "better"),
+        (50, 400, 100 / 3, -10, "worse"),
+        (55, 50, 0, 10, "better"),
+        (35, 50, 0, -10, "less accurate, but cheaper"),
+        (35, 100, 0, -10, "worse"),
+        (100, 1000, 100, 10, "better"),
+        (100, 3000, 100, 10, "more accurate, but dearer"),
+        (80, 3000, 100, -10, "worse"),
+    ],
+)
+def test_a_method_is_held_against_the_mixture_nearest_to_its_cost(
+    compared, accuracy, tokens, think_share, gap, verdict
+):
+    runs = [("full_think", 90, 1000), ("no_think", 45, 100), ("routing", accuracy, tokens)]
+    coin = coin_of(compared, *(run(name, right).assign(tokens=spent) for name, right, spent in runs))
+    assert (coin["think_share"], coin["accuracy_gap"]) == pytest.approx((think_share, gap))
+    assert coin["verdict"] == verdict
+
+
+def test_modes_that_cost_the_same_give_the_more_accurate_as_the_coin(compared):
+    runs = fixed("full_think", "1000" * 5), fixed("no_think", "1110" * 5), fixed("routing", "1100" * 5)
+    assert coin_of(compared, *runs)["accuracy"] == 75
+
+
+def test_the_interval_has_the_noise_of_the_coins_share(compared):
+    """The grades never vary, but the share is a mean of 100 zeros and ones, with an error of 5 points."""
+    modes = fixed("full_think", "1" * 100, 1100), fixed("no_think", "0" * 100)
+    coin = coin_of(compared, *modes, fixed("routing", "1" * 100, [100, 1100] * 50))
+    assert (coin["low"], coin["high"]) == pytest.approx((40, 60), abs=1.5)
+
+
+def test_unknown_tokens_give_no_coin_and_a_warning(compared):
+    document = compared([fixed("full_think", "11"), fixed("no_think", "10"), fixed("routing", "11", np.nan)])
+    assert [row["coin"] for row in document["comparisons"]] == [None, None]
+    assert document["warnings"] == ["No coin, since tokens are not known: m routing d."]
+
+
+def repeated(method, *grades, tokens=100):
+    return [fixed(method, each, tokens, repeat=repeat) for repeat, each in enumerate(grades)]
+
+
+def test_the_oracle_chooses_anew_in_each_repeat(compared):
+    modes = *repeated("full_think", "1010", "0100", tokens=900), *repeated("no_think", "0100", "1000")
+    document = compared([*modes, *repeated("routing", "1110", "1100")])
+    (oracle,) = document["oracles"]
+    assert [oracle[name] for name in ("think_share", "accuracy", "tokens")] == [37.5, 62.5, 400]
+    assert max(row["accuracy"] for row in document["comparisons"]) == 62.5
+
+
+def test_a_method_with_fewer_repeats_has_the_oracle_of_its_own_answers(compared, capsys, tmp_path):
+    modes = *repeated("full_think", "1010", "0000"), *repeated("no_think", "0100")
+    document = compared([*modes, fixed("routing", "1110")], words=["--methods=routing"])
+    assert (document["oracles"][0]["accuracy"], document["comparisons"][0]["oracle"]["accuracy"]) == (50, 75)
+    main(["compare", str(tmp_path / "0/results")])
+    assert "the oracle of routing 50% 75.0" in " ".join(capsys.readouterr().out.split())
 
 
 def test_repeats_give_pass_at_k_and_too_few_problems_no_interval(compared):
@@ -150,12 +206,6 @@ def test_a_switch_shows_as_its_setting_the_numbers_that_change_and_the_claims_th
     assert "numbers that change: 1 of 2 compared" in text and "So. holds contradicted" in text
     same = quiz.hrbench("compare", folders[0], folders[0])
     assert same.startswith("No setting differs") and "No reference number changes, of 2 compared." in same
-
-
-def test_a_prompting_method_has_a_coin_only_if_it_switches(reader):
-    edit_description(lambda fields: fields["methods"]["doubting"].update(family="prompting"))
-    assert "the coin of doubting 50%" in reader.hrbench("compare", "theirs")
-    assert "the coin of" not in reader.hrbench("compare", "theirs", "--problems=1,3")
 
 
 def test_a_number_that_one_side_lacks_is_listed(reader, author):
