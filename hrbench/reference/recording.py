@@ -27,9 +27,9 @@ def record(results: Results) -> pd.DataFrame:
         gap = samples.gaps[0]
         remedy = next((each.text for each in results.caveats if each.kind == "stale"), "Finish the study.")
         raise InputError(f"Nothing was recorded: the run {' '.join(gap.run[:3])} {gap.detail}.\n{remedy}")
-    if failed := samples.failed(samples.by_cell):
+    if (failed := samples.failures(samples.by_cell)).answers:
         raise InputError(
-            f"Nothing was recorded: {failed:,} of the problems failed (see failures.csv). Run them again, "
+            f"Nothing was recorded: {failed} (see failures.csv). Run them again, "
             "with --retry-failed if they were refused, or take them out of the dataset."
         )
     if any(sample.partial for sample in samples.by_cell.values()):

@@ -58,6 +58,7 @@ groups:
       How far a result may lie from a reference number and still reproduce it. It is declared beforehand: by default 2
       points, or 10% for tokens, plus the number's rounding.
     noise: How far a faithful rerun would lie from a reference number by chance alone, 19 times in 20.
+    unseen: The largest true difference from a reference number that the results do not rule out.
     scope: >-
       What a verdict on a claim is about: problems like these (population), or the expected score on these very problems
       (benchmark).

@@ -286,8 +286,8 @@ def _notes(model: str, method: str, datasets: Sequence[str], verification: Verif
         if (sample := samples.by_cell.get(cell)) and sample.repeats > 1
     ]:
         yield f"The mean of {', '.join(repeated)}."
-    if failed := samples.failed(cell for cell in cells if cell in samples.by_cell):
-        yield f"Without {failed:,} of its problems, which failed."
+    if (failed := samples.failures(cell for cell in cells if cell in samples.by_cell)).answers:
+        yield f"{failed}, with no score."
     baseline = samples.stand_in(model, samples.baselines.default)
     pairs = [(cell, cell._replace(method=baseline)) for cell in cells]
     if method != baseline and all(

@@ -191,6 +191,11 @@ class ResultsDescription:
         """True for an import or a table, which belong to no study."""
         return not self.study
 
+    def is_greedy(self, cell: Cell) -> bool:
+        """True if a run is known to have temperature 0, so that its repeats differ only by rounding."""
+        sampling = of_cell(self.settings, cell)["method"]["sampling"] if self.settings else {}
+        return bool(sampling.get("temperature") == 0)
+
     def cap(self, cell: Cell) -> float:
         """The most tokens that one reply of a run could have, or 0 if that was not recorded."""
         if not self.settings:

@@ -21,6 +21,7 @@ from hrbench.results.runs import amounts, shares
 from hrbench.results.study_json import RunInfo
 from hrbench.results.transcripts import RunKey
 from hrbench.stats.identical_repeats import copied_pairs
+from hrbench.text.blocks import counted
 
 Array = NDArray[np.float64]
 Assumption = Mapping[tuple[Cell, str], bool]
@@ -32,6 +33,25 @@ class UnusableRun:
     run: RunKey
     kind: Literal["failed", "absent", "incomplete", "edited", "stale"]
     detail: str
+
+
+@dataclass(frozen=True)
+class Failures:
+    """Counts of what failed. A problem has an answer in each run and repeat."""
+
+    answers: int = 0
+    problems: int = 0
+
+    def __str__(self) -> str:
+        answers = f"{self.answers:,} answers to " * (self.answers > self.problems)
+        return f"{answers}{counted(self.problems, 'problem')} failed"
+
+    @property
+    def note(self) -> str:
+        return (
+            f"{self} (see failures.csv). A verdict stands only if it does with failed answers all right or "
+            "all wrong, at no tokens or at the cap."
+        )
 
 
 @dataclass(frozen=True)
@@ -176,8 +196,12 @@ class Samples:
         declared = info is not None and info.regime not in ("", "training_free")
         return declared or method in self.baselines.trained_from or _is_trained_built_in(method)
 
+    def failures(self, cells: Iterable[Cell]) -> Failures:
+        failed = [(cell.dataset, row) for cell in cells for row in self.by_cell[cell].failed.nonzero()[0]]
+        return Failures(len(failed), len(set(failed)))
+
     def failed(self, cells: Iterable[Cell]) -> int:
-        return sum(int(self.by_cell[cell].failed.sum()) for cell in cells)
+        return self.failures(cells).answers
 
     def is_partial(self, quantities: Collection[Quantity]) -> bool:
         cells = self.needs(quantities)
@@ -296,13 +320,6 @@ def _is_trained_built_in(method: str) -> bool:
     catalog = Catalog()
     fields = catalog.load("method", method, method).fields if method in catalog.ids("method") else {}
     return any(weights != BASE for weights in fields.get("roles", {}).values())
-
-
-def failures_note(count: int) -> str:
-    return (
-        f"{count:,} {'problem' if count == 1 else 'problems'} failed (see failures.csv). A verdict "
-        "stands only if it does with failed problems all right or all wrong, at no tokens or at the cap."
-    )
 
 
 def _columns(problems: pd.DataFrame) -> tuple[Mapping[str, Array], NDArray[np.object_]]:

@@ -8,7 +8,7 @@ from hrbench.claims.quantities import Quantity
 from hrbench.claims.reading import Claim
 from hrbench.results.problem_sets import Part
 from hrbench.stats.bootstrap import Bootstrap
-from hrbench.stats.samples import Samples, failures_note
+from hrbench.stats.samples import Failures, Samples
 from hrbench.stats.significance import EvidenceStandard, holm_level
 from hrbench.verify.inconclusive import why_open
 from hrbench.verify.outcomes import ClaimJudge, ClaimOutcome, Verdict
@@ -54,8 +54,7 @@ class ClaimVerdict:
     reported: Mapping[Quantity, float] = field(default_factory=dict)
     partial: bool = False
     notes: tuple[str, ...] = ()
-    failed: int = 0
-    """The number of failed problems in the claim's runs."""
+    failed: Failures = field(default_factory=Failures)
     reason: str = ""
     """Why the claim is inconclusive, and what would settle it."""
 
@@ -102,11 +101,11 @@ def _verdict(
         "inconclusive",
         reported={quantity: judge.variances.value(quantity) for quantity in claim.reports},
         partial=samples.is_partial(claim.quantities()),
-        failed=samples.failed(cells),
+        failed=samples.failures(cells),
     )
     notes += sorted(set(filter(None, map(samples.bias, claim.quantities()))))
-    if verdict.failed:
-        notes.append(failures_note(verdict.failed))
+    if verdict.failed.answers:
+        notes.append(verdict.failed.note)
     if outcome is None:
         return replace(verdict, notes=tuple(notes))
     leaves = {each[0].node: each for each in outcome.leaves(*levels)}

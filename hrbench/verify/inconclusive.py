@@ -16,6 +16,7 @@ from hrbench.verify.outcomes import ClaimJudge, ClaimOutcome
 POWER = 0.8
 """The chance with which the advised amount settles a claim, if the gaps are what they now seem."""
 MULTIPLES = np.geomspace(1.1, 100, 32).tolist()
+GREEDY = "Greedy decoding (temperature 0) is no random draw, so no number of repeats would settle it."
 
 
 def why_open(outcome: ClaimOutcome, cells: Sequence[Cell], judge: ClaimJudge, level_against: float) -> str:
@@ -95,10 +96,11 @@ def _remedy(
         return f"If the gaps stay as they are, about {more:,} more problems would settle it."
     times = f"about {multiple:.{int(multiple < 10)}f} times as many problems"
     copied = "The repeats gave the same replies so often that no number of them would do."
+    no_repeats = GREEDY if any(map(samples.description.is_greedy, cells)) else copied
     if judge.standard.scope == "benchmark":
         if repeats := _repeats(multiple, cells, samples):
             return f"If the gaps stay as they are, {repeats} would settle it."
-        return f"It would take {times}. {copied}"
+        return f"It would take {times}. {no_repeats}"
     advice = f"If the gaps stay as they are, it would take {times}, which is more than the datasets have."
     narrower = "For these very problems (--scope benchmark),"
     # After one whole run, the noise of generating is known only by its bound, and the two scopes agree.
@@ -110,11 +112,13 @@ def _remedy(
         return advice
     if repeats := _repeats(needed, cells, samples):
         return f"{advice} {narrower} {repeats} would settle it."
-    return f"{advice} {copied}"
+    return f"{advice} {no_repeats}"
 
 
 def _repeats(multiple: float, cells: Sequence[Cell], samples: Samples) -> str | None:
-    """Advises the repeats that multiply the independent answers. None if too many are identical."""
+    """Advises the repeats that multiply the independent answers. None if they would be copies."""
+    if any(map(samples.description.is_greedy, cells)):
+        return None
     count = 1
     for dataset in {cell.dataset for cell in cells}:
         own = [cell for cell in cells if cell.dataset == dataset]

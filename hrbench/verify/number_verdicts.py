@@ -2,7 +2,7 @@
 
 import math
 from collections.abc import Iterator, Sequence
-from dataclasses import dataclass, replace
+from dataclasses import dataclass, field, replace
 from typing import Literal
 
 from scipy import special
@@ -12,8 +12,9 @@ from hrbench.reference.table import Number
 from hrbench.stats.bootstrap import Bootstrap
 from hrbench.stats.identical_repeats import NEARLY_ALL
 from hrbench.stats.noise import BOUND, Noise, measure_noise
-from hrbench.stats.samples import Samples, failures_note
+from hrbench.stats.samples import Failures, Samples
 from hrbench.stats.significance import ALPHA, holm_level
+from hrbench.verify.inconclusive import GREEDY
 
 Verdict = Literal["reproduced", "differs", "inconclusive", "missing"]
 SUSPECTS = ("cut_off", "unanswered", "escalated")
@@ -28,8 +29,9 @@ class NumberVerdict:
     noise: Noise | None = None
     partial: bool = False
     notes: tuple[str, ...] = ()
-    failed: int = 0
-    """The number of failed problems in the runs behind the number."""
+    failed: Failures = field(default_factory=Failures)
+    unseen: float = math.inf
+    """The largest true difference from the published value that the results do not rule out."""
     reason: str = ""
     """Why the verdict is inconclusive, and what would settle it. This is also the last note."""
 
@@ -78,7 +80,7 @@ def _why_open(verdict: NumberVerdict, level: float, samples: Samples) -> str:
         left = {cell.dataset: (run.population or math.inf) - run.problems for cell, run in runs.items()}
         rest = f"{total:,} problems" if math.isfinite(total := sum(left.values())) else "problems"
         return f"It rests on a part of the problems. It takes the other {rest} to reproduce it."
-    if verdict.failed and (verdict.within_tolerance or (noise and noise.p == 1)):
+    if verdict.failed.answers and (verdict.within_tolerance or (noise and noise.p == 1)):
         return "The failed problems could turn it either way. Answering them would settle it, and no repeats."
     if noise is None or noise.half_width is None:
         return "There are too few problems to tell the noise. It takes more problems, and no repeats."
@@ -86,6 +88,8 @@ def _why_open(verdict: NumberVerdict, level: float, samples: Samples) -> str:
         return "It misses, but the other variant fits. No number of repeats tells which one is meant."
     cause = "It misses by more than the tolerance, but by no more than noise explains"
     cause += ", once that is corrected for the numbers checked together." if noise.p < ALPHA else "."
+    if any(map(samples.description.is_greedy, runs)):
+        return f"{cause} {GREEDY}"
     repeats = min(run.repeats for run in runs.values())
     if repeats > 1 and all(run.copies.mean() >= NEARLY_ALL for run in runs.values()):
         return f"{cause} The repeats gave the same replies, so no number of them would settle it."
@@ -121,14 +125,17 @@ def _measure(number: Number, bootstrap: Bootstrap) -> NumberVerdict:
         for each, value in [(bootstrap, observed), *ends]
         if math.isfinite(value)
     )
-    fitting = [number.admits(value) for value in (observed, *(value for _, value in ends))]
+    values = [observed, *(value for _, value in ends)]
+    fitting = list(map(number.admits, values))
+    unbounded = samples.bias(quantity) or not math.isfinite(sum(values))
+    reach = math.inf if unbounded or noise.half_width is None else noise.half_width
     if ends:
         # The number can differ only if both extremes miss, and on the same side.
         one_side = number.value.distance(ends[0][1]) * number.value.distance(ends[1][1]) > 0
         noise = replace(
             noise, p=max(each.p for each in (noise, *at_ends)) if one_side and not any(fitting) else 1
         )
-    partial, failed = samples.is_partial([quantity]), samples.failed(samples.needs([quantity]))
+    partial, failed = samples.is_partial([quantity]), samples.failures(samples.needs([quantity]))
     span = [f"With them it could be from {' to '.join(show(end, quantity.metric) for _, end in ends)}."]
     return NumberVerdict(
         replace(number, doubt=number.doubt or samples.bias(quantity) or ""),
@@ -136,8 +143,9 @@ def _measure(number: Number, bootstrap: Bootstrap) -> NumberVerdict:
         observed,
         noise,
         partial,
-        notes=(failures_note(failed), *span) if failed else (),
+        notes=(failed.note, *span) if failed.answers else (),
         failed=failed,
+        unseen=max(abs(number.value.distance(value + by)) for value in values for by in (-reach, reach)),
     )
 
 

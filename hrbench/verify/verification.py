@@ -11,7 +11,6 @@ from hrbench.reference.folder import Reference, conflicts, read_reference
 from hrbench.results.names import KINDS, Names
 from hrbench.results.opening import Results
 from hrbench.results.references import SIZES
-from hrbench.results.setting_differences import of_cell
 from hrbench.results.stopping import Stopping
 from hrbench.results.study_json import ResultsDescription
 from hrbench.stats.bootstrap import Bootstrap
@@ -84,6 +83,15 @@ class Verification:
         claims = [each for each in self.claims if each.claim.predicate]
         return [*(each.verdict for each in numbers), *(each.verdict for each in claims)]
 
+    @property
+    def unchecked(self) -> int:
+        """The number of runs that are in no number or claim that could be judged."""
+        samples = self.bootstrap.samples
+        claims = [each.claim for each in self.claims if each.claim.predicate and each.verdict != "missing"]
+        judged = {each.number.quantity for each in self.numbers if each.verdict != "missing"}
+        judged.update(quantity for claim in claims for quantity in claim.quantities())
+        return len(samples.planned.keys() - samples.needs(judged))
+
     def status(self, *, strict: bool = False) -> Exit:
         verdicts = set(self.binding)
         if verdicts & {"differs", "contradicted"} or any(gap.kind == "failed" for gap in self.gaps):
@@ -148,15 +156,8 @@ def verify(results: Results, scope: Scope | None = None) -> Verification:
 
 
 def _repeat_warnings(samples: Samples) -> Iterator[str]:
-    settings, repeated = (
-        samples.description.settings,
-        {cell: sample for cell, sample in samples.by_cell.items() if sample.repeats > 1},
-    )
-    greedy = [
-        cell
-        for cell in repeated
-        if settings and of_cell(settings, cell)["method"]["sampling"].get("temperature") == 0
-    ]
+    repeated = {cell: sample for cell, sample in samples.by_cell.items() if sample.repeats > 1}
+    greedy = list(filter(samples.description.is_greedy, repeated))
     copied = [cell for cell, sample in repeated.items() if sample.copies.mean() >= NEARLY_ALL]
     for cells, text in (
         (greedy, "are greedy (temperature 0), so they show only one machine's rounding"),

@@ -41,7 +41,7 @@ def test_a_refused_problem_is_listed_never_scored_and_sent_again_only_on_request
         ("reproduced", 1),
         ("reproduced", 0),
     ]
-    assert "1 of the problems failed" in quiz.hrbench("record", "--study=mine", "--to=n.csv", status=2)
+    assert "recorded: 1 problem failed" in quiz.hrbench("record", "--study=mine", "--to=n.csv", status=2)
     assert quiz.run() == quiz.run("--methods=full_think") == []
     assert len(quiz.run("--retry-failed")) == 1
     quiz.server.script = pupil
@@ -144,7 +144,7 @@ def test_a_claim_takes_the_two_sides_failures_in_opposite_ways(quiz):
     quiz.run("--store=another", status=1)
     document = quiz.read("verdicts.json")
     assert verdicts(document, "claims") == ["holds", "inconclusive", "inconclusive", "contradicted"]
-    assert document["claims"][0]["notes"][0].startswith("20 problems failed")
+    assert document["claims"][0]["notes"][0].startswith("20 answers to 10 problems failed")
 
 
 def test_an_input_error_in_one_run_leaves_the_jobs_other_runs_alone(quiz, project):

@@ -16,7 +16,8 @@ from hrbench.verify.verification import Verification
 FORMAT = 1
 NOISE = (
     "Noise is the 95% range of a faithful rerun minus the published value. A number differs "
-    "only if it is outside its tolerance and beyond noise, after a Holm correction."
+    "only if it is outside its tolerance and beyond noise, after a Holm correction. Unseen is the largest "
+    "true difference that the results do not rule out."
 )
 
 
@@ -39,7 +40,7 @@ def to_json(verification: Verification, *, strict: bool = False) -> dict[str, An
             dict(zip((*KINDS, "repeat"), gap.run, strict=True)) | {"kind": gap.kind, "detail": gap.detail}
             for gap in verification.gaps
         ],
-        "coverage": dataclasses.asdict(verification.coverage),
+        "coverage": dataclasses.asdict(verification.coverage) | {"unchecked": verification.unchecked},
         "warnings": list(verification.warnings),
     }
 
@@ -82,6 +83,7 @@ def _number(each: NumberVerdict, verification: Verification) -> dict[str, Any]:
         "observed": _finite(each.observed),
         "tolerance": _finite(each.tolerance),
         "noise": _finite(each.noise.half_width) if each.noise else None,
+        "unseen": _finite(each.unseen) if each.verdict in sentences.NOT_DIFFERING else None,
         "verdict": each.verdict,
         "reason": each.reason or None,
         "printed": number.value.text,
@@ -89,7 +91,8 @@ def _number(each: NumberVerdict, verification: Verification) -> dict[str, Any]:
         "p": each.noise.p if each.noise else None,
         "noise_from": each.noise.basis if each.noise else None,
         "partial": each.partial,
-        "failed_problems": each.failed,
+        "failed_problems": each.failed.problems,
+        "failed_answers": each.failed.answers,
         **{
             name: getattr(number, name) or None
             for name in ("where", "source", "confidence", "inferred", "doubt")
@@ -108,7 +111,8 @@ def _claim(each: ClaimVerdict, verification: Verification) -> dict[str, Any]:
         "reason": each.reason or claim.undecidable,
         **{name: getattr(claim, name) for name in ("statement", "where", "reading", "undecidable")},
         "partial": each.partial,
-        "failed_problems": each.failed,
+        "failed_problems": each.failed.problems,
+        "failed_answers": each.failed.answers,
         "parts": [{"part": " ".join(label), "verdict": verdict} for label, verdict in each.parts],
         "evidence": list(row.evidence),
         "comparisons": [dataclasses.asdict(one) for one in row.comparisons],

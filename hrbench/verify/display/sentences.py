@@ -1,10 +1,11 @@
 """A verification in words. The terminal, the Markdown and the HTML report all show these."""
 
+import math
 import shlex
 from collections import Counter, defaultdict
 from collections.abc import Iterator, Sequence
 
-from hrbench.claims.quantities import AVERAGE, show
+from hrbench.claims.quantities import AVERAGE, METRICS, show
 from hrbench.errors import Exit, some
 from hrbench.results.names import KINDS, Names
 from hrbench.stats.significance import ALPHA, SCOPES
@@ -18,6 +19,7 @@ from hrbench.verify.verification import Verification
 ORDER = ("differs", "contradicted", "missing", "inconclusive", "reproduced", "holds")
 PLURALS = {"holds": "hold", "differs": "differ"}
 GAPS_SHOWN = 8
+NOT_DIFFERING = ("reproduced", "inconclusive")
 
 
 def text_of(verification: Verification, *, strict: bool = False) -> VerdictText:
@@ -38,6 +40,28 @@ def text_of(verification: Verification, *, strict: bool = False) -> VerdictText:
 
 
 def headline(verification: Verification, *, strict: bool = False) -> str:
+    """The outcome, and the largest difference in each unit that the numbers leave possible."""
+    passed = [each for each in verification.numbers if each.verdict in NOT_DIFFERING]
+    bounded = sorted((each for each in passed if math.isfinite(each.unseen)), key=lambda each: each.unseen)
+    largest = {_unit(each.number.quantity.metric): _unseen(each) for each in bounded}
+    said = [_outcome(verification, strict)]
+    if sizes := " or ".join(largest[unit] for unit in sorted(largest)):
+        said.append(f"A difference of up to {sizes} could have gone unseen.")
+    if unbounded := len(passed) - len(bounded):
+        said.append(f"In {counted(unbounded, 'number')}, a difference of any size could have gone unseen.")
+    return " ".join(said)
+
+
+def _unit(metric: str) -> str:
+    return "times" if metric == "token_multiple" else "tokens" if METRICS[metric].is_relative else "points"
+
+
+def _unseen(each: NumberVerdict) -> str:
+    metric = each.number.quantity.metric
+    return f"{show(each.unseen, metric)} {_unit(metric)}" if math.isfinite(each.unseen) else "any size"
+
+
+def _outcome(verification: Verification, strict: bool) -> str:
     verdicts = Counter(verification.binding)
     gaps = Counter[str](gap.kind for gap in verification.gaps)
     if verification.status(strict=strict) is Exit.OK:
@@ -80,14 +104,11 @@ def _summary(verification: Verification) -> Iterator[Note]:
         yield Note(f"The verdicts on claims are about {SCOPES[scope]} (scope: {scope}).")
     yield from map(Note, _stopping(verification))
     yield from notes("not_selected", _not_selected(verification))
-    if failed := samples.failed(samples.by_cell):
-        yield Note(
-            f"{counted(failed, 'problem')} failed, with no score. See failures.csv.", "failed_problems"
-        )
+    if (failed := samples.failures(samples.by_cell)).answers:
+        yield Note(f"{failed}, with no score. See failures.csv.", "failed_problems")
     yield Note(
-        f"Coverage: of {counted(coverage.runs, 'run')} (repeats aside), "
-        f"{coverage.with_own_number} with a reference value of their own, "
-        f"{coverage.in_a_number} in some number and {coverage.in_a_claim} in some claim.",
+        f"Coverage: nothing checks {verification.unchecked:,} of {counted(coverage.runs, 'run')} (repeats "
+        f"aside). The reference has a number of their own for {coverage.with_own_number:,}.",
         "tally",
     )
     if any(each.partial and not samples.bias(each.number.quantity) for each in verification.numbers):
@@ -160,6 +181,7 @@ def number_row(each: NumberVerdict, verification: Verification) -> NumberRow:
         flagged=_flagged(each.notes, verification),
         notes=each.notes,
         command=command(verification, selectors),
+        unseen=_unseen(each) if each.verdict in NOT_DIFFERING else "",
     )
 
 

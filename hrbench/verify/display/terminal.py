@@ -11,7 +11,7 @@ NUMBERS_SHOWN = 6
 NOT_SELECTED_SHOWN = 3
 MISSING_SHOWN = 20
 SUBJECT = ("model", "method", "dataset", "metric", "confidence")
-FIGURES = ("published", "observed", "tolerance", "noise")
+FIGURES = ("published", "observed", "tolerance", "noise", "unseen")
 
 
 def run_tables(runs: Sequence[RunRow]) -> Iterator[Table]:

@@ -42,6 +42,8 @@ class NumberRow:
     flagged: bool
     notes: Sequence[str]
     command: str
+    unseen: str = ""
+    """How large a difference could have gone unseen, unless the number differs or is missing."""
 
 
 @dataclass(frozen=True)
