@@ -15,8 +15,8 @@ _EITHER = re.compile(r"[1-9]\d{0,2}[.,]\d{3}")
 
 @lru_cache(maxsize=1024)
 def column_name(heading: str) -> str:
-    """Normalises a heading, so that `Problem ID` becomes `problem_id`."""
-    return re.sub(r"[\s_-]+", "_", heading.strip().casefold())
+    """Normalises a heading, so that `Problem ID`, in bold too, becomes `problem_id`."""
+    return re.sub(r"[\s_-]+", "_", heading.strip().strip("*").casefold())
 
 
 @dataclass(frozen=True)

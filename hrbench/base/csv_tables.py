@@ -23,6 +23,8 @@ _FORMULA = re.compile(r"'*\s*(?![+-]\d+(?:\.\d+)?[k%]?$)[=+\-@]")
 
 # What Markdown puts around a table and under its header.
 _MARKDOWN = re.compile(r"```\w*|:?-{3,}:?|")
+# Between pipes, one dash is enough for a rule.
+_PIPED_MARKDOWN = re.compile(r"```\w*|:?-+:?|")
 
 # The default of 128 KiB is less than one problem with its tests.
 csv.field_size_limit(2**31 - 1)
@@ -128,13 +130,14 @@ def _rows(path: Path, text: str, delimiter: str, *, after: int) -> Iterator[tupl
     # An extra last line shows instead whether a quote was left open.
     reader = csv.reader(itertools.chain(lines, ["\n", "\0"]), delimiter=delimiter, skipinitialspace=True)
     next(reader)
+    markup = _PIPED_MARKDOWN if delimiter == "|" else _MARKDOWN
     line = after + reader.line_num
     for row in reader:
         if row == ["\0"]:
             return
         if row and row[-1].endswith("\0"):
             break
-        if not all(map(_MARKDOWN.fullmatch, cells := _cells(row))):
+        if not all(map(markup.fullmatch, cells := _cells(row))):
             yield line, cells
         line = after + reader.line_num
     raise InputError(f"{path}: line {line}: a quote is opened and never closed. Close it, or remove it.")

@@ -1,20 +1,24 @@
 """`hrbench audit`: checks the published numbers against each other."""
 
 import argparse
-import dataclasses
 import json
-from collections import Counter
+from collections.abc import Iterator, Sequence
+from dataclasses import replace
+from pathlib import Path
 
-from hrbench.errors import Exit, InputError
+from hrbench.base.paths import REFERENCE_RESULTS
+from hrbench.claims.quantities import AVERAGE
+from hrbench.claims.reading import Claim
+from hrbench.errors import Exit, InputError, some
 from hrbench.reference.folder import claim_named, read_reference
+from hrbench.results.known_datasets import dataset_size, known_dataset, readers_catalog
 from hrbench.results.names import Names
 from hrbench.results.references import locate, read_sizes
-from hrbench.text.blocks import Content, Table, verdict_note
+from hrbench.text.blocks import Section, counted
+from hrbench.text.markdown import to_markdown
 from hrbench.text.terminal import write
-from hrbench.verify.audit.checks import Audit, Finding
-
-SHOWN = 3
-WORST_FIRST = ("conflict", "contradicted", "unresolvable", "supported", "consistent")
+from hrbench.verify.audit.checks import Audit
+from hrbench.verify.audit.sheet import InStudy, Sheet, read_sources
 
 
 def add_arguments(parser: argparse.ArgumentParser) -> None:
@@ -32,53 +36,95 @@ def add_arguments(parser: argparse.ArgumentParser) -> None:
         help="suppose that a dataset has N problems; may be repeated",
     )
     parser.add_argument(
-        "--claim", action="append", default=[], metavar="IDS", help="only these claims, separated by commas"
+        "--claim",
+        action="append",
+        default=[],
+        metavar="IDS",
+        help="only these claims, separated by commas, each with its numbers' sources, departures and price",
+    )
+    parser.add_argument(
+        "--study",
+        metavar="NAME",
+        help="the study whose departures and prices --claim gives (default: the reference's, or paper)",
     )
     parser.add_argument("--all", action="store_true", help="also list the arithmetic that is consistent")
     parser.add_argument("--strict", action="store_true", help="exit 1 on a conflict or a contradicted claim")
-    parser.add_argument("--json", action="store_true", help="print JSON")
+    form = parser.add_mutually_exclusive_group()
+    form.add_argument("--json", action="store_true", help="print JSON")
+    form.add_argument("--markdown", action="store_true", help="print Markdown, to paste into a review")
 
 
 def run(arguments: argparse.Namespace) -> Exit:
     paths = [locate(name) for name in arguments.reference or ["paper"]]
-    sizes = dict(read_sizes(paths))
-    names = Names(others={"dataset": sizes}, references=paths)
-    sizes |= dict(_size(text, names) for text in arguments.size)
+    declared = read_sizes(paths)
+    names = Names(others={"dataset": [*declared, *readers_catalog().ids("dataset")]}, references=paths)
     reference = read_reference(paths, names)
     if not reference.numbers:
         raise InputError(f"{', '.join(map(str, paths))}: has no reference numbers to audit.")
+    datasets = list(dict.fromkeys(id for each in reference.numbers for id in each.quantity.datasets(())))
     warnings = list(dict.fromkeys(f"{n.origin}: {n.unknown}" for n in reference.numbers if n.unknown))
-    named = [claim_named(id.strip(), reference.claims).id for ids in arguments.claim for id in ids.split(",")]
-    found = [each for each in Audit(reference, sizes, names).findings() if not named or each.subject in named]
-    found.sort(key=lambda each: WORST_FIRST.index(each.status))
-    findings = [each for each in found if each.status != "consistent"]
-    passed = [each for each in found if each.status == "consistent"]
-    spoken = {each.subject for each in findings}
-    silent = [id for id in named or [claim.id for claim in reference.claims] if id not in spoken]
-    if arguments.json:
-        document = {
-            "findings": [dataclasses.asdict(each) for each in findings],
-            "consistent": [dataclasses.asdict(each) for each in passed],
-            "claims_left_open": silent,
-            "sizes": sizes,
-            "warnings": warnings,
-        }
-        print(json.dumps(document, indent=2))
-    else:
-        tally = ", ".join(
-            f"{count} {status}" for status, count in Counter(f.status for f in findings).items()
+    given = Names(others={"dataset": [*declared, *datasets]}, references=paths)
+    sizes = {**declared, **dict(_size(text, given) for text in arguments.size)}
+    known = {id: size for id in datasets if id not in sizes and (size := dataset_size(known_dataset(id)))}
+    if known:
+        listed = ", ".join(f"{id}={size}" for id, size in known.items())
+        warnings.append(
+            f"These sizes are those of the datasets' manifests, and --size changes one: {listed}."
         )
-        lines = [*warnings, f"Findings: {tally or 'none'}."]
-        if passed:
-            lines.append(
-                f"{len(passed)} checks of arithmetic pass{'' if arguments.all else ' (--all lists them)'}."
-            )
-        lines += [f"The numbers neither support nor contradict {', '.join(silent)}."] if silent else []
-        if rows := list(map(_row, found if arguments.all else findings)):
-            write(Table("", rows, ["Finding", "About", "Why"]))
-        write(*lines)
-    faulty = any(each.status in ("conflict", "contradicted") for each in findings)
+    if not declared and datasets[1:] and any(n.quantity.dataset == AVERAGE for n in reference.numbers):
+        warnings.append(f"An average is taken to be the plain mean of {', '.join(datasets)}.")
+    audit = Audit(reference, known | sizes, names, list(declared) or datasets)
+    ids = dict.fromkeys(id.strip() for ids in arguments.claim for id in ids.split(","))
+    claims = [claim_named(id, reference.claims) for id in ids]
+    in_study = dict(zip(ids, _in_study(claims, arguments.study, paths), strict=True)) if claims else {}
+    sheet = Sheet(audit, claims, reference.claims, in_study, read_sources(paths), warnings)
+    if arguments.json:
+        print(json.dumps(sheet.to_json() | {"sizes": known | sizes}, indent=2))
+    elif arguments.markdown:
+        title = f"Audit of {', '.join(path.name for path in paths)}"
+        print(to_markdown([Section(title, list(sheet.blocks(whole=True, passed=arguments.all)))]), end="")
+    else:
+        write(*sheet.blocks(whole=bool(claims), passed=arguments.all))
+    faulty = any(each.status in ("conflict", "contradicted") for each in sheet.findings)
     return Exit.FAILED if arguments.strict and faulty else Exit.OK
+
+
+def _in_study(claims: Sequence[Claim], study: str | None, paths: Sequence[Path]) -> Iterator[InStudy]:
+    """The departures and the price of each claim. Only this needs the code that plans a study."""
+    from hrbench.report.provenance import departure_rows
+    from hrbench.settle.prices import Prices, in_short
+    from hrbench.stages.tables.describe_plan import describe
+    from hrbench.study.plan import make_plan
+    from hrbench.study.selection import Selection
+
+    study = study or next((path.name for path in paths if path.parent == REFERENCE_RESULTS), "paper")
+    plan = make_plan(Selection.from_config({"study": study}))
+    prices, description = Prices(plan, references=paths), describe(plan)
+    for claim in claims:
+        price = prices.of(claim)
+        runs = tuple(run for run in description.runs if run.cell in price.runs and not run.repeat)
+        departures = departure_rows(replace(description, runs=runs), Names(description))
+        if price.lacking:
+            lacking = some([" ".join(cell) for cell in price.lacking], 1)
+            words = [f"It has no price, since the study lacks {lacking}. Name its own with --study."]
+        elif not price.runs:
+            words = ["It has no price, since it names no runs."]
+        else:
+            hours = "unknown" if price.gpu_hours is None else f"{price.gpu_hours:,.1f}"
+            needs = [*([counted(price.trainings, "training")] if price.trainings else []), *price.api_keys]
+            words = [
+                f"One pass is {counted(len(price.runs), 'run')}. "
+                f"Tokens left to pay: {in_short(price.tokens)}. GPU hours: {hours}.",
+                *([f"It needs {', '.join(needs)}."] if needs else []),
+                f"The length of an answer is estimated from: {'; '.join(price.basis)}.",
+                *(
+                    ["The hours rest on an assumed speed, which the command hrbench claims states."]
+                    if price.gpu_hours
+                    else []
+                ),
+            ]
+        figures = {"runs": len(price.runs), "tokens": price.tokens, "gpu_hours": price.gpu_hours}
+        yield InStudy(plan.study.id, departures, figures, words)
 
 
 def _size(text: str, names: Names) -> tuple[str, int]:
@@ -90,12 +136,3 @@ def _size(text: str, names: Names) -> tuple[str, int]:
     if (dataset := names.find("dataset", name)) is None:
         raise InputError(f"--size: {names.unknown('dataset', name)}")
     return dataset, int(count)
-
-
-def _row(finding: Finding) -> list[Content]:
-    more = [f"and {len(finding.evidence) - SHOWN} more"] if len(finding.evidence) > SHOWN else []
-    return [
-        verdict_note(finding.status),
-        finding.subject,
-        [finding.message, *finding.evidence[:SHOWN], *more],
-    ]

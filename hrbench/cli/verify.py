@@ -5,7 +5,7 @@ import json
 from pathlib import Path
 
 from hrbench.cli.selection import add_selection_arguments, config_from
-from hrbench.errors import Exit
+from hrbench.errors import Exit, InputError
 from hrbench.stats.significance import SCOPES
 from hrbench.verifying import verify_results
 
@@ -13,6 +13,7 @@ from hrbench.verifying import verify_results
 def add_arguments(parser: argparse.ArgumentParser) -> None:
     parser.add_argument(
         "--results",
+        action="append",
         type=Path,
         metavar="PATH",
         help="a per-problem table, a results folder or a pack, in place of the study's own results",
@@ -46,8 +47,13 @@ def add_arguments(parser: argparse.ArgumentParser) -> None:
 
 
 def run(arguments: argparse.Namespace) -> Exit:
+    source, *others = arguments.results or [None]
+    if others:
+        raise InputError(
+            "--results: is given more than once. Verify each by itself, or join the tables in one file."
+        )
     options = {name: getattr(arguments, name) for name in ("scope", "regrade", "strict")}
-    verdicts = verify_results(arguments.results, config_from(arguments), arguments.reference or (), **options)
+    verdicts = verify_results(source, config_from(arguments), arguments.reference or (), **options)
     if arguments.json:
         print(json.dumps(verdicts.to_json(), indent=2))
     elif arguments.markdown:

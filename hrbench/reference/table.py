@@ -11,7 +11,7 @@ from hrbench.base.cell_values import DecimalMarks
 from hrbench.base.csv_tables import read_sheet, refuse_long_cells
 from hrbench.claims.quantities import AVERAGE, METRICS, Quantity
 from hrbench.errors import InputError, nearest
-from hrbench.reference.values import Printed, is_blank, parse_tolerance, parse_value
+from hrbench.reference.values import Printed, is_blank, parse_tolerance, parse_value, shows_thousands
 from hrbench.results.names import Kind, Names, fold
 
 TOLERANCE_POINTS = 2.0
@@ -113,7 +113,7 @@ def _numbers(
     for field in ("model", "method", "dataset", "metric"):
         if entry.get(field) == "":
             raise InputError(f"{origin}: {field}: is empty. Name it on every row that has a value.")
-    typed = entry.get("metric", "tokens" if entry["value"].casefold().endswith("k") else "accuracy")
+    typed = entry.get("metric", "tokens" if shows_thousands(entry["value"]) else "accuracy")
     metric = _METRIC_NAMES.get(fold(typed).strip("%↑↓"))
     if metric is None:
         raise InputError(f"{origin}: metric: unknown metric '{typed}'. {nearest(typed, METRICS)}")

@@ -11,6 +11,9 @@ _DASHES = "\u2010\u2011\u2012\u2013\u2014\u2212"
 _NUMBER = r"[+-]? ?(?:\d(?:[\d.,' ]*\d)?\.?|[.,]\d+)(?:e[+-]?\d{1,2})? ?[k%x]?"
 _VALUE = re.compile(rf"(at most |at least |[≤≥] ?)?({_NUMBER})(?: ?(?:to|-|~) ?({_NUMBER}))?")
 _COUNT = re.compile(r"(\d+) ?(?:of|/) ?(\d+)")
+# What follows a value to give its spread, its interval or its change from a baseline.
+_BRACKETED = rf"[±↑↓+-] ?{_NUMBER}|{_NUMBER}(?<!k)(?: ?(?:to|[-/;,]) ?{_NUMBER})?"
+_ANNOTATION = re.compile(rf" ?(?:[±↑↓] ?{_NUMBER}|[(\[] ?(?:{_BRACKETED}) ?[↑↓]?[)\]]|[†‡↑↓])$")
 _LONGEST = 100
 
 
@@ -22,6 +25,11 @@ class Printed:
     """The two ends are equal unless a range was printed. One end of a ceiling or a floor is infinite."""
     rounding: float
     """Half a unit of the last printed digit."""
+
+    @property
+    def is_mean(self) -> bool:
+        """True if the value is printed with a spread, as the mean of several runs is."""
+        return "±" in _plain(self.text)
 
     @property
     def is_range(self) -> bool:
@@ -44,9 +52,14 @@ def is_blank(text: str) -> bool:
     return text.strip(f"- {_DASHES}").casefold() in ("", "n/a", "na")
 
 
+def shows_thousands(text: str) -> bool:
+    """True for a value such as `12.4k`, which only a count of tokens can be."""
+    return len(text) <= _LONGEST and _bare(text).endswith("k")
+
+
 def parse_value(text: str, metric: Metric, notation: DecimalMarks) -> Printed:
     """Parses a printed value, range or count, or raises a ValueError that gives the remedy."""
-    plain = _plain(text)
+    plain = _bare(text)
     if metric.is_percentage and (count := _COUNT.fullmatch(plain)) and int(count[2]) > 0:
         low = high = 100 * int(count[1]) / int(count[2])
         rounding = 0.0
@@ -87,11 +100,20 @@ def parse_tolerance(text: str, metric: Metric, notation: DecimalMarks) -> tuple[
     return _number(plain.removesuffix("%"), metric, notation)[0], metric.is_relative and "%" in plain
 
 
+def _bare(text: str) -> str:
+    """A value without what follows it, so that `60.0 ± 1.2` and `60.0 (+10.0)` are both `60.0`."""
+    plain = _plain(text)
+    while (annotation := _ANNOTATION.search(plain)) and annotation.start():
+        plain = plain[: annotation.start()]
+    return plain
+
+
 def _plain(text: str) -> str:
     if len(text) > _LONGEST:
         raise ValueError("It is too long to be a number.")
     text = re.sub(f"[{_DASHES}]", "-", text.casefold()).replace("\u00d7", "x").replace("\u2019", "'")
-    return " ".join(text.strip("*").split())
+    text = re.sub(r"\+/?-|\\pm", "±", text)
+    return " ".join(re.sub(r"^\*+|\*+(?!\d)|\$", "", text).split())
 
 
 def _number(text: str, metric: Metric, notation: DecimalMarks) -> tuple[float, float]:

@@ -4,6 +4,7 @@ from collections.abc import Iterator, Sequence
 from contextlib import suppress
 from dataclasses import dataclass
 from functools import cached_property
+from pathlib import Path
 
 from hrbench.claims.quantities import AVERAGE, Cell, Quantity
 from hrbench.claims.reading import Claim
@@ -55,16 +56,16 @@ class RunPrice:
 
 
 class Prices:
-    def __init__(self, plan: Plan, speed: float | None = None) -> None:
-        """`speed` is in tokens a second of one GPU."""
+    def __init__(self, plan: Plan, speed: float | None = None, references: Sequence[Path] = ()) -> None:
+        """`speed` is in tokens a second of one GPU. `references` take the place of the study's."""
         self._study = study = plan.study
-        if not study.reference_folder:
+        if not (folders := list(references or filter(None, [study.reference_folder]))):
             raise InputError(
                 f"the study {study.id} has no reference, and so no claims. Give --reference a folder that "
                 "holds a claims.yaml."
             )
         self._speed = speed
-        folders, models = [study.reference_folder], distinct(plan.runs, "model")
+        models = distinct(plan.runs, "model")
         published = read_sizes(folders)
         self.sizes = {id: self._size(id) or published.get(id) for id in distinct(plan.runs, "dataset")}
         names = Names(describe(plan), {"dataset": published}, folders)

@@ -55,10 +55,7 @@ def test_a_printed_value_gives_its_size_and_its_rounding(text, metric, low, high
 @pytest.mark.parametrize(
     ("text", "metric"),
     [
-        *(
-            (text, "accuracy")
-            for text in ("0.476", "147", "12.4k", "+24.4", "47.6 ± 1", "nan", "4 7", "1.2.3")
-        ),
+        *((text, "accuracy") for text in ("0.476", "147", "12.4k", "+24.4", "47.6 ±", "nan", "4 7", "1.2.3")),
         *((text, "tokens") for text in ("-5", "12%", "12 to 14k", "1,23,4")),
         *((text, "token_reduction") for text in ("0.244", "120", "-1,234")),
     ],

@@ -12,7 +12,7 @@ from dataclasses import replace
 import numpy as np
 from scipy import special
 
-from hrbench.claims.predicates import Comparison, Group
+from hrbench.claims.predicates import Comparison, Group, comparisons
 from hrbench.claims.quantities import SHARES, Form, Quantity
 from hrbench.stats.bootstrap import FEWEST_PROBLEMS
 from hrbench.stats.samples import Array
@@ -43,8 +43,9 @@ class Chance:
         self._noise: dict[Source, Array] = defaultdict(lambda: random.normal(size=PASSES))
 
     def of(self, predicate: Group) -> float | None:
-        """The chance of deciding a claim, or None if the published numbers leave it open."""
-        if self._audit.truth(predicate) is None:
+        """The chance of deciding a claim, or None if the published numbers leave it open or disagree."""
+        gaps = filter(None, (self._audit.total(each.terms) for each in comparisons(predicate)))
+        if self._audit.truth(predicate) is None or any(gap.disputed for gap in gaps):
             return None
         return float(np.mean(np.minimum(*self._p_values(predicate)) < EvidenceStandard().level))
 

@@ -29,33 +29,88 @@ class Finding:
     status: Status
     subject: str
     message: str
-    origins: tuple[str, ...]
-    """The file and line of each number that the finding follows from."""
+    numbers: tuple[Number, ...]
+    """The numbers that the finding follows from."""
     evidence: tuple[str, ...] = ()
+
+    def to_json(self) -> dict[str, object]:
+        fields = {name: value for name, value in vars(self).items() if name != "numbers"}
+        return fields | {"origins": list(dict.fromkeys(number.origin for number in self.numbers))}
 
 
 class Audit:
-    def __init__(self, reference: Reference, sizes: Mapping[str, int], names: Names) -> None:
+    def __init__(
+        self, reference: Reference, sizes: Mapping[str, int], names: Names, averaged: Sequence[str] = ()
+    ) -> None:
+        """`averaged` are the datasets of an average, by default all that have a size."""
         self._reference = reference
         self._sizes = sizes
+        self._averaged = averaged or list(sizes)
         self._names = names
         self._implications = Implications(reference.numbers)
         self._known: dict[Quantity, Bound | None] = {}
 
-    def findings(self) -> list[Finding]:
+    def findings(self, claims: Sequence[Claim] = ()) -> list[Finding]:
+        """All findings, or those about some claims and about the numbers that they are made of."""
         found = [*self._whole_problems(), *self._arithmetic(), *self._averages()]
-        found += filter(None, map(self.finding, self._reference.claims))
-        return list(dict.fromkeys(found))
+        own = set(self._numbers_of(claims))
+        found = [each for each in found if own.intersection(each.numbers)]
+        found += filter(None, map(self.finding, claims or self._reference.claims))
+        return list({(each.status, each.subject, each.message): each for each in found}.values())
+
+    def skipped(self, claims: Sequence[Claim] = ()) -> dict[str, list[str]]:
+        """Each check that could not be made, with the subjects of the numbers that it would have tested."""
+        subjects: dict[str, list[str]] = defaultdict(list)
+        for number in self._numbers_of(claims):
+            if reason := self._why_skipped(number):
+                subjects[reason].append(self.subject(number.quantity))
+        return {reason: list(dict.fromkeys(each)) for reason, each in subjects.items()}
+
+    def rests_on(self, quantity: Quantity) -> list[Number]:
+        """The numbers that state a quantity and, unless one does so plainly, those that imply it."""
+        stated = list(self._implications.bounds(quantity, 1))
+        implied = None if any(each.is_printed for each in stated) else self.bound(quantity)
+        return list(dict.fromkeys(n for bound in filter(None, [*stated, implied]) for n in bound.numbers))
+
+    def _numbers_of(self, claims: Sequence[Claim]) -> list[Number]:
+        own = {
+            number
+            for claim in claims
+            for quantity in claim.quantities()
+            for dataset in (quantity.dataset, *quantity.datasets(self._averaged))
+            for number in self.rests_on(replace(quantity, dataset=dataset))
+        }
+        return [number for number in self._reference.numbers if number in own or not claims]
+
+    def _why_skipped(self, number: Number) -> str | None:
+        quantity = number.quantity
+        if quantity.kind.form is not Form.LEVEL:
+            is_implied = any(number not in each.numbers for each in self._implications.bounds(quantity, 2))
+            if not (is_implied or self._mean(quantity)):
+                return "a change against its baseline, since the values that it is made from are not given"
+        elif quantity.dataset == AVERAGE or "+" in quantity.dataset:
+            if not self._mean(quantity):
+                return "an average against its datasets, since their values are not all given"
+        elif quantity.kind.is_percentage:
+            if quantity.dataset not in self._sizes:
+                return f"whole problems, for lack of a size (give --size {quantity.dataset}=N)"
+            if not self._answers(number):
+                return "whole problems, in a range or in a mean of an unstated number of runs"
+        return None
+
+    def _answers(self, number: Number) -> int | None:
+        """How many answers a value is a share of, if that is known."""
+        size, value = self._sizes.get(number.quantity.dataset), number.value
+        return None if value.is_range or value.is_mean else size
 
     def _whole_problems(self) -> Iterator[Finding]:
         # A value that may be about either of two methods is still one value.
-        for number in {
-            (each.origin, each.quantity.dataset, each.quantity.metric): each
-            for each in self._reference.numbers
-        }.values():
-            quantity, value = number.quantity, number.value
-            size = self._sizes.get(quantity.dataset)
-            if size is None or value.is_range or not quantity.kind.is_percentage:
+        values: dict[tuple[str, str, str], list[Number]] = defaultdict(list)
+        for each in self._reference.numbers:
+            values[each.origin, each.quantity.dataset, each.quantity.metric].append(each)
+        for numbers in values.values():
+            quantity, value, size = numbers[-1].quantity, numbers[-1].value, self._answers(numbers[-1])
+            if size is None or not quantity.kind.is_percentage:
                 continue
             count = round(value.low * size / 100)
             whole = abs(100 * count / size - value.low) <= value.rounding + 1e-9
@@ -68,7 +123,7 @@ class Audit:
             )
             status: Status = "consistent" if whole else "conflict"
             yield Finding(
-                "whole_problems", status, self._subject(number), f"{value.text} {message}.", (number.origin,)
+                "whole_problems", status, self.subject(quantity), f"{value.text} {message}.", tuple(numbers)
             )
 
     def _arithmetic(self) -> Iterator[Finding]:
@@ -101,19 +156,16 @@ class Audit:
 
     def _averages(self) -> Iterator[Finding]:
         for number in self._reference.numbers:
-            quantity = number.quantity
-            if quantity.dataset == AVERAGE and quantity.kind.form is Form.LEVEL and self._sizes:
-                mean = self._mean(quantity, list(self._sizes))
-                if mean is not None:
-                    agrees = mean.overlaps(Bound(*number.value.bounds, ()))
-                    reason = f"the plain mean of its datasets is {_span(mean, quantity.metric)}."
-                    yield self._recomputed([number, *mean.numbers], reason, agrees=agrees)
+            if mean := self._mean(number.quantity):
+                agrees = mean.overlaps(Bound(*number.value.bounds, ()))
+                reason = f"the plain mean of its datasets is {_span(mean, number.quantity.metric)}."
+                yield self._recomputed([number, *mean.numbers], reason, agrees=agrees)
 
     def _recomputed(self, used: Sequence[Number], reason: str, *, agrees: bool) -> Finding:
         """The finding about the first number, which the others should imply."""
         message = f"Printed as {used[0].value.text}, {'and' if agrees else 'but'} {reason}"
         status: Status = "consistent" if agrees else "conflict"
-        return Finding("arithmetic", status, self._subject(used[0]), message, _origins(used))
+        return Finding("arithmetic", status, self.subject(used[0].quantity), message, tuple(used))
 
     def finding(self, claim: Claim) -> Finding | None:
         """What the numbers say of a claim at face value, and whether noise could have given them."""
@@ -145,7 +197,7 @@ class Audit:
                 )
             return [found for member in node.members for found in self._fragile(member)]
         quantity = node.left[0][1]
-        datasets = quantity.datasets(list(self._sizes))
+        datasets = quantity.datasets(self._averaged)
         if quantity.kind.measure != "accuracy" or not datasets or not set(datasets) <= set(self._sizes):
             return []
         # Between two runs, one dataset's difference has the variance d/n.
@@ -184,18 +236,20 @@ class Audit:
             if (bound := self.bound(quantity)) is None:
                 return None
             low, high = sorted((weight * bound.low, weight * bound.high))
-            total = Bound(total.low + low, total.high + high, total.numbers + bound.numbers)
+            numbers, disputed = total.numbers + bound.numbers, total.disputed or bound.disputed
+            total = Bound(total.low + low, total.high + high, numbers, disputed)
         return total
 
     def bound(self, quantity: Quantity) -> Bound | None:
         if quantity not in self._known:
-            bound, parts = self._implications.best(quantity), quantity.datasets(list(self._sizes))
-            if bound is None and len(parts) > 1 and quantity.kind.form in (Form.LEVEL, Form.GAIN):
-                bound = self._mean(quantity, parts)
-            self._known[quantity] = bound
+            self._known[quantity] = self._implications.best(quantity) or self._mean(quantity)
         return self._known[quantity]
 
-    def _mean(self, quantity: Quantity, datasets: Sequence[str]) -> Bound | None:
+    def _mean(self, quantity: Quantity) -> Bound | None:
+        """The mean over a quantity's datasets, if it has several and each has a value."""
+        datasets = quantity.datasets(self._averaged)
+        if len(datasets) < 2 or quantity.kind.form not in (Form.LEVEL, Form.GAIN):
+            return None
         return self.total((1 / len(datasets), replace(quantity, dataset=name)) for name in datasets)
 
     def _about(
@@ -203,6 +257,7 @@ class Audit:
     ) -> Finding:
         texts = []
         numbers: list[Number] = []
+        disputed = False
         for each in dict.fromkeys(used):
             left, right = self.total(each.left), self.total(each.right, each.constant)
             if left and right:
@@ -215,14 +270,16 @@ class Audit:
                     )
                 )
                 numbers += left.numbers + right.numbers
+                disputed |= left.disputed or right.disputed
         weak = any(number.doubt or number.alternatives for number in numbers)
         message = (
             f"{claim.statement} {opening}.{' Some of the values are in doubt, or name no variant.' * weak}"
         )
-        return Finding(check, status, claim.id, message, _origins(numbers), tuple(dict.fromkeys(texts)))
+        message += " Some of the values conflict with others." * disputed
+        return Finding(check, status, claim.id, message, tuple(numbers), tuple(dict.fromkeys(texts)))
 
-    def _subject(self, number: Number) -> str:
-        return f"{number.quantity.kind.label} ({self._names.subject(number.quantity)})"
+    def subject(self, quantity: Quantity) -> str:
+        return f"{quantity.kind.label} ({self._names.subject(quantity)})"
 
     def _stated(self, number: Number) -> str:
         method = self._names.show("method", number.quantity.method)
@@ -231,12 +288,8 @@ class Audit:
 
 def _span(bound: Bound, metric: str, *, rough: bool = False) -> str:
     """Formats a bound. With `rough`, one that is only as wide as rounding is shown by its middle."""
-    if rough and not any(number.value.is_range for number in bound.numbers):
+    if rough and not bound.disputed and not any(number.value.is_range for number in bound.numbers):
         middle = (bound.low + bound.high) / 2
         if bound.high - bound.low <= max(1.01, abs(middle) * 0.05):
             return show(round(middle, -2) if metric == "tokens" and middle > 2000 else middle, metric)
     return " to ".join(dict.fromkeys(show(end, metric) for end in (bound.low, bound.high)))
-
-
-def _origins(numbers: Iterable[Number]) -> tuple[str, ...]:
-    return tuple(dict.fromkeys(number.origin for number in numbers))

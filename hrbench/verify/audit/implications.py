@@ -5,6 +5,7 @@ one of these and zero. So the numbers are the edges of a graph, and a path throu
 thing as a direct edge would.
 """
 
+import itertools
 import math
 from collections import defaultdict
 from collections.abc import Iterator, Sequence
@@ -25,6 +26,8 @@ class Bound:
     high: float
     numbers: tuple[Number, ...]
     """The reference numbers that the bound follows from."""
+    disputed: bool = False
+    """True if it spans values that disagree, so that its middle is no published value."""
 
     @property
     def is_printed(self) -> bool:
@@ -38,7 +41,9 @@ class Bound:
         return sum(ends) / len(ends) if ends else math.nan
 
     def overlaps(self, other: "Bound") -> bool:
-        return min(self.high, other.high) - max(self.low, other.low) > -1e-9
+        """True if one value fits both. The ranges that round to 47.6 and to 47.7 only touch."""
+        is_point = min(self.high - self.low, other.high - other.low) < 1e-8
+        return min(self.high, other.high) - max(self.low, other.low) > (-1e-9 if is_point else 1e-9)
 
 
 class Implications:
@@ -63,10 +68,11 @@ class Implications:
         if not found:
             return None
         low, high = max(found, key=lambda bound: bound.low), min(found, key=lambda bound: bound.high)
-        if low.low > high.high:
+        if not low.overlaps(high):
             found = [bound for bound in found if bound.is_printed] or found
             low, high = min(found, key=lambda bound: bound.low), max(found, key=lambda bound: bound.high)
-        return Bound(low.low, high.high, tuple(dict.fromkeys(low.numbers + high.numbers)))
+        disputed = not all(first.overlaps(second) for first, second in itertools.combinations(found, 2))
+        return Bound(low.low, high.high, tuple(dict.fromkeys(low.numbers + high.numbers)), disputed)
 
     def _paths(self, visited: list[Node], goal: Node, total: Bound, steps: int) -> Iterator[Bound]:
         for node, low, high, number in self._edges.get(visited[-1], ()):
