@@ -128,7 +128,7 @@ class Sheet:
 
 def read_sources(paths: Sequence[Path]) -> dict[str, str]:
     """What the names of sources stand for, where a reference folder says."""
-    sources = {}
+    sources: dict[str, str] = {}
     for file in filter(Path.is_file, (path / SOURCES for path in paths)):
         if not isinstance(fields := read_yaml(file), Mapping):
             raise InputError(f"{file}: write one line for each source, as in `card: The model's card.`")
