@@ -26,7 +26,8 @@ FIRST_REQUESTS = 8
 MARGIN = 3
 """So many more `no_think` replies with reasoning than without it outweigh the test question."""
 TEST_MESSAGES = ({"role": "user", "content": TEST_QUESTION},)
-TEST_TOKENS = 1024
+TEST_TOKENS = {Sign.SWITCH: 64, Sign.ANSWER: 1024}
+"""A reply shows at once whether a local model reasons, and only at its end whether it has an answer."""
 
 Ask = Callable[[Request], Awaitable[Generation]]
 
@@ -92,7 +93,7 @@ class CheckedEngine(StoredEngine):
         self._spec = spec
         self._base = base if base in engines else None
         self._test_request = test_request
-        self._tests: dict[Mode, asyncio.Task[tuple[Signs, Generation | None]]] = {}
+        self._tests: dict[tuple[Mode, int], asyncio.Task[tuple[Signs, Generation | None]]] = {}
         self._trials: dict[tuple[Mode, bool], _Trial] = {}
         self._fault: str | None = None
 
@@ -141,9 +142,11 @@ class CheckedEngine(StoredEngine):
             trial.in_flight -= 1
             trial.changed.set()
         if await trial.stays_in_doubt(misfit=not all(signs.values())):
-            if (mode := trial.mode) not in self._tests:
-                self._tests[mode] = asyncio.create_task(self._test(mode, request.sampling))
-            signs, example = await asyncio.shield(self._tests[mode])
+            is_short = not self._spec.hosted and Sign.SWITCH in trial.refuted - trial.shown
+            mode, tokens = test = trial.mode, TEST_TOKENS[Sign.SWITCH if is_short else Sign.ANSWER]
+            if test not in self._tests:
+                self._tests[test] = asyncio.create_task(self._test(mode, request.sampling, tokens))
+            signs, example = await asyncio.shield(self._tests[test])
             trial.note(signs)
             trial.demanded.clear()
             if await trial.stays_in_doubt():
@@ -153,13 +156,13 @@ class CheckedEngine(StoredEngine):
                 raise HaltingError(self._fault)
         return generation
 
-    async def _test(self, mode: Mode, sampling: Sampling) -> tuple[Signs, Generation | None]:
+    async def _test(self, mode: Mode, sampling: Sampling, tokens: int) -> tuple[Signs, Generation | None]:
         """If the request fails, the run's own replies decide alone."""
         # A host may refuse settings other than the run's. Its reply is not stored, as it may be mended.
         ask: Ask = self._send
         if not self._spec.hosted:
             ask, sampling = super().generate, Sampling(**self._spec.sampling)
-            sampling = replace(sampling, max_tokens=min(sampling.max_tokens, TEST_TOKENS))
+            sampling = replace(sampling, max_tokens=min(sampling.max_tokens, tokens))
         request = self._test_request(mode, sampling)
         try:
             example = await ask(replace(request, expects=None))
