@@ -18,6 +18,7 @@ from hrbench.workflow.events import package_log, running
 
 BAR_WIDTH = 12
 
+_log_settings: list[tuple[int, bool]] = []
 _shown = ExitStack()
 """The live display, while there is one."""
 
@@ -70,7 +71,9 @@ class Display(logging.Handler):
 @contextmanager
 def showing_progress(jobs: int) -> Iterator[None]:
     """Sends the package's log only to the progress display and the jobs' files, during the block."""
-    display, level, propagates = Display(jobs), package_log.level, package_log.propagate
+    display = Display(jobs)
+    # Runs in several threads overlap, so the last to end restores what the first found.
+    _log_settings.append((package_log.level, package_log.propagate))
     live = Live(display, console=display.console, transient=True)
     package_log.addHandler(display)
     package_log.setLevel(logging.DEBUG)
@@ -85,8 +88,8 @@ def showing_progress(jobs: int) -> Iterator[None]:
     finally:
         _shown.close()
         package_log.removeHandler(display)
+        level, package_log.propagate = _log_settings.pop()
         package_log.setLevel(level)
-        package_log.propagate = propagates
 
 
 @cache

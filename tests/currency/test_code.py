@@ -1,6 +1,7 @@
 """A run's record has the code that really ran, and a user's strategy is replayed for what else it reads."""
 
 import importlib
+import logging
 import shutil
 import sys
 import threading
@@ -203,6 +204,7 @@ def test_two_threads_pay_for_each_request_once(quiz):
         ]
         assert [call.result().runs["accuracy"].item() for call in calls] == [50, 50]
     assert len(quiz.server.bodies) == 20
+    assert logging.getLogger("hrbench").propagate, "later warnings would be lost"
 
 
 @pytest.mark.parametrize(("words", "requests"), [([], 50), (["--problems=1,2"], 5)])

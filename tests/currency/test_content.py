@@ -208,7 +208,7 @@ def test_an_edited_table_gets_no_verdict(quiz, edit):
     for words in (["--study=mine"], [f"--results={RESULTS}"]):
         document = quiz.verify(*words, status=3)
         assert verdicts(document) == ["reproduced", "missing"]
-        assert "not what the workflow wrote" in document["unusable_runs"][0]["detail"]
+        assert "not what was written" in document["unusable_runs"][0]["detail"]
 
 
 def test_a_table_that_was_only_sorted_and_saved_again_is_not_edited(quiz):
