@@ -18,7 +18,7 @@ from hrbench.claims.baselines import default_baselines
 from hrbench.claims.quantities import Quantity
 from hrbench.claims.reading import read_claims
 from hrbench.results.opening import open_results
-from hrbench.stats.bootstrap import Bootstrap
+from hrbench.stats.intervals import Estimator
 from hrbench.stats.noise import measure_noise
 from hrbench.stats.samples import Samples
 from hrbench.verify.claim_verdicts import judge_claims
@@ -100,8 +100,8 @@ def token_noise_ratios(samples: Draws, trials: int, repeats: int = 3) -> dict[tu
         for _ in range(trials):
             ours = random.choice(tokens.shape[1], repeats, replace=False)
             table = run_table("m", "full_think", "d", correct[:, ours], tokens[:, ours])
-            bootstrap = Bootstrap(Samples(open_results(table)))
-            stated.append(measure_noise(bootstrap, quantity, tokens.mean()).half_width)
+            estimator = Estimator(Samples(open_results(table)))
+            stated.append(measure_noise(estimator, quantity, tokens.mean()).half_width)
         means = [random.permuted(tokens, axis=1)[:, : 1 + repeats].mean(axis=0) for _ in range(1000)]
         real = np.quantile([abs(published - np.mean(ours)) for published, *ours in means], 0.95)
         ratios[model, dataset] = float(np.median(stated) / real)
@@ -128,7 +128,7 @@ def claim_rates(sizes: Mapping[str, int], trials: int, gain: float = 0, rivals: 
                 tokens = random.lognormal(8, 1, (size, 1))
                 tables.append(run_table("m", method, dataset, random.random((size, 1)) < own, tokens))
         results = open_results(pd.concat(tables, ignore_index=True))
-        verdicts.append(judge_claims(claims, Bootstrap(Samples(results)))[0].verdict)
+        verdicts.append(judge_claims(claims, Estimator(Samples(results)))[0].verdict)
     return {name: verdicts.count(name) / trials for name in ("holds", "contradicted")}
 
 

@@ -148,7 +148,7 @@ class Expander:
             if len(lefts) == len(rights) == 1:
                 yield grid[0][0]
             else:
-                # The bootstrap of a largest-minus-smallest is biased. So a spread is the wider one if
+                # A largest-minus-smallest is biased upwards. So a spread is the wider one if
                 # some gap within it exceeds every gap within the other.
                 rows = grid if sign > 0 else zip(*grid, strict=True)
                 yield Group("any", tuple(Group("all", tuple(row)) for row in rows))

@@ -41,7 +41,7 @@ def verdict_changes(
     before, after = verify(first), verify(second)
 
     def concerns(quantities: Iterable[Quantity]) -> bool:
-        return any(cell in cells for each in quantities for cell in after.bootstrap.samples.cells(each))
+        return any(cell in cells for each in quantities for cell in after.estimator.samples.cells(each))
 
     stated = {(each.number.quantity, each.number.value.text): each for each in before.numbers}
     numbers = [

@@ -9,7 +9,7 @@ from hrbench.claims.quantities import METRICS, show
 from hrbench.errors import shortened, some
 from hrbench.explore.compare import ComparedRun, RunComparison
 from hrbench.explore.routers import Coin
-from hrbench.stats.bootstrap import FEWEST_PROBLEMS
+from hrbench.stats.intervals import FEWEST_PROBLEMS
 from hrbench.text.blocks import Block, Table, notes
 
 LONGEST_VALUE = 120

@@ -81,7 +81,7 @@ def _named(results: Results, selector: str, value: object) -> pd.Series:
             claims = {each.claim.id: each.claim for each in verification.claims}
             _check(selector, names, claims)
             quantities = [quantity for name in names for quantity in claims[name].quantities()]
-            return _among(rows, CELL, verification.bootstrap.samples.needs(quantities))
+            return _among(rows, CELL, verification.estimator.samples.needs(quantities))
     kind = next(kind for kind in KINDS if selector == f"{kind}s")
     return rows[kind].isin([id for name in names for id in ids_of(results, kind, name, selector)])
 

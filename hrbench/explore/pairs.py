@@ -11,7 +11,7 @@ from hrbench.claims.quantities import AVERAGE, Cell, Quantity
 from hrbench.results.opening import Results
 from hrbench.results.problems import CELL
 from hrbench.results.study_json import ResultsDescription, RunInfo
-from hrbench.stats.bootstrap import Bootstrap
+from hrbench.stats.intervals import Estimator
 from hrbench.stats.samples import Samples
 
 SIDES = ("first", "second")
@@ -68,7 +68,7 @@ class Pairs:
         table = pd.concat(parts, names=[*CELL, "problem_id"]).reset_index().assign(repeat=0)
         runs = (RunInfo(*cell, 0, None, len(side)) for cell, side in parts.items())
         description = replace(ResultsDescription.without_study("", runs, {}), baselines={"default": SIDES[0]})
-        self._bootstrap = Bootstrap(Samples(Results(table, description)))
+        self._estimator = Estimator(Samples(Results(table, description)))
 
     def gap(self, dataset: str = AVERAGE) -> Gap:
         """Compares the sides on one dataset, or on the average, which weighs each dataset equally."""
@@ -98,9 +98,9 @@ class Pairs:
         )
 
     def _estimate(self, dataset: str, metric: str) -> tuple[float, float | None, float | None]:
-        quantity = Quantity("", SIDES[1], dataset, metric, self._bootstrap.samples.baselines)
-        low, high = self._bootstrap.interval(quantity) or (None, None)
-        return float(self._bootstrap.draws(quantity)[0]), low, high
+        quantity = Quantity("", SIDES[1], dataset, metric, self._estimator.samples.baselines)
+        low, high = self._estimator.interval(quantity) or (None, None)
+        return self._estimator.value(quantity), low, high
 
 
 def pass_at_k(run: Outcomes) -> dict[int, float]:

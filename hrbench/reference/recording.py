@@ -9,7 +9,7 @@ from hrbench.base.csv_tables import read_sheet, write_sheet
 from hrbench.claims.quantities import Quantity
 from hrbench.errors import InputError
 from hrbench.results.opening import Results
-from hrbench.stats.bootstrap import Bootstrap
+from hrbench.stats.intervals import Estimator
 from hrbench.stats.samples import Samples
 
 SOURCE = "hrbench record"
@@ -36,7 +36,7 @@ def record(results: Results) -> pd.DataFrame:
         raise InputError(
             "Nothing was recorded: the results cover only some problems. Run the study with no limit."
         )
-    rows = list(_rows(Bootstrap(samples)))
+    rows = list(_rows(Estimator(samples)))
     if not rows:
         raise InputError("Nothing was recorded: every method is trained. Give the study claims instead.")
     return pd.DataFrame(rows).assign(source=SOURCE, confidence=CONFIDENCE)
@@ -52,11 +52,11 @@ def record_sizes(results: Results, path: Path) -> None:
     write_sheet(pd.DataFrame(rows.values()), path)
 
 
-def _rows(bootstrap: Bootstrap) -> Iterator[dict[str, str]]:
-    for model, method, dataset in bootstrap.samples.planned:
-        if bootstrap.samples.description.methods[method].regime == "training_free":
+def _rows(estimator: Estimator) -> Iterator[dict[str, str]]:
+    for model, method, dataset in estimator.samples.planned:
+        if estimator.samples.description.methods[method].regime == "training_free":
             for metric in ("accuracy", "tokens"):
-                value = bootstrap.draws(Quantity(model, method, dataset, metric))[0]
+                value = estimator.value(Quantity(model, method, dataset, metric))
                 # Without the sign, an accuracy this small would be refused as a fraction.
                 unit = "%" if metric == "accuracy" and 0 < round(value, 1) <= 1 else ""
                 yield {

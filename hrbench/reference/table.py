@@ -19,7 +19,18 @@ TOLERANCE_PERCENT = 10.0
 LONGEST_CELL = 10_000
 
 NOTES = ("where", "source", "confidence", "inferred", "doubt", "note")
-_NOT_VALUES = ("model", "method", "dataset", "metric", "tolerance", "notes", "remarks", "comment", *NOTES)
+_NOT_VALUES = (
+    "model",
+    "method",
+    "dataset",
+    "metric",
+    "tolerance",
+    "repeats",
+    "notes",
+    "remarks",
+    "comment",
+    *NOTES,
+)
 _METRIC_NAMES = {fold(name): name for name in METRICS} | {
     **dict.fromkeys(["acc", "pass@1"], "accuracy"),
     **dict.fromkeys(["tok", "token", "avgtokens", "meantokens"], "tokens"),
@@ -48,6 +59,8 @@ class Number:
     doubt: str = ""
     """The reason why missing this number would prove nothing."""
     note: str = ""
+    repeats: int = 1
+    """The number of runs that the published value is the mean of."""
 
     def tolerance(self, observed: float | None) -> float:
         """The tolerance in the metric's own unit, including the rounding of the printed value."""
@@ -127,6 +140,10 @@ def _numbers(
             tolerance = parse_tolerance(text, kind, notation)
         if kind.is_relative and re.fullmatch(r"[1-9]\d?,\d{3}", joined := f"{entry['value']},{text}"):
             raise ValueError(f"It looks like the end of {joined}. Write that as {joined.replace(',', '')}.")
+        column, text = "repeats", entry.get("repeats", "")
+        if not is_blank(text) and not re.fullmatch(r"[1-9][0-9]{0,5}(\.0)?", text):
+            raise ValueError("Give the number of runs that the value is the mean of, from 1.")
+        repeats = 1 if is_blank(text) else int(float(text))
     except ValueError as error:
         raise InputError(f"{origin}: {column}: '{text}' is not valid. {error}") from None
     for choices in _methods(entry["method"], names):
@@ -139,7 +156,7 @@ def _numbers(
                 raise InputError(f"{origin}: {' '.join(unknown) or fault}")
             number = Number(quantity, value, origin, *tolerance, choices if len(choices) > 1 else ())
             notes = {name: entry.get(name, "") for name in NOTES}
-            yield replace(number, unknown=" ".join(unknown) or None, **notes)  # type: ignore[arg-type]
+            yield replace(number, unknown=" ".join(unknown) or None, repeats=repeats, **notes)  # type: ignore[arg-type]
 
 
 def _methods(text: str, names: Names) -> Iterator[tuple[str, ...]]:

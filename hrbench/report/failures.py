@@ -101,7 +101,7 @@ class Case:
 
 class FailureCases:
     def __init__(self, problems: pd.DataFrame, verification: Verification) -> None:
-        self._samples, self._names = verification.bootstrap.samples, verification.names
+        self._samples, self._names = verification.estimator.samples, verification.names
         self._description = verification.description
         decision = problems.reindex(columns=["decision"], fill_value="")["decision"]
         table = shares(problems).assign(limited=decision.isin(LIMITED).where(decision != "").astype(float))

@@ -19,7 +19,7 @@ TRAINING = {"training_gain": "Accuracy gained (points)", "training_reduction": "
 class Plots:
     def __init__(self, verification: Verification, entries: Entries) -> None:
         self._description, self._names, self._entries = verification.description, verification.names, entries
-        self._stand_in = verification.bootstrap.samples.stand_in
+        self._stand_in = verification.estimator.samples.stand_in
 
     def scale(self) -> list[Figure]:
         infos = self._description.models

@@ -91,7 +91,7 @@ class Entries:
     """The value, interval and published value of any quantity that the results can give."""
 
     def __init__(self, verification: Verification) -> None:
-        self._bootstrap = verification.bootstrap
+        self._estimator = verification.estimator
         self._description = verification.description
         self.layout = layout_of(verification.description)
         self.models = list(dict.fromkeys(run.model for run in self._description.runs))
@@ -102,7 +102,7 @@ class Entries:
             self._published[each.number.quantity] = each.number.value.text + ("?" if unsure else ""), unsure
 
     def get(self, model: str, method: str, dataset: str, metric: str) -> Entry | None:
-        quantity = Quantity(model, method, dataset, metric, self._bootstrap.samples.baselines)
+        quantity = Quantity(model, method, dataset, metric, self._estimator.samples.baselines)
         if quantity not in self._found:
             self._found[quantity] = self._entry(quantity)
         return self._found[quantity]
@@ -111,7 +111,7 @@ class Entries:
         return list(dict.fromkeys(run.dataset for run in self._description.runs if run.model in models))
 
     def flags(self, models: Iterable[str], methods: Iterable[str], datasets: Iterable[str]) -> list[str]:
-        planned = self._bootstrap.samples.planned
+        planned = self._estimator.samples.planned
         cells = map(Cell._make, itertools.product(models, methods, datasets))
         return list(dict.fromkeys(run.flag for cell in cells for run in planned.get(cell, ()) if run.flag))
 
@@ -120,16 +120,16 @@ class Entries:
         return "†" if self.flags(models, [method], datasets) else ""
 
     def _entry(self, quantity: Quantity) -> Entry | None:
-        samples = self._bootstrap.samples
+        samples = self._estimator.samples
         if quantity.fault() or samples.lacks([quantity]):
             return None
         if quantity.baseline and samples.cells(quantity) == samples.cells(quantity, quantity.baseline):
             return None
-        value = float(self._bootstrap.draws(quantity)[0])
+        value = self._estimator.value(quantity)
         if not math.isfinite(value):
             return None
         published, in_doubt = self._published.get(quantity, (None, False))
-        return Entry(quantity.metric, value, self._bootstrap.interval(quantity), published, in_doubt)
+        return Entry(quantity.metric, value, self._estimator.interval(quantity), published, in_doubt)
 
     def mean_of(self, datasets: Sequence[str]) -> str:
         """The dataset name for their mean. It is `average` only if the study's average is meant."""
@@ -156,7 +156,7 @@ def build_tables(verification: Verification, entries: Entries) -> list[ReportTab
 
 
 def build_table(key: str, info: TableInfo, verification: Verification, entries: Entries) -> ReportTable:
-    planned = verification.bootstrap.samples.planned
+    planned = verification.estimator.samples.planned
     cells = [
         cell
         for cell in planned
@@ -214,7 +214,7 @@ def build_table(key: str, info: TableInfo, verification: Verification, entries: 
         caption += f" A domain is the unweighted mean of its datasets: {', '.join(domains)}."
     caption += " Tokens are means per problem, gains are in points, and the rest is in percent."
     if any(kind.form is not Form.LEVEL and not kind.against_training_free for kind in kinds):
-        samples = verification.bootstrap.samples
+        samples = verification.estimator.samples
         baselines = dict.fromkeys(samples.stand_in(row.model, samples.baselines.default) for row in rows)
         against = " or ".join(verification.names.show("method", name) for name in baselines)
         caption += f" The baseline is {against}."
@@ -266,7 +266,7 @@ def _applies(metric: str, method: str, verification: Verification) -> bool:
 
 
 def _notes(model: str, method: str, datasets: Sequence[str], verification: Verification) -> Iterator[str]:
-    samples, info = verification.bootstrap.samples, verification.description.methods[method]
+    samples, info = verification.estimator.samples, verification.description.methods[method]
     cells = [cell for name in datasets if (cell := Cell(model, method, name)) in samples.planned]
     if info.fidelity == "approximation":
         yield f"{info.name} is an approximation. {info.differs or ''}".strip()

@@ -78,7 +78,7 @@ class Tradeoffs:
 
     def _view(self, model: str, datasets: Sequence[str]) -> View:
         dataset, several = self._entries.mean_of(datasets), len(datasets) > 1
-        planned = self._verification.bootstrap.samples.planned
+        planned = self._verification.estimator.samples.planned
         methods = tuple(dict.fromkeys(m for on, m, name in planned if on == model and name in datasets))
         id = file_name("tradeoff", model, "average" if several else dataset)
         data = f"Mean over {len(datasets)} datasets" if several else self._names.show("dataset", dataset)

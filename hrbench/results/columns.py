@@ -37,6 +37,7 @@ COLUMNS = {
     "repeat": Column(Holds.COUNT),
     "correct": Column(Holds.FLAG),
     "tokens": Column(Holds.COUNT, averaged=True),
+    "max_tokens": Column(Holds.COUNT),
     "reason": Column(Holds.LABEL),
     "extracted": Column(Holds.TEXT, in_checksum=False),
     "decision": Column(Holds.LABEL, lambda answer: answer.decision.strip()),

@@ -11,8 +11,8 @@ from hrbench.claims.predicates import Comparison
 from hrbench.claims.quantities import Cell
 from hrbench.results.stopping import Draws
 from hrbench.settle.budget import COST, MOST_PASSES
-from hrbench.stats.bootstrap import variance_at
 from hrbench.stats.identical_repeats import NEARLY_ALL
+from hrbench.stats.intervals import variance_at
 from hrbench.stats.samples import Samples
 from hrbench.verify.outcomes import ClaimJudge, ClaimOutcome
 
@@ -64,13 +64,15 @@ def doubts(outcome: ClaimOutcome, judge: ClaimJudge, level: float) -> dict[str, 
     """Each dataset's share of the variance that more answers can remove, summed over the open comparisons."""
     scope, total = judge.standard.scope, defaultdict[str, float](float)
     for comparison in dict.fromkeys(_open(outcome, level, level)):
-        parts = judge.variances.parts(judge.variances.weights(comparison.terms))
-        variances = {}
+        parts = judge.estimator.parts(judge.estimator.weights(comparison.terms), scope)
+        estimate, variances = judge.estimator.estimate(comparison.terms, comparison.offset, scope), {}
+        error = math.sqrt(sum(part.variance for part in parts))
         for part in parts:
-            answers = part.answers(scope)
-            floor = variance_at(comparison.terms, comparison.offset, [answers]) / len(parts) ** 2
-            # The allowance falls with the square of the answers, so one more removes twice its share.
-            variance = max(part.variance(scope) + 2 * part.unseen / answers**2, floor)
+            floor = variance_at(comparison.terms, comparison.offset, [part.answers]) / len(parts) ** 2
+            imagined = part.fall if estimate.value > 0 else part.rise
+            # The allowances fall with the square of the answers, so one more removes twice their share.
+            # The imagined answer also moves the value, which at two errors weighs as the last term.
+            variance = max(part.variance + 2 * (part.changed_grade + imagined**2) + imagined * error, floor)
             # Over problems like these, repeats leave the noise of choosing them.
             variances[part.dataset] = (
                 variance,

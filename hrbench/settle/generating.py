@@ -15,7 +15,7 @@ from hrbench.results.stopping import UNDER_WAY, Draws, Look, Stopping, write_sto
 from hrbench.results.study_json import check_format
 from hrbench.settle.budget import COST, costs
 from hrbench.settle.stages import Rule, Stage, pilot, stages
-from hrbench.stats.bootstrap import Bootstrap
+from hrbench.stats.intervals import Estimator
 from hrbench.stats.samples import Samples
 from hrbench.study.plan import Plan
 from hrbench.study.runs import distinct
@@ -112,7 +112,7 @@ class Settling:
         self.plan = replace(self.plan, selection=replace(self.plan.selection, retry_failed=False))
 
     def _look(self, stage: Stage) -> Look:
-        [found] = judge_claims([self.rule.claim], Bootstrap(stage.samples), stage.standard)
+        [found] = judge_claims([self.rule.claim], Estimator(stage.samples), stage.standard)
         names = stage.samples.names
         comparisons = list(dict.fromkeys(evidence_of(each, names) for each in found.comparisons))
         spent = round(stage.tokens), round(stage.pass_tokens)

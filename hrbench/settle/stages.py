@@ -9,7 +9,7 @@ from hrbench.reference.folder import claim_named
 from hrbench.results.stopping import PILOT_LEVEL, Draws, Scope
 from hrbench.settle.allocation import PILOT, DatasetProgress, allocate, doubts, progress_of
 from hrbench.settle.budget import MOST_PASSES, Budget
-from hrbench.stats.bootstrap import FEWEST_PROBLEMS, Bootstrap
+from hrbench.stats.intervals import FEWEST_PROBLEMS, Estimator
 from hrbench.stats.samples import Samples
 from hrbench.stats.sequential import schedule
 from hrbench.stats.significance import EvidenceStandard
@@ -66,7 +66,7 @@ def stages(rule: Rule, draws: Draws, answer: Answer) -> Iterator[Stage]:
     level, spent = PILOT_LEVEL, (0.0, 0.0)
     looks: Iterator[float] | None = None
     while True:
-        samples, standard = answer(draws, level), EvidenceStandard(rule.scope, level, staged=True)
+        samples, standard = answer(draws, level), EvidenceStandard(rule.scope, level)
         if lack := samples.lacks(quantities):
             yield Stage(draws, samples, standard, "missing", *spent, lack)
             return
@@ -82,7 +82,7 @@ def stages(rule: Rule, draws: Draws, answer: Answer) -> Iterator[Stage]:
                 return
             shares, level = schedule(round(budget.passes or limit / max(pass_tokens, 1), 2) or 0.01)
             looks = iter(shares)
-        judge = ClaimJudge(Bootstrap(samples), standard)
+        judge = ClaimJudge(Estimator(samples), standard)
         outcome = judge.outcome(claim.predicate)
         doubt: Mapping[str, float] = {}
         if not all(each.cost for each in progress.values()):

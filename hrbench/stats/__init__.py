@@ -1,1 +1,1 @@
-"""Samples, the bootstrap, noise and significance."""
+"""Samples, intervals, noise and significance."""

@@ -16,8 +16,9 @@ from hrbench.manifests.catalog import Catalog
 from hrbench.manifests.method_names import BASE
 from hrbench.results.opening import Results
 from hrbench.results.problem_sets import Part
-from hrbench.results.problems import RUN
+from hrbench.results.problems import CELL, RUN
 from hrbench.results.runs import amounts, shares
+from hrbench.results.setting_differences import of_cell
 from hrbench.results.study_json import RunInfo
 from hrbench.results.transcripts import RunKey
 from hrbench.stats.identical_repeats import copied_pairs
@@ -26,6 +27,8 @@ from hrbench.text.blocks import counted
 Array = NDArray[np.float64]
 Assumption = Mapping[tuple[Cell, str], bool]
 """For each run and measure, whether failed problems take their highest (True) or lowest value."""
+ONE_CALL = ("hrbench.strategies.fixed:answer", "hrbench.strategies.prompting:choose_depth")
+"""The strategies that send one request, which no reply can therefore change."""
 
 
 @dataclass(frozen=True)
@@ -68,7 +71,7 @@ class Sample:
     failed: NDArray[np.bool_]
     """A mask of the problems with no result. `measures` fills them with their run's mean."""
     cap: float
-    """The most tokens that a failed problem is assumed to have cost."""
+    """The most tokens that an answer which failed, or was not seen, is assumed to cost."""
     marks: Array
     """Each reply's length and grade as one number. Replies with equal marks may be identical."""
 
@@ -106,6 +109,10 @@ class Samples:
         self._methods = {cell[:2] for cell in self.planned}
 
         columns, generations = _columns(results.problems)
+        self.longest = float(np.nanmax(columns["tokens"], initial=0))
+        """The longest reply of all the results, which stands for a cap that is not known."""
+        caps = results.problems.reindex(columns=[*CELL, "max_tokens"]).dropna()
+        self._caps: Mapping[Any, float] = caps.groupby(CELL)["max_tokens"].max().to_dict()
         failed = [[*run.key, id] for run in description.runs for id in run.failed_problems]
         columns = {
             name: np.append(column, [np.nan] * len(failed))
@@ -136,6 +143,11 @@ class Samples:
             if key[:3] not in spoilt:
                 repeats[Cell(*key[:3])].append(positions)
         self.by_cell = {cell: self._sample(cell, at, columns, generations) for cell, at in repeats.items()}
+        self.has_failures = bool(self.failed(self.by_cell))
+
+    def known_cap(self, cell: Cell) -> float:
+        """The run's token cap as its rows or its description give it, or else 0."""
+        return float(self._caps.get(cell) or self.description.cap(cell))
 
     def stand_in(self, model: str, method: str) -> str:
         other = self.baselines.stand_ins.get(method, method)
@@ -234,22 +246,20 @@ class Samples:
                     return f"The results of {' '.join(cell)} do not record the {what}."
         return None
 
-    def same_generations(self, first: Cell, second: Cell) -> bool:
-        one, other = self.by_cell[first], self.by_cell[second]
-        if first.dataset != second.dataset:
-            return False
-        common = min(one.repeats, other.repeats)
-        if not np.array_equal(one.marks[:, :common], other.marks[:, :common]):
-            return False
-        if all(one.generations) and all(other.generations):
-            return np.array_equal(one.generations, other.generations)
-        # Without the store's keys, the same length and grade on every problem are sign enough.
-        return "tokens" in one.measures and bool(np.ptp(one.measures["tokens"][:, 0]))
+    def must_agree(self, first: Cell, second: Cell) -> bool:
+        """True if two runs send the same requests whatever the replies are, and not merely by luck."""
+        settings, (one, other) = self.description.settings, (self.by_cell[first], self.by_cell[second])
+        if not settings or not all(one.generations) or not np.array_equal(one.generations, other.generations):
+            return first == second
+        methods = [of_cell(settings, cell)["method"] for cell in (first, second)]
+        return methods[0] == methods[1] or all(each.get("strategy") in ONE_CALL for each in methods)
 
     def share_generations(self, first: Cell, second: Cell) -> bool:
         """True if two runs have any reply in common, as a baseline and a speculative run do."""
-        keys = [set(" ".join(self.by_cell[cell].generations).split()) for cell in (first, second)]
-        return bool(keys[0] & keys[1]) or self.same_generations(first, second)
+        one, other = self.by_cell[first], self.by_cell[second]
+        keys = [set(" ".join(each.generations).split()) for each in (one, other)]
+        # Without the store's keys, the same length and grade on every problem are sign enough.
+        return bool(keys[0] & keys[1]) or np.array_equal(one.marks[:, 0], other.marks[:, 0])
 
     def _unusable(self, rows: Mapping[RunKey, object], results: Results) -> Iterable[UnusableRun]:
         for run in self.description.runs:
@@ -309,7 +319,7 @@ class Samples:
             partial=problem_set.part is not Part.WHOLE and len(grid) < (problem_set.size or np.inf),
             failed=failed,
             # A method that makes several calls can pass the cap on one.
-            cap=max(lengths.max(), self.description.cap(cell)),
+            cap=max(lengths.max(), self.known_cap(cell) or self.longest),
             marks=lengths + measures["accuracy"] / 1e3,
         )
 
@@ -320,6 +330,17 @@ def _is_trained_built_in(method: str) -> bool:
     catalog = Catalog()
     fields = catalog.load("method", method, method).fields if method in catalog.ids("method") else {}
     return any(weights != BASE for weights in fields.get("roles", {}).values())
+
+
+def cap_note(samples: Samples, quantities: Iterable[Quantity]) -> str | None:
+    """Says that the longest reply stands for the cap, if it does for any token count among these."""
+    cells = samples.needs({each for each in quantities if each.kind.measure == "tokens"})
+    if not samples.longest or all(samples.known_cap(cell) for cell in cells if cell in samples.by_cell):
+        return None
+    return (
+        f"The token cap is not known, so the longest reply ({samples.longest:,.0f} tokens) stands for it. "
+        "If a reply could be longer, verdicts on tokens are too sure. Give the cap in a column `max_tokens`."
+    )
 
 
 def _columns(problems: pd.DataFrame) -> tuple[Mapping[str, Array], NDArray[np.object_]]:

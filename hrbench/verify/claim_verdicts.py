@@ -7,7 +7,7 @@ from hrbench.claims.predicates import Comparison, Group
 from hrbench.claims.quantities import Quantity
 from hrbench.claims.reading import Claim
 from hrbench.results.problem_sets import Part
-from hrbench.stats.bootstrap import Bootstrap
+from hrbench.stats.intervals import Estimator
 from hrbench.stats.samples import Failures, Samples
 from hrbench.stats.significance import EvidenceStandard, holm_level
 from hrbench.verify.inconclusive import why_open
@@ -60,10 +60,10 @@ class ClaimVerdict:
 
 
 def judge_claims(
-    claims: Sequence[Claim], bootstrap: Bootstrap, standard: EvidenceStandard | None = None
+    claims: Sequence[Claim], estimator: Estimator, standard: EvidenceStandard | None = None
 ) -> list[ClaimVerdict]:
-    lacks = [bootstrap.samples.lacks(claim.quantities()) for claim in claims]
-    judge = ClaimJudge(bootstrap, standard or EvidenceStandard())
+    lacks = [estimator.samples.lacks(claim.quantities()) for claim in claims]
+    judge = ClaimJudge(estimator, standard or EvidenceStandard())
     outcomes = {
         index: judge.outcome(claim.predicate)
         for index, claim in enumerate(claims)
@@ -99,7 +99,7 @@ def _verdict(
     verdict = ClaimVerdict(
         claim,
         "inconclusive",
-        reported={quantity: judge.variances.value(quantity) for quantity in claim.reports},
+        reported={quantity: judge.estimator.value(quantity) for quantity in claim.reports},
         partial=samples.is_partial(claim.quantities()),
         failed=samples.failures(cells),
     )
@@ -113,8 +113,8 @@ def _verdict(
     if copies := samples.needs(quantity for node in exact for _, quantity in node.terms):
         methods = ", ".join(sorted({cell.method for cell in copies}))
         notes.append(
-            f"Some runs that it compares have the same generations ({methods}). Their difference is exactly "
-            "zero, so the margin alone decides."
+            f"Some runs that it compares must have the same generations ({methods}). Their difference is "
+            "exactly zero, so the margin alone decides."
         )
     if any(samples.is_trained(method) for _, method, _ in cells):
         notes.append("Trained methods also vary with their training seed, which the intervals leave out.")
@@ -155,7 +155,7 @@ def _measured(
     comparison = leaf.node
     assert isinstance(comparison, Comparison)
     left, right = (
-        sum(weight * judge.variances.value(quantity) for weight, quantity in side)
+        sum(weight * judge.estimator.value(quantity) for weight, quantity in side)
         for side in (comparison.left, comparison.right)
     )
     sign, scale = comparison.sign, 1.0
@@ -164,8 +164,8 @@ def _measured(
         threshold, scale = sign * comparison.margin, 100 / right
     elif comparison.is_relative and comparison.right:
         threshold = sign * comparison.margin / 100 * right
-    least = min(each.value - each.reach(level) for each in leaf.estimates)
-    most = max(each.value + each.reach(level_against) for each in leaf.estimates)
+    least = min(each.low(level) for each in leaf.estimates)
+    most = max(each.high(level_against) for each in leaf.estimates)
     estimate, *ends = (threshold + sign * scale * each for each in (leaf.estimates[0].value, least, most))
     verdict = leaf.verdict(level, level_against)
     right += comparison.constant

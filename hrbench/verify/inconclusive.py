@@ -3,14 +3,14 @@
 import bisect
 import math
 from collections.abc import Sequence
-from dataclasses import replace
 from statistics import NormalDist
 
 import numpy as np
 
 from hrbench.claims.quantities import Cell
-from hrbench.stats.bootstrap import FEWEST_PROBLEMS, Estimate
+from hrbench.stats.intervals import FEWEST_PROBLEMS
 from hrbench.stats.samples import Samples
+from hrbench.stats.significance import Estimate
 from hrbench.verify.outcomes import ClaimJudge, ClaimOutcome
 
 POWER = 0.8
@@ -77,9 +77,8 @@ def _grown(estimate: Estimate, multiple: float) -> Estimate:
     """The estimate with `multiple` times the answers, and its gap reduced to allow for `POWER`."""
     error = estimate.error / math.sqrt(multiple)
     gap = max(abs(estimate.value) - NormalDist().inv_cdf(POWER) * error, 0)
-    return replace(
-        estimate, value=math.copysign(gap, estimate.value), error=error, freedom=estimate.freedom * multiple
-    )
+    shrunk = estimate.fall / multiple, estimate.rise / multiple, estimate.third_moment / multiple**2
+    return Estimate(math.copysign(gap, estimate.value), error, estimate.freedom * multiple, *shrunk)
 
 
 def _remedy(

@@ -9,8 +9,8 @@ from scipy import special
 
 from hrbench.claims.quantities import METRICS, show
 from hrbench.reference.table import Number
-from hrbench.stats.bootstrap import Bootstrap
 from hrbench.stats.identical_repeats import NEARLY_ALL
+from hrbench.stats.intervals import Estimator
 from hrbench.stats.noise import BOUND, Noise, measure_noise
 from hrbench.stats.samples import Failures, Samples
 from hrbench.stats.significance import ALPHA, holm_level
@@ -44,8 +44,8 @@ class NumberVerdict:
         return self.observed is not None and self.number.admits(self.observed)
 
 
-def judge_numbers(numbers: Sequence[Number], bootstrap: Bootstrap) -> list[NumberVerdict]:
-    verdicts = [_measure(number, bootstrap) for number in numbers]
+def judge_numbers(numbers: Sequence[Number], estimator: Estimator) -> list[NumberVerdict]:
+    verdicts = [_measure(number, estimator) for number in numbers]
     level = holm_level([each.noise.p for each in verdicts if each.noise], ALPHA)
     for index, each in enumerate(verdicts):
         if each.noise and each.noise.p < level and not each.within_tolerance and not each.number.doubt:
@@ -61,8 +61,8 @@ def judge_numbers(numbers: Sequence[Number], bootstrap: Bootstrap) -> list[Numbe
         if each.verdict == "differs" and excused:
             verdicts[index] = replace(each, verdict="inconclusive")
     for index, each in enumerate(verdicts):
-        reason = _why_open(each, level, bootstrap.samples) if each.verdict == "inconclusive" else ""
-        notes = (*each.notes, *_notes(each, bootstrap), *filter(None, [reason]))
+        reason = _why_open(each, level, estimator.samples) if each.verdict == "inconclusive" else ""
+        notes = (*each.notes, *_notes(each, estimator), *filter(None, [reason]))
         verdicts[index] = replace(each, reason=reason, notes=notes)
     return verdicts
 
@@ -88,6 +88,9 @@ def _why_open(verdict: NumberVerdict, level: float, samples: Samples) -> str:
         return "It misses, but the other variant fits. No number of repeats tells which one is meant."
     cause = "It misses by more than the tolerance, but by no more than noise explains"
     cause += ", once that is corrected for the numbers checked together." if noise.p < ALPHA else "."
+    miss = abs(number.value.distance(verdict.observed or 0))
+    if number.quantity.kind.measure == "tokens" and miss > noise.half_width and noise.p >= ALPHA:
+        cause = "It misses by more than the tolerance and the noise, but rare long replies could do that."
     if any(map(samples.description.is_greedy, runs)):
         return f"{cause} {GREEDY}"
     repeats = min(run.repeats for run in runs.values())
@@ -97,9 +100,12 @@ def _why_open(verdict: NumberVerdict, level: float, samples: Samples) -> str:
         return (
             f"{cause} That noise is an upper bound. About 2 more repeats would measure it, and may settle it."
         )
-    # The variance goes as 1 + 1/K, of which the 1 is the published run's.
-    room = (1 + 1 / repeats) * (special.ndtri(noise.p / 2) / special.ndtri(level / 2)) ** 2 - 1
+    # The variance goes as 1/R + 1/K, of which R is the number of published runs.
+    theirs = 1 / number.repeats
+    room = (theirs + 1 / repeats) * (special.ndtri(noise.p / 2) / special.ndtri(level / 2)) ** 2 - theirs
     if room < 1 / (repeats + MOST_REPEATS):
+        if number.repeats == 1:
+            cause += " The published value is taken for one run, unless its reference gives `repeats`."
         return f"{cause} The published run's own noise is enough, so no number of repeats would settle it."
     more = max(math.ceil(1 / room) - repeats, 1)
     return f"{cause} If the miss stays, about {more} more repeat{'s' * (more > 1)} would settle it."
@@ -109,20 +115,20 @@ def _statement(number: Number) -> tuple[str, str, str]:
     return number.origin, number.quantity.dataset, number.quantity.metric
 
 
-def _measure(number: Number, bootstrap: Bootstrap) -> NumberVerdict:
-    samples, quantity = bootstrap.samples, number.quantity
+def _measure(number: Number, estimator: Estimator) -> NumberVerdict:
+    samples, quantity = estimator.samples, number.quantity
     if lack := samples.lacks([quantity]):
         return NumberVerdict(
             number, "missing", notes=(f"{number.origin}: {number.unknown}" if number.unknown else lack,)
         )
-    observed = float(bootstrap.draws(quantity)[0])
+    observed = estimator.value(quantity)
     if not math.isfinite(observed):
         return NumberVerdict(number, "missing", notes=("Its baseline is zero, so it has no value.",))
-    ends = [(each, float(each.draws(quantity)[0])) for each in bootstrap.extremes([(1.0, quantity)])]
+    ends = [(each, each.value(quantity)) for each in estimator.extremes([(1.0, quantity)])]
     low, high = number.value.bounds
     noise, *at_ends = (
-        measure_noise(each, quantity, min(max(value, low), high))
-        for each, value in [(bootstrap, observed), *ends]
+        measure_noise(each, quantity, min(max(value, low), high), number.repeats)
+        for each, value in [(estimator, observed), *ends]
         if math.isfinite(value)
     )
     values = [observed, *(value for _, value in ends)]
@@ -149,9 +155,9 @@ def _measure(number: Number, bootstrap: Bootstrap) -> NumberVerdict:
     )
 
 
-def _notes(verdict: NumberVerdict, bootstrap: Bootstrap) -> Iterator[str]:
+def _notes(verdict: NumberVerdict, estimator: Estimator) -> Iterator[str]:
     """What a reader should know beside the verdict and, for a miss, what might explain it."""
-    samples, number = bootstrap.samples, verdict.number
+    samples, number = estimator.samples, verdict.number
     runs = [run for cell in samples.needs([number.quantity]) for run in samples.planned.get(cell, ())]
     yield from dict.fromkeys(run.flag for run in runs if run.flag)
     if verdict.observed is None or verdict.within_tolerance:
@@ -171,7 +177,7 @@ def _notes(verdict: NumberVerdict, bootstrap: Bootstrap) -> Iterator[str]:
         yield "A trained method also varies with its training seed, which the noise leaves out."
     for method in number.quantity.methods():
         shares = [replace(number.quantity, method=method, metric=name) for name in SUSPECTS]
-        known = {share.metric: bootstrap.draws(share)[0] for share in shares if not samples.lacks([share])}
+        known = {share.metric: estimator.value(share) for share in shares if not samples.lacks([share])}
         if told := [
             f"{value:.1f}% {METRICS[name].label.removeprefix('share ')}"
             for name, value in known.items()

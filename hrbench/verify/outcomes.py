@@ -4,16 +4,16 @@ import math
 from collections import defaultdict
 from collections.abc import Callable, Iterator, Sequence
 from dataclasses import dataclass, replace
+from functools import cache
 from typing import Literal
 
 import numpy as np
 
 from hrbench.claims.predicates import Comparison, Group
 from hrbench.claims.quantities import Cell
-from hrbench.stats.bootstrap import Bootstrap, Estimate
+from hrbench.stats.intervals import Estimator
 from hrbench.stats.samples import Samples
-from hrbench.stats.significance import EvidenceStandard, Scope
-from hrbench.stats.variance import Variances
+from hrbench.stats.significance import Estimate, EvidenceStandard, Scope
 
 Verdict = Literal["holds", "contradicted", "inconclusive", "missing"]
 
@@ -29,7 +29,7 @@ class ClaimOutcome:
     estimates: tuple[Estimate, ...] = ()
     """How far a comparison clears its margin: as observed, then with failed problems at their extremes."""
     exact: bool = False
-    """True if the compared runs gave identical replies, so that the margin alone decides."""
+    """True if the compared runs must give identical replies, so that the margin alone decides."""
 
     @property
     def join(self) -> str | None:
@@ -75,7 +75,7 @@ def tested(comparison: Comparison, estimates: Sequence[Estimate]) -> ClaimOutcom
     return ClaimOutcome(
         comparison,
         max(each.p_above_zero() for each in estimates),
-        max(Estimate(-each.value, each.error, each.freedom).p_above_zero() for each in estimates),
+        max((-each).p_above_zero() for each in estimates),
         estimates=tuple(estimates),
     )
 
@@ -92,23 +92,22 @@ def joined(group: Group, members: Sequence[ClaimOutcome]) -> ClaimOutcome:
 
 
 class ClaimJudge:
-    def __init__(self, bootstrap: Bootstrap, standard: EvidenceStandard) -> None:
+    def __init__(self, estimator: Estimator, standard: EvidenceStandard) -> None:
         self.standard = standard
-        self.samples = bootstrap.samples
-        self.variances = Variances(bootstrap.samples)
-        self._bootstrap = bootstrap
-        self._same: dict[tuple[Cell, Cell, str], bool] = {}
+        self.samples = estimator.samples
+        self.estimator = estimator
+        self._twin = cache(self._first_twin)
 
     def about(self, scope: Scope) -> "ClaimJudge":
-        return ClaimJudge(self._bootstrap, replace(self.standard, scope=scope))
+        return ClaimJudge(self.estimator, replace(self.standard, scope=scope))
 
     def outcome(self, node: Comparison | Group) -> ClaimOutcome:
         if isinstance(node, Group):
             return joined(node, [self.outcome(member) for member in node.members])
-        possible = [self._bootstrap, *self._bootstrap.extremes(node.terms)]
-        estimates = [self._estimate(node, each) for each in possible]
+        possible = [self.estimator, *self.estimator.extremes(node.terms)]
+        estimates = [each.estimate(node.terms, node.offset, self.standard.scope) for each in possible]
         if math.isfinite(estimates[0].error) and self._cancels(node):
-            first = Variances(_first_repeat(self.samples))
+            first = Estimator(_first_repeat(self.samples))
             value = node.offset + sum(weight * first.value(quantity) for weight, quantity in node.terms)
             true = value > (-1e-9 if node.inclusive else 1e-9)
             return ClaimOutcome(
@@ -116,45 +115,29 @@ class ClaimJudge:
             )
         return tested(node, estimates)
 
-    def _estimate(self, node: Comparison, bootstrap: Bootstrap) -> Estimate:
-        # The first looks of a staged claim see few answers, and need the allowances that `Variances` makes.
-        if self.standard.scope == "population" and not self.standard.staged:
-            return bootstrap.estimate(node.terms, node.offset)
-        variances = self.variances if bootstrap is self._bootstrap else Variances(bootstrap.samples)
-        return variances.estimate(node.terms, node.offset, self.standard.scope)
-
     def _cancels(self, node: Comparison) -> bool:
-        """True if the comparison's two sides are made of the same generations, and so cancel."""
-        keys = {
-            (cell, quantity.kind.measure)
-            for _, quantity in node.terms
-            for method in filter(None, [quantity.method, quantity.baseline])
-            for cell in self.samples.cells(quantity, method)
-        }
-        if not all(any(self._is_twin(key, other) for other in keys - {key}) for key in keys):
-            return False
-        twins = {key: min(other for other in keys if self._is_twin(key, other)) for key in keys}
-        # Methods that agreed on the first problems may still part ways on those that a later look adds.
-        if self.standard.staged and any(
-            self.samples.size(cell) > self.samples.by_cell[cell].problems for cell, _ in keys
-        ):
-            return False
+        """True if the comparison's two sides must be made of the same generations, and so cancel."""
         sides = [*node.left, *((-weight, quantity) for weight, quantity in node.right)]
+        if not self.samples.description.settings:
+            return False
+        keys = self.estimator.weights(sides)
+        if len({self._twin(*key) for key in keys}) == len(keys):
+            return False
         merged: dict[tuple[Cell, str], float] = defaultdict(float)
-        for key, weight in Variances(_first_repeat(self.samples)).weights(sides).items():
-            merged[twins[key]] += weight
+        for key, weight in Estimator(_first_repeat(self.samples)).weights(sides).items():
+            merged[self._twin(*key)] += weight
         return all(abs(weight) < 1e-12 for weight in merged.values())
 
-    def _is_twin(self, first: tuple[Cell, str], second: tuple[Cell, str]) -> bool:
-        (one, measure), other = first, second[0]
-        if first == second or measure != second[1] or one.dataset != other.dataset:
-            return first == second
-        if (one, other, measure) not in self._same:
-            # Two methods can send the same request, and record different decisions.
-            ours, theirs = (np.asarray(self.samples.values(cell, measure))[:, 0] for cell in (one, other))
-            same = np.array_equal(ours, theirs) and self.samples.same_generations(one, other)
-            self._same[one, other, measure] = same
-        return self._same[one, other, measure]
+    def _first_twin(self, cell: Cell, measure: str) -> tuple[Cell, str]:
+        """The first run that must have this run's values of a measure, which may be the run itself."""
+        samples, own = self.samples, np.asarray(self.samples.values(cell, measure))
+        for other in samples.by_cell:
+            if other.dataset == cell.dataset and samples.must_agree(cell, other):
+                # Two methods can send the same request, and record different decisions.
+                theirs = None if measure == "solved_beyond_modes" else samples.values(other, measure)
+                if theirs is not None and np.array_equal(own[:, 0], theirs[:, 0]):
+                    return other, measure
+        return cell, measure
 
 
 def _first_repeat(samples: Samples) -> Samples:

@@ -13,9 +13,9 @@ from hrbench.results.opening import Results
 from hrbench.results.references import SIZES
 from hrbench.results.stopping import Stopping
 from hrbench.results.study_json import ResultsDescription
-from hrbench.stats.bootstrap import Bootstrap
 from hrbench.stats.identical_repeats import NEARLY_ALL
-from hrbench.stats.samples import Samples, UnusableRun
+from hrbench.stats.intervals import Estimator
+from hrbench.stats.samples import Samples, UnusableRun, cap_note
 from hrbench.stats.significance import EvidenceStandard, Scope
 from hrbench.verify.claim_verdicts import ClaimVerdict, judge_claims
 from hrbench.verify.number_verdicts import NumberVerdict, judge_numbers
@@ -52,7 +52,7 @@ class Coverage:
 
 @dataclass(frozen=True)
 class Verification:
-    bootstrap: Bootstrap
+    estimator: Estimator
     names: Names
     numbers: Sequence[NumberVerdict]
     claims: Sequence[ClaimVerdict]
@@ -70,11 +70,11 @@ class Verification:
 
     @property
     def description(self) -> ResultsDescription:
-        return self.bootstrap.samples.description
+        return self.estimator.samples.description
 
     @property
     def gaps(self) -> Sequence[UnusableRun]:
-        return self.bootstrap.samples.gaps
+        return self.estimator.samples.gaps
 
     @property
     def binding(self) -> list[str]:
@@ -106,7 +106,7 @@ def verify(results: Results, scope: Scope | None = None) -> Verification:
     description, names, stopping = results.description, results.names, results.description.stopping
     caveats = [*(caveat.text for caveat in results.caveats), *dataset_warnings(description)]
     samples = Samples(results)
-    bootstrap = Bootstrap(samples)
+    estimator = Estimator(samples)
     models = list({run.model for run in description.runs})
     reference = read_reference(results.references, names, models[0] if len(models) == 1 else None)
 
@@ -116,7 +116,7 @@ def verify(results: Results, scope: Scope | None = None) -> Verification:
     named = description.selectors.get("claim") or [claim.id for claim in reference.claims]
     standard = EvidenceStandard(scope or "population")
     if stopping:
-        standard = EvidenceStandard(scope or stopping.scope, stopping.looks[-1].level, staged=True)
+        standard = EvidenceStandard(scope or stopping.scope, stopping.looks[-1].level)
     numbers = [number for number in reference.numbers if selected([number.quantity]) and not stopping]
     claims = [claim for claim in reference.claims if claim.id in named and selected(claim.quantities())]
     planned = set(samples.planned)
@@ -136,17 +136,19 @@ def verify(results: Results, scope: Scope | None = None) -> Verification:
         numbers_not_selected=len(reference.numbers) - len(numbers),
         claims_not_selected=len(reference.claims) - len(claims),
     )
+    checked = [*(each.quantity for each in numbers), *(q for claim in claims for q in claim.quantities())]
     warnings = [
         *caveats,
         *_study_warnings(description),
         *_repeat_warnings(samples),
+        *filter(None, [cap_note(samples, checked)]),
         *_reference_warnings(reference, samples, names),
     ]
     return Verification(
-        bootstrap,
+        estimator,
         names,
-        judge_numbers(numbers, bootstrap),
-        judge_claims(claims, bootstrap, standard),
+        judge_numbers(numbers, estimator),
+        judge_claims(claims, estimator, standard),
         coverage,
         list(dict.fromkeys(map(results.pack.named_in, warnings) if results.pack else warnings)),
         caveats,

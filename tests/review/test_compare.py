@@ -64,11 +64,11 @@ def test_the_interval_is_that_of_verify_on_each_dataset_and_on_their_average(com
         for repeat in (0, 1)
     ]
     document = compared(runs)
-    bootstrap = verify(open_results(tmp_path / "0/results")).bootstrap
+    estimator = verify(open_results(tmp_path / "0/results")).estimator
     rows = document["comparisons"] + document["averages"]
     assert [row["dataset"] for row in rows] == ["d", "e", "average"]
     for row in rows:
-        expected = bootstrap.interval(Quantity("m", "routing", row["dataset"], "accuracy_gain"))
+        expected = estimator.interval(Quantity("m", "routing", row["dataset"], "accuracy_gain"))
         assert (row["low"], row["high"]) == pytest.approx(expected)
 
 

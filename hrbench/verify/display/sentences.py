@@ -88,7 +88,7 @@ def _outcome(verification: Verification, strict: bool) -> str:
 
 def _summary(verification: Verification) -> Iterator[Note]:
     """The tallies of verdicts, what they are about, and the coverage."""
-    coverage, samples = verification.coverage, verification.bootstrap.samples
+    coverage, samples = verification.coverage, verification.estimator.samples
     for title, verdicts, others in (
         ("Numbers", [each.verdict for each in verification.numbers], coverage.numbers_not_selected),
         ("Claims", [_claim_label(each) for each in verification.claims], coverage.claims_not_selected),
@@ -134,7 +134,7 @@ def _stopping(verification: Verification) -> Iterator[str]:
 
 def _not_selected(verification: Verification) -> Iterator[str]:
     """Says which claims the selection leaves out. Those that lack the same runs share a line."""
-    planned, groups = verification.bootstrap.samples.planned, defaultdict(list)
+    planned, groups = verification.estimator.samples.planned, defaultdict(list)
     for id, cells in verification.not_selected.items():
         lacks = [
             f"the {kind}{'s' * (len(ids) > 1)} {some(ids)}"
@@ -158,7 +158,7 @@ def _gaps(verification: Verification) -> Iterator[Note]:
 def number_row(each: NumberVerdict, verification: Verification) -> NumberRow:
     number, quantity, names = each.number, each.number.quantity, verification.names
     noise = each.noise.half_width if each.noise else None
-    cells = verification.bootstrap.samples.needs([quantity])
+    cells = verification.estimator.samples.needs([quantity])
     selectors = ["--models", quantity.model, "--methods", ",".join(sorted({cell.method for cell in cells}))]
     if quantity.dataset != AVERAGE:
         selectors += ["--datasets", ",".join(sorted({cell.dataset for cell in cells}))]
@@ -229,7 +229,7 @@ def command(verification: Verification, selectors: Sequence[str]) -> str:
 
 
 def _run_rows(verification: Verification) -> Iterator[RunRow]:
-    samples = verification.bootstrap.samples
+    samples = verification.estimator.samples
     for cell in samples.planned:
         if sample := samples.by_cell.get(cell):
             means = {name: float(values.mean()) for name, values in sample.measures.items()}
