@@ -185,6 +185,8 @@ def _replay(arguments: argparse.Namespace, budget: Budget) -> Exit:
     results = open_results(arguments.replay, references=[reference := locate(arguments.reference or "paper")])
     claim = decidable(ids[0], read_claims(claims_file(reference), results.names.baselines))
     replay = TrialSimulator(Rule(claim, budget, arguments.scope), results)
+    if replay.cap_note:
+        log.warning("%s", replay.cap_note)
     random = np.random.default_rng(seed)
     trials = [replay.trial(random) for _ in range(count)]
     if arguments.json:

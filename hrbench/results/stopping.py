@@ -70,7 +70,13 @@ class Stopping:
     ended: str | None = None
     """Why settling stopped, in a sentence. None if it has not."""
     earlier: Sequence[str] = ()
-    """The other budgets with which the claim was tried in this folder and scope."""
+    """The other budgets with which the claim was tried in this folder."""
+    earlier_scopes: Sequence[Scope] = ()
+    """The scope of each of those. A folder that lists none tried them all in its own scope."""
+
+    def tried(self) -> list[tuple[str, Scope]]:
+        """The earlier budgets, each with its scope."""
+        return list(zip(self.earlier, self.earlier_scopes or [self.scope] * len(self.earlier), strict=False))
 
 
 def write_stopping(path: Path, stopping: Stopping) -> None:

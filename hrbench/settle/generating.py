@@ -58,11 +58,15 @@ class Settling:
                 for number, look in enumerate(before.looks, 1):
                     show(number, look)
                 return before
-            return self._generate(first, _earlier(before, rule), show)
+            return self._generate(first, before, show)
 
-    def _generate(self, first: Draws, earlier: list[str], show: Callable[[int, Look], None]) -> Stopping:
+    def _generate(self, first: Draws, before: Stopping | None, show: Callable[[int, Look], None]) -> Stopping:
         rule, folder = self.rule, self.plan.folder
-        stopping = Stopping(rule.claim.id, rule.scope, rule.budget.text, (), earlier=earlier)
+        # Each other budget or scope that was tried was another chance of a wrong verdict.
+        tried = [*before.tried(), (before.budget, before.scope)] if before else []
+        tried = [each for each in tried if each != (rule.budget.text, rule.scope)]
+        budgets, scopes = [budget for budget, _ in tried], [scope for _, scope in tried]
+        stopping = Stopping(rule.claim.id, rule.scope, rule.budget.text, (), None, budgets, scopes)
 
         def answer(draws: Draws, level: float) -> Samples:
             write_stopping(folder / UNDER_WAY, replace(stopping, looks=[*stopping.looks, Look(draws, level)]))
@@ -117,11 +121,3 @@ class Settling:
         comparisons = list(dict.fromkeys(evidence_of(each, names) for each in found.comparisons))
         spent = round(stage.tokens), round(stage.pass_tokens)
         return Look(stage.draws, stage.standard.level, found.verdict, *spent, comparisons)
-
-
-def _earlier(before: Stopping | None, rule: Rule) -> list[str]:
-    """The other budgets tried for this claim, each of which was another chance of a wrong verdict."""
-    if not before or before.scope != rule.scope:
-        return []
-    tried = [*before.earlier, before.budget]
-    return [budget for budget in dict.fromkeys(tried) if budget != rule.budget.text]

@@ -18,7 +18,7 @@ from hrbench.results.problems import CELL
 from hrbench.results.stopping import Draws
 from hrbench.settle.budget import COST, costs
 from hrbench.settle.stages import Rule, pilot, stages
-from hrbench.stats.samples import Array, Sample, Samples
+from hrbench.stats.samples import Array, Sample, Samples, cap_note
 from hrbench.verify.outcomes import Verdict
 
 
@@ -48,6 +48,7 @@ class TrialSimulator:
                     f"{origin}: the run {' '.join(cell)} cannot be replayed. Give it two repeats or more, "
                     "told apart in a `repeat` column, and the tokens of every answer."
                 )
+        self.cap_note = cap_note(samples, rule.claim.quantities())
         self._sizes = {cell.dataset: sample.problems for cell, sample in self._recorded.items()}
         self._lone = {cell: _stands_alone(sample.marks) for cell, sample in self._recorded.items()}
         self._streams = {cell: self._stream(cell, cells) for cell in cells}

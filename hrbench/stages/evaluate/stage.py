@@ -36,7 +36,7 @@ async def evaluate(plan: Plan, job: Job, workers: int) -> None:
     selected = {run: plan.problems(run, ordered) for run in job.runs}
     problems = {problem.id: problem for problem in ordered}
     rollouts = job.needed("rollout")
-    failures = Failures(plan, job, selected)
+    failures = Failures(plan, job, selected, ordered={job.dataset: ordered})
     rows: dict[tuple[Run, str], dict[str, Any]] = {}
 
     total = sum(len(selected[run]) for run in job.runs if run not in failures.runs)

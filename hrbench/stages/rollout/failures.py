@@ -33,9 +33,18 @@ Key = TypeVar("Key", Run, TrainingRun)
 
 class Failures(Generic[Key]):
     def __init__(
-        self, plan: Plan, job: Job, problems: Mapping[Key, Sequence[Problem]], after: str = "rollout"
+        self,
+        plan: Plan,
+        job: Job,
+        problems: Mapping[Key, Sequence[Problem]],
+        after: str = "rollout",
+        ordered: Mapping[str, Sequence[Problem]] | None = None,
     ) -> None:
-        """`problems` are each run's over all shards. `after` is the stage whose failures carry over."""
+        """`problems` are each run's over all shards. `after` is the stage whose failures carry over.
+
+        `ordered` are the whole datasets, whose limit on failed problems holds for every stage of a settling.
+        """
+        self._whole = ordered if ordered and plan.selection.draws else {}
         self._percent = plan.study.max_failed_percent
         self._all: Mapping[Key, Sequence[Problem]] = problems
         datasets = {run.dataset for run in plan.runs} | {run.dataset for run in problems}
@@ -78,7 +87,8 @@ class Failures(Generic[Key]):
 
     def _check(self, run: Key) -> None:
         failed, total = self._problems[run], len(self._all[run])
-        allowed = min(max(1, int(total * self._percent / 100)), total - 1) if self._percent else 0
+        share = int(len(self._whole.get(run.dataset, self._all[run])) * self._percent / 100)
+        allowed = min(max(1, share), total - 1) if self._percent else 0
         if len(failed) > allowed and run not in self.runs:
             id, last = list(failed.items())[-1]
             limit = f" (more than {allowed:,} of {total:,} problems failed)" if allowed else ""

@@ -34,7 +34,7 @@ async def roll_out(plan: Plan, job: Job) -> None:
     ordered = {dataset: first_problems(plan, job.data(dataset)) for dataset in distinct(job.runs, "dataset")}
     selected = {run: plan.problems(run, ordered[run.dataset]) for run in job.runs}
     problems = {run: each[job.shard :: job.shards] for run, each in selected.items()}
-    failures = Failures(plan, job, selected)
+    failures = Failures(plan, job, selected, ordered=ordered)
     checkpoints = _checkpoints(plan, job, failures)
     runs = [run for run in job.runs if run not in failures.runs]
     job.folder.mkdir(parents=True, exist_ok=True)
