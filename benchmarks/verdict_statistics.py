@@ -21,6 +21,7 @@ from hrbench.results.opening import open_results
 from hrbench.stats.intervals import Estimator
 from hrbench.stats.noise import measure_noise
 from hrbench.stats.samples import Samples
+from hrbench.stats.significance import ALPHA
 from hrbench.verify.claim_verdicts import judge_claims
 from hrbench.verify.verification import verify
 
@@ -108,6 +109,20 @@ def token_noise_ratios(samples: Draws, trials: int, repeats: int = 3) -> dict[tu
     return ratios
 
 
+def flagged_against_a_mean(samples: Draws, trials: int, shift: float = 0) -> float:
+    """How often 32 reruns of 30 problems differ from a published mean of 64 that is `shift` points off."""
+    # Each problem is solved as often as a real one of AIME, whichever model that was.
+    chances = np.concatenate([each.mean(axis=1) for (_, id), (each, _) in samples.items() if "aime" in id])
+    random, flagged = np.random.default_rng(0), 0
+    quantity = Quantity("m", "full_think", "d", "accuracy", default_baselines())
+    for _ in range(trials):
+        grades = random.random((30, 32 + 64)) < random.choice(chances, (30, 1), replace=False)
+        table = run_table("m", "full_think", "d", grades[:, :32], random.lognormal(9, 0.5, (30, 32)).round())
+        published = 100 * grades[:, 32:].mean() + shift * random.choice([-1, 1])
+        flagged += measure_noise(Estimator(Samples(open_results(table))), quantity, published, 64).p < ALPHA
+    return flagged / trials
+
+
 def claim_rates(sizes: Mapping[str, int], trials: int, gain: float = 0, rivals: int = 1) -> dict[str, float]:
     """The share of each verdict for "it is more accurate than some rival", where it gains `gain` points."""
     names = [f"rival{index}" for index in range(rivals)]
@@ -150,6 +165,9 @@ def main(argv: Sequence[str] | None = None) -> None:
             for spoil in ("rerun", "published"):
                 rate = rate_of_differs(samples, arguments.trials, repeats, shift, spoil)
                 print(f"{spoil} {shift} points lower, {repeats} run(s): caught in {rate:.1%}", flush=True)
+        for shift in (0, 7):
+            rate = flagged_against_a_mean(samples, arguments.trials, shift)
+            print(f"32 runs against a mean of 64, {shift} points off: beyond noise in {rate:.1%}", flush=True)
     for title, sizes, gain, rivals in (
         ("no gain, 30 problems", {"aime2025": 30}, 0, 1),
         ("no gain, five datasets", PAPER_SIZES, 0, 1),

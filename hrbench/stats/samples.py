@@ -27,8 +27,6 @@ from hrbench.text.blocks import counted
 Array = NDArray[np.float64]
 Assumption = Mapping[tuple[Cell, str], bool]
 """For each run and measure, whether failed problems take their highest (True) or lowest value."""
-ONE_CALL = ("hrbench.strategies.fixed:answer", "hrbench.strategies.prompting:choose_depth")
-"""The strategies that send one request, which no reply can therefore change."""
 
 
 @dataclass(frozen=True)
@@ -246,20 +244,30 @@ class Samples:
                     return f"The results of {' '.join(cell)} do not record the {what}."
         return None
 
+    def same_generations(self, first: Cell, second: Cell) -> bool:
+        """True if two runs gave the same replies, which may be luck."""
+        one, other = self.by_cell[first], self.by_cell[second]
+        common = min(one.repeats, other.repeats)
+        if first.dataset != second.dataset or (one.marks[:, :common] != other.marks[:, :common]).any():
+            return False
+        if all(one.generations) and all(other.generations):
+            return np.array_equal(one.generations, other.generations)
+        # Without the store's keys, the same length and grade on every problem are sign enough.
+        return "tokens" in one.measures and bool(np.ptp(one.measures["tokens"][:, 0]))
+
     def must_agree(self, first: Cell, second: Cell) -> bool:
-        """True if two runs send the same requests whatever the replies are, and not merely by luck."""
-        settings, (one, other) = self.description.settings, (self.by_cell[first], self.by_cell[second])
-        if not settings or not all(one.generations) or not np.array_equal(one.generations, other.generations):
-            return first == second
-        methods = [of_cell(settings, cell)["method"] for cell in (first, second)]
-        return methods[0] == methods[1] or all(each.get("strategy") in ONE_CALL for each in methods)
+        """True if two runs send the same requests whatever the replies are. Only a study can show that."""
+        if not (settings := self.description.settings) or not self.same_generations(first, second):
+            return False
+        one, other = ({**of_cell(settings, cell)["method"], "id": ""} for cell in (first, second))
+        return one == other or (
+            one.get("code") == other.get("code") and _asks_once(one) and _asks_once(other)
+        )
 
     def share_generations(self, first: Cell, second: Cell) -> bool:
         """True if two runs have any reply in common, as a baseline and a speculative run do."""
-        one, other = self.by_cell[first], self.by_cell[second]
-        keys = [set(" ".join(each.generations).split()) for each in (one, other)]
-        # Without the store's keys, the same length and grade on every problem are sign enough.
-        return bool(keys[0] & keys[1]) or np.array_equal(one.marks[:, 0], other.marks[:, 0])
+        keys = [set(" ".join(self.by_cell[cell].generations).split()) for cell in (first, second)]
+        return bool(keys[0] & keys[1]) or self.same_generations(first, second)
 
     def _unusable(self, rows: Mapping[RunKey, object], results: Results) -> Iterable[UnusableRun]:
         for run in self.description.runs:
@@ -322,6 +330,12 @@ class Samples:
             cap=max(lengths.max(), self.known_cap(cell) or self.longest),
             marks=lengths + measures["accuracy"] / 1e3,
         )
+
+
+def _asks_once(method: Mapping[str, Any]) -> bool:
+    """True for the settings of `fixed.answer` with no budget. A budget cuts some replies and goes on."""
+    mode = method.get("parameters", {}).get("mode")
+    return str(method.get("code")).startswith("answer ") and isinstance(mode, dict) and not mode.get("budget")
 
 
 @cache

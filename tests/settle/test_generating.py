@@ -109,6 +109,37 @@ def test_a_budget_in_tokens_is_kept_and_a_second_budget_is_owned_up_to(quiz):
     assert said.count("A whole pass costs about 5,000") == 1
 
 
+def test_a_change_of_scope_keeps_the_budgets_that_were_tried(quiz):
+    with_claims(quiz, ON_THE_LINE, count=200)
+    settle(quiz, "--budget=600")
+    assert settle(quiz, "--budget=600", "--scope=population")["earlier_budgets"] == ["600"]
+    said = quiz.hrbench("settle", "--study=mine", "--claim=T0", "--budget=700")
+    assert "also tried with 600 and 600 (about problems like these)" in said
+    assert "at most 15%" in said
+
+
+@pytest.mark.parametrize(("refusals", "verdict", "status"), [(3, "holds", 0), (11, "missing", 1)])
+def test_a_settling_may_lose_as_many_problems_as_a_whole_run(quiz, refusals, verdict, status):
+    with_claims(quiz, BETTER, count=500)
+    refused = set()
+
+    def filtered(body):
+        if body.get("enable_thinking") and (len(refused) < refusals or number_of(body) in refused):
+            refused.add(number_of(body))
+            return fault(400, {"error": {"code": "content_filter", "message": "Not this one."}})
+        return pupil(body)
+
+    quiz.server.script = filtered
+    assert settle(quiz, status=status)["verdict"] == verdict
+
+
+def test_a_method_that_is_another_under_a_new_name_differs_from_it_by_nothing(quiz):
+    with_claims(quiz, {"method": "twin", "metric": "accuracy", "at_least": "no_think"})
+    quiz.project.manifest("method", "twin", extends="no_think")
+    quiz.study(["no_think", "twin"])
+    assert settle(quiz)["verdict"] == "holds"
+
+
 def test_a_killed_settling_ends_as_an_unbroken_one_does(quiz):
     with_claims(quiz, BETTER | {"margin": 30}, count=200)
     whole = settle(quiz, "--output=unbroken")

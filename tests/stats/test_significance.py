@@ -1,10 +1,13 @@
 """Held against statsmodels, which takes too long to import for every command to use it."""
 
+from dataclasses import replace
+
 import pytest
+from scipy import stats
 from statsmodels.stats.multitest import multipletests
 from statsmodels.stats.proportion import proportion_confint
 
-from hrbench.stats.significance import holm_level, wilson
+from hrbench.stats.significance import Estimate, holm_level, wilson
 
 
 @pytest.mark.parametrize("p_values", [[0.2, 0.001, 0.02, 0.012], [0.03, 0.02, 0], [0.03, 0.03, 0.009], [1]])
@@ -18,3 +21,12 @@ def test_wilsons_interval(right, problems):
     assert wilson(right / problems, problems) == pytest.approx(
         proportion_confint(right, problems, 0.05, "wilson")
     )
+
+
+@pytest.mark.parametrize("level", [0.025, 0.001])
+@pytest.mark.parametrize("count", [0, 1, 5, 50])
+def test_the_bound_on_a_count_of_loops_is_poissons_exact_one(count, level):
+    estimate = Estimate(count, count**0.5, 1e9, rise=1, third_moment=count)
+    bound = estimate.high(level)
+    assert bound == pytest.approx(stats.gamma.isf(level, count + 1), rel=0.02)
+    assert (-replace(estimate, value=count - bound)).p_above_zero() == pytest.approx(level)

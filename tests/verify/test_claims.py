@@ -103,14 +103,30 @@ def test_the_worst_of_several_parts_is_corrected_for_their_number(verify):
     assert parts[0] == {"part": "routing", "verdict": "inconclusive"}
 
 
-def test_methods_made_of_the_same_generations_on_every_dataset_are_named(verify):
+def settings_of(datasets=("d",), **methods):
+    """A study's settings, in which each method has this strategy and thinking budget."""
+    records = {
+        id: {"id": id, "code": f"{name} 0f", "parameters": {"mode": {"name": id, "budget": budget}}}
+        | {"sampling": {"max_tokens": 10_000}}
+        for id, (name, budget) in methods.items()
+    }
+    return {
+        "study": {"seed": 0, "uncharged": []},
+        "models": {"m": {"hosted": None}},
+        "methods": {"m": records},
+        "datasets": {id: {} for id in datasets},
+    }
+
+
+ONE_CALL = ("answer", None)
+
+
+def test_methods_that_must_agree_on_every_dataset_are_named(verify):
     runs = [run("no_think", 55, dataset=name) for name in ("d", "e")]
-    (claim,) = verify([*runs, *(each.assign(method="routing") for each in runs)], claims=[BETTER])[1][
-        "claims"
-    ]
-    assert claim["notes"][0].startswith(
-        "Some runs that it compares have the same generations (no_think, routing)."
-    )
+    runs += [each.assign(method="routing") for each in runs]
+    settings = settings_of("de", no_think=ONE_CALL, routing=ONE_CALL)
+    (claim,) = verify(runs, claims=[BETTER], settings=settings)[1]["claims"]
+    assert "must have the same generations (no_think, routing)." in claim["notes"][0]
 
 
 @pytest.mark.parametrize(("method", "size", "noted"), [("routing", 400, False), ("rt_grpo", 500, True)])
@@ -167,11 +183,50 @@ def test_repeats_of_a_problem_are_not_more_problems(verify):
         ({"metric": "token_reduction", "above": 0}, "contradicted"),
     ],
 )
-def test_two_runs_of_the_same_generations_are_decided_by_the_margin(verify, keys, claim, verdict):
+def test_two_runs_that_must_agree_are_decided_by_the_margin(verify, keys, claim, verdict):
     runs = [RUNS[0].assign(method=name, **keys) for name in ("full_think", "routing")]
-    (found,) = verify([*runs, run("full_think", 70, repeat=1)], claims=[ACCURACY | claim])[1]["claims"]
+    runs, settings = (
+        [*runs, run("full_think", 70, repeat=1)],
+        settings_of(full_think=ONE_CALL, routing=ONE_CALL),
+    )
+    (found,) = verify(runs, claims=[ACCURACY | claim], settings=settings)[1]["claims"]
     assert found["verdict"] == verdict
     assert "same generations" in found["notes"][0]
+
+
+@pytest.mark.parametrize("scope", ["population", "benchmark"])
+@pytest.mark.parametrize("strategy", [("on_phrases", None), ("answer", 4096), None])
+def test_runs_that_agree_by_luck_have_noise_like_any_others(verify, strategy, scope):
+    """One draft in twenty that escalates, or one thought that meets its budget, misses 30 problems often."""
+    direct = run("no_think", 50, 500, problems=30, generations=[f"k{n}" for n in range(30)])
+    claims = [
+        {"method": "routing", "metric": "tokens", "at_most": "no_think"},
+        {"method": "routing", "metric": "tokens", "above": "no_think"},
+        BETTER,
+    ]
+    settings = strategy and settings_of(no_think=ONE_CALL, routing=strategy)
+    runs = [direct, direct.assign(method="routing")]
+    document = verify(runs, claims=claims, flags=[f"--scope={scope}"], settings=settings)[1]
+    assert [each["verdict"] for each in document["claims"]] == ["inconclusive"] * 3
+
+
+CHEAPER = {"method": "routing", "metric": "tokens", "below": "full_think"}
+
+
+@pytest.mark.parametrize(
+    ("problems", "cap", "verdict"),
+    [(30, 20_000, "inconclusive"), (500, 20_000, "holds"), (30, None, "holds")],
+)
+def test_half_the_tokens_are_cheaper_only_where_loops_would_have_shown(verify, problems, cap, verdict):
+    """Loops in 5.3% of replies would make the two cost the same. One run of 30 problems in five has none."""
+    runs = [
+        run(*each, problems=problems, max_tokens=cap)
+        for each in (("routing", 80, 1000), ("full_think", 80, 2000))
+    ]
+    document = verify(runs, claims=[CHEAPER])[1]
+    assert document["claims"][0]["verdict"] == verdict
+    longest = f"the longest reply ({runs[1]['tokens'].max():,.0f} tokens) stands for it"
+    assert any(longest in warning for warning in document["warnings"]) is (cap is None)
 
 
 def test_agreement_on_few_problems_does_not_show_that_accuracy_is_kept(verify):

@@ -2,6 +2,9 @@ from dataclasses import replace
 
 import pytest
 
+from hrbench.errors import InputError
+from hrbench.reference.table import read_numbers
+from hrbench.results.names import Names
 from hrbench.results.study_json import DatasetInfo, MethodInfo
 from tests.verify.made_up import describe, run
 
@@ -151,6 +154,31 @@ def test_a_handful_of_problems_shows_nothing(verify):
         [run("full_think", 0, 50, problems=2)], "m,full_think,d,tokens,9k\n", datasets=datasets
     )
     assert (verdicts(document), document["numbers"][0]["noise"]) == (["inconclusive"], None)
+
+
+@pytest.mark.parametrize(("published", "verdict"), [(2000, "inconclusive"), (9000, "differs")])
+def test_a_rerun_that_missed_the_published_runs_loops_does_not_differ(verify, published, verdict):
+    runs = [run("full_think", 80, 1000, problems=30, max_tokens=20_000)]
+    (number,) = verify(runs, f"m,full_think,d,tokens,{published}\n")[1]["numbers"]
+    assert number["verdict"] == verdict
+    assert ("rare long replies" in " ".join(number["notes"])) is (verdict == "inconclusive")
+
+
+def test_a_published_mean_of_many_runs_has_less_noise(verify):
+    numbers = "model,method,dataset,metric,value,repeats\n" + "".join(
+        f"m,full_think,d,accuracy,50.0,{repeats}\n" for repeats in ("", 64)
+    )
+    one, many = verify([run("full_think", 50, problems=30)], numbers)[1]["numbers"]
+    assert many["noise"] == pytest.approx(one["noise"] * ((1 / 64 + 1) / 2) ** 0.5)
+
+
+@pytest.mark.parametrize("repeats", ["0", "2.5", "many"])
+def test_a_published_values_repeats_are_a_whole_number(tmp_path, repeats):
+    (path := tmp_path / "numbers.csv").write_text(
+        f"model,method,aime2025,repeats\nm,full_think,50.0,{repeats}\n"
+    )
+    with pytest.raises(InputError, match=f"line 2: repeats: '{repeats}' is not valid"):
+        read_numbers(path, Names())
 
 
 def test_a_range_is_measured_from_its_nearer_end(verify):

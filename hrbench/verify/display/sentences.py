@@ -125,10 +125,8 @@ def _stopping(verification: Verification) -> Iterator[str]:
             f"so that over all looks a wrong verdict of either kind has a chance of at most {ALPHA:.0%}. "
             "Stopping on a verdict biases the means, so no reference number is checked."
         )
-        if earlier := [
-            budget + f" (about {SCOPES[scope]})" * (scope != stopping.scope)
-            for budget, scope in stopping.tried()
-        ]:
+        other = {scope: f" (about {words})" for scope, words in SCOPES.items() if scope != stopping.scope}
+        if earlier := [budget + other.get(scope, "") for budget, scope in stopping.tried()]:
             yield (
                 f"It was also tried with {' and '.join(earlier)}. Every budget is a further chance "
                 f"of a wrong verdict, which over all is at most {ALPHA * (1 + len(earlier)):.0%}."
