@@ -14,9 +14,10 @@ import numpy as np
 
 from hrbench.claims.predicates import Term
 from hrbench.claims.quantities import SHARES, Cell, Form, Quantity
+from hrbench.stats.estimate import Estimate, degrees_of_freedom
 from hrbench.stats.identical_repeats import effective_repeats
 from hrbench.stats.samples import Array, Assumption, Samples
-from hrbench.stats.significance import ALPHA, Estimate, Scope, degrees_of_freedom, wilson
+from hrbench.stats.significance import ALPHA, Scope, wilson
 
 FEWEST_PROBLEMS = 10
 """The fewest problems that give a usable standard error."""

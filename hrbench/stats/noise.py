@@ -7,10 +7,11 @@ import math
 from dataclasses import dataclass
 
 from hrbench.claims.quantities import SHARES, Cell, Form, Quantity
+from hrbench.stats.estimate import Estimate, degrees_of_freedom
 from hrbench.stats.identical_repeats import effective_repeats
 from hrbench.stats.intervals import FEWEST_PROBLEMS, Estimator
 from hrbench.stats.samples import Samples
-from hrbench.stats.significance import ALPHA, Estimate, Z, degrees_of_freedom
+from hrbench.stats.significance import ALPHA, Z
 
 PRIOR_CHANGES = 2
 """The weight of the prior against a run's own repeats, as a number of observed changes of grade."""

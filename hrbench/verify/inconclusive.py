@@ -8,9 +8,9 @@ from statistics import NormalDist
 import numpy as np
 
 from hrbench.claims.quantities import Cell
+from hrbench.stats.estimate import Estimate
 from hrbench.stats.intervals import FEWEST_PROBLEMS
 from hrbench.stats.samples import Samples
-from hrbench.stats.significance import Estimate
 from hrbench.verify.outcomes import ClaimJudge, ClaimOutcome
 
 POWER = 0.8

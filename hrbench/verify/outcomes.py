@@ -11,9 +11,10 @@ import numpy as np
 
 from hrbench.claims.predicates import Comparison, Group
 from hrbench.claims.quantities import Cell
+from hrbench.stats.estimate import Estimate
 from hrbench.stats.intervals import Estimator
 from hrbench.stats.samples import Samples
-from hrbench.stats.significance import Estimate, EvidenceStandard, Scope
+from hrbench.stats.significance import EvidenceStandard, Scope
 
 Verdict = Literal["holds", "contradicted", "inconclusive", "missing"]
 

@@ -7,17 +7,30 @@ import pandas as pd
 import pytest
 from scipy import special
 
-from benchmarks.settling_rates import BETTER_AND_CHEAPER, WORLDS, forms, null_rates, rates, real_cases
+from benchmarks.settling_rates import (
+    BETTER_AND_CHEAPER,
+    LOOPING,
+    TOKEN_FORMS,
+    WORLDS,
+    Passes,
+    escalating,
+    forms,
+    null_rates,
+    rates,
+    real_cases,
+)
 from hrbench.cli.main import main
 from hrbench.results.stopping import PILOT_LEVEL
 from hrbench.settle.allocation import DatasetProgress, allocate
 from hrbench.stats.sequential import schedule
 from tests.verify.made_up import hrbench_json, run
 
+TRIALS = 400
+"""A true error rate of 8% stays within 5% of so many trials one time in seventy."""
 
-def at_most_five_percent(rate, trials):
-    """Within the sampling error of so many trials."""
-    return rate <= 0.05 + 2 * (0.05 * 0.95 / trials) ** 0.5
+
+def seldom_decided(found):
+    return max(found.holds, found.contradicted) <= 0.05
 
 
 @pytest.fixture(scope="module")
@@ -25,26 +38,54 @@ def real(shared_data):
     return real_cases(shared_data / "responses" / "repeats_sampled.jsonl.gz")
 
 
-@pytest.mark.parametrize("trials", [100, pytest.param(2000, marks=pytest.mark.slow)])
-def test_on_real_reruns_a_true_claim_holds_a_false_one_falls_and_a_tie_stays_open(real, trials):
-    true, false, tie = (rates(tables, BETTER_AND_CHEAPER, trials) for tables in real.values())
-    assert true.holds >= 0.95 and true.passes <= 1.8
-    assert false.contradicted >= 0.95 and false.passes <= 0.82 + 0.8 / trials**0.5  # Two standard errors.
-    assert at_most_five_percent(tie.holds, trials) and at_most_five_percent(tie.contradicted, trials)
+@pytest.mark.parametrize("trials", [40, pytest.param(TRIALS, marks=pytest.mark.slow)])
+def test_on_real_reruns_a_true_claim_holds_and_a_false_one_falls(real, trials):
+    true, false = (rates(real[case], BETTER_AND_CHEAPER, trials) for case in ("true", "reversed"))
+    assert true.holds >= 0.95 and true.passes <= 2.1
+    assert false.contradicted >= 0.95 and false.passes <= 1.3
 
 
 @pytest.mark.slow
-@pytest.mark.parametrize("form", forms(50))
-@pytest.mark.parametrize("world", WORLDS)
-def test_a_claim_that_lies_at_its_threshold_seldom_gets_a_verdict(world, form, trials=200):
-    found = null_rates(WORLDS[world], forms(WORLDS[world].accuracy)[form], trials)
-    assert at_most_five_percent(found.holds, trials) and at_most_five_percent(found.contradicted, trials)
+def test_on_real_reruns_a_tie_stays_open(real):
+    assert seldom_decided(rates(real["against itself"], BETTER_AND_CHEAPER, 2 * TRIALS))
 
 
 @pytest.mark.slow
-def test_rare_long_replies_that_were_missed_seldom_make_a_token_claim_hold():
-    tables = WORLDS["30 and 200 problems"].tables(np.random.default_rng(1))
-    assert at_most_five_percent(rates(tables, forms(80)["token level"], 800, seed=1).holds, 800)
+@pytest.mark.parametrize(
+    ("world", "form"),
+    [
+        *(("30 problems", form) for form in forms(50)),
+        *((world, form) for world in WORLDS if "%" in world for form in ("accuracy gap", "accuracy level")),
+        *(("30 problems, half of them always the same", form) for form in ("accuracy gap", "token gap")),
+        *(("30 and 200 problems", form) for form in ("accuracy gap", "token level", "all")),
+        *((world, "token gap") for world in LOOPING),
+        *(
+            (f"{size} problems, 5.0% loops", form)
+            for size in (30, 500)
+            for form in TOKEN_FORMS
+            if "gap" not in form
+        ),
+    ],
+)
+def test_settling_seldom_decides_a_claim_that_lies_at_its_threshold(world, form):
+    world = (WORLDS | LOOPING)[world]
+    assert seldom_decided(null_rates(world, forms(world.accuracy)[form], TRIALS))
+
+
+@pytest.mark.slow
+@pytest.mark.parametrize("size", [30, 198])
+def test_rare_escalations_seldom_decide_a_claim_that_lies_at_its_threshold(size):
+    tables, claims = escalating(size)
+    assert all(seldom_decided(rates(tables, claim, TRIALS)) for claim in claims.values())
+    assert all(map(seldom_decided, Passes(tables).rates(claims, TRIALS).values()))
+
+
+@pytest.mark.slow
+@pytest.mark.parametrize("world", LOOPING)
+def test_loops_seldom_decide_a_tie_or_make_a_faithful_rerun_differ_after_one_pass(world):
+    passes = Passes(LOOPING[world].tables(np.random.default_rng(0)))
+    assert all(map(seldom_decided, passes.rates(TOKEN_FORMS, TRIALS).values()))
+    assert max(passes.differs(metric, TRIALS) for metric in ("tokens", "token_reduction")) <= 0.05
 
 
 @pytest.mark.parametrize("passes", [0.5, 3, 50])

@@ -3,6 +3,7 @@ import pytest
 from benchmarks.verdict_statistics import (
     PAPER_SIZES,
     claim_rates,
+    flagged_against_a_mean,
     rate_of_differs,
     read_samples,
     token_noise_ratios,
@@ -30,6 +31,12 @@ def test_three_repeats_give_the_token_noise_of_real_reruns(samples):
 @pytest.mark.parametrize(("shift", "repeats", "power"), [(10, 1, 0.9), (5, 3, 0.8)])
 def test_a_real_shift_is_caught(samples, shift, repeats, power, trials):
     assert rate_of_differs(samples, trials, repeats, shift) >= power
+
+
+@pytest.mark.slow
+def test_many_reruns_catch_a_small_error_in_a_published_mean_of_many(samples):
+    assert flagged_against_a_mean(samples, 100, shift=7) >= 0.9
+    assert flagged_against_a_mean(samples, 400) <= 0.05
 
 
 @pytest.mark.slow
