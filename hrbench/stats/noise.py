@@ -25,6 +25,8 @@ class Noise:
     p: float
     """How often a faithful rerun would be at least this far off."""
     basis: str
+    loops: float = 0
+    """How much the allowance for a reply at the cap widens that range, on the side where it adds more."""
 
 
 def measure_noise(estimator: Estimator, quantity: Quantity, published: float, runs: int = 1) -> Noise:
@@ -131,4 +133,6 @@ def _token_noise(estimator: Estimator, quantity: Quantity, published: float, run
     )
     p = min(2 * estimate.p_above_zero(), 2 * (-estimate).p_above_zero(), 1)
     basis = ", ".join(sorted({"repeats" if part.repeats > 1 else BOUND for part in parts}))
-    return Noise(Estimate(0, error, freedom).high(ALPHA / 2), p, basis)
+    half_width = Estimate(0, error, freedom).high(ALPHA / 2)
+    reach = max(each.high(ALPHA / 2) - each.value for each in (estimate, -estimate))
+    return Noise(half_width, p, basis, loops=reach - half_width)

@@ -86,7 +86,7 @@ class Verification:
     @property
     def unchecked(self) -> int:
         """The number of runs that are in no number or claim that could be judged."""
-        samples = self.bootstrap.samples
+        samples = self.estimator.samples
         claims = [each.claim for each in self.claims if each.claim.predicate and each.verdict != "missing"]
         judged = {each.number.quantity for each in self.numbers if each.verdict != "missing"}
         judged.update(quantity for claim in claims for quantity in claim.quantities())
