@@ -1,5 +1,6 @@
 """Decides whether each claim holds."""
 
+import math
 from collections.abc import Iterator, Mapping, Sequence
 from dataclasses import dataclass, field, replace
 
@@ -167,6 +168,7 @@ def _measured(
     least = min(each.low(level) for each in leaf.estimates)
     most = max(each.high(level_against) for each in leaf.estimates)
     estimate, *ends = (threshold + sign * scale * each for each in (leaf.estimates[0].value, least, most))
+    ends = [max(end, -100) if in_percent and math.isfinite(end) else end for end in ends]
     verdict = leaf.verdict(level, level_against)
     right += comparison.constant
     return Measured(

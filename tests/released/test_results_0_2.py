@@ -62,7 +62,13 @@ def assert_reproduced(verdicts):
         if method != "rt_sft"
     }
     assert {each["verdict"] for each in verdicts["numbers"]} == {"reproduced"}
-    assert [(each["id"], each["verdict"]) for each in verdicts["claims"]] == [("S01", "holds")]
+    # 0.2 said `holds`. Loops to the cap of 160 in 29% of replies would close the gap of 20 to 60.8 tokens,
+    # and ten problems miss them in 3.3% of runs, which is above the level of 2.5%.
+    [claim] = verdicts["claims"]
+    assert (claim["id"], claim["verdict"]) == ("S01", "inconclusive")
+    assert [claim["comparisons"][0][name] for name in ("estimate", "low")] == pytest.approx(
+        [-67.1, -100], abs=0.1
+    )
     assert verdicts["unusable_runs"] == []
 
 

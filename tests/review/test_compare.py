@@ -184,8 +184,8 @@ def test_without_the_baseline_it_says_how_to_name_another(reader):
 
 def test_a_switch_shows_as_its_setting_the_numbers_that_change_and_the_claims_that_flip(project, capsys):
     with ChatServer(pupil) as server:
-        quiz = Quiz(project, server, capsys).write()
-        quiz.study(switches={"free": {"uncharged": ["solve"]}})
+        quiz = Quiz(project, server, capsys).write(100)
+        quiz.study(switches={"free": {"uncharged": ["solve"]}}, sampling={"max_tokens": 25})
         claim = {"method": "no_think", "dataset": "quiz", "metric": "tokens", "above": 2}
         quiz.reference("pupil,no_think,quiz,tokens,5\npupil,no_think,quiz,accuracy,50\n", claim)
         quiz.run()
