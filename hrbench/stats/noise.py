@@ -63,8 +63,8 @@ def _share_noise(estimator: Estimator, quantity: Quantity, published: float, run
         choosing = (1 - problems / whole) / 2 / problems
         # `changing` errs high. If in truth no grade changes, repeats of a subset tell no more than one run.
         variance += max(generating + choosing * (bound - changing), choosing * bound)
-        # Grades change in whole numbers, so the test is corrected for continuity by half of one.
-        step = max(step, 1 / (2 * len(own) * problems * min(repeats, runs)))
+        # Grades change in whole numbers. The correction for that is half of one, and shrinks as noise does.
+        step = max(step, 1 / (2 * len(own) * problems * math.sqrt(min(repeats, runs))))
         if basis == "repeats":
             counted.append((generating, 2 * (changing * problems * (repeats - 1) + PRIOR_CHANGES)))
         bases.add(basis)
@@ -118,7 +118,8 @@ def _token_noise(estimator: Estimator, quantity: Quantity, published: float, run
             # What cancels here, because both runs use one generation, was drawn twice for the paper.
             theirs = [estimator.parts({key: weight}, "benchmark")[0] for key, weight in weights.items()]
     shares = [(part.one_run * (part.covered or 1) / runs, part.freedom) for part in theirs]
-    error = math.sqrt(sum(part.variance for part in parts) + sum(each for each, _ in shares))
+    ours = sum(part.variance for part in parts)
+    error = math.sqrt(ours + sum(each for each, _ in shares))
     # Both sides are estimated from the same replies, so together they have no more freedom than one.
     freedom = degrees_of_freedom(shares)
     # The imagined answer is in whichever has fewer, our runs or the published ones.
@@ -129,7 +130,8 @@ def _token_noise(estimator: Estimator, quantity: Quantity, published: float, run
         freedom,
         fall=max(part.fall * scale for part, scale in scales),
         rise=max(part.rise * scale for part, scale in scales),
-        third_moment=sum(part.third_moment * scale**2 for part, scale in scales),
+        # Long replies that we missed are missing from the variance of both sides.
+        third_moment=sum(part.third_moment * scale for part, scale in scales) * error**2 / (ours or 1),
     )
     p = min(2 * estimate.p_above_zero(), 2 * (-estimate).p_above_zero(), 1)
     basis = ", ".join(sorted({"repeats" if part.repeats > 1 else BOUND for part in parts}))

@@ -36,7 +36,7 @@ def test_a_real_shift_is_caught(samples, shift, repeats, power, trials):
 @pytest.mark.slow
 def test_many_reruns_catch_a_small_error_in_a_published_mean_of_many(samples):
     assert flagged_against_a_mean(samples, 100, shift=7) >= 0.9
-    assert flagged_against_a_mean(samples, 400) <= 0.05
+    assert flagged_against_a_mean(samples, 1000) <= 0.05
 
 
 @pytest.mark.slow
