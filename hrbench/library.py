@@ -22,8 +22,10 @@ from hrbench.explore.comparison_text import comparison_blocks
 from hrbench.explore.show import show
 from hrbench.jobs.fingerprints import check_package_unchanged
 from hrbench.manifests.method_names import MethodName, split_names
+from hrbench.reference.summary_table import read_summary
 from hrbench.results.opening import open_results
 from hrbench.results.runs import summarise
+from hrbench.results.summary import summary_runs
 from hrbench.stats.significance import SCOPES, Scope
 from hrbench.study.plan import make_plan
 from hrbench.study.selection import Selection, listed
@@ -52,7 +54,7 @@ class Results:
     @printable_output()
     def __init__(self, path: Path) -> None:
         self.folder = path
-        self._results = open_results(path)
+        self._results = open_results(path, read_summary=read_summary)
 
     def __repr__(self) -> str:
         return f"<Results: {len(self.runs):,} runs in {self.folder}>"
@@ -61,12 +63,14 @@ class Results:
     def problems(self) -> pd.DataFrame:
         """One row for each answer, as in `problems.csv`."""
         self._warn_of_edits()
-        return self._results.problems.copy()
+        return self._results.with_rows().problems.copy()
 
     @cached_property
     def runs(self) -> pd.DataFrame:
         """One row for each run, as in `runs.csv`."""
         self._warn_of_edits()
+        if self._results.summary:
+            return summary_runs(self._results.summary)
         return summarise(self._results.problems, self._results.description).round(6).infer_objects()
 
     @printable_output()
@@ -102,7 +106,9 @@ class Results:
             second = load(second)
         if callable(baseline := options.get("baseline")):
             options["baseline"] = baseline.__name__
-        comparison = compare(self._results, second._results if second else None, **options)
+        comparison = compare(
+            self._results.with_rows(), second._results.with_rows() if second else None, **options
+        )
         if not quiet:
             write(*comparison_blocks(comparison))
         return Document(comparison.to_json())
@@ -110,7 +116,7 @@ class Results:
     @printable_output()
     def show(self, *, quiet: bool = False, **options: Any) -> Document:
         """Prints transcripts. It takes `wrong`, `cut_off`, `decision`, `confidential` and selectors."""
-        answers = list(show(self._results, **options))
+        answers = list(show(self._results.with_rows(), **options))
         for answer in [] if quiet else answers:
             print(answer, end="\n\n")
         return Document(answers=[answer.to_json() for answer in answers])
@@ -122,7 +128,7 @@ class Results:
 
 
 def load(path: PathLike) -> Results:
-    """Opens a results folder or a pack."""
+    """Opens a results folder, a pack or a table."""
     return Results(Path(path).expanduser())
 
 

@@ -6,6 +6,7 @@ from pathlib import Path
 from typing import Any
 
 from hrbench.errors import Exit
+from hrbench.reference.summary_table import read_summary
 from hrbench.results.opening import Results, open_results
 from hrbench.results.references import locate
 from hrbench.results.stopping import Scope
@@ -63,7 +64,7 @@ def verify_results(
 
     Results that belong to no study are held to the default study, unless a reference is named for them.
     """
-    stored = None if source is None else open_results(source, references=())
+    stored = None if source is None else open_results(source, references=(), read_summary=read_summary)
     study = None
     if not stored or selection or not (references or stored.stored.description.study):
         plan = make_plan(Selection.from_config(selection))
@@ -74,6 +75,6 @@ def verify_results(
     from hrbench.verify.regrade.rows import regrade as grade_again
 
     regrading = grade_again(
-        results, study.datasets if study and (selection or not stored) else None, all_cores()
+        results.with_rows(), study.datasets if study and (selection or not stored) else None, all_cores()
     )
     return Verdicts(verify(regrading.applied_to(results), scope), regrading, strict)

@@ -16,7 +16,7 @@ def add_arguments(parser: argparse.ArgumentParser) -> None:
         action="append",
         type=Path,
         metavar="PATH",
-        help="a per-problem table, a results folder or a pack, in place of the study's own results",
+        help="a per-problem or summary table, a results folder or a pack, in place of the study's results",
     )
     parser.add_argument(
         "--reference",

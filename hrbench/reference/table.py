@@ -72,7 +72,12 @@ class Number:
 
 
 def read_numbers(path: Path, names: Names, default_model: str | None = None) -> list[Number]:
-    table = read_sheet(path, ["method"])
+    return numbers_in(read_sheet(path, ["method"]), path, names, default_model)
+
+
+def numbers_in(
+    table: pd.DataFrame, path: Path, names: Names, default_model: str | None = None
+) -> list[Number]:
     refuse_long_cells(table, path, LONGEST_CELL)
     if "value" in table:
         if absent := [name for name in ("dataset", "metric") if name not in table]:
@@ -83,7 +88,7 @@ def read_numbers(path: Path, names: Names, default_model: str | None = None) -> 
     elif "dataset" in table and "metric" in table:
         raise InputError(f"{path}: no column 'value' among {', '.join(table.columns)}. Add it.")
     else:
-        headings = {name: _heading(name) for name in table.columns if name not in _NOT_VALUES}
+        headings = {name: parse_heading(name) for name in table.columns if name not in _NOT_VALUES}
     if "model" not in table:
         if default_model is None:
             raise InputError(f"{path}: does not say which model it is about. Add a column 'model'.")
@@ -110,13 +115,15 @@ def _notation(table: pd.DataFrame, columns: Sequence[str]) -> DecimalMarks:
     return DecimalMarks(point=table.attrs["delimiter"] == ",", comma=table.attrs["delimiter"] == ";")
 
 
-def _heading(name: str) -> dict[str, str]:
+def parse_heading(name: str) -> dict[str, str]:
     """The dataset and metric in a wide table's heading: `MATH500`, `Tok` or `MATH500 Acc (%)`."""
     words = [word for word in re.split(r"[_/:()\[\]%↑↓]+", name) if word]
     for cut in range(len(words)):
         for metric, dataset in ((words[cut:], words[:cut]), (words[: len(words) - cut], words[-cut:])):
             if "".join(metric) in _METRIC_NAMES:
-                return {"metric": "".join(metric)} | ({"dataset": "_".join(dataset)} if cut else {})
+                return {"metric": _METRIC_NAMES["".join(metric)]} | (
+                    {"dataset": "_".join(dataset)} if cut else {}
+                )
     return {"dataset": "_".join(words)}
 
 

@@ -24,6 +24,7 @@ from hrbench.results.problems import PROBLEMS, RUN, check_problems, edited_cells
 from hrbench.results.references import choose_reference, read_sizes
 from hrbench.results.stopping import STOPPING
 from hrbench.results.study_json import FILE_NAME, DatasetInfo, ResultsDescription, RunInfo, read_description
+from hrbench.results.summary import Summary, by_dataset, stand_in_rows
 from hrbench.results.transcripts import (
     TRANSCRIPTS,
     RunKey,
@@ -46,6 +47,10 @@ UNRECORDED = (
 UNDESCRIBED = (
     f"These results have no {FILE_NAME}, so they are taken as they are. It cannot be checked whether they "
     "are stale, or were made with this study's settings at all."
+)
+SUMMARISED = (
+    "These results are a summary table, whose accuracies and token counts are taken as typed. Its other "
+    "columns are not checked. Their noise is the most that one run's means allow."
 )
 PARTS = ("problems", "limit")
 """The selectors that choose among a dataset's problems."""
@@ -80,6 +85,17 @@ class Results:
     """How many problems each dataset had where the reference's numbers were made."""
     source: "Results | None" = None
     """The same results as they are stored, before a study or a reference selected and named their runs."""
+    summary: Summary = field(default_factory=dict)
+    """The means that a summary table gives. `problems` then only stands in for the rows that it lacks."""
+
+    def with_rows(self) -> "Results":
+        """These results, if they have a row for each problem."""
+        if self.summary:
+            raise InputError(
+                f"{self.path}: is a summary table, which only `verify` takes, and without --regrade. "
+                f"This needs a row for each problem, as {PROBLEMS} has."
+            )
+        return self
 
     @property
     def stored(self) -> "Results":
@@ -143,15 +159,19 @@ def open_results(
     source: Path | pd.DataFrame | Results,
     study: PlannedStudy | None = None,
     references: Sequence[Path] | None = None,
+    read_summary: Callable[[Path], Summary] | None = None,
 ) -> Results:
     """Opens results, and holds them to a study and to references, which default to the results' own.
 
-    Results that are open already keep the rows that they were opened with.
+    Results that are open already keep the rows that they were opened with. A caller that can do with a
+    summary table gives its reader, which is that of reference numbers.
     """
     if isinstance(source, Results):
         stored = source.stored
     else:
-        stored = _read(source) if isinstance(source, Path) else _of_table(check_problems(source))
+        stored = (
+            _read(source, read_summary) if isinstance(source, Path) else _of_table(check_problems(source))
+        )
     results, found = replace(stored, source=stored), stored.description
     # A study's table that is named alone may be held to anything, as a table from elsewhere may.
     is_alone = stored.path.name == PROBLEMS and (
@@ -172,13 +192,23 @@ def open_results(
     results = replace(results, references=references, reference_sizes=read_sizes(references))
     if is_foreign and (study or references or not stored.edition):
         results = _with_ids(results, study)
-    return _held_to(study, results, is_foreign=is_foreign) if study else results
+    results = _held_to(study, results, is_foreign=is_foreign) if study else results
+    if not results.summary:
+        return results
+    sizes = {id: info.size for id, info in results.description.datasets.items()}
+    caveats = [*results.caveats, Caveat("unchecked", SUMMARISED)]
+    return replace(results, problems=stand_in_rows(results.summary, sizes), caveats=caveats)
 
 
-def _read(path: Path) -> Results:
+def _read(path: Path, read_summary: Callable[[Path], Summary] | None) -> Results:
     whole = path.parent if path.name == PROBLEMS and path.is_file() else path
     if not is_pack(whole):
-        return _read_unpacked(path)
+        try:
+            return _read_unpacked(path)
+        except InputError:
+            if not (read_summary and path.is_file() and (summary := read_summary(path))):
+                raise
+        return Results(check_problems(pd.DataFrame()), _summarised(summary, path), path, summary=summary)
     pack = read_pack(whole)
     with naming_pack(pack):
         results = replace(_read_unpacked(pack.folder), path=path, pack=pack)
@@ -233,6 +263,12 @@ def _of_table(problems: pd.DataFrame, name: str = "") -> Results:
     return Results(problems, ResultsDescription.without_study(name, runs, {}))
 
 
+def _summarised(summary: Summary, path: Path) -> ResultsDescription:
+    return ResultsDescription.without_study(
+        str(path), (RunInfo(*cell, 0, None, None) for cell in summary), {}
+    )
+
+
 def _record_of(description: ResultsDescription, run: RunKey) -> object:
     """All that a description says of one run's answers."""
     infos = [info for info in description.runs if info.key == run]
@@ -244,6 +280,9 @@ def _with_ids(results: Results, study: PlannedStudy | None) -> Results:
     found, sizes = results.description, results.reference_sizes
     others: dict[Kind, Any] = {"dataset": [*sizes, *readers_catalog().ids("dataset")]}
     names = Names(study.description) if study else Names(others=others, references=results.references)
+    if results.summary and (study or results.references):
+        summary = by_dataset(results.summary, names, study.description.average_over if study else list(sizes))
+        results, found = replace(results, summary=summary), _summarised(summary, results.path)
     ids = {kind: names.ids(kind, getattr(found, f"{kind}s")) for kind in KINDS}
 
     def renamed(cell: Cell) -> dict[str, Any]:
