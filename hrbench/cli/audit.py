@@ -12,7 +12,7 @@ from hrbench.claims.reading import Claim
 from hrbench.errors import Exit, InputError, some
 from hrbench.reference.folder import claim_named, read_reference
 from hrbench.results.known_datasets import dataset_size, known_dataset, readers_catalog
-from hrbench.results.names import Names
+from hrbench.results.names import KINDS, Names
 from hrbench.results.references import locate, read_sizes
 from hrbench.text.blocks import Section, counted
 from hrbench.text.markdown import to_markdown
@@ -57,7 +57,8 @@ def add_arguments(parser: argparse.ArgumentParser) -> None:
 def run(arguments: argparse.Namespace) -> Exit:
     paths = [locate(name) for name in arguments.reference or ["paper"]]
     declared = read_sizes(paths)
-    names = Names(others={"dataset": [*declared, *readers_catalog().ids("dataset")]}, references=paths)
+    others = {kind: list(readers_catalog().ids(kind)) for kind in KINDS}
+    names = Names(others=others | {"dataset": [*declared, *others["dataset"]]}, references=paths)
     reference = read_reference(paths, names)
     if not reference.numbers:
         raise InputError(f"{', '.join(map(str, paths))}: has no reference numbers to audit.")
@@ -65,7 +66,9 @@ def run(arguments: argparse.Namespace) -> Exit:
     warnings = list(dict.fromkeys(f"{n.origin}: {n.unknown}" for n in reference.numbers if n.unknown))
     given = Names(others={"dataset": [*declared, *datasets]}, references=paths)
     sizes = {**declared, **dict(_size(text, given) for text in arguments.size)}
-    known = {id: size for id in datasets if id not in sizes and (size := dataset_size(known_dataset(id)))}
+    # A number that is in doubt may be about another release of its dataset.
+    unsized = {n.quantity.dataset: None for n in reference.numbers if not n.doubt}
+    known = {id: size for id in unsized if id not in sizes and (size := dataset_size(known_dataset(id)))}
     if known:
         listed = ", ".join(f"{id}={size}" for id, size in known.items())
         warnings.append(

@@ -194,3 +194,9 @@ def test_a_cell_with_more_than_a_spread_or_a_change_is_refused(tmp_path, capsys,
 def test_results_given_twice_are_refused(capsys):
     assert main(["verify", "--results", "a.csv", "--results", "b.csv"]) == 2
     assert "--results: is given more than once" in capsys.readouterr().err
+
+
+def test_a_number_about_another_release_is_not_held_to_our_size():
+    document = audit("--reference", "smollm3")
+    assert "livecode" not in document["sizes"]
+    assert document["warnings"] == []
