@@ -36,10 +36,12 @@ def read_summary(path: Path) -> Summary:
         table["accuracy"] += "%" * bool(table["accuracy"].astype(float).max() > 1)
     unused = [name for name in COUNTS if name in table]
     if "dataset" in table and "metric" not in table:
-        used = [name for name in table if parse_heading(name) in [{"metric": each} for each in MEASURES]]
+        used = [
+            name for name in table.columns if parse_heading(name) in [{"metric": each} for each in MEASURES]
+        ]
         if not any(parse_heading(name)["metric"] == "accuracy" for name in used):
             return {}
-        unused = [name for name in table if name not in ("model", "method", "dataset", *used)]
+        unused = [name for name in table.columns if name not in ("model", "method", "dataset", *used)]
     repeats: dict[tuple[Cell, str], dict[int, Mean]] = defaultdict(dict)
     for number in numbers_in(table.drop(columns=unused), path, Names()):
         quantity, value, origin = number.quantity, number.value, number.origin
