@@ -73,7 +73,7 @@ class Estimator:
 
     def estimate(self, terms: Sequence[Term], offset: float = 0, scope: Scope = "population") -> Estimate:
         value = offset + sum(weight * self.value(quantity) for weight, quantity in terms)
-        if not math.isfinite(value):
+        if not math.isfinite(value) or self.samples.why_unbounded(quantity for _, quantity in terms):
             return Estimate(value, math.inf, 1)
         parts = {part.dataset: part for part in self.parts(self.weights(terms), scope)}
         if min(part.answers for part in parts.values()) < FEWEST_PROBLEMS:
@@ -156,6 +156,9 @@ class Estimator:
         copies = np.maximum.reduce([samples.by_cell[cell].copies for cell, *_ in runs])
         # A problem whose replies are all one text has the bound that it would have without repeats.
         generating, one_run = _spread(np.add.reduce([t.mean(axis=1) for t in terms])), _spread(paired[:, 0])
+        if samples.summary:
+            most = sum(weight**2 * samples.most_variance(cell, measure) for cell, measure, weight in runs)
+            generating[:] = one_run[:] = most
         across, varied = generating.sum(), copies < 1
         generating[varied] = one_run[varied] = 0
         for count in counts if varied.any() else ():

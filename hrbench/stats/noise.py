@@ -32,6 +32,8 @@ class Noise:
 def measure_noise(estimator: Estimator, quantity: Quantity, published: float, runs: int = 1) -> Noise:
     """The rerun noise of a quantity. `published` is the mean of `runs`, at its end nearest to our value."""
     own = [estimator.samples.by_cell[cell] for cell in estimator.samples.cells(quantity)]
+    if estimator.samples.why_unbounded([quantity]):
+        return Noise(None, 1.0, "no bound")
     if any(sample.problems < (FEWEST_PROBLEMS if sample.partial else 2) for sample in own):
         return Noise(None, 1.0, "too few problems")
     noise = _share_noise if quantity.kind.measure in SHARES else _token_noise
@@ -57,7 +59,7 @@ def _share_noise(estimator: Estimator, quantity: Quantity, published: float, run
         # No errors seen does not mean that none can occur. This is the centre of Wilson's interval there.
         least = Z**2 / 2 / (problems * repeats + (whole if math.isfinite(whole) else problems) * runs + Z**2)
         share = min(max(share, least), 1 - least)
-        bound = 2 * share * (1 - share)
+        bound = 0.5 if samples.is_from_average(cell, measure) else 2 * share * (1 - share)
         changing, basis = _changing(samples, cell, measure, bound)
         generating = changing / 2 * (1 / (whole * runs) + 1 / (problems * repeats))
         choosing = (1 - problems / whole) / 2 / problems

@@ -25,6 +25,7 @@ from hrbench.stats.identical_repeats import copied_pairs
 from hrbench.text.blocks import counted
 
 Array = NDArray[np.float64]
+NEEDS_ROWS = "The noise of a summary table is an upper bound. A row for each problem may settle it."
 Assumption = Mapping[tuple[Cell, str], bool]
 """For each run and measure, whether failed problems take their highest (True) or lowest value."""
 
@@ -98,6 +99,7 @@ class Samples:
         """`more` are further measures of each row."""
         self.description = description = results.description
         self.sizes, self.problem_sets = results.reference_sizes, results.problem_sets
+        self.summary = results.summary
         self._assumed: Assumption = {}
         self.names, self.baselines = results.names, results.names.baselines
         self.planned: dict[Cell, list[RunInfo]] = defaultdict(list)
@@ -239,9 +241,36 @@ class Samples:
         for quantity in sorted(quantities, key=str):
             measure = quantity.kind.measure
             for cell in self.needs([quantity]):
-                if self.values(cell, measure) is None:
+                if self.values(cell, measure) is None or (self.summary and measure not in self.summary[cell]):
                     what = "tokens of every problem" if measure == "tokens" else quantity.kind.label
                     return f"The results of {' '.join(cell)} do not record the {what}."
+                if quantity.dataset != AVERAGE and self.is_from_average(cell, measure):
+                    return f"The table gives the {measure} of {' '.join(cell[:2])} only as an average."
+        return None
+
+    def is_from_average(self, cell: Cell, measure: str) -> bool:
+        return bool(self.summary) and self.summary[cell][measure].from_average
+
+    def most_variance(self, cell: Cell, measure: str) -> float:
+        """The largest variance of values from 0 to a cap that have a summary's mean (Bhatia and Davis)."""
+        mean, cap = self.summary[cell][measure], self.by_cell[cell].highest(measure)
+        return cap**2 / 4 if mean.from_average else mean.value * (cap - mean.value)
+
+    def why_unbounded(self, quantities: Iterable[Quantity]) -> str | None:
+        """What a summary table must add for the noise of these quantities to have a bound, if anything."""
+        for quantity in quantities if self.summary else ():
+            for cell in self.needs([quantity]):
+                mean = self.summary[cell][quantity.kind.measure]
+                if not (mean.problems or self.by_cell[cell].population):
+                    return (
+                        f"The size of {cell.dataset} is not known, so the noise has no bound. Give the sizes "
+                        "of datasets in a column `problems`, or in the reference's datasets.csv."
+                    )
+                if quantity.kind.measure == "tokens" and (mean.cap or -1) < mean.value:
+                    return (
+                        "A mean alone does not bound the noise of tokens. Give the most that a whole answer "
+                        "could have in a column `max_tokens`, or verify a row for each problem."
+                    )
         return None
 
     def same_generations(self, first: Cell, second: Cell) -> bool:
@@ -349,6 +378,8 @@ def _is_trained_built_in(method: str) -> bool:
 def cap_note(samples: Samples, quantities: Iterable[Quantity]) -> str | None:
     """Says that the longest reply stands for the cap, if it does for any token count among these."""
     cells = samples.needs({each for each in quantities if each.kind.measure == "tokens"})
+    if samples.summary:
+        return None
     if not samples.longest or all(samples.known_cap(cell) for cell in cells if cell in samples.by_cell):
         return None
     return (

@@ -7,10 +7,11 @@ from statistics import NormalDist
 
 import numpy as np
 
+from hrbench.claims.predicates import Comparison
 from hrbench.claims.quantities import Cell
 from hrbench.stats.estimate import Estimate
 from hrbench.stats.intervals import FEWEST_PROBLEMS
-from hrbench.stats.samples import Samples
+from hrbench.stats.samples import NEEDS_ROWS, Samples
 from hrbench.verify.outcomes import ClaimJudge, ClaimOutcome
 
 POWER = 0.8
@@ -27,6 +28,9 @@ def why_open(outcome: ClaimOutcome, cells: Sequence[Cell], judge: ClaimJudge, le
         return other.verdict(level, level_against) != "inconclusive"
 
     leaves = list(outcome.leaves(level, level_against))
+    terms = [term for leaf, *_ in leaves if isinstance(leaf.node, Comparison) for term in leaf.node.terms]
+    if unbounded := samples.why_unbounded(quantity for _, quantity in terms):
+        return unbounded
     if unusable := [leaf.estimates[0] for leaf, *_ in leaves if not math.isfinite(leaf.estimates[0].error)]:
         if (fewest := min(samples.by_cell[cell].problems for cell in cells)) < FEWEST_PROBLEMS:
             return (
@@ -47,6 +51,8 @@ def why_open(outcome: ClaimOutcome, cells: Sequence[Cell], judge: ClaimJudge, le
         )
     elif all(leaf.p_for < level for leaf in outcome.deciding()):
         cause = "Its best alternative would hold alone, but not after the correction for having several."
+    if samples.summary:
+        return f"{cause} {NEEDS_ROWS}"
     if not (multiple := _multiple(outcome, level, level_against)):
         return (
             f"{cause} No practical number of repeats or problems would settle it: a gap lies so near its "

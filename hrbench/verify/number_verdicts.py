@@ -12,7 +12,7 @@ from hrbench.reference.table import Number
 from hrbench.stats.identical_repeats import NEARLY_ALL
 from hrbench.stats.intervals import Estimator
 from hrbench.stats.noise import BOUND, Noise, measure_noise
-from hrbench.stats.samples import Failures, Samples
+from hrbench.stats.samples import NEEDS_ROWS, Failures, Samples
 from hrbench.stats.significance import ALPHA, holm_level
 from hrbench.verify.inconclusive import GREEDY
 
@@ -83,7 +83,8 @@ def _why_open(verdict: NumberVerdict, level: float, samples: Samples) -> str:
     if verdict.failed.answers and (verdict.within_tolerance or (noise and noise.p == 1)):
         return "The failed problems could turn it either way. Answering them would settle it, and no repeats."
     if noise is None or noise.half_width is None:
-        return "There are too few problems to tell the noise. It takes more problems, and no repeats."
+        few = "There are too few problems to tell the noise. It takes more problems, and no repeats."
+        return samples.why_unbounded([number.quantity]) or few
     if noise.p < level:
         return "It misses, but the other variant fits. No number of repeats tells which one is meant."
     cause = "It misses by more than the tolerance, but by no more than noise explains"
@@ -93,6 +94,8 @@ def _why_open(verdict: NumberVerdict, level: float, samples: Samples) -> str:
         cause = "It misses by more than the tolerance and the noise, but rare long replies could do that."
     if any(map(samples.description.is_greedy, runs)):
         return f"{cause} {GREEDY}"
+    if samples.summary:
+        return f"{cause} {NEEDS_ROWS}"
     repeats = min(run.repeats for run in runs.values())
     if repeats > 1 and all(run.copies.mean() >= NEARLY_ALL for run in runs.values()):
         return f"{cause} The repeats gave the same replies, so no number of them would settle it."

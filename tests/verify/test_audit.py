@@ -200,3 +200,9 @@ def test_a_number_about_another_release_is_not_held_to_our_size():
     document = audit("--reference", "smollm3")
     assert "livecode" not in document["sizes"]
     assert document["warnings"] == []
+
+
+@pytest.mark.parametrize(("value", "conflicts"), [("35.0", 0), ("35.0 ± 2.4", 0), ("35.5 ± 2.4", 1)])
+def test_a_mean_of_repeats_is_a_whole_number_of_their_answers(tmp_path, value, conflicts):
+    document = audit("--reference", table(tmp_path, f"Model,Method,AIME,repeats\nm,NT,{value},2\n"))
+    assert (len(document["findings"]), document["skipped"]) == (conflicts, [])

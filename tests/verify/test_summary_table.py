@@ -135,3 +135,9 @@ def test_what_needs_rows_refuses_a_summary(verify, tmp_path):
     for use in (results.compare, results.show, lambda: results.problems):
         with pytest.raises(InputError, match="is a summary table"):
             use()
+
+
+def test_a_share_that_needs_rows_is_missing(verify):
+    rows = "".join(f"qwen3.5-9b,{method},math500,50,10\n" for method in ("full_think", "no_think", "routing"))
+    share = NUMBERS.replace("full_think,math500,accuracy", "routing,math500,solved_beyond_modes")
+    assert verdicts(verify(f"{HEAD}\n{rows}", share)[1]) == ["missing"]

@@ -101,7 +101,8 @@ class Audit:
     def _answers(self, number: Number) -> int | None:
         """How many answers a value is a share of, if that is known."""
         size, value = self._sizes.get(number.quantity.dataset), number.value
-        return None if value.is_range or value.is_mean else size
+        is_unknown = value.is_range or (value.is_mean and number.repeats == 1)
+        return None if is_unknown or size is None else size * number.repeats
 
     def _whole_problems(self) -> Iterator[Finding]:
         # A value that may be about either of two methods is still one value.
@@ -116,11 +117,8 @@ class Audit:
             whole = abs(100 * count / size - value.low) <= value.rounding + 1e-9
             below = math.floor(value.low * size / 100)
             near = " and ".join(f"{each}/{size} is {100 * each / size:.2f}" for each in (below, below + 1))
-            message = (
-                f"is {count} of {size} problems"
-                if whole
-                else f"is no whole number of {size} problems: {near}"
-            )
+            total = f"{size} {'answers' if numbers[-1].repeats > 1 else 'problems'}"
+            message = f"is {count} of {total}" if whole else f"is no whole number of {total}: {near}"
             status: Status = "consistent" if whole else "conflict"
             yield Finding(
                 "whole_problems", status, self.subject(quantity), f"{value.text} {message}.", tuple(numbers)
