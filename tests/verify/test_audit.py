@@ -206,3 +206,11 @@ def test_a_number_about_another_release_is_not_held_to_our_size():
 def test_a_mean_of_repeats_is_a_whole_number_of_their_answers(tmp_path, value, conflicts):
     document = audit("--reference", table(tmp_path, f"Model,Method,AIME,repeats\nm,NT,{value},2\n"))
     assert (len(document["findings"]), document["skipped"]) == (conflicts, [])
+
+
+def test_a_claim_whose_sources_disagree_has_no_chance(tmp_path, capsys):
+    folder = shutil.copytree(REFERENCE_RESULTS / "paper", tmp_path / "paper")
+    table(folder, "Model,Method,Acc\nQwen3.5-9B,PT-TF,52.0\n")
+    assert main(["claims", "--reference", str(folder), "--claim", "C01", "--json"]) == 0
+    [claim] = json.loads(capsys.readouterr().out)["claims"]
+    assert (claim["published"], claim["chance"]) == ("supported", None)
