@@ -8,8 +8,7 @@ from typing import Any
 
 import pandas as pd
 
-from hrbench.claims.baselines import Baselines
-from hrbench.claims.quantities import AVERAGE, Cell
+from hrbench.claims.quantities import AVERAGE, Cell, Quantity
 from hrbench.errors import InputError, nearest, some
 from hrbench.explore.changes import Flip, NumberChange, verdict_changes
 from hrbench.explore.filters import ids_of, selected_rows
@@ -19,6 +18,7 @@ from hrbench.results.opening import NoResults, Results
 from hrbench.results.problem_sets import Part
 from hrbench.results.problems import CELL
 from hrbench.results.setting_differences import Difference, cell_differences
+from hrbench.stats.samples import Samples, cap_note
 
 
 @dataclass(frozen=True)
@@ -78,17 +78,18 @@ def compare(
     The counterpart is the `baseline`'s run: by default the same run, or Full-Think if `first` is alone.
     """
     rows = selected_rows(second or first, selectors)
-    own, others = outcomes_by_cell(rows), outcomes_by_cell(first.problems)
-    baselines = first.names.baselines
+    theirs = Samples(first)
+    ours = Samples(second) if second else theirs
+    own, others = outcomes_by_cell(rows, ours), outcomes_by_cell(first.problems, theirs)
     if baseline is not None:
         named = ids_of(first, "method", baseline, "baseline")
         if baseline not in named and len(named) > 1:
             raise InputError(f"baseline: '{baseline}' is a sweep. Name one of {', '.join(named)}.")
         baseline = baseline if baseline in named else named[0]
     elif second is None:
-        baseline = baselines.default
+        baseline = theirs.baselines.default
 
-    against = {cell: _run_of(cell, baseline, baselines, others) if baseline else cell for cell in own}
+    against = {cell: _run_of(cell, baseline, theirs) if baseline else cell for cell in own}
     against = {cell: other for cell, other in against.items() if second or other != cell}
     sides = {cell: on_shared(others[other], own[cell]) for cell, other in against.items() if other in others}
     if not (sides := {cell: pair for cell, pair in sides.items() if len(pair[0])}):
@@ -109,6 +110,11 @@ def compare(
         *(_faults(second, "second ") if second else ()),
         *dict.fromkeys([*_flags(first, {against[cell] for cell in sides}), *_flags(second or first, sides)]),
     ]
+    for samples, cells in ((theirs, map(against.__getitem__, sides)), (ours, sides)):
+        if (
+            note := cap_note(samples, [Quantity(*cell, "tokens") for cell in cells])
+        ) and note not in warnings:
+            warnings.append(note)
     each, averages = _rows(sides, against)
     if second:
         numbers, claims = verdict_changes(first, second, sides) if baseline is None else ([], [])
@@ -120,20 +126,18 @@ def compare(
             warnings.append("The settings are not compared, since at least one side does not record them.")
         settings = _settings(first, second, [cell for cell in sides if against[cell] == cell])
         return RunComparison(each, averages, warnings, {}, settings, numbers, claims, of_two=True)
-    return _with_routers(RunComparison(each, averages, warnings), first, rows, own, others)
+    return _with_routers(RunComparison(each, averages, warnings), first, theirs, rows, own, others)
 
 
-def _run_of(cell: Cell, method: str, baselines: Baselines, runs: Collection[Cell]) -> Cell:
+def _run_of(cell: Cell, method: str, samples: Samples) -> Cell:
     """A baseline's run on the cell's model and dataset, or its stand-in for a model with efforts."""
-    named, stand_in = (
-        cell._replace(method=name) for name in (method, baselines.stand_ins.get(method, method))
-    )
-    return stand_in if named not in runs and stand_in in runs else named
+    return cell._replace(method=samples.stand_in(cell.model, method))
 
 
 def _with_routers(
     comparison: RunComparison,
     results: Results,
+    samples: Samples,
     rows: pd.DataFrame,
     own: Mapping[Cell, Outcomes],
     others: Mapping[Cell, Outcomes],
@@ -147,7 +151,7 @@ def _with_routers(
     unpriced = []
     for place, row in enumerate(each):
         cell, key = Cell(row.model, row.method, row.dataset), (row.model, row.dataset)
-        modes = [_run_of(cell, method, baselines, others) for method in (baselines.think, baselines.no_think)]
+        modes = [_run_of(cell, method, samples) for method in (baselines.think, baselines.no_think)]
         if not all(mode in others for mode in modes):
             continue
         think, no_think = (answers[mode][answers[mode].index.isin(asked[key], level=0)] for mode in modes)
@@ -156,7 +160,7 @@ def _with_routers(
         if cell not in modes:
             runs = own[cell], *(others[mode] for mode in modes)
             best = oracle(think, no_think, answers[cell].index)
-            each[place] = replace(row, coin=coin(row.dataset, *runs), oracle=best)
+            each[place] = replace(row, coin=coin(*runs), oracle=best)
             unpriced += [cell] * bool(best and not each[place].coin)
     warnings = [*comparison.warnings, *_about("No coin, since tokens are not known", unpriced)]
     found = {key: router for key, router in oracles.items() if router}

@@ -1,8 +1,8 @@
 """Two runs set against each other on the problems that both have, with the statistics of `verify`."""
 
-from collections.abc import Mapping
+from collections.abc import Mapping, Sequence
 from dataclasses import dataclass, replace
-from math import comb
+from math import comb, isfinite
 from statistics import fmean
 
 import pandas as pd
@@ -13,11 +13,15 @@ from hrbench.results.problems import CELL
 from hrbench.results.study_json import ResultsDescription, RunInfo
 from hrbench.stats.intervals import Estimator
 from hrbench.stats.samples import Samples
+from hrbench.stats.significance import ALPHA
 
 SIDES = ("first", "second")
 
 Outcomes = pd.DataFrame
-"""A row for each problem, with `correct` and `tokens` as means over its `repeats`. Unknown tokens are NaN."""
+"""A row for each problem, with `correct` and `tokens` as means over its `repeats`, and the cap `max_tokens`.
+
+Unknown tokens are NaN.
+"""
 
 
 @dataclass(frozen=True)
@@ -40,14 +44,15 @@ class Gap:
     """The number of problems that the method got right less often than the baseline did."""
 
 
-def outcomes_by_cell(rows: pd.DataFrame) -> dict[Cell, Outcomes]:
+def outcomes_by_cell(rows: pd.DataFrame, samples: Samples) -> dict[Cell, Outcomes]:
     grouped = rows.astype({"tokens": float}).groupby([*CELL, "problem_id"], sort=False)
     table = grouped[["correct", "tokens"]].mean().assign(repeats=grouped.size())
     table["tokens"] = table["tokens"].where(grouped["tokens"].count() == table["repeats"])
-    return {
-        Cell(str(model), str(method), str(dataset)): own.droplevel([*CELL])
-        for (model, method, dataset), own in table.groupby(CELL, sort=False)
-    }
+    table["max_tokens"] = grouped["tokens"].max().fillna(0)
+    runs = {Cell(*map(str, key)): own.droplevel([*CELL]) for key, own in table.groupby(CELL, sort=False)}
+    for cell in runs.keys() & samples.planned:
+        runs[cell]["max_tokens"] = runs[cell]["max_tokens"].clip(samples.known_cap(cell) or samples.longest)
+    return runs
 
 
 def on_shared(*runs: Outcomes) -> list[Outcomes]:
@@ -55,20 +60,38 @@ def on_shared(*runs: Outcomes) -> list[Outcomes]:
     return [run.loc[shared] for run in runs]
 
 
+def _estimator(runs: Mapping[str, Sequence[Outcomes]], names: Sequence[str]) -> Estimator:
+    """An estimator of each dataset's runs under these names, of which the first is the baseline."""
+    parts = {
+        ("", name, dataset): run for dataset in runs for name, run in zip(names, runs[dataset], strict=True)
+    }
+    table = pd.concat(parts, names=[*CELL, "problem_id"]).reset_index().assign(repeat=0)
+    infos = (RunInfo(*cell, 0, None, len(run)) for cell, run in parts.items())
+    description = replace(ResultsDescription.without_study("", infos, {}), baselines={"default": names[0]})
+    return Estimator(Samples(Results(table, description)))
+
+
+def net_gap(
+    runs: Sequence[Outcomes], weights: Sequence[float], points_a_token: float
+) -> tuple[float | None, float | None]:
+    """The interval of a weighted sum of the runs' accuracies, each less what its tokens are worth."""
+    names = list(map(str, range(len(runs))))
+    terms = [
+        (weight * worth, Quantity("", name, "shared", metric))
+        for name, weight in zip(names, weights, strict=True)
+        for metric, worth in (("accuracy", 1), ("tokens", -points_a_token))
+    ]
+    if not isfinite((estimate := _estimator({"shared": runs}, names).estimate(terms)).error):
+        return None, None
+    return max(estimate.low(ALPHA / 2), -100), min(estimate.high(ALPHA / 2), 100)
+
+
 class Pairs:
     """Pairs of runs to compare, one a dataset, each on the problems that its two sides share."""
 
     def __init__(self, sides: Mapping[str, list[Outcomes]]) -> None:
         self._sides = sides
-        parts = {
-            ("", name, dataset): side
-            for dataset, pair in sides.items()
-            for name, side in zip(SIDES, pair, strict=True)
-        }
-        table = pd.concat(parts, names=[*CELL, "problem_id"]).reset_index().assign(repeat=0)
-        runs = (RunInfo(*cell, 0, None, len(side)) for cell, side in parts.items())
-        description = replace(ResultsDescription.without_study("", runs, {}), baselines={"default": SIDES[0]})
-        self._estimator = Estimator(Samples(Results(table, description)))
+        self._estimator = _estimator(sides, SIDES)
 
     def gap(self, dataset: str = AVERAGE) -> Gap:
         """Compares the sides on one dataset, or on the average, which weighs each dataset equally."""

@@ -5,7 +5,7 @@ from math import isclose
 
 import pandas as pd
 
-from hrbench.explore.pairs import Outcomes, Pairs, on_shared
+from hrbench.explore.pairs import Outcomes, net_gap, on_shared
 
 Answers = pd.DataFrame
 """A run's `correct` and `tokens`, indexed by problem and repeat."""
@@ -50,27 +50,23 @@ def oracle(think: Answers, no_think: Answers, answers: pd.Index) -> Router | Non
     return Router(100 * share, 100 * accuracy, None if pd.isna(tokens) else tokens)
 
 
-def coin(dataset: str, *runs: Outcomes) -> Coin | None:
+def coin(*runs: Outcomes) -> Coin | None:
     """The coin of a method. `runs` are its, Full-Think's and No-Think's. None if tokens are unknown."""
-    own, think, no_think = runs = tuple(on_shared(*runs))
-    if own.empty or any(run["tokens"].isna().any() for run in runs):
+    runs = tuple(on_shared(*runs))
+    own, think, no_think = (run[["correct", "tokens"]].mean(skipna=False) * [100, 1] for run in runs)
+    (gain, price), extra = think - no_think, own["tokens"] - no_think["tokens"]
+    if pd.isna(price + extra):
         return None
-    gain, price = (think - no_think)[["correct", "tokens"]].mean()
-    spent = own["tokens"].mean()
     # If the modes cost the same then so does every mixture, and the best is the more accurate mode.
-    share = min(max((spent - no_think["tokens"].mean()) / price, 0), 1) if price else float(gain > 0)
-    mixture = share * think + (1 - share) * no_think
-    excess = 0 if isclose(spent, mixture["tokens"].mean()) else spent - mixture["tokens"].mean()
-    if price and not excess:
-        # Other problems would give another share. Crediting the coin with what the method's extra tokens
-        # on each problem would buy keeps its mean, and puts that noise in the interval (the delta method).
-        mixture["correct"] += gain / price * (own["tokens"] - mixture["tokens"])
-    gap = Pairs({dataset: [mixture, own]}).gap(dataset)
+    share = min(max(extra / price, 0), 1) if price else float(gain > 0)
+    accuracy, tokens = share * think + (1 - share) * no_think
+    excess = 0 if isclose(own["tokens"], tokens) else own["tokens"] - tokens
+    # Other problems would give another share. Charging each run for its tokens at the modes' rate leaves
+    # the gap as it is, and puts that noise in the interval (the delta method).
+    low, high = net_gap(runs, (1, -share, share - 1), gain / price if price and not excess else 0)
     verdict = "not shown better"
-    if (gap.low or 0) > 0:
+    if (low or 0) > 0:
         verdict = "more accurate, but dearer" if excess > 0 else "better"
-    elif (gap.high or 0) < 0:
+    elif (high or 0) < 0:
         verdict = "less accurate, but cheaper" if excess < 0 else "worse"
-    return Coin(
-        100 * share, gap.baseline_accuracy, gap.baseline_tokens, gap.accuracy_gap, gap.low, gap.high, verdict
-    )
+    return Coin(float(100 * share), accuracy, tokens, float(own["correct"] - accuracy), low, high, verdict)

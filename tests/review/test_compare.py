@@ -122,10 +122,19 @@ def test_the_interval_has_the_noise_of_the_coins_share(compared):
     assert (coin["low"], coin["high"]) == pytest.approx((40, 60), abs=1.5)
 
 
+def test_a_loop_that_thirty_problems_may_have_missed_is_allowed_for(compared):
+    """One more answer at the cap would add about 1,000 tokens, which is all that thinking costs."""
+    runs = [("full_think", "1" * 30, 1100), ("no_think", "0" * 30, 100), ("routing", "1" * 30, 300)]
+    capped = [fixed(*each, max_tokens=32000) for each in runs]
+    (row,) = compared(capped, words=["--methods=routing"])["comparisons"]
+    assert row["token_ratio"] == pytest.approx(3 / 11) and row["token_ratio_high"] > 1
+    assert (row["coin"]["accuracy_gap"], row["coin"]["verdict"]) == (pytest.approx(80), "not shown better")
+
+
 def test_unknown_tokens_give_no_coin_and_a_warning(compared):
     document = compared([fixed("full_think", "11"), fixed("no_think", "10"), fixed("routing", "11", np.nan)])
     assert [row["coin"] for row in document["comparisons"]] == [None, None]
-    assert document["warnings"] == ["No coin, since tokens are not known: m routing d."]
+    assert "No coin, since tokens are not known: m routing d." in document["warnings"]
 
 
 def repeated(method, *grades, tokens=100):
@@ -168,7 +177,8 @@ def test_two_results_pair_on_their_shared_problems_and_unknown_tokens_give_no_ra
     ]
     assert (row["token_ratio"], row["baseline_tokens"]) == (None, 100)
     assert "both sides: m full_think d" in document["warnings"][0]
-    assert "Only in the first results: m routing d" in document["warnings"][1]
+    assert "the longest reply (100 tokens) stands for it" in document["warnings"][1]
+    assert "Only in the first results: m routing d" in document["warnings"][2]
 
 
 def test_a_model_with_efforts_is_held_against_its_highest(compared):
