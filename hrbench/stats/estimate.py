@@ -30,9 +30,9 @@ class Estimate:
 
     def low(self, level: float) -> float:
         """The lower confidence bound at this one-sided level."""
-        (error, skew), t = self._downwards(), float(special.stdtrit(self.freedom, 1 - level))
+        (_, skew), t = self._downwards(), float(special.stdtrit(self.freedom, 1 - level))
         reach = 2 / skew * ((1 + skew * t / 6 - skew**2 / 36) ** 3 - 1)
-        return self.value - self.fall - reach * error
+        return self.value - self.fall - reach * math.hypot(self.error, self.fall)
 
     def high(self, level: float) -> float:
         return -(-self).low(level)

@@ -31,3 +31,7 @@ def test_the_bound_on_a_count_of_loops_is_poissons_exact_one(count, level):
     bound = estimate.high(level)
     assert bound == pytest.approx(stats.gamma.isf(level, count + 1), rel=0.03)
     assert (-replace(estimate, value=count - bound)).p_above_zero() == pytest.approx(level)
+
+
+def test_an_estimate_without_noise_has_no_width():
+    assert Estimate(0, 0, 1).low(0.001) == Estimate(0, 0, 1).high(0.001) == 0
