@@ -67,6 +67,8 @@ def coin(*runs: Outcomes) -> Coin | None:
     verdict = "not shown better"
     if (low or 0) > 0:
         verdict = "more accurate, but dearer" if excess > 0 else "better"
+        if extra > 0 and own["correct"] < no_think["correct"]:
+            verdict = "better, but behind No-Think"
     elif (high or 0) < 0:
         verdict = "less accurate, but cheaper" if excess < 0 else "worse"
     return Coin(float(100 * share), accuracy, tokens, float(own["correct"] - accuracy), low, high, verdict)

@@ -263,3 +263,10 @@ def test_a_table_that_is_too_wide_is_split_and_no_word_is(reader, monkeypatch):
 def test_the_interval_of_a_gap_ends_at_a_hundred_points(compared):
     [row] = compared([fixed("full_think", "1" * 10), fixed("no_think", "1" + "0" * 9)])["comparisons"]
     assert (row["accuracy_gap"], row["low"]) == pytest.approx((-90, -100))
+
+
+def test_beating_the_coin_is_not_called_better_where_no_think_beats_the_method(compared):
+    """Thinking loses accuracy here, so the coin only gets worse as it spends more."""
+    runs = [("full_think", 60, 1000), ("no_think", 80, 100), ("routing", 72, 910)]
+    coin = coin_of(compared, *(run(name, right).assign(tokens=spent) for name, right, spent in runs))
+    assert (coin["accuracy_gap"], coin["verdict"]) == (pytest.approx(10), "better, but behind No-Think")
