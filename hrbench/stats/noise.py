@@ -11,7 +11,7 @@ from hrbench.stats.estimate import Estimate, degrees_of_freedom
 from hrbench.stats.identical_repeats import effective_repeats
 from hrbench.stats.intervals import FEWEST_PROBLEMS, Estimator
 from hrbench.stats.samples import Samples
-from hrbench.stats.significance import ALPHA, Z
+from hrbench.stats.significance import ALPHA, Z, wilson
 
 PRIOR_CHANGES = 2
 """The weight of the prior against a run's own repeats, as a number of observed changes of grade."""
@@ -25,8 +25,8 @@ class Noise:
     p: float
     """How often a faithful rerun would be at least this far off."""
     basis: str
-    loops: float = 0
-    """How much the allowance for a reply at the cap widens that range, on the side where it adds more."""
+    reach: float = math.inf
+    """How far the true value may lie from ours. Rare loops, or a share near 0 or 100, widen this."""
 
 
 def measure_noise(estimator: Estimator, quantity: Quantity, published: float, runs: int = 1) -> Noise:
@@ -47,7 +47,7 @@ def _share_noise(estimator: Estimator, quantity: Quantity, published: float, run
     scale = 100 * (100 / estimator.baseline(quantity) if quantity.kind.form is Form.RELATIVE_GAIN else 1)
     gap = (estimator.value(quantity) - published) / scale
     cells = own if quantity.baseline is None else own + samples.cells(quantity, quantity.baseline)
-    variance, step, bases = 0.0, 0.0, set()
+    variance, step, own_reach, bases = 0.0, 0.0, 0.0, set()
     counted: list[tuple[float, float]] = []
     for cell in cells:
         values, sample = samples.values(cell, measure), samples.by_cell[cell]
@@ -70,12 +70,16 @@ def _share_noise(estimator: Estimator, quantity: Quantity, published: float, run
         if basis == "repeats":
             counted.append((generating, 2 * (changing * problems * (repeats - 1) + PRIOR_CHANGES)))
         bases.add(basis)
+        # A true share nearer 50% would have more noise than the pooled one, and may have given ours.
+        ends = wilson(ours := values.mean() / 100, problems * repeats * bound / changing)
+        own_reach = math.hypot(own_reach, max(abs(end - ours) for end in ends) / len(own))
     error = math.sqrt(variance) / len(own)
     # A noise that rests on a few counted changes is itself uncertain.
     rest = variance - sum(each for each, _ in counted)
     freedom = degrees_of_freedom([*counted, (rest, math.inf)]) if counted else math.inf
     p = 2 * Estimate(max(abs(gap) - step, 0), error, freedom).p_above_zero()
-    return Noise(Estimate(0, error, freedom).high(ALPHA / 2) * scale, p, ", ".join(sorted(bases)))
+    half_width = Estimate(0, error, freedom).high(ALPHA / 2)
+    return Noise(half_width * scale, p, ", ".join(sorted(bases)), max(half_width, own_reach) * scale)
 
 
 def _changing(samples: Samples, cell: Cell, measure: str, bound: float) -> tuple[float, str]:
@@ -137,6 +141,5 @@ def _token_noise(estimator: Estimator, quantity: Quantity, published: float, run
     )
     p = min(2 * estimate.p_above_zero(), 2 * (-estimate).p_above_zero(), 1)
     basis = ", ".join(sorted({"repeats" if part.repeats > 1 else BOUND for part in parts}))
-    half_width = Estimate(0, error, freedom).high(ALPHA / 2)
     reach = max(each.high(ALPHA / 2) - each.value for each in (estimate, -estimate))
-    return Noise(half_width, p, basis, loops=reach - half_width)
+    return Noise(Estimate(0, error, freedom).high(ALPHA / 2), p, basis, reach)

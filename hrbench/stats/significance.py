@@ -31,7 +31,7 @@ def holm_level(p_values: Collection[float], alpha: float) -> float:
     return alpha
 
 
-def wilson(share: float, problems: int) -> tuple[float, float]:
+def wilson(share: float, problems: float) -> tuple[float, float]:
     """Wilson's 95% interval of a share from 0 to 1."""
     centre = share * problems + Z**2 / 2
     half_width = Z * math.sqrt(share * (1 - share) * problems + Z**2 / 4)

@@ -137,7 +137,7 @@ def _measure(number: Number, estimator: Estimator) -> NumberVerdict:
     values = [observed, *(value for _, value in ends)]
     fitting = list(map(number.admits, values))
     unbounded = samples.bias(quantity) or not math.isfinite(sum(values))
-    reach = math.inf if unbounded or noise.half_width is None else noise.half_width + noise.loops
+    reach = math.inf if unbounded else noise.reach
     if ends:
         # The number can differ only if both extremes miss, and on the same side.
         one_side = number.value.distance(ends[0][1]) * number.value.distance(ends[1][1]) > 0

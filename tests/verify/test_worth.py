@@ -82,3 +82,9 @@ def test_repeats_are_advised_only_of_runs_that_sample(project, capsys, temperatu
     report = (project.folder / "results/mine/report.html").read_text()
     assert f'data-name="Unseen">{documents[0]["numbers"][0]["unseen"]:.1f} points<' in report
     assert documents[0]["summary"] in re.sub("<[^>]+>", "", report)
+
+
+def test_thirty_right_answers_do_not_rule_out_a_true_accuracy_of_ninety(verify):
+    numbers = "model,method,dataset,metric,value,repeats\nm,full_think,d,accuracy,100.0,64\n"
+    [number] = verify([run("full_think", 100, problems=30)], numbers)[1]["numbers"]
+    assert (number["verdict"], number["unseen"]) == ("reproduced", pytest.approx(11.35, abs=0.01))
