@@ -22,6 +22,7 @@ from hrbench.results.pack_file import Pack, is_pack, naming_pack, read_pack
 from hrbench.results.problem_sets import ProblemSet, problem_set
 from hrbench.results.problems import PROBLEMS, RUN, check_problems, edited_cells, read_problems_table
 from hrbench.results.references import choose_reference, read_sizes
+from hrbench.results.runs import RUNS
 from hrbench.results.stopping import STOPPING
 from hrbench.results.study_json import FILE_NAME, DatasetInfo, ResultsDescription, RunInfo, read_description
 from hrbench.results.summary import Summary, by_dataset, stand_in_rows
@@ -49,8 +50,8 @@ UNDESCRIBED = (
     "are stale, or were made with this study's settings at all."
 )
 SUMMARISED = (
-    "These results are a summary table, whose accuracies and token counts are taken as typed. Its other "
-    "columns are not checked. Their noise is the most that one run's means allow."
+    "These results are a summary table. Only its accuracies and token counts are checked, with the most "
+    "noise that one run can have. A run has all the selected problems, unless a column `problems` says less."
 )
 PARTS = ("problems", "limit")
 """The selectors that choose among a dataset's problems."""
@@ -196,6 +197,7 @@ def open_results(
     if not results.summary:
         return results
     sizes = {id: info.size for id, info in results.description.datasets.items()}
+    sizes |= {run.dataset: run.problems for run in results.description.runs if run.problems}
     caveats = [*results.caveats, Caveat("unchecked", SUMMARISED)]
     return replace(results, problems=stand_in_rows(results.summary, sizes), caveats=caveats)
 
@@ -208,6 +210,8 @@ def _read(path: Path, read_summary: Callable[[Path], Summary] | None) -> Results
         except InputError:
             if not (read_summary and path.is_file() and (summary := read_summary(path))):
                 raise
+            if path.name == RUNS and path.with_name(STOPPING).exists():
+                raise InputError(f"{path}: was settled, which biases its means. Give its folder.") from None
         return Results(check_problems(pd.DataFrame()), _summarised(summary, path), path, summary=summary)
     pack = read_pack(whole)
     with naming_pack(pack):

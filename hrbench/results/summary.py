@@ -53,9 +53,10 @@ def by_dataset(summary: Summary, names: Names, averaged: Sequence[str]) -> Summa
             for part in lacking:
                 value = min(max(rest, 0), most) / len(lacking)
                 part[measure] = replace(average, value=value, from_average=True)
-    for means in runs.values():
+    for cell, means in runs.items():
         if "accuracy" not in means:
-            raise InputError(f"{means['tokens'].origin}: gives tokens, but no accuracy of that run. Add it.")
+            given_in, run = means["tokens"].origin, " ".join(cell)
+            raise InputError(f"{given_in}: gives the tokens of {run}, but no accuracy of it. Add that.")
     return runs
 
 

@@ -111,7 +111,7 @@ def test_typed_averages_decide_a_claim_and_no_number_of_one_dataset(verify, tune
             "line 3: gives the accuracy of m a math500 again",
         ),
         (f"{HEAD}\nm,a,math500,70 to 80,10\n", "line 2: a result is one value"),
-        (f"{HEAD}\nm,a,math500,,10\n", "line 2: gives tokens, but no accuracy"),
+        (f"{HEAD}\nm,a,math500,,10\n", "line 2: gives the tokens of m a math500, but no accuracy"),
         (f"{HEAD},failed\nm,a,math500,80,10,3\n", "line 2: failed:"),
         (f"{HEAD},problems\nm,a,math500,80,10,many\n", "line 2: problems: 'many' is not valid"),
         ("model,method,MATH500,GPQA,Avg\nm,a,80.0,50.0,70.0\n", "is not the plain mean of math500, gpqa"),
@@ -141,3 +141,18 @@ def test_a_share_that_needs_rows_is_missing(verify):
     rows = "".join(f"qwen3.5-9b,{method},math500,50,10\n" for method in ("full_think", "no_think", "routing"))
     share = NUMBERS.replace("full_think,math500,accuracy", "routing,math500,solved_beyond_modes")
     assert verdicts(verify(f"{HEAD}\n{rows}", share)[1]) == ["missing"]
+
+
+def test_a_limit_says_how_many_problems_the_table_is_about(verify):
+    flags = "--models=qwen3.5-9b", "--methods=full_think", "--datasets=math500", "--limit=50"
+    [number] = verify(f"{HEAD}\nqwen3.5-9b,full_think,math500,80.0,\n", NUMBERS, *flags)[1]["numbers"]
+    assert (number["verdict"], number["partial"]) == ("inconclusive", True)
+    assert "other 450 problems" in number["reason"]
+
+
+def test_the_means_of_settled_results_are_not_taken_for_a_fixed_sample(verify, tmp_path):
+    (tmp_path / "stopping.json").write_text("{}")
+    (tmp_path / "runs.csv").write_text(table := f"{HEAD}\nqwen3.5-9b,full_think,math500,80.0,100\n")
+    with pytest.raises(InputError, match="was settled"):
+        load(tmp_path / "runs.csv")
+    assert verify(table, NUMBERS)[0] == 0
