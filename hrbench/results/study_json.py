@@ -193,8 +193,9 @@ class ResultsDescription:
 
     def is_greedy(self, cell: Cell) -> bool:
         """True if a run is known to have temperature 0, so that its repeats differ only by rounding."""
-        sampling = of_cell(self.settings, cell)["method"]["sampling"] if self.settings else {}
-        return bool(sampling.get("temperature") == 0)
+        if not self.settings:
+            return any(run.provenance.get("temperature") == 0 for run in self.runs if run.cell == cell)
+        return bool(of_cell(self.settings, cell)["method"]["sampling"].get("temperature") == 0)
 
     def cap(self, cell: Cell) -> float:
         """The most tokens that one reply of a run could have, or 0 if that was not recorded."""

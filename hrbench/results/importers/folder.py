@@ -195,6 +195,7 @@ def _run_info(evaluation: Evaluation, epoch: int, repeat: int, our_size: int | N
             "logs": [log.path.resolve().name for log in evaluation.logs],
             "scorer": evaluation.choice.scorer,
             "max_tokens": max(log.max_tokens or 0 for log in evaluation.logs) or None,
+            "temperature": 0 if all(log.greedy for log in evaluation.logs) else None,
             "incomplete": "; ".join(evaluation.faults) or None,
         },
     )

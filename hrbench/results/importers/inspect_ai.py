@@ -46,6 +46,7 @@ def read_log(path: Path) -> Log:
             shuffled=bool(dataset.get("shuffled") or config.get("sample_shuffle")),
             epochs=epochs,
             max_tokens=generation.get("max_tokens"),
+            greedy=generation.get("temperature") == 0,
             reported=_reported(header),
             faults=faults,
         )

@@ -74,6 +74,7 @@ def read_log(path: Path) -> Log:
             size=counts.get("original"),
             # The harness numbers the problems from 0, and only `--samples` leaves gaps.
             chosen=rows.keys() != set(map(str, range(len(rows)))),
+            greedy=(config.get("generation_kwargs") or {}).get("temperature") == 0,
             reported=reported,
             faults=faults,
             notes=list(_notes(first, has_results=bool(beside))),

@@ -65,6 +65,8 @@ class Log:
     shuffled: bool = False
     epochs: int = 1
     max_tokens: int | None = None
+    greedy: bool = False
+    """True if it records a temperature of 0."""
     reported: Mapping[str, float | None] = field(default_factory=dict)
     """The scorers in the tool's order, each with the mean that the tool gave, if it gave one."""
     faults: Sequence[str] = ()

@@ -312,3 +312,21 @@ def test_each_run_is_shown_with_the_prompt_and_the_gold_answer_of_its_own_log(im
         imported(inspect_log([own], method), "--method", method)
     answers = hrbench_json(capsys, "show", "out")[1]["answers"]
     assert {each["method"]: (each["question"], each["gold"]) for each in answers} == asked
+
+
+@pytest.mark.parametrize("temperature", [0, 0.7])
+@pytest.mark.parametrize("tool", ["inspect", "harness"])
+def test_repeats_are_not_advised_of_a_greedy_log(imported, verdicts, tool, temperature):
+    settings = {"temperature": temperature}
+    if tool == "inspect":
+        log = inspect_log([sample(id, question=f"{id}?") for id in range(20)], model_generate_config=settings)
+    else:
+        log = harness_log([{"question": f"{id}?"} for id in range(20)])
+        results = {"configs": {"t": {"generation_kwargs": settings}}, "n-samples": {"t": {"original": 20}}}
+        Path("results_2025-01-01T00-00-00.json").write_text(json.dumps(results))
+    imported(log, "--model", "m", "--method", "mine")
+    (number,) = verdicts("m,mine,t,accuracy,95.0")
+    assert ("Greedy" in number["reason"], "more repeats" in number["reason"]) == (
+        not temperature,
+        temperature > 0,
+    )
