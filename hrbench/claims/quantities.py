@@ -1,5 +1,6 @@
 """What can be published or claimed about a method: the metrics, and the runs that each is computed from."""
 
+import math
 from collections.abc import Callable, Sequence
 from dataclasses import dataclass, field
 from enum import Enum, auto
@@ -53,6 +54,12 @@ class Metric:
     def is_relative(self) -> bool:
         """True if the metric's tolerances and margins are relative percentages, not points."""
         return self.measure not in SHARES and self.form in (Form.LEVEL, Form.MULTIPLE)
+
+    def possible(self, value: float) -> float:
+        """The nearest value that the metric can have."""
+        floor = {Form.LEVEL: 0, Form.MULTIPLE: 0, Form.GAIN: -100}.get(self.form, -math.inf)
+        ceiling = math.inf if self.is_relative or self.form is Form.RELATIVE_GAIN else 100
+        return min(max(value, floor), ceiling)
 
 
 METRICS = {

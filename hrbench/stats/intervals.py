@@ -99,9 +99,7 @@ class Estimator:
             return 100 * low, 100 * high
         if not math.isfinite((estimate := self.estimate([(1.0, quantity)])).error):
             return None
-        floor = {Form.LEVEL: 0, Form.MULTIPLE: 0, Form.GAIN: -100}.get(kind.form, -math.inf)
-        ceiling = math.inf if kind.is_relative or kind.form is Form.RELATIVE_GAIN else 100
-        return max(estimate.low(ALPHA / 2), floor), min(estimate.high(ALPHA / 2), ceiling)
+        return kind.possible(estimate.low(ALPHA / 2)), kind.possible(estimate.high(ALPHA / 2))
 
     def extremes(self, terms: Sequence[Term]) -> list["Estimator"]:
         """Estimators in which failed problems make the sum lowest and highest. Empty if none failed."""

@@ -169,6 +169,9 @@ def _measured(
     most = max(each.high(level_against) for each in leaf.estimates)
     estimate, *ends = (threshold + sign * scale * each for each in (leaf.estimates[0].value, least, most))
     ends = [max(end, -100) if in_percent and math.isfinite(end) else end for end in ends]
+    possible = comparison.left[0][1].kind.possible
+    if len(comparison.terms) == 1 and math.isfinite(least) and possible(threshold) == threshold:
+        ends = list(map(possible, ends))
     verdict = leaf.verdict(level, level_against)
     right += comparison.constant
     return Measured(

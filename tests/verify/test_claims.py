@@ -316,3 +316,9 @@ def test_reading_claims_imports_no_numerical_library():
         "import sys, hrbench.claims.reading; sys.exit(bool({'numpy', 'pandas', 'scipy'} & set(sys.modules)))"
     )
     assert subprocess.run([sys.executable, "-c", code], check=False).returncode == 0
+
+
+def test_an_interval_has_only_values_that_its_metric_can_have(verify):
+    document = verify([run("routing", 100, problems=30)], claims=[ACCURACY | {"above": 95}])[1]
+    (comparison,) = document["claims"][0]["comparisons"]
+    assert comparison["low"] < 95 and comparison["high"] == 100
