@@ -85,7 +85,9 @@ def test_rare_escalations_seldom_decide_a_claim_that_lies_at_its_threshold(size)
 def test_loops_seldom_decide_a_tie_or_make_a_faithful_rerun_differ_after_one_pass(world):
     passes = Passes(LOOPING[world].tables(np.random.default_rng(0)))
     assert all(map(seldom_decided, passes.rates(TOKEN_FORMS, TRIALS).values()))
-    assert max(passes.differs(metric, 1000) for metric in ("tokens", "token_reduction")) <= 0.05
+    # Where loops are many, the rate nears its nominal 5%, and takes more trials to tell from it.
+    trials = 5000 if world == "500 problems, 10.0% loops" else 1000
+    assert max(passes.differs(metric, trials) for metric in ("tokens", "token_reduction")) <= 0.05
 
 
 @pytest.mark.parametrize("passes", [0.5, 3, 50])
