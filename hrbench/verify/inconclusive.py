@@ -17,6 +17,7 @@ from hrbench.verify.outcomes import ClaimJudge, ClaimOutcome
 POWER = 0.8
 """The chance with which the advised amount settles a claim, if the gaps are what they now seem."""
 MULTIPLES = np.geomspace(1.1, 100, 32).tolist()
+FAILED = "The failed problems could turn it either way. Answering them would settle it, and no repeats."
 GREEDY = "Greedy decoding (temperature 0) is no random draw, so no number of repeats would settle it."
 
 
@@ -40,7 +41,7 @@ def why_open(outcome: ClaimOutcome, cells: Sequence[Cell], judge: ClaimJudge, le
         if not all(math.isfinite(each.value) for each in unusable):
             return "A baseline is zero, so a ratio has no value. No number of repeats would settle it."
     if samples.failed(cells) and decided(outcome.supposing(lambda estimates: estimates[:1])):
-        return "The failed problems could turn it either way. Answering them would settle it, and no repeats."
+        return FAILED
     if cases_disagree(outcome, level, level_against):
         return "It holds in some of its cases and fails in others, so no number of repeats would settle it."
     cause = "The noise is too large to tell on which side of its threshold a gap lies."

@@ -14,7 +14,7 @@ from hrbench.stats.intervals import Estimator
 from hrbench.stats.noise import BOUND, Noise, measure_noise
 from hrbench.stats.samples import NEEDS_ROWS, Failures, Samples
 from hrbench.stats.significance import ALPHA, holm_level
-from hrbench.verify.inconclusive import GREEDY
+from hrbench.verify.inconclusive import FAILED, GREEDY
 
 Verdict = Literal["reproduced", "differs", "inconclusive", "missing"]
 SUSPECTS = ("cut_off", "unanswered", "escalated")
@@ -81,7 +81,7 @@ def _why_open(verdict: NumberVerdict, level: float, samples: Samples) -> str:
         rest = f"{total:,} problems" if math.isfinite(total := sum(left.values())) else "problems"
         return f"It rests on a part of the problems. It takes the other {rest} to reproduce it."
     if verdict.failed.answers and (verdict.within_tolerance or (noise and noise.p == 1)):
-        return "The failed problems could turn it either way. Answering them would settle it, and no repeats."
+        return FAILED
     if noise is None or noise.half_width is None:
         few = "There are too few problems to tell the noise. It takes more problems, and no repeats."
         return samples.why_unbounded([number.quantity]) or few

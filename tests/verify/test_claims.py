@@ -192,6 +192,7 @@ def test_two_runs_that_must_agree_are_decided_by_the_margin(verify, keys, claim,
     (found,) = verify(runs, claims=[ACCURACY | claim], settings=settings)[1]["claims"]
     assert found["verdict"] == verdict
     assert "same generations" in found["notes"][0]
+    assert all("(exactly)" in each["sentence"] for each in found["comparisons"])
 
 
 @pytest.mark.parametrize("scope", ["population", "benchmark"])

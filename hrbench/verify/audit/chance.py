@@ -1,7 +1,7 @@
 """The chance that one pass decides a claim, if the published values are the true ones.
 
-Published numbers come with no spread, so the spread is assumed. Passes are then simulated, and judged as
-`verify` judges them.
+Published numbers come with no spread, so the spread is assumed. Passes are then simulated, and judged at
+the levels of `verify`.
 """
 
 import math
@@ -27,7 +27,7 @@ LENGTH_SPREAD = 1.0
 BASIS = (
     "Chance is that `verify` decides the claim after one whole pass, if the published values are true. It "
     f"assumes that two runs' grades, and their lengths, correlate at {CORRELATION} over the problems, and "
-    "that the standard deviation of lengths equals their mean."
+    "that the standard deviation of lengths equals their mean. It leaves out the allowance for loops."
 )
 
 Source = tuple[str, str, tuple[str, str] | None]
