@@ -30,8 +30,9 @@ def ones(project, id, count):
 
 
 def as_twin(folder, **fields):
-    """The overrides of a model's manifest."""
-    return {"path": folder, "context": 4096, "memory_gb": None, "sampling": {"max_tokens": 48}} | fields
+    """The overrides of a model's manifest. Random weights write no reasoning, so modes are not checked."""
+    small = {"context": 4096, "memory_gb": None, "sampling": {"max_tokens": 48}}
+    return {"path": folder, "check_modes": False, **small, **fields}
 
 
 def small_recipe(processes, **optimiser):

@@ -69,7 +69,7 @@ def test_a_hosted_model_runs_beside_a_local_one_and_a_new_tolerance_only_verifie
         hold_to(5)
         project.hrbench("run", "--study=mine", "--cores=1")
     assert verdicts() == ["reproduced"]
-    before = {path: path.stat().st_mtime_ns for path in [results / "runs.csv", *results.glob("work/*/*/*")]}
+    before = {path: path.stat().st_mtime_ns for path in [results / "runs.csv", *results.glob("work/*/*@*/*")]}
     hold_to(1)
     project.hrbench("run", "--study=mine", "--cores=1")
     assert before == {path: path.stat().st_mtime_ns for path in before}

@@ -165,6 +165,7 @@ def test_each_trainer_takes_a_lora_step_on_a_real_model(project):
         context=128,
         end_tokens=["Ċ"],
         modes=modes,
+        check_modes=False,  # It has no mode that thinks.
         prompts=bare,
         sampling={"max_tokens": 24},
     )
