@@ -58,7 +58,7 @@ def review(verification: Verification, *, strict: bool = False) -> Section:
         )
         blocks.append(Section("Claims", [f"They are about {text.claims[0].about}.", table]))
     if text.numbers:
-        fields = [*KINDS, "metric", *FIGURES, "label", "confidence"]
+        fields = [*KINDS, "metric", *FIGURES, "unseen", "label", "confidence"]
         rows = [[*(getattr(row, name) for name in fields), list(row.notes)] for row in text.numbers]
         headings = [*("Verdict" if name == "label" else name.title() for name in fields), "Notes"]
         blocks.append(Section("Numbers", [NOISE, Table("", rows, headings)]))

@@ -106,9 +106,12 @@ def _summary(verification: Verification) -> Iterator[Note]:
     yield from notes("not_selected", _not_selected(verification))
     if (failed := samples.failures(samples.by_cell)).answers:
         yield Note(f"{failed}, with no score. See failures.csv.", "failed_problems")
+    checked = (
+        f"nothing checks {verification.unchecked:,}" if verification.unchecked else "something checks each"
+    )
     yield Note(
-        f"Coverage: nothing checks {verification.unchecked:,} of {counted(coverage.runs, 'run')} (repeats "
-        f"aside). The reference has a number of their own for {coverage.with_own_number:,}.",
+        f"Coverage: {checked} of {counted(coverage.runs, 'run')} (repeats aside). "
+        f"The reference has a number of their own for {coverage.with_own_number:,}.",
         "tally",
     )
     if any(each.partial and not samples.bias(each.number.quantity) for each in verification.numbers):

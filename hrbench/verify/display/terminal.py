@@ -11,7 +11,7 @@ NUMBERS_SHOWN = 6
 NOT_SELECTED_SHOWN = 3
 MISSING_SHOWN = 20
 SUBJECT = ("model", "method", "dataset", "metric", "confidence")
-FIGURES = ("published", "observed", "tolerance", "noise", "unseen")
+FIGURES = ("published", "observed", "tolerance", "noise")
 
 
 def run_tables(runs: Sequence[RunRow]) -> Iterator[Table]:
@@ -65,10 +65,13 @@ def _numbers(rows: Sequence[NumberRow]) -> Iterator[Block]:
             verdict_note(
                 row.verdict, f"{row.label} {sorted(map(marks.__getitem__, row.notes)) or ''}".strip()
             ),
+            row.unseen,
         ]
         for row in rows
     ]
-    yield Table(title, cells, [*map(str.title, names)], [*map(str.title, FIGURES)], ["Verdict"], "Number")
+    # On a narrow terminal the last column goes on in another table, so the verdict comes before it.
+    remarks = ["Verdict", "Unseen"]
+    yield Table(title, cells, [*map(str.title, names)], [*map(str.title, FIGURES)], remarks, "Number")
     yield from (*(f"[{index}] {note}" for note, index in marks.items()), *([""] if marks else []))
 
 
