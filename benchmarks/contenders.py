@@ -84,6 +84,7 @@ def smollm2(folder: Path, *, weights: bool) -> dict[str, Any]:
         "path": str(folder),
         "dtype": "float32",
         "modes": {"think": {"enable_thinking": True}, "no_think": {"enable_thinking": False}},
+        "check_modes": False,
         "prompts": {"plain": {"user": "{{ problem }}"}},
     }
 

@@ -21,10 +21,12 @@ def cap_fault(request: Request, generation: Generation) -> str | None:
             "OLLAMA_CONTEXT_LENGTH for Ollama), or lower sampling.max_tokens (judge.max_tokens for a judge)."
         )
     if _capped_tokens(request, generation) > cap + slack:
-        return (
-            f"wrote {tokens:,} tokens under a cap of {cap:,}, so it ignores the cap. Name the field that it "
-            "obeys in hosted.cap_field, or add that field to hosted.omit to run without a cap."
+        remedy = (
+            "Name the field that it obeys in hosted.cap_field, or add that field to hosted.omit for no cap."
+            if request.chat
+            else "Check that engine.url is vLLM itself, and no proxy that drops max_tokens."
         )
+        return f"wrote {tokens:,} tokens under a cap of {cap:,}, so it ignores the cap. {remedy}"
     return None
 
 
