@@ -1,6 +1,7 @@
 """Builds dataclasses from the JSON of a stored file, which may be damaged or a stranger's."""
 
 import json
+from collections.abc import Callable
 from functools import cache
 from typing import Any, TypeVar
 
@@ -11,10 +12,15 @@ T = TypeVar("T")
 _adapter: Any = cache(TypeAdapter)
 
 
-def as_record(kind: type[T], fields: object) -> T:
+def _encoded(fields: object) -> bytes:
+    # A reply may hold half a surrogate pair.
+    return json.dumps(fields, ensure_ascii=False).encode(errors="replace")
+
+
+def as_record(kind: type[T], fields: object, dumps: Callable[[object], bytes] = _encoded) -> T:
     """Raises a ValueError that names the first wrong field, and quotes nothing from the file."""
-    # Only from JSON does a strict check take a list for a tuple. A reply may hold half a surrogate pair.
-    text = json.dumps(fields, ensure_ascii=False).encode(errors="replace")
+    # Only from JSON does a strict check take a list for a tuple.
+    text = dumps(fields)
     try:
         record: T = _adapter(kind).validate_json(text, strict=True)
     except ValidationError as error:

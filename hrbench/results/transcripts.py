@@ -86,7 +86,7 @@ class Transcript:
     @classmethod
     def from_record(cls, record: dict[str, Any]) -> Self:
         text = record["calls"][-1]["text"] if record["text"] is None else record["text"]
-        transcript = as_record(cls, record | {"text": text})
+        transcript = as_record(cls, record | {"text": text}, orjson.dumps)
         if any(call.continues not in (None, *range(place)) for place, call in enumerate(transcript.calls)):
             raise ValueError("a call continues one that does not come before it")
         return transcript
