@@ -53,5 +53,7 @@ def is_unit(words: str) -> bool:
     """Whether the words only say what a number counts."""
     # "5 times a day" is a count, and "5 times as many" a product.
     said = re.sub(rf"\btimes(?= {LINK}\b|$)", "", words.lower())
+    # "5 more apples" answers "how many more", and "5 more than x" is another value.
+    said = re.sub(r"^(?:more|fewer) (?!.*\b(?:than|or)\b)", "", said)
     altered = DOUBT.search(said) or QUANTITY.search(said)
     return not words or bool(UNIT.fullmatch(words) and not altered)
