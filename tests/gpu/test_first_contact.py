@@ -130,6 +130,7 @@ def test_the_engine_was_vllm(done):
         assert {role["engine"] for role in run["provenance"]["weights"].values()} == {"vllm"}
 
 
+@needs_vllm
 @needs_gpu("vLLM inside GRPO")
 def test_grpo_samples_through_vllm(done):
     assert "sampling from vLLM" in how_trained(done, "pt_grpo")
