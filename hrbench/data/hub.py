@@ -30,9 +30,15 @@ def fetch(
     except (OSError, ValueError, httpx.HTTPError) as error:
         cause = _cause(error, kind, repository, revision)
         raise InputError(
-            f"{kind} {id}: cannot fetch {repository} from the hub. {cause} "
-            f"To use a local copy, set `path` in the {kind}'s manifest."
+            f"{kind} {id}: cannot fetch {repository} from the hub. {cause} {local_copy_advice(kind, id)}"
         ) from None
+
+
+def local_copy_advice(kind: Kind, id: str) -> str:
+    """The advice is an override, since a built-in study does not read a manifest in ./manifests."""
+    if "/" in id:
+        return "To use a local copy, give its folder in the place of the hub id."
+    return f"To use a local copy, add --set overrides.{kind}s.{id}.path=PATH."
 
 
 def _cause(error: BaseException, kind: Kind, repository: str, revision: str | None) -> str:

@@ -5,11 +5,9 @@ from typing import Any
 from urllib.parse import urlsplit
 
 from hrbench.base.digests import as_json, digest, file_digest
-from hrbench.data.hub import fetch
+from hrbench.data.hub import fetch, local_copy_advice
 from hrbench.data.spec import DatasetSpec, Download
 from hrbench.errors import InputError
-
-LOCAL_COPY = "To use a local copy, set `path` in the dataset's manifest."
 
 
 def dataset_files(spec: DatasetSpec) -> list[Path]:
@@ -77,6 +75,7 @@ def _retrieve(id: str, download: Download) -> Path:
     try:
         return Path(pooch.retrieve(download.url, download.sha256, path=pooch.os_cache("hrbench")))
     except OSError as error:
-        raise InputError(f"dataset {id}: cannot fetch {download.url}: {error}\n{LOCAL_COPY}") from None
+        advice = local_copy_advice("dataset", id)
+        raise InputError(f"dataset {id}: cannot fetch {download.url}: {error}\n{advice}") from None
     except ValueError as error:
         raise InputError(f"dataset {id}: download.sha256: {error}") from None

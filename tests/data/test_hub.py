@@ -100,7 +100,7 @@ def test_each_refusal_has_its_own_message(ask):
     *messages, torn = ask(*(f"dataset('us/{name}')" for name in (*FAULTS, "torn")))
     for message, (*_, expected) in zip(messages, FAULTS.values(), strict=True):
         assert expected in message
-        assert "set `path`" in message
+        assert re.search(r"--set overrides\.datasets\.\S+\.path=PATH", message)
     assert "The download broke off" in torn
 
 

@@ -1,6 +1,7 @@
 """Downloads from a web address, against a server on loopback."""
 
 import hashlib
+import re
 from http.server import BaseHTTPRequestHandler, ThreadingHTTPServer
 from threading import Thread
 
@@ -8,6 +9,8 @@ import pytest
 
 from hrbench.data.loading import load_problems
 from hrbench.errors import InputError
+from hrbench.study.selection import Selection
+from hrbench.study.study import Study
 
 ROWS = b'{"problem": "q", "answer": "7"}\n'
 
@@ -45,6 +48,16 @@ def test_a_download_with_another_digest_is_refused(spec, server):
         load_problems(spec(download={"url": f"{server.url}/rows.jsonl", "sha256": "0" * 64}))
 
 
-def test_a_failed_download_says_how_to_use_a_local_copy(spec, server):
-    with pytest.raises(InputError, match=r"(?s)404.*set `path`"):
-        load_problems(spec(download={"url": f"{server.url}/absent.jsonl"}))
+def test_a_failed_download_names_a_way_to_a_local_copy_that_works_in_a_built_in_study(project, server):
+    def math500(*settings):
+        gone = f"overrides.datasets.math500={{download: {{url: '{server.url}/absent.jsonl'}}}}"
+        settings = ("overrides.datasets.math500.hub=null", gone, *settings)
+        return Study(Selection("cards", set=settings)).datasets["math500"]
+
+    copy = project.folder / "copy.jsonl"
+    copy.write_text('{"unique_id": "1", "problem": "q", "answer": "7"}\n')
+    project.manifest("dataset", "math500", extends="math500", path=copy)
+    with pytest.raises(InputError, match="404") as refusal:
+        load_problems(math500())
+    advised = re.search(r"--set (\S+=)PATH", str(refusal.value))[1] + copy.name
+    assert math500(advised).path == math500("folders=[manifests]").path == copy
