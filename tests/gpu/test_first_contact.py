@@ -7,6 +7,7 @@ import json
 import os
 import re
 import signal
+from importlib.util import find_spec
 from types import SimpleNamespace
 
 import pytest
@@ -136,7 +137,16 @@ def test_grpo_samples_through_vllm(done):
     assert "sampling from vLLM" in how_trained(done, "pt_grpo")
 
 
-@needs_gpu("training on CUDA in bfloat16, with the linear-attention kernels")
-def test_training_uses_the_cards_and_the_fast_kernels(done):
-    assert f"{GPUS} x cuda" in how_trained(done, "pt_sft")
+@needs_gpu("training on CUDA in bfloat16")
+@pytest.mark.parametrize("method", TRAINED)
+def test_training_uses_the_cards(done, method):
+    assert f"{GPUS} x cuda" in how_trained(done, method)
+
+
+@pytest.mark.skipif(
+    not find_spec("vllm"), reason="not tried, for want of the extra `vllm`: training with its kernels"
+)
+@needs_gpu("training with the linear-attention kernels")
+def test_training_uses_the_fast_kernels(done):
+    finished(done, "pt_sft")
     assert "`flash-linear-attention` is not installed" not in done.log

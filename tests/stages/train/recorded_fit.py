@@ -3,6 +3,7 @@
 One start serves many trainings, since importing torch takes longer than any of them.
 """
 
+import os
 import sys
 from contextlib import ExitStack, nullcontext, suppress
 from pathlib import Path
@@ -88,7 +89,19 @@ def train(inputs, folder, variant):
     torch.save(record, folder / f"record{'' if record['first'] else '-other'}.pt")
 
 
+def share_the_card():
+    """NCCL refuses two processes on one card of one host, so each names its own host, reached by loopback."""
+    os.environ |= {"NCCL_HOSTID": os.environ["RANK"], "NCCL_SOCKET_IFNAME": "lo", "NCCL_NET": "Socket"}
+    barrier = torch.distributed.barrier
+    # accelerate would have the second process wait on the second card.
+    torch.distributed.barrier = lambda *group, device_ids=None, **more: barrier(
+        *group, device_ids=[0], **more
+    )
+
+
 if __name__ == "__main__":
+    if "RANK" in os.environ and torch.cuda.device_count() == 1:
+        share_the_card()
     study, *wanted = sys.argv[1:]
     jobs = Jobs(make_plan(Selection(study)))
     for method, variant in (each.split(":") for each in wanted):
