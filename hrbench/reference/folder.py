@@ -9,6 +9,7 @@ from pathlib import Path
 from hrbench.claims.quantities import Quantity
 from hrbench.claims.reading import Claim, read_claims
 from hrbench.errors import InputError, nearest
+from hrbench.reference.implications import Bound
 from hrbench.reference.table import Number, read_numbers
 from hrbench.results.names import Names
 from hrbench.results.references import CLAIMS, stated_files
@@ -57,7 +58,5 @@ def conflicts(numbers: Sequence[Number]) -> Iterator[tuple[Number, Number]]:
             stated[number.quantity].append(number)
     for values in stated.values():
         for first, second in itertools.combinations(values[:MOST_COMPARED], 2):
-            (low, high), (other_low, other_high) = first.value.bounds, second.value.bounds
-            are_apart = min(high, other_high) - max(low, other_low) < 1e-9
-            if are_apart and first.value.bounds != second.value.bounds:
+            if not Bound(*first.value.bounds, ()).overlaps(Bound(*second.value.bounds, ())):
                 yield first, second

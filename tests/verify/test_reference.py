@@ -157,6 +157,11 @@ def test_an_added_value_conflicts_only_if_rounding_cannot_reconcile_it(tmp_path)
     assert [(old.value.text, new.value.text) for old, new in found] == [("47.6", "47.7")]
 
 
+@pytest.mark.parametrize(("count", "found"), [("14 of 30", 0), ("15 of 30", 1)])
+def test_a_count_conflicts_only_with_a_value_that_it_does_not_round_to(tmp_path, count, found):
+    assert len(list(conflicts(read(tmp_path, f"Method,Acc\nPT-TF,46.7\nPT-TF,{count}\n", "m")))) == found
+
+
 def test_the_shipped_numbers_are_the_published_ones_that_can_be_cited(shared_data):
     with (shared_data / "published" / "numbers.csv").open() as file:
         rows = [row for row in csv.DictReader(file) if row["group"] != "Set-up"]
