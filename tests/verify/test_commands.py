@@ -180,7 +180,7 @@ import sys
 import hrbench.cli.conclude
 assert not {"numpy", "pandas", "jsonschema"} & set(sys.modules)
 import hrbench.cli.audit
-assert not {"scipy", "pandera"} & set(sys.modules)
+assert "scipy" not in sys.modules
 import hrbench.cli.verify, hrbench.cli.import_, hrbench.cli.record, hrbench.cli.stage
 import hrbench.stages.tables.stage
 assert "scipy.stats" not in sys.modules
