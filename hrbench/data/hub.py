@@ -1,6 +1,7 @@
 """Fetches a model's or a dataset's files from the Hugging Face hub, and says plainly why it could not."""
 
 from collections.abc import Sequence
+from contextlib import suppress
 from pathlib import Path
 from typing import Literal
 
@@ -34,6 +35,34 @@ def fetch(
         ) from None
 
 
+def cached(kind: Kind, repository: str, revision: str | None, files: Sequence[str]) -> Path | None:
+    """The folder that `fetch` would give, if the cache has all of the files. The network is never used."""
+    from huggingface_hub import snapshot_download
+
+    with suppress(OSError, ValueError):
+        folder = snapshot_download(
+            repository, repo_type=kind, revision=revision, allow_patterns=[*files], local_files_only=True
+        )
+        # The library sees what a folder lacks only if it has kept the repository's list of files.
+        if all(any(Path(folder).glob(pattern)) for pattern in files):
+            return Path(folder)
+    return None
+
+
+def gated_fault(kind: Kind, repository: str) -> str:
+    page = f"https://huggingface.co/{'datasets/' * (kind == 'dataset')}{repository}"
+    return f"It is gated. Accept its terms at {page}, then run `hf auth login` or set HF_TOKEN."
+
+
+def offline_fault(kind: Kind, repository: str, revision: str | None) -> str:
+    return f"HF_HUB_OFFLINE is set, and the cache lacks it. {_download_advice(kind, repository, revision)}"
+
+
+def _download_advice(kind: Kind, repository: str, revision: str | None) -> str:
+    command = f"hf download {repository} --repo-type {kind} --revision {revision or 'main'}"
+    return f"With a network, run `{command}` once."
+
+
 def local_copy_advice(kind: Kind, id: str) -> str:
     """The advice is an override, since a built-in study does not read a manifest in ./manifests."""
     if "/" in id:
@@ -50,11 +79,9 @@ def _cause(error: BaseException, kind: Kind, repository: str, revision: str | No
         error = error.__cause__
     repository_field, revision_field = FIELDS[kind]
     status = error.response.status_code if isinstance(error, errors.HfHubHTTPError) else None
-    download = f"`hf download {repository} --repo-type {kind} --revision {revision or 'main'}`"
     match error, status:
         case errors.GatedRepoError(), _:
-            page = f"https://huggingface.co/{'datasets/' * (kind == 'dataset')}{repository}"
-            return f"It is gated. Accept its terms at {page}, then run `hf auth login` or set HF_TOKEN."
+            return gated_fault(kind, repository)
         case errors.RepositoryNotFoundError(), _:
             return (
                 f"There is no such repository, or it is private. Check `{repository_field}` and your token."
@@ -74,11 +101,11 @@ def _cause(error: BaseException, kind: Kind, repository: str, revision: str | No
         case _, int(code) if code >= 500:
             return f"The hub has a fault of its own ({code}). Try again later."
         case errors.OfflineModeIsEnabled(), _:
-            return f"HF_HUB_OFFLINE is set, and the cache lacks it. With a network, run {download} once."
+            return offline_fault(kind, repository, revision)
         case httpx.ProxyError(), _:
             return f"The proxy failed ({error}). Check HTTPS_PROXY and NO_PROXY."
         case httpx.ConnectError() | httpx.ConnectTimeout(), _:
-            return f"The hub cannot be reached ({error}). With a network, run {download} once."
+            return f"The hub cannot be reached ({error}). {_download_advice(kind, repository, revision)}"
         case httpx.TransportError(), _:
             return "The download broke off. Run the same command again."
     return f"{str(error).rstrip('.')}."

@@ -5,7 +5,7 @@ from typing import Any
 from urllib.parse import urlsplit
 
 from hrbench.base.digests import as_json, digest, file_digest
-from hrbench.data.hub import fetch, local_copy_advice
+from hrbench.data.hub import cached, fetch, local_copy_advice
 from hrbench.data.spec import DatasetSpec, Download
 from hrbench.errors import InputError
 
@@ -25,11 +25,7 @@ def copy_at_hand(spec: DatasetSpec) -> Path | None:
     if spec.path:
         return spec.path if spec.path.exists() else None
     if spec.hub:
-        from huggingface_hub import try_to_load_from_cache
-
-        hub = spec.hub
-        found = try_to_load_from_cache(hub.repo, hub.files, revision=hub.commit, repo_type="dataset")
-        return Path(found) if isinstance(found, str) else None
+        return cached("dataset", spec.hub.repo, spec.hub.commit, [spec.hub.files])
     import pooch
 
     assert spec.download

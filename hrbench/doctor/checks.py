@@ -1,7 +1,6 @@
 """Lists all missing prerequisites at once, and the commands that work without them."""
 
 import asyncio
-import re
 import shlex
 from collections.abc import Iterator, Sequence
 from dataclasses import replace
@@ -60,8 +59,6 @@ def describe_lacks(plan: Plan, lacks: Sequence[Missing]) -> str:
         lines += ["", "Warnings", *warnings]
     if blocking:
         lines += ["", "These work here:", *(f"  {command}" for command in _alternatives(plan, blocking))]
-    if any(re.search(r"(?<![\w-])\w+=", line) for line in lines):
-        lines += ["", "Settings such as set=… follow `snakemake --config`; `hrbench` takes them as --set=…."]
     return "\n".join(lines)
 
 

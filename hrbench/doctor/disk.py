@@ -7,9 +7,10 @@ from pathlib import Path
 
 from rich.filesize import decimal
 
+from hrbench.doctor.generating import must_fetch_weights
 from hrbench.doctor.missing import Missing
 from hrbench.jobs.remaining import Remaining
-from hrbench.models.size import serving_gb, snapshots, weights_gb
+from hrbench.models.size import serving_gb, weights_gb
 from hrbench.study.footprint import Footprint
 
 BYTES_PER_TOKEN = 6
@@ -31,7 +32,7 @@ def disk_lacks(remaining: Remaining, models: Collection[str]) -> Iterator[Missin
             yield Missing(
                 "Disk",
                 f"{place} has {decimal(free)} free, and the work needs about {decimal(total)} ({parts}). "
-                "Move the store with store=DIR, and the downloads with HF_HOME.",
+                "Move the store with --store DIR, and the downloads with HF_HOME.",
             )
 
 
@@ -50,14 +51,8 @@ def _needs(remaining: Remaining, models: Collection[str]) -> Iterator[tuple[Path
     fewest = min((each.recipe.processes for each in footprints if each.unfinished_gb), default=1)
     at_once = max(1, remaining.plan.gpus // fewest)
     yield store, "checkpoints", sum(each.finished_gb for each in footprints) + sum(unfinished[:at_once])
-    fetched = [spec for id in models if (spec := study.models[id]).hub and not (spec.path or spec.hosted)]
-    if fetched and not study.engine.url:
+    if absent := [study.models[id] for id in models if must_fetch_weights(remaining, id)]:
         from huggingface_hub.constants import HF_HUB_CACHE
 
-        absent = [
-            spec
-            for spec in fetched
-            if not any(any(folder.glob("*.safetensors")) for folder in snapshots(spec))
-        ]
         # Quantised weights are smaller than their count of parameters suggests.
         yield Path(HF_HUB_CACHE), "weights", sum(min(weights_gb(spec), serving_gb(spec)) for spec in absent)

@@ -88,7 +88,7 @@ def _driver_fault() -> str | None:
         return None
     return (
         f"The NVIDIA driver is {version}, and CUDA {cuda} needs {DRIVERS[cuda]} or later. Upgrade it. "
-        "If NVIDIA's forward-compatibility package is installed, skip this check with doctor=false."
+        "If NVIDIA's forward-compatibility package is installed, run with --no-doctor."
     )
 
 
@@ -108,7 +108,7 @@ def _age_fault(spec: ModelSpec, capability: float, gpus: Sequence[Gpu]) -> str |
     remedy = ELSEWHERE
     if sum(gpu.can_compute(OLDEST_CAPABILITY) for gpu in gpus) >= spec.gpus > len(gpus) - len(old):
         remedy = (
-            f"float16 does not, but gives other replies: use set=overrides.models.{spec.id}.dtype=float16."
+            f"float16 does not, but gives other replies: use --set overrides.models.{spec.id}.dtype=float16."
         )
     return f"vLLM in {spec.dtype} needs {_capability(capability, old)}. {remedy}"
 
@@ -126,7 +126,7 @@ def _serving_fault(spec: ModelSpec, memory: ServerMemory, gpus: Sequence[Gpu]) -
         return f"{needs}, and other programs hold too much ({_free(gpus)}). {OCCUPIED}{remedy}"
     remedy = ELSEWHERE
     if count := next((count for count in (1, 2, 4, 8) if fits(count, gpus)), None):
-        remedy = f"It fits on {count}: use set=overrides.models.{spec.id}.gpus={count}."
+        remedy = f"It fits on {count}: use --set overrides.models.{spec.id}.gpus={count}."
     return f"{needs}, and there {_there(gpus)}. {remedy}"
 
 
@@ -136,8 +136,8 @@ def _count_fault(recipes: Sequence[Recipe], gpus: Sequence[Gpu]) -> str | None:
     remedy = ELSEWHERE
     if gpus:
         remedy = (
-            f"Use set=overrides.training.*.processes={len(gpus)}, which makes each step smaller and needs "
-            "more of each card, or a cluster (docs/clusters.md)."
+            f"Use --set 'overrides.training.*.processes={len(gpus)}', which makes each step smaller and "
+            "needs more of each card, or a cluster (docs/clusters.md)."
         )
     return f"Training needs {most} GPUs at once, and there {_there(gpus)}. {remedy}"
 

@@ -1,7 +1,11 @@
 """What loading and grading need: datasets, the judge's key and the sandbox."""
 
 from collections.abc import Iterator
+from functools import partial
 
+import huggingface_hub
+
+from hrbench.data.hub import gated_fault, local_copy_advice, offline_fault
 from hrbench.data.sources import copy_at_hand
 from hrbench.data.spec import DatasetSpec
 from hrbench.doctor.missing import Missing, retirement
@@ -10,24 +14,33 @@ from hrbench.graders.code.sandbox import sandbox_problem
 from hrbench.jobs.remaining import Remaining
 from hrbench.study.runs import distinct
 
-WITHOUT_JUDGE = "grade by the rules alone with judge=false; the report says so."
+WITHOUT_JUDGE = "grade by the rules alone with --judge=false; the report says so."
 
 
 def data_lacks(remaining: Remaining) -> Iterator[Missing]:
     for job in remaining.jobs.of("data"):
-        spec = remaining.plan.study.datasets[job.dataset]
-        if job.receipt.exists():
-            continue
-        if spec.path:
-            if not spec.path.exists():
-                yield Missing("Data", f"{spec.path} does not exist. Correct its `path`.", datasets=(spec.id,))
-        elif spec.hub and spec.hub.gated and not _within_reach(spec):
-            yield Missing(
-                "Data",
-                f"It is gated. Accept its terms at https://huggingface.co/datasets/{spec.hub.repo}, then run "
-                f"`hf auth login` or set HF_TOKEN; or use set=overrides.datasets.{spec.id}.path=FILE.",
-                datasets=(spec.id,),
-            )
+        if not job.receipt.exists():
+            yield from _source_lacks(remaining.plan.study.datasets[job.dataset])
+
+
+def _source_lacks(spec: DatasetSpec) -> Iterator[Missing]:
+    """Reports what is known without a network. The `data` job soon shows whether a download works."""
+    lack, advice = partial(Missing, "Data", datasets=(spec.id,)), local_copy_advice("dataset", spec.id)
+    if spec.path:
+        if not spec.path.exists():
+            yield lack(f"{spec.path} does not exist. Correct its `path`.")
+        return
+    is_offline = huggingface_hub.is_offline_mode()
+    is_locked = spec.hub and spec.hub.gated and not huggingface_hub.get_token()
+    if not (is_offline or is_locked) or copy_at_hand(spec):
+        return
+    if not spec.hub:
+        text = "It has yet to be downloaded. HF_HUB_OFFLINE does not forbid that, but it takes a network."
+        yield lack(f"{text} {advice}", blocks=False)
+        return
+    causes = [gated_fault("dataset", spec.hub.repo)] if is_locked else []
+    causes += [offline_fault("dataset", spec.hub.repo, spec.hub.commit)] if is_offline else []
+    yield lack(" ".join([*causes, advice]))
 
 
 def grading_lacks(remaining: Remaining, *, sandbox: bool) -> Iterator[Missing]:
@@ -44,7 +57,7 @@ def grading_lacks(remaining: Remaining, *, sandbox: bool) -> Iterator[Missing]:
             yield Missing("Keys", text, datasets=(spec.id,), blocks=needed)
         if needed:
             remedy = (
-                f"Name another judge with set=judge.model={host.successor or 'ID'}, or {WITHOUT_JUDGE} "
+                f"Name another judge with --set judge.model={host.successor or 'ID'}, or {WITHOUT_JUDGE} "
                 "Verdicts that are in the store stay usable."
             )
             yield from retirement(judge.model, remedy, datasets=(spec.id,))
@@ -53,10 +66,3 @@ def grading_lacks(remaining: Remaining, *, sandbox: bool) -> Iterator[Missing]:
     )
     if contained and sandbox and (fault := sandbox_problem()):
         yield Missing("Sandbox", fault, datasets=contained)
-
-
-def _within_reach(spec: DatasetSpec) -> bool:
-    """True if the dataset is cached or a hub token is set. The `data` job soon shows if it is valid."""
-    from huggingface_hub import get_token
-
-    return bool(copy_at_hand(spec) or get_token())

@@ -33,6 +33,6 @@ def retirement(
     else:
         text = (
             f"{spec.hosted.model} is reported to have retired on {day}. {remedy} "
-            f"If your host still serves it, use set=overrides.models.{spec.id}.hosted.retires=null."
+            f"If your host still serves it, use --set overrides.models.{spec.id}.hosted.retires=null."
         )
     yield Missing("Retirement", text, models, datasets, blocks=days <= 0)

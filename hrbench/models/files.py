@@ -1,6 +1,6 @@
 """What a model's small files say: its identity, its vocabulary and its chat template."""
 
-from collections.abc import Iterable, Mapping
+from collections.abc import Callable, Iterable, Mapping
 from dataclasses import dataclass, field
 from datetime import date
 from itertools import combinations
@@ -75,7 +75,9 @@ def open_model(spec: ModelSpec, store: Store) -> ModelFiles:
     own |= _token_ids(spec, tokenizer, filter(None, [special.get("eos_token")]))
     ends = own | _token_ids(spec, tokenizer, spec.end_tokens)
     added = spec.added_end_tokens and ends != own
-    edited = spec.path and sorted(own) != _first_seen(store.end_tokens_pin(weights), sorted(own))
+    # The digest of local weights does not cover the files that list their end tokens.
+    listing = {"end_ids": sorted(own)}
+    edited = spec.path and first_seen(store.end_tokens_pin(weights), lambda: listing) != listing
     vocabulary = Vocabulary(tokenizer, frozenset(ends))
     return ModelFiles(
         weights, deployment, vocabulary, template, {"end_ids": sorted(ends)} if added or edited else {}
@@ -103,16 +105,18 @@ def files_digest(folder: Path) -> str:
 
 
 def small_files(spec: ModelSpec, store: Store) -> Path:
-    """A model's folder. The hub's is at the commit that the store first saw, so later ones void nothing."""
+    """A model's folder, which for the hub's has only its small files for certain."""
     if spec.path:
         return spec.path
-    repository = str(spec.hub)
-    pin = store.revision_pin(f"{repository}@{spec.revision or 'main'}")
-    commit = read_settings(pin).get("commit") or spec.revision or pinned_commit(repository)
-    folder = fetch("model", spec.id, repository, commit, SMALL_FILES)
-    if not pin.exists():
-        write_json(pin, {"commit": folder.name})
+    folder = fetch("model", spec.id, str(spec.hub), commit_of(spec, store), SMALL_FILES)
+    first_seen(store.revision_pin(str(spec.hub), spec.revision), lambda: {"commit": folder.name})
     return folder
+
+
+def commit_of(spec: ModelSpec, store: Store) -> str | None:
+    """The revision to fetch. It is the commit that the store first saw, so that later ones void nothing."""
+    seen = read_settings(store.revision_pin(str(spec.hub), spec.revision)).get("commit")
+    return seen or spec.revision or pinned_commit(str(spec.hub))
 
 
 def _token_ids(spec: ModelSpec, tokenizer: Tokenizer, tokens: Iterable[str]) -> set[int]:
@@ -122,11 +126,11 @@ def _token_ids(spec: ModelSpec, tokenizer: Tokenizer, tokens: Iterable[str]) -> 
     return {id for id in ids.values() if id is not None}
 
 
-def _first_seen(pin: Path, end_ids: list[int]) -> object:
-    """The end tokens that the store first saw for local weights, whose digest does not cover them."""
+def first_seen(pin: Path, find: Callable[[], Mapping[str, Any]]) -> dict[str, Any]:
+    """What the store keeps in a pin. Only the first call finds it and writes it there."""
     if not pin.exists():
-        write_json(pin, {"end_ids": end_ids})
-    return read_settings(pin)["end_ids"]
+        write_json(pin, find())
+    return read_settings(pin)
 
 
 def read_settings(path: Path) -> dict[str, Any]:

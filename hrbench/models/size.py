@@ -42,15 +42,11 @@ def size_of(spec: ModelSpec) -> Size:
         return replace(size, vision_billions=_vision_billions(config.get("vision_config") or {}))
     if known := known_of(str(spec.hub)).get("size"):
         return Size(**known)
-    config = next(filter(None, map(read_config, snapshots(spec))), {})
-    return _size(spec.billion_parameters or 0, config)
-
-
-def snapshots(spec: ModelSpec) -> list[Path]:
-    """The folders of this machine's hub cache that hold any of a model's files."""
     from huggingface_hub.constants import HF_HUB_CACHE
 
-    return sorted(Path(HF_HUB_CACHE).glob(f"models--{str(spec.hub).replace('/', '--')}/snapshots/*"))
+    snapshots = Path(HF_HUB_CACHE).glob(f"models--{str(spec.hub).replace('/', '--')}/snapshots/*")
+    config = next(filter(None, map(read_config, sorted(snapshots))), {})
+    return _size(spec.billion_parameters or 0, config)
 
 
 def weights_gb(spec: ModelSpec) -> float:

@@ -51,8 +51,8 @@ class Store:
     def grades(self, dataset: str) -> Path:
         return self.root / "grades" / dataset
 
-    def revision_pin(self, repository: str) -> Path:
-        return self.root / "revisions" / f"{repository.replace('/', '--')}.json"
+    def revision_pin(self, repository: str, revision: str | None) -> Path:
+        return self.root / "revisions" / f"{repository}@{revision or 'main'}.json".replace("/", "--")
 
     def end_tokens_pin(self, weights: str) -> Path:
         return self.root / "revisions" / f"{digest(weights)[:16]}.json"

@@ -31,7 +31,7 @@ class Invocation(ExitStack):
         if folder.exists():
             self._claim()
 
-    def start(self, *, doctor: bool, cluster: bool = False, conda: bool = False) -> None:
+    def start(self, *, doctor: bool, cluster: bool = False, conda: bool = False, on_flags: str = "") -> None:
         plan = self._jobs.plan
         for model in plan.study.found.values():
             # A server that does not answer may be loading other weights than those of the stored replies.
@@ -47,7 +47,7 @@ class Invocation(ExitStack):
             with suppress(Unlisted):
                 check_weights(plan.study.models[id].hosted)
         if doctor:
-            check_machine(self._jobs, cluster=cluster, conda=conda)
+            check_machine(self._jobs, cluster=cluster, conda=conda, on_flags=on_flags)
         if not self._is_locked:
             self._claim()
         shutil.rmtree(plan.halts, ignore_errors=True)
@@ -72,11 +72,15 @@ class Invocation(ExitStack):
             job.receipt.unlink(missing_ok=True)
 
 
-def check_machine(jobs: Jobs, *, cluster: bool = False, conda: bool = False) -> None:
+def check_machine(jobs: Jobs, *, cluster: bool = False, conda: bool = False, on_flags: str = "") -> None:
+    """`on_flags` says how to give a remedy's flags, if the user's command is not `hrbench`."""
     from hrbench.doctor.checks import describe_lacks, examine
 
     lacks = examine(jobs, cluster=cluster, conda=conda)
+    text = describe_lacks(jobs.plan, lacks)
+    if on_flags and any(" --" in lack.text for lack in lacks):
+        text += f"\n\n{on_flags}"
     if any(lack.blocks for lack in lacks):
-        raise InputError(describe_lacks(jobs.plan, lacks))
+        raise InputError(text)
     if lacks:
-        print(f"hrbench: {describe_lacks(jobs.plan, lacks)}\n", file=sys.stderr)
+        print(f"hrbench: {text}\n", file=sys.stderr)

@@ -28,6 +28,7 @@ FAULTS = {
 CLIENT = """
 import sys, time
 from pathlib import Path
+from hrbench.data.hub import cached, fetch
 from hrbench.data.sources import dataset_files
 from hrbench.data.spec import DatasetSpec, Hub
 from hrbench.errors import InputError
@@ -94,6 +95,12 @@ def ask(hub, project):
 def test_only_the_named_file_is_fetched(ask, hub):
     assert ask("dataset('us/open').read_text()")[0] == ROWS.strip()
     assert not any(path.endswith("/big") for path in hub.bodies)
+
+
+def test_a_download_that_lacks_one_of_its_files_is_not_cached(ask):
+    whole = "cached('model', 'us/open', None, ['*.json*']) is not None"
+    fetches = (f"fetch('model', 'm', 'us/open', None, ['{name}'])" for name in ("config.json", "test.jsonl"))
+    assert ask(*(each for fetch in fetches for each in (fetch, whole)))[1::2] == ["False", "True"]
 
 
 def test_each_refusal_has_its_own_message(ask):

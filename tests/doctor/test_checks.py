@@ -13,6 +13,7 @@ from hrbench.cli.main import main
 from hrbench.doctor.checks import describe_lacks, examine
 from hrbench.doctor.missing import Missing
 from hrbench.engines.devices import claim_gpus
+from hrbench.manifests.repositories import pinned_commit
 from tests.chat_server import MODES, ChatServer, says
 from tests.gpus import pretend_gpus, program
 from tests.in_process import jobs_of, quiz, run_stages
@@ -28,6 +29,7 @@ def bare_machine(project, monkeypatch):
     monkeypatch.setattr("sysconfig.get_path", lambda name: "")
     for name in ("HF_HUB_CACHE", "HF_TOKEN_PATH"):
         monkeypatch.setattr(f"huggingface_hub.constants.{name}", str(project.folder / name))
+    monkeypatch.setattr("huggingface_hub.constants.HF_HUB_OFFLINE", False)
     for name in KEYS:
         monkeypatch.delenv(name, raising=False)
     monkeypatch.setattr("shutil.disk_usage", lambda path: SimpleNamespace(free=1e12))
@@ -54,7 +56,7 @@ def test_half_precision_on_a_cpu_gets_a_warning_whose_remedy_ends_it():
         return [lack.text for lack in examine(jobs) if lack.topic == "Speed" and not lack.blocks]
 
     [warning] = warnings()
-    assert warnings(set=re.search(r"set=(\S+)\.$", warning)[1]) == []
+    assert warnings(set=re.search(r"--set (\S+)\.$", warning)[1]) == []
 
 
 def test_everything_that_is_missing_is_listed_at_once(monkeypatch):
@@ -104,7 +106,7 @@ def test_gpus_that_are_too_small_get_a_remedy_that_works(project, monkeypatch):
     pretend_gpus(project.folder, monkeypatch, 40, 40, 40, 40)
     selection = {"models": "seed-oss-36b,gpt-oss-20b", "datasets": "math500"}
     (lack,) = (lack for lack in examine(paper(**selection)) if lack.topic == "GPUs")
-    remedy = lack.text.rpartition("set=")[2].removesuffix(".")
+    remedy = lack.text.rpartition("--set ")[2].removesuffix(".")
     assert remedy == "overrides.models.seed-oss-36b.gpus=4"
     mended = paper(**selection, set=remedy)
     assert "GPUs" not in {lack.topic for lack in examine(mended)}
@@ -192,8 +194,8 @@ def test_a_card_that_our_own_job_fills_is_only_waited_for(doctor):
 def test_a_card_without_bfloat16_gets_a_remedy_only_if_it_works(doctor):
     status, said = doctor(48, capabilities=[7.5])
     assert (status, "compute capability 8.0 or more, and Made-up GPU has 7.5" in said) == (2, True)
-    remedy = re.search(r"set=\S+float16", said)[0]
-    assert doctor(flags=[f"--{remedy}"])[0] == doctor(flags=["--set=engine.arguments=[--dtype=half]"])[0] == 0
+    remedy = re.search(r"--set \S+float16", said)[0]
+    assert doctor(flags=remedy.split())[0] == doctor(flags=["--set=engine.arguments=[--dtype=half]"])[0] == 0
     status, said = doctor(32, capabilities=[7.0])
     assert (status, remedy in said) == (2, False)
 
@@ -216,6 +218,57 @@ def test_a_gpu_needs_a_c_compiler_and_the_headers_of_vllms_python(doctor, projec
     assert doctor()[0] == 0
 
 
+def cached(project, kind, repository, *names):
+    folder = project.folder / "HF_HUB_CACHE" / f"{kind}s--{repository.replace('/', '--')}"
+    for name in names:
+        path = folder / "snapshots" / (pinned_commit(repository) or "a" * 40) / name
+        path.parent.mkdir(parents=True, exist_ok=True)
+        path.write_text("{}")
+
+
+def test_offline_what_the_hubs_cache_lacks_is_named_with_its_download(doctor, project, monkeypatch):
+    assert doctor(80)[0] == 0
+    monkeypatch.setattr("huggingface_hub.constants.HF_HUB_OFFLINE", True)
+    for id, kind, repository, name in (
+        ("math500", "dataset", "HuggingFaceH4/MATH-500", "test.jsonl"),
+        ("qwen3.5-9b", "model", "Qwen/Qwen3.5-9B", "tokenizer.json"),
+        ("qwen3.5-9b", "model", "Qwen/Qwen3.5-9B", "model.safetensors-00001-of-00004.safetensors"),
+    ):
+        status, said = doctor()
+        download = f"hf download {repository} --repo-type {kind} --revision {pinned_commit(repository)}"
+        assert status == 2
+        assert re.search(rf"- {id}: HF_HUB_OFFLINE is set.*`{download}`", said)
+        cached(project, kind, repository, name)
+    assert doctor()[0] == 0
+    assert not (project.folder / "results").exists()
+
+
+def test_offline_a_model_on_a_running_server_needs_only_its_small_files(doctor, project, monkeypatch):
+    monkeypatch.setattr("huggingface_hub.constants.HF_HUB_OFFLINE", True)
+    cached(project, "dataset", "HuggingFaceH4/MATH-500", "test.jsonl")
+    served = ["--set=engine.url=http://127.0.0.1:1/v1"]
+    assert doctor(flags=served)[0] == 2
+    cached(project, "model", "Qwen/Qwen3.5-9B", "tokenizer.json")
+    assert doctor(flags=served)[0] == 0
+    assert "qwen3.5-9b: HF_HUB_OFFLINE is set" in doctor(flags=["--engine=transformers"])[1]
+
+
+def test_offline_a_dataset_at_a_web_address_gets_a_warning(project, monkeypatch):
+    project.manifest("dataset", "web", domain="math", download={"url": "http://127.0.0.1:1/test.jsonl"})
+    project.study(["no_think"], datasets=["web"])
+    monkeypatch.setattr("huggingface_hub.constants.HF_HUB_OFFLINE", True)
+    assert [(lack.datasets, lack.blocks) for lack in examine(jobs_of())] == [(("web",), False)]
+
+
+def test_a_gated_dataset_of_several_files_needs_no_token_once_it_is_cached(project):
+    hub = {"repo": "us/gated", "files": "data/*.jsonl", "revision": "a" * 40, "gated": True}
+    project.manifest("dataset", "gated", domain="math", hub=hub)
+    project.study(["no_think"], datasets=["gated"])
+    assert found(jobs_of()) == {("Data", "gated")}
+    cached(project, "dataset", "us/gated", "data/0.jsonl")
+    assert found(jobs_of()) == set()
+
+
 def test_a_retiring_judge_is_a_warning_until_its_day_and_then_stops_the_run(monkeypatch, capsys):
     for name in KEYS:
         monkeypatch.setenv(name, "not-a-real-key")
@@ -224,11 +277,25 @@ def test_a_retiring_judge_is_a_warning_until_its_day_and_then_stops_the_run(monk
     assert "gpt-4o-2024-11-20 is reported to retire on 2027-01-14, in 19 days" in capsys.readouterr().out
     on_day(monkeypatch, "2027-01-14")
     assert main(command) == 2
-    remedies = re.findall(r"set=\w[\w.=-]*\w", capsys.readouterr().out)
-    assert remedies == ["set=judge.model=gpt-6-luna", "set=overrides.models.gpt-4o.hosted.retires=null"]
-    for remedy in (*remedies, "judge=false", "set=overrides.models.gpt-4o.hosted.model=another"):
-        assert main([*command, f"--{remedy}"]) == 0
+    remedies = re.findall(r"--set \w[\w.=-]*\w", said := capsys.readouterr().out)
+    assert remedies == ["--set judge.model=gpt-6-luna", "--set overrides.models.gpt-4o.hosted.retires=null"]
+    assert "--judge=false" in said and "--config" not in said
+    for remedy in (*remedies, "--judge=false", "--set overrides.models.gpt-4o.hosted.model=another"):
+        assert main([*command, *remedy.split()]) == 0
         assert "retire" not in capsys.readouterr().out
+
+
+def test_only_snakemake_says_how_it_takes_the_flags_of_a_remedy(project):
+    quiz(project)
+    hosted = {"url": "http://127.0.0.1:1/v1", "model": "old", "retires": "2020-01-01"}
+    project.manifest("model", "mine", hosted=hosted, modes=MODES)
+    project.study(["no_think"], model="mine", datasets=["quiz"])
+    own, snakemakes = (
+        project.hrbench("run", "--study=mine", *words, status=2).stderr for words in ([], ["--", "--quiet"])
+    )
+    assert all("--set overrides.models.mine.hosted.retires=null" in said for said in (own, snakemakes))
+    assert "--config" not in own
+    assert "after --config: `--set X` as set=X" in snakemakes
 
 
 def test_what_a_retired_judge_has_graded_needs_nothing(project, monkeypatch):

@@ -60,6 +60,7 @@ ENVIRONMENT = str(Path(workflow.basedir) / "workflow" / "envs" / "sandbox.yaml")
 HRBENCH = [sys.executable, "-P", "-m", "hrbench"]
 # Every job of a stage is one call, whose progress goes to the terminal and to its log.
 JOB_COMMAND = "{params.command:q} --job={wildcards.job:q} --threads={threads} 2>&1 | tee {log:q} >&2"
+FLAGS = "Snakemake takes hrbench's flags after --config: `--set X` as set=X, and --no-doctor as doctor=false."
 
 GPUS = len(visible_gpus()) if workflow.is_main_process else 0
 
@@ -93,15 +94,14 @@ def on_cluster():
 
 def start():
     deployed = DeploymentMethod.CONDA in workflow.deployment_settings.deployment_method
+    doctor, cluster = PLAN.selection.doctor, on_cluster()
     with plain_errors():
-        INVOCATION.start(
-            doctor=PLAN.selection.doctor, cluster=on_cluster(), conda=deployed
-        )
+        INVOCATION.start(doctor=doctor, cluster=cluster, conda=deployed, on_flags=FLAGS)
     INVOCATION.publish()
-    if not on_cluster():
+    if not cluster:
         hold_jobs()
     # A job that finds no free GPU would wait for one, and keep its cores from others.
-    if GPUS and not on_cluster() and "gpu" not in workflow.global_resources:
+    if GPUS and not cluster and "gpu" not in workflow.global_resources:
         workflow.register_resource("gpu", max(GPUS, *(job.gpus for job in JOBS.of())))
 
 

@@ -23,7 +23,7 @@ def find_vllm() -> str | None:
 
 
 def lacking_vllm() -> str | None:
-    remedies = "name a running server with set=engine.url=URL, or use engine=transformers"
+    remedies = "name a running server with --set engine.url=URL, or use --engine=transformers"
     return None if find_vllm() else f"vLLM is not installed. Run `{install_command('vllm')}`, {remedies}."
 
 
