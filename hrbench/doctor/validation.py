@@ -3,7 +3,7 @@
 from pathlib import Path
 
 from hrbench.jobs.graph import Jobs
-from hrbench.manifests.catalog import Catalog, read_fields
+from hrbench.manifests.catalog import Catalog, folder_of, read_fields
 from hrbench.models.prompts import Prompt
 from hrbench.models.spec import ModelSpec
 from hrbench.strategies.spec import MethodSpec
@@ -23,7 +23,7 @@ def validate(path: Path) -> None:
         for switch in study.switches:
             Study(Selection(name, switch=(switch,)), study.snapshot)
         return
-    catalog = Catalog.around(path)
+    catalog = Catalog([folder_of(path)])
     manifest = catalog.load(kind, name, name)
     match kind:
         case "prompt":

@@ -52,36 +52,27 @@ class Catalog:
     """Manifest folders in the order they are searched, with the built-in one last."""
 
     def __init__(self, folders: Sequence[Path] = (), snapshot: Snapshot | None = None) -> None:
-        self._snapshot = snapshot or Snapshot()
-        self._folders = list(dict.fromkeys([*folders, MANIFESTS]))
+        self.snapshot = snapshot or Snapshot()
+        self.folders = list(dict.fromkeys([*folders, MANIFESTS]))
         self._added: dict[tuple[str, str], Path] = {}
-
-    @classmethod
-    def around(cls, *files: Path, first: Sequence[Path] = (), snapshot: Snapshot | None = None) -> "Catalog":
-        """The catalog that searches the folders of these files before the built-in manifests."""
-        parents = [file.resolve().parent for file in files]
-        return cls(
-            [*first, *(parent.parent if parent.name in FOLDERS.values() else parent for parent in parents)],
-            snapshot,
-        )
 
     def add(self, kind: str, id: str, path: Path, fields: Mapping[str, Any] | None = None) -> None:
         """Gives an id to the manifest at a path, or to `fields` that were found for what is there."""
         self._added[kind, id] = path
         if fields:
-            self._snapshot.fields[str(path)] = fields
+            self.snapshot.fields[str(path)] = fields
 
     def ids(self, kind: str) -> list[str]:
-        return sorted({path.stem for folder in self._folders for path in _files(folder / FOLDERS[kind])})
+        return sorted({path.stem for folder in self.folders for path in _files(folder / FOLDERS[kind])})
 
     def find(self, kind: str, name: str, asker: str, extender: Path | None = None) -> Path:
         """Finds a manifest by id or path. `asker` is the field or flag that named it, for errors."""
         if not extender and (kind, name) in self._added:
             return self._added[kind, name]
-        question = " ".join(map(str, [kind, name, extender, *self._folders]))
-        if question not in self._snapshot.paths:
-            self._snapshot.paths[question] = str(self._search(kind, name, asker, extender))
-        return Path(self._snapshot.paths[question])
+        question = " ".join(map(str, [kind, name, extender, *self.folders]))
+        if question not in self.snapshot.paths:
+            self.snapshot.paths[question] = str(self._search(kind, name, asker, extender))
+        return Path(self.snapshot.paths[question])
 
     def _search(self, kind: str, name: str, asker: str, extender: Path | None) -> Path:
         if name.lower().endswith(SUFFIXES) or "/" in name:
@@ -89,10 +80,7 @@ class Catalog:
             if not path.is_file():
                 raise InputError(f"{asker}: there is no file {path}.")
             return path
-        paths = [
-            folder / FOLDERS[kind] / f"{name}{suffix}" for folder in self._folders for suffix in SUFFIXES
-        ]
-        if found := [path.resolve() for path in paths if path.is_file()]:
+        if found := files_called(name, kind, self.folders):
             # A manifest may extend the built-in one of its own name.
             return next((path for path in found if path != extender), found[0])
         raise InputError(f"{asker}: no {kind} is called '{name}'. {nearest(name, self.ids(kind))}")
@@ -104,9 +92,9 @@ class Catalog:
             raise InputError(
                 f"{extenders[0]}: extends: a chain of more than {MAX_EXTENDS} manifests. Shorten it."
             )
-        if str(path) not in self._snapshot.fields:
-            self._snapshot.fields[str(path)] = read_fields(path)
-        fields = self._snapshot.fields[str(path)]
+        if str(path) not in self.snapshot.fields:
+            self.snapshot.fields[str(path)] = read_fields(path)
+        fields = self.snapshot.fields[str(path)]
         if fields["kind"] != kind:
             raise InputError(f"{path}: kind: is '{fields['kind']}', where a {kind} is needed.")
         layer = Layer(str(path), anchor_paths(fields, path.parent))
@@ -139,6 +127,17 @@ def read_fields(path: Path) -> Mapping[str, Any]:
         fault = f"{kind!r} is not valid" if "kind" in fields else "missing"
         raise InputError(f"{path}: kind: {fault}. {nearest(str(kind), FOLDERS)}")
     return fields
+
+
+def folder_of(file: Path) -> Path:
+    """The folder that is searched for what a manifest names: the one above that of its kind, or its own."""
+    parent = file.resolve().parent
+    return parent.parent if parent.name in FOLDERS.values() else parent
+
+
+def files_called(id: str, kind: str, folders: Sequence[Path]) -> list[Path]:
+    paths = (folder / FOLDERS[kind] / f"{id}{suffix}" for folder in folders for suffix in SUFFIXES)
+    return [path.resolve() for path in paths if path.is_file()]
 
 
 def manifest_files(folder: Path) -> list[Path]:

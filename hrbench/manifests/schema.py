@@ -7,14 +7,14 @@ from functools import cache
 from typing import Any
 
 from jsonschema import Draft202012Validator, ValidationError, validators
-from jsonschema.protocols import Validator
-from referencing import Registry, Resource
+from referencing import Registry
 from referencing.jsonschema import DRAFT202012
 
 from hrbench.base.paths import SCHEMAS
 from hrbench.errors import InputError, nearest
 from hrbench.manifests.merging import Location
 
+SUFFIX = ".schema.json"
 FAULTS_SHOWN = 20
 
 # JSON Schema takes 2.0 and 1e3 for integers, and Python's range() and slices do not.
@@ -34,7 +34,7 @@ _TYPES = {
 
 @cache
 def load_schema(name: str) -> dict[str, Any]:
-    schema: dict[str, Any] = json.loads((SCHEMAS / f"{name}.schema.json").read_text(encoding="utf-8"))
+    schema: dict[str, Any] = json.loads((SCHEMAS / (name + SUFFIX)).read_text(encoding="utf-8"))
     # With `$schema` present, jsonschema would go back to its stock validator on following a $ref.
     del schema["$schema"]
     return schema
@@ -44,7 +44,7 @@ def check(data: Any, schema: str, origin: str | Callable[[Location], str]) -> No
     """Raise one error that lists every fault. `origin` names the file, or gives it for each field."""
     faults = [
         f"{origin(location) if callable(origin) else origin}: {dotted(location)}: {message}"
-        for error in _validator(schema).iter_errors(data)
+        for error in _Validator({"$ref": schema + SUFFIX}, registry=_registry()).iter_errors(data)
         for location, message in _explain(error)
     ]
     if faults := list(dict.fromkeys(faults)):
@@ -58,13 +58,11 @@ def dotted(location: Iterable[str | int]) -> str:
 
 
 @cache
-def _validator(name: str) -> Validator:
-    def retrieve(uri: str) -> Resource[Any]:
-        return DRAFT202012.create_resource(load_schema(uri.removesuffix(".schema.json")))
-
-    registry: Registry[Any] = Registry(retrieve=retrieve)  # type: ignore[call-arg]
-    validator: Validator = _Validator(load_schema(name), registry=registry)
-    return validator
+def _registry() -> Registry[Any]:
+    """All the schemas, indexed once. Otherwise each $ref to another file would index that file again."""
+    names = (path.name.removesuffix(SUFFIX) for path in SCHEMAS.glob(f"*{SUFFIX}"))
+    resources = ((name + SUFFIX, DRAFT202012.create_resource(load_schema(name))) for name in names)
+    return Registry().with_resources(resources).crawl()
 
 
 def _explain(error: ValidationError) -> Iterator[tuple[Location, str]]:

@@ -36,7 +36,6 @@ class MethodSpec:
     citation: str | None = field(default=None, compare=False)
     fidelity: str | None = field(default=None, compare=False)
     differs: str | None = field(default=None, compare=False)
-    trained_from: str | None = field(default=None, compare=False)
 
     @classmethod
     def from_manifest(cls, manifest: Manifest, given: Strategy | None = None) -> Self:
@@ -64,7 +63,7 @@ class MethodSpec:
             name=fields.get("name", manifest.id),
             about=fields.get("description", ""),
             family=fields["family"],
-            **{name: fields.get(name) for name in ("citation", "fidelity", "differs", "trained_from")},
+            **{name: fields.get(name) for name in ("citation", "fidelity", "differs")},
         )
 
     @property

@@ -7,38 +7,14 @@ from pathlib import Path
 from typing import Any
 
 from hrbench.errors import InputError, nearest
-from hrbench.manifests.catalog import Catalog, Manifest, Snapshot, checked
+from hrbench.manifests.catalog import Manifest
 from hrbench.manifests.merging import Layer, anchor_paths, merge, patch
 from hrbench.manifests.reading import MAX_DEPTH, TOO_DEEP, parse_yaml
 from hrbench.models.modes import Mode
 from hrbench.models.spec import ModelSpec
 from hrbench.study.runs import Scope
-from hrbench.study.selection import Selection
 
 EVERY = "*"
-
-
-def read_study(selection: Selection, snapshot: Snapshot) -> tuple[Manifest, Catalog]:
-    """The study's manifest with its overrides and switches, and the catalog of those that it names."""
-    here = Path("manifests").resolve()
-    path = Catalog([here], snapshot).find("study", selection.study, "study")
-    changes = [command_line_layer(setting) for setting in selection.set]
-    manifest = Catalog.around(path, snapshot=snapshot).load("study", str(path), "study", changes)
-    files = [layer for layer in manifest.layers if layer not in changes]
-    layers = [*files, Layer("switch", {"switched_on": list(selection.switch)}), *changes]
-    if any(layer.fields.get("switched_on") for layer in layers):
-        manifest = checked("study", manifest.id, switched(manifest, layers))
-    fields = manifest.fields
-    folders = [Path(folder) for folder in fields.get("folders", ())]
-    for folder in folders:
-        if not folder.is_dir():
-            raise manifest.fault("folders", message=f"there is no folder {folder}.")
-    # The folders of the studies that it extends are searched too, the nearest first.
-    return manifest, Catalog.around(
-        *(Path(layer.origin) for layer in reversed(files)),
-        first=[*folders, *([here] if fields.get("runs_from_selectors") else [])],
-        snapshot=snapshot,
-    )
 
 
 def command_line_layer(setting: str) -> Layer:

@@ -9,6 +9,7 @@ from typing import Any, Self
 from hrbench.manifests.catalog import Manifest
 from hrbench.manifests.method_names import MethodName, base_of
 
+AXES = {"models": "model", "methods": "method", "datasets": "dataset"}
 MAX_RUNS = 20_000
 
 
@@ -38,7 +39,7 @@ class Scope:
 
     @classmethod
     def from_fields(cls, fields: Mapping[str, Any]) -> Self:
-        return cls(*(tuple(fields.get(axis, ())) for axis in ("models", "methods", "datasets")))
+        return cls(*(tuple(fields.get(axis, ())) for axis in AXES))
 
     def __contains__(self, run: Run) -> bool:
         method = run.method if run.method in self.methods else base_of(run.method)

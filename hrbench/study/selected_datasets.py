@@ -5,9 +5,10 @@ from collections.abc import Sequence
 
 from hrbench.data.usual_columns import guess_manifest
 from hrbench.errors import InputError
-from hrbench.manifests.catalog import SUFFIXES, Catalog, Manifest, Snapshot
+from hrbench.manifests.catalog import SUFFIXES
 from hrbench.manifests.merging import located, merge
 from hrbench.study.overrides import patches
+from hrbench.study.study_catalog import StudyCatalog
 
 
 def is_path(name: str) -> bool:
@@ -15,10 +16,10 @@ def is_path(name: str) -> bool:
     return bool(re.search(r"/|\.\D", name))
 
 
-def dataset_paths(study: Manifest, names: Sequence[str], catalog: Catalog, read: Snapshot) -> dict[str, str]:
+def dataset_paths(catalog: StudyCatalog, names: Sequence[str]) -> dict[str, str]:
     """Each path among the names, by the id that it gets. The manifests of files are put in the snapshot."""
     found: dict[str, str] = {}
-    for name in filter(is_path, names if study.fields.get("runs_from_selectors") else ()):
+    for name in filter(is_path, names if catalog.is_open else ()):
         path = located(name)
         is_manifest = path.suffix.lower() in SUFFIXES
         # Results are matched to reference numbers by id, so a file never takes that of another dataset.
@@ -27,9 +28,9 @@ def dataset_paths(study: Manifest, names: Sequence[str], catalog: Catalog, read:
         if not (id := next((id for id in ids if id not in taken), None)):
             raise InputError(f"datasets: {name} has the name of another dataset. Rename one.")
         found[id], file = name, catalog.find("dataset", str(path.absolute()), "datasets")
-        if not is_manifest and str(file) not in read.fields:
-            given = merge(tuple(patches(study.layers, "datasets", id)))
-            read.fields[str(file)] = guess_manifest(file, id, given)
+        if not is_manifest and str(file) not in catalog.snapshot.fields:
+            given = merge(tuple(patches(catalog.study.layers, "datasets", id)))
+            catalog.snapshot.fields[str(file)] = guess_manifest(file, id, given)
         catalog.add("dataset", id, file)
     return found
 

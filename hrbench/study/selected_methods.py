@@ -11,6 +11,7 @@ from hrbench.manifests.method_names import BASE, TRAINING_FREE, MethodName
 from hrbench.strategies.loading import Strategy, load_function
 from hrbench.study.runs import Grid
 from hrbench.study.selection import Selection
+from hrbench.study.study_catalog import StudyCatalog
 
 SELECTED = "the selectors"
 """The name of the grid that the selectors add, which no study's own grid can have."""
@@ -18,14 +19,14 @@ FIRST = ("full_think", "no_think")
 """These lead `training_free`, and so stay where another method would only repeat them."""
 
 
-def selected_grid(study: Manifest, grids: Mapping[str, Grid], selection: Selection, catalog: Catalog) -> Grid:
-    names, is_open = selection.method_names, study.fields.get("runs_from_selectors")
+def selected_grid(catalog: StudyCatalog, grids: Mapping[str, Grid], selection: Selection) -> Grid:
+    study, names = catalog.study, selection.method_names
     own = [name for grid in grids.values() for name in grid.methods]
-    if is_open and (group := MethodName(TRAINING_FREE)) in names:
+    if catalog.is_open and (group := MethodName(TRAINING_FREE)) in names:
         untrained = _untrained_methods(catalog)
         names = [*untrained, *(name for name in names if name not in (group, *untrained))]
     _check_distinct(names, own, selection)
-    if is_open:
+    if catalog.is_open:
         for id in (*selection.models, *(name.base for name in names)):
             if "/" in id or id.lower().endswith(SUFFIXES):
                 raise InputError(

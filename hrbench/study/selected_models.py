@@ -14,13 +14,14 @@ from hrbench.base.digests import digest
 from hrbench.base.files import read_text, write_json, write_text
 from hrbench.engines.request import Sampling
 from hrbench.errors import InputError, RunError
-from hrbench.manifests.catalog import SUFFIXES, Catalog, Manifest, Snapshot
+from hrbench.manifests.catalog import SUFFIXES, Catalog
 from hrbench.manifests.merging import located
 from hrbench.models.discovery.server import Unlisted, find_served, read_address
 from hrbench.models.discovery.weights import built_in, find_weights
 from hrbench.models.files import read_settings
 from hrbench.store.root import Store
 from hrbench.study.selection import Selection
+from hrbench.study.study_catalog import StudyCatalog
 
 
 @dataclass(frozen=True)
@@ -51,24 +52,18 @@ class FoundModel:
         write_text(path, f"# Found by hrbench ({digest(body)[:8]}). To edit it, copy it {use}.\n{body}")
 
 
-def found_models(
-    study: Manifest, selection: Selection, catalog: Catalog, read: Snapshot
-) -> dict[str, FoundModel]:
+def found_models(catalog: StudyCatalog, selection: Selection) -> dict[str, FoundModel]:
     """The found models by their ids. They are put in the snapshot, so that no job looks for them again."""
     found: dict[str, FoundModel] = {}
-    for name in selection.models if study.fields.get("runs_from_selectors") else ():
-        if (key := f"model {name}") not in read.fields and _has_no_manifest(name, catalog):
-            sampling = Sampling(**study.fields.get("sampling", {}))
+    kept = catalog.snapshot.fields
+    for name in selection.models if catalog.is_open else ():
+        if (key := f"model {name}") not in kept and _has_no_manifest(name, catalog):
+            sampling = Sampling(**catalog.study.fields.get("sampling", {}))
             fields, fault = _find(name, Store(selection.store_root), sampling)
             id = _id(fields, {*found, *selection.models} - {name})
-            read.fields[key] = {
-                "id": id,
-                "given_as": name,
-                "fields": {"kind": "model", **fields},
-                "fault": fault,
-            }
-        if key in read.fields:
-            model = found[read.fields[key]["id"]] = FoundModel(**read.fields[key])
+            kept[key] = vars(FoundModel(id, name, {"kind": "model", **fields}, fault))
+        if key in kept:
+            model = found[kept[key]["id"]] = FoundModel(**kept[key])
             catalog.add("model", model.id, Path(f"the model {model.id}"), model.fields)
     return found
 

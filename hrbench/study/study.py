@@ -1,7 +1,7 @@
 """A study with every manifest that it uses, overridden and typed. `study.schema.json` has its fields."""
 
 from collections import Counter
-from collections.abc import Iterable, Mapping, Sequence
+from collections.abc import Mapping, Sequence
 from dataclasses import dataclass, replace
 from functools import partial
 from itertools import product
@@ -9,33 +9,32 @@ from pathlib import Path
 from typing import Any
 
 from hrbench.base.digests import digest
-from hrbench.base.paths import REFERENCE_RESULTS, REPORT_LAYOUT
+from hrbench.base.paths import REFERENCE_RESULTS
 from hrbench.base.price import Price
 from hrbench.engines.kinds import ENGINE_KINDS, EngineKind
 from hrbench.engines.request import Sampling
 from hrbench.engines.spec import EngineSpec
 from hrbench.engines.vllm.arguments import deciding
-from hrbench.errors import InputError, nearest
-from hrbench.manifests.catalog import FOLDERS, SUFFIXES, Manifest, Snapshot, checked
-from hrbench.manifests.merging import Layer, patch
+from hrbench.errors import InputError
+from hrbench.manifests.catalog import SUFFIXES, Manifest, Snapshot, checked
+from hrbench.manifests.merging import Layer
 from hrbench.manifests.method_names import MethodName, base_of
-from hrbench.manifests.reading import read_yaml
 from hrbench.models.modes import Mode
 from hrbench.models.prompts import Prompt
 from hrbench.models.spec import ModelSpec
 from hrbench.strategies.spec import MethodSpec
 from hrbench.study.fit import describe_left_out, left_out
 from hrbench.study.judge_spec import JudgeSpec, read_judge
-from hrbench.study.overrides import EVERY, patches, read_sampling_rules, read_study
+from hrbench.study.named_ids import check_names, read_baselines
+from hrbench.study.overrides import read_sampling_rules
 from hrbench.study.own_functions import load_dataset
 from hrbench.study.recipe import Recipe
-from hrbench.study.runs import Run, Scope, distinct, expand, read_grids
+from hrbench.study.runs import AXES, Run, Scope, expand, read_grids
 from hrbench.study.selected_datasets import dataset_paths
 from hrbench.study.selected_methods import SELECTED, function_manifest, selected_grid
 from hrbench.study.selected_models import found_models
 from hrbench.study.selection import Selection
-
-AXES = {"models": "model", "methods": "method", "datasets": "dataset"}
+from hrbench.study.study_catalog import StudyCatalog
 
 
 @dataclass(frozen=True)
@@ -61,22 +60,22 @@ class TokenEstimate:
 
 class Study:
     def __init__(self, selection: Selection, snapshot: Snapshot | None = None) -> None:
-        self.snapshot = snapshot = snapshot or Snapshot()
-        manifest, self._catalog = read_study(selection, snapshot)
-        self._manifest, fields = manifest, manifest.fields
+        self.snapshot = snapshot or Snapshot()
+        self._catalog = catalog = StudyCatalog(selection, self.snapshot)
+        self._manifest = manifest = catalog.study
+        fields = manifest.fields
         self._prompts: dict[str, Prompt] = {}
         self._fitted: dict[tuple[str, str], MethodSpec] = {}
-        self._loaded: dict[str, object] = {"study": fields}
 
         self.id = manifest.id
         self.about: str = fields.get("description", "")
         self.switches = tuple(fields.get("switches", ()))
         self._functions = selection.functions
         self._grids = read_grids(manifest)
-        self.paths = dataset_paths(manifest, selection.datasets, self._catalog, snapshot)
+        self.paths = dataset_paths(catalog, selection.datasets)
         """The path that the selectors gave for each dataset that they did not name by its id."""
-        self.found = found_models(manifest, selection, self._catalog, snapshot)
-        if (added := selected_grid(manifest, self._grids, self.by_ids(selection), self._catalog)).methods:
+        self.found = found_models(catalog, selection)
+        if (added := selected_grid(catalog, self._grids, self.by_ids(selection))).methods:
             self._grids[SELECTED] = added
         self.method_names = {name.id: name for grid in self._grids.values() for name in grid.methods}
         self.runs: tuple[Run, ...] = expand(manifest, self._grids)
@@ -92,9 +91,7 @@ class Study:
         self.uncharged = frozenset(fields.get("uncharged", ()))
         self.reference: str | None = fields.get("reference")
         self.held_to_numbers: bool = fields.get("held_to_numbers", True)
-        self.replaced: Mapping[str, Mapping[str, str]] = {
-            axis: fields.get("replace", {}).get(axis, {}) for axis in AXES
-        }
+        self.replaced = {axis: catalog.replaced(axis) for axis in AXES}
         self.tables = {
             id: TableSpec(table["title"], Scope.from_fields(table), tuple(table.get("columns", ())))
             for id, table in fields.get("tables", {}).items()
@@ -117,16 +114,23 @@ class Study:
         self._run_as = self._read_run_as()
         self._sampling_rules = read_sampling_rules(manifest, self.models.values(), selection.set)
         named = selection.method_names
-        unfit = left_out(self, {name.id for name in added.methods if name not in named})
-        self.runs = tuple(run for run in self.runs if (run.model, run.method) not in unfit)
-        files = (id for id, name in self.paths.items() if not name.lower().endswith(SUFFIXES))
-        read = (self.datasets[id].about for id in files)
-        self.notes = [*(model.note for model in self.found.values()), *read, *describe_left_out(unfit)]
-        """What was decided for the user, which `plan` and `run` say."""
-        self.judge = read_judge(manifest, self.datasets, self._load) if "judge" in fields else None
+        self._unfit = left_out(self, {name.id for name in added.methods if name not in named})
+        self.runs = tuple(run for run in self.runs if (run.model, run.method) not in self._unfit)
+        self.judge = read_judge(catalog, self.datasets) if "judge" in fields else None
         self.report: Mapping[str, Any] = fields.get("report", {})
-        self.baselines = self._read_baselines()
-        self._check_names()
+        self.baselines = read_baselines(catalog, self._methods)
+        check_names(catalog, self.runs, self.methods)
+
+    @property
+    def notes(self) -> list[str]:
+        """What was decided for the user, which `plan` and `run` say."""
+        files = (id for id, name in self.paths.items() if not name.lower().endswith(SUFFIXES))
+        return [
+            *(model.note for model in self.found.values()),
+            *(self.datasets[id].about for id in files),
+            *describe_left_out(self._unfit),
+            *filter(None, [self._catalog.passed_over()]),
+        ]
 
     @property
     def reference_folder(self) -> Path | None:
@@ -136,7 +140,7 @@ class Study:
     @property
     def digest(self) -> str:
         """The digest of every manifest's fields, names and notes included."""
-        return digest(self._loaded)
+        return digest(self._catalog.loaded)
 
     def by_ids(self, selection: Selection) -> Selection:
         """The selection with ids in place of its paths."""
@@ -159,7 +163,7 @@ class Study:
         elif id == "router" and (efforts := self.models[model].efforts):
             return self.prompt(model, "router_ladder", asker).offering(efforts)
         if id not in self._prompts:
-            found = self._load("prompt", id, asker)
+            found = self._catalog.overridden("prompt", id, asker)
             self._prompts[id] = Prompt.from_fields(id, found.fields, found.layers[-1].origin)
         return self._prompts[id]
 
@@ -195,8 +199,9 @@ class Study:
 
     def mode_sampling(self, run: Run) -> dict[str, Sampling]:
         """The sampling of each mode that differs from that of thinking."""
+        thinking = self.sampling(run)
         found = {name: self.sampling(run, Mode(name)) for name in self.models[run.model].modes}
-        return {name: each for name, each in found.items() if each != self.sampling(run)}
+        return {name: each for name, each in found.items() if each != thinking}
 
     @property
     def local_engine(self) -> EngineKind:
@@ -229,25 +234,12 @@ class Study:
         earlier = self.recipes[recipe].after
         return [*(self.lineage(earlier) if earlier else ()), recipe]
 
-    def _load(self, kind: str, id: str, asker: str) -> Manifest:
-        section = FOLDERS[kind]
-        source = self.replaced.get(section, {}).get(id, id)
-        changes: list[Layer] = patches(self._manifest.layers, section, source)
-        if source != id:
-            # A stand-in keeps the name of what it replaces, and none of that one's overrides.
-            name = self._catalog.load(kind, id, asker).fields.get("name", id)
-            changes.append(Layer(self._manifest.where("replace", section), {"name": name}))
-            asker = self._manifest.where("replace", section, id)
-        found = self._catalog.load(kind, source, asker, changes)
-        self._loaded[f"{kind} {id}"] = found.fields
-        return Manifest(id, found.fields, found.layers)
-
     def _load_method(self, id: str, asker: str) -> Manifest:
         name = self.method_names.get(id, MethodName(id))
         if name.place or name.base in self._functions:
             found = function_manifest(name, self._functions.get(name.base))
         else:
-            found = self._load("method", name.base, asker)
+            found = self._catalog.overridden("method", name.base, asker)
         if not name.parameters:
             return found
         title = Layer(asker, {"name": found.fields.get("name", name.base) + name.brackets})
@@ -269,7 +261,7 @@ class Study:
                 askers.setdefault(id, axis if name == SELECTED else self._manifest.where("runs", name, axis))
             if axis == "methods" and grid.run_as:
                 askers.setdefault(grid.run_as, self._manifest.where("runs", name, "run_as"))
-        load = self._load_method if axis == "methods" else partial(self._load, AXES[axis])
+        load = self._load_method if axis == "methods" else partial(self._catalog.overridden, AXES[axis])
         found = {id: load(id, asker) for id, asker in askers.items()}
         # A name is inherited. Two that share one could not be told apart in a report or a reference table.
         uses = Counter(manifest.fields.get("name", id) for id, manifest in found.items())
@@ -284,9 +276,9 @@ class Study:
             raise InputError(f"{asker}: a cycle: {' -> '.join((*later, id))}.")
         if id in self.recipes:
             return
-        manifest = self._load("training", id, asker)
+        manifest = self._catalog.overridden("training", id, asker)
         recipe = self.recipes[id] = Recipe.from_manifest(manifest)
-        found = self._load("dataset", recipe.dataset, manifest.where("dataset"))
+        found = self._catalog.overridden("dataset", recipe.dataset, manifest.where("dataset"))
         self.datasets[recipe.dataset] = load_dataset(found)
         if recipe.after:
             self._add_recipe(recipe.after, manifest.where("after"), (*later, id))
@@ -307,55 +299,3 @@ class Study:
                         "runs", name, message=f"another grid has {'/'.join(pair)} with another `run_as`."
                     )
         return {pair: other for pair, other in found.items() if other}
-
-    def _read_baselines(self) -> Mapping[str, Any]:
-        """The study's `baselines`, with what its methods say that they were trained from."""
-        own = self._manifest.fields.get("baselines", {})
-        for name in own.keys() & {"default", "think", "no_think"}:
-            if own[name] not in self.methods:
-                message = f"the study has no method '{own[name]}'. {nearest(own[name], self.methods)}"
-                raise self._manifest.fault("baselines", name, message=message)
-        trained = {id: method.trained_from for id, method in self.methods.items() if method.trained_from}
-        baselines: Mapping[str, Any] = patch({"trained_from": trained}, own) if trained else own
-        for name in baselines.keys() & {"stand_ins", "trained_from"}:
-            for id, other in baselines[name].items():
-                in_study = id in own.get(name, ())
-                where = (
-                    self._manifest.where("baselines", name, id) if in_study else self._methods[id].where(name)
-                )
-                if other == id:
-                    raise InputError(f"{where}: names the method itself. Name another.")
-                self._check_methods([id, other], where)
-        return baselines
-
-    def _check_methods(self, ids: Iterable[str], where: str) -> None:
-        for id in set(ids) - set(self.methods):
-            self._catalog.find("method", base_of(id), where)
-
-    def _check_names(self) -> None:
-        """Refuses a name that matches nothing, which would otherwise be ignored without a word."""
-        manifest, fields = self._manifest, self._manifest.fields
-        for block in ("overrides", "replace"):
-            for kind, section in FOLDERS.items():
-                for id in set(fields.get(block, {}).get(section, ())) - {EVERY}:
-                    self._catalog.find(kind, id, manifest.where(block, section, id))
-        for block in ("tables", "departures", "sampling_for"):
-            for name, item in fields.get(block, {}).items():
-                for axis, kind in AXES.items():
-                    for id in set(item.get(axis, ())) - set(distinct(self.runs, kind)):
-                        self._catalog.find(kind, base_of(id), manifest.where(block, name, axis))
-        for id in self.judge.datasets if self.judge else ():
-            self._catalog.find("dataset", id, manifest.where("judge", "datasets"))
-        if self.judge and (host := self.judge.model.hosted) and host.successor:
-            self._catalog.find("model", host.successor, f"model {self.judge.model.id}: hosted.successor")
-        self._check_methods(self.report.get("scale_methods", ()), manifest.where("report", "scale_methods"))
-        for name, case in self.report.get("failure_cases", {}).items():
-            where = manifest.where("report", "failure_cases", name)
-            if case:
-                self._check_methods(case.get("methods", ()), where)
-            elif name not in (known := read_yaml(REPORT_LAYOUT)["failure_cases"]):
-                raise InputError(f"{where}: there is no such case to leave out. {nearest(name, known)}")
-        if self.reference_folder and not self.reference_folder.is_dir():
-            known = [path.name for path in REFERENCE_RESULTS.iterdir() if path.is_dir()]
-            name = str(self.reference)
-            raise InputError(f"{manifest.where('reference')}: no folder '{name}'. {nearest(name, known)}")

@@ -218,3 +218,17 @@ def test_planning_imports_neither_torch_nor_transformers(project, words):
 def test_the_digest_of_code_that_is_no_package_is_an_error(name):
     with pytest.raises(LookupError, match=name):
         code_digest("data", name)
+
+
+def test_a_built_in_study_names_the_local_manifests_that_it_does_not_read(project):
+    copy = project.folder / "copy.jsonl"
+    project.manifest("dataset", "math500", extends="math500", path=copy)
+    project.manifest("dataset", "mini_math", extends="mini_math", path=copy)
+    passing_over = plan(study="cards").study
+    assert passing_over.datasets["math500"].path is None
+    assert passing_over.notes == [
+        "The study cards does not read manifests/datasets/math500.yaml. "
+        "To change that, add --set 'folders=[manifests]'."
+    ]
+    reading = plan(study="cards", set="folders=[manifests]").study
+    assert (reading.datasets["math500"].path, reading.notes) == (copy, [])
