@@ -115,11 +115,9 @@ def _blocks(text: str) -> Iterator[_Block]:
         # A tagged fence always opens, so that a block left open does not shift the pairing of the rest.
         if found and (not opening or (fenced and _is_tagged(found))):
             opening, lines = found, []
-        elif opening and fenced:
-            yield _Block(opening["tag"], _dedent(lines), closed=True, lead=lead)
-            opening, lead = None, ""
-        elif opening and line.rstrip().endswith(opening["fence"]):
-            lines.append(line.rstrip().rstrip(opening["fence"][0]))
+        elif opening and (fenced or line.rstrip().endswith(opening["fence"])):
+            if not fenced:
+                lines.append(line.rstrip().rstrip(opening["fence"][0]))
             yield _Block(opening["tag"], _dedent(lines), closed=True, lead=lead)
             opening, lead = None, ""
         elif opening:

@@ -11,7 +11,6 @@ from hrbench.engines.request import Request, Sampling
 from hrbench.models.spec import Markers
 from hrbench.stages.train.episodes import WithSampling
 from hrbench.stages.train.examples import Example
-from hrbench.stages.train.task_context import TaskContext
 from hrbench.stages.train.tasks import TASKS
 from hrbench.store.grades import open_grader
 from hrbench.store.root import Store
@@ -50,7 +49,7 @@ def with_task(project):
 
         async def main():
             async with open_grader(Store(project.folder / "store"), study.datasets["mini_math"], 1) as grader:
-                return await work(TASKS[inputs.recipe.task](TaskContext(inputs, base, grader)))
+                return await work(TASKS[inputs.recipe.task](inputs, base, grader))
 
         return asyncio.run(main()), base.engine
 
@@ -63,7 +62,7 @@ def make_example(task):
 
 def play(*policy_script):
     def work(task):
-        policy = replace(task.context.base, engine=ScriptedEngine(policy_script))
+        policy = replace(task.base, engine=ScriptedEngine(policy_script))
         return task.play(PROBLEM, EXAMPLE, [policy] * len(policy_script), 1)
 
     return work
@@ -80,7 +79,7 @@ def test_both_halves_of_a_dpo_pair_follow_the_prompt_of_inference_and_keep_their
         return ["brief", "a long way round"][request.repeat] + CLOSING + RIGHT
 
     async def work(task):
-        await task.run(PROBLEM, 0, task.context.base)
+        await task.run(PROBLEM, 0, task.base)
         return await task.make_example(PROBLEM)
 
     example, engine = with_task("pt_dpo", script, work)
@@ -168,7 +167,7 @@ def test_a_reward_of_ones_own_gets_the_outcome_of_the_whole_strategy(with_task, 
 
     async def work(task):
         episodes = await play(WRONG, Says(WRONG, [1, 1, 1]))(task)
-        return episodes, sorted(task.context.inputs.recipe.reward.function.seen[-2:], key=lambda o: o.tokens)
+        return episodes, sorted(task.inputs.recipe.reward.function.seen[-2:], key=lambda o: o.tokens)
 
     (episodes, seen), _ = with_task("spec_grpo", [THOUGHT], work)
     assert [episode.reward for episode in episodes] == [-9.5, -109.5]
