@@ -1,10 +1,11 @@
 """One GRPO rollout: what the policy wrote, and what came of it."""
 
-from dataclasses import dataclass, replace
+from dataclasses import dataclass, field, replace
+from typing import NamedTuple
 
-from hrbench.engines.request import Engine, Finish, Generation, Request, Sampling
-from hrbench.errors import RunError
-from hrbench.stages.train.examples import Tokens
+from hrbench.engines.request import Engine, Generation, Request, Sampling
+from hrbench.stages.train.examples import Rollout, Tokens
+from hrbench.strategies.answer import Answer
 
 
 @dataclass(frozen=True)
@@ -17,38 +18,37 @@ class Episode:
     """The index of a token that was forced by a fair coin, for a task whose rewards are advantages."""
 
 
-class Recorder:
-    """Stands between a strategy and the policy, and keeps the one sequence that is trained on."""
+class Played(NamedTuple):
+    """One run of a strategy: the policy's prompt, its rollout, and the strategy's answer."""
 
-    def __init__(self, engine: Engine) -> None:
-        self._engine = engine
-        self._exchanges: list[tuple[Request, Generation]] = []
-
-    async def generate(self, request: Request) -> Generation:
-        generation = await self._engine.generate(request)
-        self._exchanges.append((request, generation))
-        return generation
-
-    @property
-    def exchange(self) -> tuple[Request, Generation]:
-        if len(self._exchanges) != 1:
-            raise RunError(
-                f"the strategy called the trained role {len(self._exchanges)} times, and only one can count."
-            )
-        return self._exchanges[0]
+    prompt: Tokens
+    rollout: Rollout
+    answer: Answer
 
     def episode(self, reward: float) -> Episode:
-        request, generation = self.exchange
-        return Episode(request.prompt, generation.token_ids, reward, generation.finish is Finish.LENGTH)
+        return Episode(self.prompt, self.rollout.target, reward, self.rollout.cut_off)
 
 
+@dataclass(frozen=True)
+class Recorder:
+    """Stands between a strategy and the policy, and keeps what passes."""
+
+    engine: Engine
+    exchanges: list[tuple[Request, Generation]] = field(default_factory=list)
+
+    async def generate(self, request: Request) -> Generation:
+        generation = await self.engine.generate(request)
+        self.exchanges.append((request, generation))
+        return generation
+
+
+@dataclass(frozen=True)
 class WithSampling:
     """An engine that replaces a strategy's sampling settings with the recipe's, except for the cap."""
 
-    def __init__(self, engine: Engine, sampling: Sampling) -> None:
-        self._engine = engine
-        self._sampling = sampling
+    engine: Engine
+    sampling: Sampling
 
     async def generate(self, request: Request) -> Generation:
-        sampling = replace(self._sampling, max_tokens=request.sampling.max_tokens)
-        return await self._engine.generate(replace(request, sampling=sampling))
+        sampling = replace(self.sampling, max_tokens=request.sampling.max_tokens)
+        return await self.engine.generate(replace(request, sampling=sampling))

@@ -1,11 +1,7 @@
 """The training example that one problem's graded rollouts give, and the rules that choose among them."""
 
-import json
-from collections.abc import Iterator, Sequence
+from collections.abc import Sequence
 from dataclasses import dataclass, field
-from pathlib import Path
-
-import zstandard
 
 from hrbench.base.digests import OPTIONAL
 
@@ -54,13 +50,3 @@ def reject(rollouts: Sequence[Rollout], chosen: Rollout) -> Rollout | None:
     longer = [rollout for rollout in others if rollout.tokens > chosen.tokens]
     wrong = (rollout for rollout in others if not rollout.correct)
     return next(wrong, max(longer, key=lambda rollout: rollout.tokens, default=None))
-
-
-def examples_file(job_folder: Path, key: str) -> Path:
-    return job_folder / f"{key}.jsonl.zst"
-
-
-def read_examples(path: Path) -> Iterator[Example]:
-    with zstandard.open(path, "rt", encoding="utf-8") as file:
-        for line in file:
-            yield Example(**json.loads(line))

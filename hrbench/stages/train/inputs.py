@@ -1,14 +1,18 @@
 """One training with all that decides it, and the digests that name its examples and its checkpoint."""
 
+import json
 from collections.abc import Mapping
 from dataclasses import dataclass, replace
 from functools import cached_property
 from pathlib import Path
 
+import zstandard
+
 from hrbench.base.digests import digest
 from hrbench.base.files import write_json
 from hrbench.base.problem import Problem, problems_digest
 from hrbench.domains.rules import domain_of
+from hrbench.errors import RunError
 from hrbench.jobs.graph import Job, Training
 from hrbench.jobs.migrations import may_be_trained_wrongly, new_logic
 from hrbench.jobs.receipts import read_receipt
@@ -17,8 +21,10 @@ from hrbench.models.prompts import Prompt
 from hrbench.stages.data import first_problems
 from hrbench.stages.rollout.failures import TrainingRun
 from hrbench.stages.rollout.job_model import source_of
+from hrbench.stages.train.examples import Example
 from hrbench.store.checkpoint import Checkpoint, Metrics
 from hrbench.strategies.spec import MethodSpec
+from hrbench.study.footprint import Footprint
 from hrbench.study.plan import Plan
 from hrbench.study.recipe import Recipe
 
@@ -121,6 +127,29 @@ class TrainingInputs:
     @property
     def folder(self) -> Path:
         return self.plan.store.checkpoint(self.checkpoint_key)
+
+    @property
+    def trainer_folder(self) -> Path:
+        """Where the trainer saves its steps, until the checkpoint is finished."""
+        return self.folder / "trainer"
+
+    @property
+    def footprint(self) -> Footprint:
+        return Footprint(self.plan.study.models[self.training.model], self.recipe)
+
+    def read_examples(self) -> list[Example]:
+        """The examples of all shards, in an order that no sharding changes."""
+        examples = []
+        for job in self.job.needed("sample"):
+            if not (path := self.examples_file(job)).exists():
+                work = self.plan.folder / "work"
+                raise RunError(f"its examples are gone. Delete {work} and run the same command again.")
+            with zstandard.open(path, "rt", encoding="utf-8") as file:
+                examples += [Example(**json.loads(line)) for line in file]
+        return sorted(examples, key=lambda example: example.problem_id)
+
+    def examples_file(self, job: Job) -> Path:
+        return job.folder / f"{self.examples_key}.jsonl.zst"
 
     def write_checkpoint(self, metrics: Metrics, **result: object) -> None:
         """Marks the training as finished, with its result and what it was made from."""

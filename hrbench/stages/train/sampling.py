@@ -14,9 +14,7 @@ from hrbench.stages.data import first_problems
 from hrbench.stages.rollout.failures import Failures
 from hrbench.stages.rollout.job_model import open_job_model
 from hrbench.stages.rollout.progress import Progress
-from hrbench.stages.train.examples import examples_file
 from hrbench.stages.train.inputs import TrainingInputs
-from hrbench.stages.train.task_context import TaskContext
 from hrbench.stages.train.tasks import TASKS
 from hrbench.store.checkpoint import Checkpoint
 from hrbench.store.grades import open_grader
@@ -46,12 +44,10 @@ async def sample(plan: Plan, job: Job, workers: int) -> None:
             if recipe.dataset not in graders:
                 opening = open_grader(plan.store, study.datasets[recipe.dataset], workers)
                 graders[recipe.dataset] = await stack.enter_async_context(opening)
-            context = TaskContext(
-                inputs, job_model.binding(recipe.rollouts.sampling), graders[recipe.dataset]
-            )
-            tasks[key] = TASKS[recipe.task](context, **recipe.parameters)
+            base = job_model.binding(recipe.rollouts.sampling)
+            tasks[key] = TASKS[recipe.task](inputs, base, graders[recipe.dataset], **recipe.parameters)
             files[key] = stack.enter_context(
-                zstandard.open(examples_file(job.folder, key), "wt", encoding="utf-8")
+                zstandard.open(inputs.examples_file(job), "wt", encoding="utf-8")
             )
         work = [(key, problem) for key in tasks for problem in needed[key].problems[job.shard :: job.shards]]
         progress = stack.enter_context(

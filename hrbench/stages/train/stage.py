@@ -4,7 +4,6 @@ import logging
 import shutil
 import subprocess
 import sys
-from pathlib import Path
 
 from filelock import FileLock
 
@@ -19,11 +18,9 @@ from hrbench.jobs.plan_file import write_plan
 from hrbench.jobs.receipts import Receipt, failures_of, write_receipt
 from hrbench.models.files import open_model
 from hrbench.stages.rollout.failures import Failures
-from hrbench.stages.train.examples import examples_file, read_examples
 from hrbench.stages.train.inputs import TrainingInputs
 from hrbench.stages.train.ungraded import ungraded
 from hrbench.store.checkpoint import EXAMPLES_FILE, Checkpoint
-from hrbench.study.footprint import Footprint
 from hrbench.study.plan import Plan
 from hrbench.study.recipe import Recipe
 
@@ -65,7 +62,7 @@ def train(plan: Plan, job: Job, threads: int) -> None:
                 for recipe, cause in failures_of(job.needed("train")).items():
                     raise RunError(f"it continues from {recipe}, which failed: {cause}")
                 _keep_to_the_same_examples(inputs)
-                _run_worker(inputs, folder, threads)
+                _run_worker(inputs, threads)
     except RunError as error:
         log.error("training %s failed: %s", inputs.recipe.id, error)
         write_receipt(job, Receipt({inputs.recipe.id: str(error)}))
@@ -91,34 +88,27 @@ def _check_sampling(inputs: TrainingInputs) -> None:
 
 def _keep_to_the_same_examples(inputs: TrainingInputs) -> None:
     """Deletes a saved SFT or DPO step if the examples have changed since, as with a new grader."""
-    record, state = inputs.folder / EXAMPLES_FILE, inputs.folder / "trainer"
-    files = [examples_file(job.folder, inputs.examples_key) for job in inputs.job.needed("sample")]
-    examples = digest(
-        sorted(digest(each) for path in filter(Path.exists, files) for each in read_examples(path))
-    )
-    if (
-        state.exists()
-        and inputs.recipe.algorithm != "grpo"
-        and not (record.exists() and read_text(record) == examples)
-    ):
+    record, state = inputs.folder / EXAMPLES_FILE, inputs.trainer_folder
+    examples = digest(sorted(map(digest, inputs.read_examples())))
+    is_same = record.exists() and read_text(record) == examples
+    if state.exists() and inputs.recipe.algorithm != "grpo" and not is_same:
         log.warning("%s: starts again, since its saved step may be of other examples", inputs.job.label)
         shutil.rmtree(state)
     write_text(record, examples)
 
 
-def _run_worker(inputs: TrainingInputs, folder: Path, threads: int) -> None:
-    job, processes = inputs.job, inputs.recipe.processes
+def _run_worker(inputs: TrainingInputs, threads: int) -> None:
+    job, folder = inputs.job, inputs.folder
     (folder / FAILURE_FILE).unlink(missing_ok=True)
     # The worker sees other cards than this process, and may start after a manifest was edited.
     write_plan(inputs.plan, folder / "plan.json")
     worker = ["-m", "hrbench", "fit", f"--plan={folder / 'plan.json'}", f"--job={job.name}"]
-    footprint = Footprint(inputs.plan.study.models[job.model], inputs.recipe)
-    with claim_gpus(job.gpus, footprint.fits) as devices:
+    with claim_gpus(job.gpus, inputs.footprint.fits) as devices:
         environment = {
             **QUIET,
             **vllm_environment(),
             **devices,
-            "OMP_NUM_THREADS": str(max(1, threads // processes)),
+            "OMP_NUM_THREADS": str(max(1, threads // inputs.recipe.processes)),
         }
         command = [sys.executable, "-P", *launcher(inputs.recipe), *worker]
         # The worker ends if this process dies, so that a rerun never trains beside it.

@@ -7,7 +7,7 @@ from hrbench.base.digests import digest
 from hrbench.base.extras import requiring
 from hrbench.base.files import write_text
 from hrbench.errors import Exit, HRBenchError, RunError
-from hrbench.stages.train.examples import MOST_CUT_OFF, Example, examples_file, read_examples
+from hrbench.stages.train.examples import MOST_CUT_OFF, Example
 from hrbench.stages.train.inputs import TrainingInputs
 from hrbench.stages.train.stage import FAILURE_FILE
 from hrbench.stages.train.tasks.scorer import fit_scorer
@@ -25,7 +25,6 @@ def work(inputs: TrainingInputs) -> Exit:
 
 
 def fit(inputs: TrainingInputs) -> None:
-    folder = inputs.folder
     examples = usable_examples(inputs)
     if not inputs.recipe.trains_weights:
         fitted = fit_scorer(examples)
@@ -36,24 +35,16 @@ def fit(inputs: TrainingInputs) -> None:
         from hrbench.stages.train.trl.trainers import build_trainer
 
     with ExitStack() as stack:
-        trainer = build_trainer(inputs, examples, folder / "trainer", stack)
-        trainer.train(resume_from_checkpoint=last_saved(folder / "trainer"))
-    finish(trainer, inputs, folder)
+        trainer = build_trainer(inputs, examples, stack)
+        trainer.train(resume_from_checkpoint=last_saved(inputs.trainer_folder))
+    finish(trainer, inputs)
     if trainer.is_world_process_zero():
-        shutil.rmtree(folder / "trainer")
+        shutil.rmtree(inputs.trainer_folder)
 
 
 def usable_examples(inputs: TrainingInputs) -> list[Example]:
-    """The examples that the recipe's algorithm can learn from, in an order that no sharding changes."""
-    recipe = inputs.recipe
-    files = [examples_file(job.folder, inputs.examples_key) for job in inputs.job.needed("sample")]
-    if not all(path.exists() for path in files):
-        raise RunError(
-            f"its examples are gone. Delete {inputs.plan.folder / 'work'} and run the same command again."
-        )
-    examples = sorted(
-        (example for path in files for example in read_examples(path)), key=lambda example: example.problem_id
-    )
+    """The examples that the recipe's algorithm can learn from."""
+    recipe, examples = inputs.recipe, inputs.read_examples()
     if (share := sum(example.cut_off_share for example in examples) / len(examples)) > MOST_CUT_OFF:
         raise RunError(
             f"{share:.0%} of the rollouts were cut off at {recipe.rollouts.sampling.max_tokens:,} tokens. "

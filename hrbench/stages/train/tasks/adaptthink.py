@@ -12,8 +12,7 @@ from hrbench.models.modes import Mode
 from hrbench.models.reply import Reply
 from hrbench.stages.train.episodes import Episode
 from hrbench.stages.train.examples import Example
-from hrbench.stages.train.task_context import question
-from hrbench.stages.train.tasks.task import Task
+from hrbench.stages.train.tasks.task import Task, question
 
 
 @dataclass(frozen=True)
@@ -23,13 +22,13 @@ class SkipThinking(Task):
     rewards_are_advantages: ClassVar[bool] = True
 
     async def make_example(self, problem: Problem) -> Example:
-        return await self.context.example(problem)
+        return await self.example(problem)
 
     async def play(
         self, problem: Problem, example: Example, group: Sequence[Binding], repeat: int
     ) -> list[Episode]:
         """Forces half of the group into each mode, at the first token where the two modes differ."""
-        context, base = self.context, self.context.handle(repeat)
+        base = self.handle(repeat)
         skipping = base.end_thinking(base.start(question(problem), Mode.THINK))
         # The original forces one fixed word. The base model's own first word serves any model.
         thought = await base.generate(question(problem), Mode.THINK)
@@ -41,7 +40,7 @@ class SkipThinking(Task):
                 skipped, reply = True, await model.resume(skipping, max_tokens=self.no_think_tokens)
             else:
                 skipped, reply = False, await model.resume(model.truncate(thought, fork + 1))
-            correct = await context.is_correct(problem, reply)
+            correct = await self.is_correct(problem, reply)
             advantage = adaptthink_advantage(correct, skipped, example.full_think_accuracy, self.delta)
             return Episode(reply.prompt_ids, reply.token_ids, advantage, reply.cut_off, fork)
 

@@ -4,9 +4,8 @@ from dataclasses import dataclass
 
 from hrbench.base.problem import Problem
 from hrbench.models.modes import Mode
-from hrbench.stages.train.examples import Example, Rollout
-from hrbench.stages.train.task_context import question
-from hrbench.stages.train.tasks.task import Task
+from hrbench.stages.train.examples import Example
+from hrbench.stages.train.tasks.task import Task, question
 
 
 @dataclass(frozen=True)
@@ -15,19 +14,16 @@ class Concise(Task):
 
     async def make_example(self, problem: Problem) -> Example:
         """Makes an example of the shortest correct no-think solution, with its steps as reasoning."""
-        context, model = self.context, self.context.handle()
+        model = self.handle()
         start = model.start(question(problem), Mode.THINK)
-        opening = "" if start.thinking else context.base.spec.markers.open
-        end = await context.end_of_turn(problem)
+        opening = "" if start.thinking else self.base.spec.markers.open
+        end = await self.end_of_turn(problem)
         rollouts = []
-        for sample in await context.sample(
-            problem, Mode.NO_THINK, context.inputs.recipe_prompts.get("concise")
-        ):
+        for sample in await self.sample(problem, Mode.NO_THINK, self.inputs.recipe_prompts.get("concise")):
             steps, conclusion = split_conclusion(sample.reply.answer, self.separator)
             reply = model.append(model.end_thinking(model.append(start, opening + steps)), conclusion)
-            target = (*reply.token_ids, end)
-            rollouts.append(Rollout(target, sample.correct, sample.tokens, sample.reply.cut_off))
-        return await context.example(problem, start.prompt_ids, rollouts)
+            rollouts.append(sample.credited_to(*reply.token_ids, end))
+        return await self.example(problem, start.prompt_ids, rollouts)
 
 
 def split_conclusion(solution: str, separator: str) -> tuple[str, str]:

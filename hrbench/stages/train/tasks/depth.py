@@ -14,19 +14,17 @@ from hrbench.stages.train.tasks.task import EfficiencyTask
 class Depth(EfficiencyTask):
     async def make_example(self, problem: Problem) -> Example:
         """Samples every depth under the inference prompt. No-think is a thinking budget of 0."""
-        context, spec = self.context, self.context.base.spec
+        spec = self.base.spec
         adaptive = {Mode.THINK.name: spec.resolve(Mode.ADAPTIVE)}
-        forcing = replace(
-            context.base,
-            spec=replace(spec, budget=BudgetSpec(enforce=True), aliases={**spec.aliases, **adaptive}),
-        )
-        modes = [*map(Mode.within, (0, *context.inputs.recipe.rollouts.budgets)), Mode.ADAPTIVE]
-        prompt = context.inputs.prompts.get("prompt")
-        groups = await asyncio.gather(*(context.sample(problem, mode, prompt, forcing) for mode in modes))
+        spec = replace(spec, budget=BudgetSpec(enforce=True), aliases={**spec.aliases, **adaptive})
+        forcing = replace(self, base=replace(self.base, spec=spec))
+        modes = [*map(Mode.within, (0, *self.inputs.recipe.rollouts.budgets)), Mode.ADAPTIVE]
+        prompt = self.inputs.prompts.get("prompt")
+        groups = await asyncio.gather(*(forcing.sample(problem, mode, prompt) for mode in modes))
         # The forced tokens count, since the trained model will have to write them.
         rollouts = [
             Rollout(sample.reply.token_ids, sample.correct, sample.reply.length, sample.reply.cut_off)
             for group in groups
             for sample in group
         ]
-        return await context.example(problem, groups[0][0].reply.prompt_ids, rollouts)
+        return await self.example(problem, groups[0][0].reply.prompt_ids, rollouts)

@@ -1,7 +1,7 @@
 """Routing: only the router is trained, on how the untrained solver does in each mode."""
 
 import asyncio
-from dataclasses import dataclass, replace
+from dataclasses import dataclass
 from typing import Any
 
 from hrbench.base.call import Call
@@ -13,9 +13,8 @@ from hrbench.models.modes import Mode
 from hrbench.models.prompts import Prompt, Question
 from hrbench.models.reply import Reply
 from hrbench.stages.rollout.run_strategy import Attempt
-from hrbench.stages.train.examples import Example, Rollout
-from hrbench.stages.train.task_context import question
-from hrbench.stages.train.tasks.task import EfficiencyTask
+from hrbench.stages.train.examples import Example
+from hrbench.stages.train.tasks.task import EfficiencyTask, question
 from hrbench.strategies.routing import offered_modes, reply_form, write_choice
 
 
@@ -23,30 +22,26 @@ from hrbench.strategies.routing import offered_modes, reply_form, write_choice
 class RouterTask(EfficiencyTask):
     async def make_example(self, problem: Problem) -> Example:
         """Credits each of the solver's rollouts to the router reply that chooses its mode."""
-        context, model = self.context, self.context.handle()
+        model = self.handle()
         router_prompt, solver_prompt = self._prompts
         form = reply_form(router_prompt)
         modes = offered_modes(form)
-        groups = await asyncio.gather(*(context.sample(problem, mode, solver_prompt) for mode in modes))
+        groups = await asyncio.gather(*(self.sample(problem, mode, solver_prompt) for mode in modes))
         start = model.start(question(problem), Mode.NO_THINK, router_prompt)
-        end = await context.end_of_turn(problem)
+        end = await self.end_of_turn(problem)
         rollouts = []
         for mode, group in zip(modes, groups, strict=True):
             text = write_choice(mode, form)
             # Some formats put even a direct answer behind an empty reasoning block.
             if (reply := model.append(start, text)).answer != text:
                 reply = model.append(model.end_thinking(start), text)
-            for sample in group:
-                target = (*reply.token_ids, end)
-                rollouts.append(Rollout(target, sample.correct, sample.tokens, sample.reply.cut_off))
-        return await context.example(problem, start.prompt_ids, rollouts)
+            rollouts += [sample.credited_to(*reply.token_ids, end) for sample in group]
+        return await self.example(problem, start.prompt_ids, rollouts)
 
     async def run(self, problem: Problem, repeat: int, policy: Binding) -> Attempt:
-        inputs = self.context.inputs
+        inputs = self.inputs
         calls: list[Call] = []
-        solver = _StoredSolver(
-            Model(replace(self.context.base, repeat=repeat), calls), reply_form(self._prompts[0]).budgets
-        )
+        solver = _StoredSolver(self.handle(repeat, calls), reply_form(self._prompts[0]).budgets)
         answer = await inputs.method.strategy(
             question(problem),
             router=Model(policy, calls),
@@ -58,7 +53,7 @@ class RouterTask(EfficiencyTask):
 
     @property
     def _prompts(self) -> tuple[Prompt, Prompt]:
-        prompts = self.context.inputs.prompts
+        prompts = self.inputs.prompts
         if not {"router_prompt", "solver_prompt"} <= set(prompts):
             raise RunError("the task `router` trains a method that has a router_prompt and a solver_prompt.")
         return prompts["router_prompt"], prompts["solver_prompt"]

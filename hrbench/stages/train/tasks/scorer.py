@@ -7,8 +7,7 @@ from hrbench.base.problem import Problem
 from hrbench.errors import RunError
 from hrbench.models.modes import Mode
 from hrbench.stages.train.examples import Example
-from hrbench.stages.train.task_context import question
-from hrbench.stages.train.tasks.task import Task
+from hrbench.stages.train.tasks.task import Task, question
 from hrbench.strategies.external.rasc_original import features
 
 RIDGE = 1.0
@@ -19,11 +18,11 @@ RIDGE = 1.0
 class Scorer(Task):
     async def make_example(self, problem: Problem) -> Example:
         """Gives each graded rollout its features, as if the strategy had drawn them in turn."""
-        mode = self.context.inputs.method.parameters.get("mode", Mode.THINK)
-        samples = await self.context.sample(problem, mode)
+        mode = self.inputs.method.parameters.get("mode", Mode.THINK)
+        samples = await self.sample(problem, mode)
         rows = features(question(problem), [sample.reply for sample in samples])
         graded = [(row, sample.correct) for row, sample in zip(rows, samples, strict=True)]
-        return replace(await self.context.example(problem), features=graded)
+        return replace(await self.example(problem), features=graded)
 
 
 def fit_scorer(examples: Sequence[Example]) -> list[float]:

@@ -5,6 +5,7 @@ import re
 from bisect import bisect_right
 from collections.abc import Callable, Iterator, Sequence
 from dataclasses import dataclass
+from functools import partial
 from itertools import groupby
 
 from hrbench.base.problem import Problem
@@ -14,8 +15,7 @@ from hrbench.models.modes import Mode
 from hrbench.models.reply import Reply
 from hrbench.stages.train.episodes import Episode
 from hrbench.stages.train.examples import Example, Rollout
-from hrbench.stages.train.task_context import question
-from hrbench.stages.train.tasks.task import Task
+from hrbench.stages.train.tasks.task import Task, question
 
 REFLECTION = re.compile(r"\b(Wait|However|Alternatively)\b")
 UNIT = re.compile(r"<(easy|hard)>((?:(?!</?(?:easy|hard)>).)+)</\1>", re.DOTALL)
@@ -29,50 +29,45 @@ class Units(Task):
 
     async def make_example(self, problem: Problem) -> Example:
         """Makes an example of the first correct trace, compressed except for uncertain reflection."""
-        context = self.context
-        for repeat in context.repeats:
-            model = context.handle(repeat)
+        for repeat in self.repeats:
+            model = self.handle(repeat)
             start = model.start(question(problem), Mode.THINK)
             # A sample of its own, since Full-Think's rollouts are stored without entropies.
             trace = await model.resume(start, sample=1, scored=True)
             one_block = trace.reasoning and trace.reasoning in trace.text
-            if trace.ended and one_block and await context.is_correct(problem, trace):
+            if trace.ended and one_block and await self.is_correct(problem, trace):
                 units = await asyncio.gather(*(self._tagged(problem, *unit) for unit in self._units(trace)))
-                opening = "" if start.thinking else context.base.spec.markers.open
+                opening = "" if start.thinking else self.base.spec.markers.open
                 thinking = model.append(start, opening + self.separator.join(units))
                 target = (
                     *model.append(model.end_thinking(thinking), trace.answer).token_ids,
                     trace.token_ids[-1],
                 )
-                return await context.example(problem, start.prompt_ids, [Rollout(target, True, len(target))])
-        return await context.example(problem)
+                return await self.example(problem, start.prompt_ids, [Rollout(target, True, len(target))])
+        return await self.example(problem)
 
     async def play(
         self, problem: Problem, example: Example, group: Sequence[Binding], repeat: int
     ) -> list[Episode]:
         def count(text: str) -> int:
-            return len(self.context.base.files.vocabulary.encode(text))
+            return len(self.base.files.vocabulary.encode(text))
 
         played = await asyncio.gather(*(self.recorded(problem, repeat, policy) for policy in group))
-        pass_rate = sum(correct for _, _, correct, _ in played) / len(played)
-        return [
-            recorder.episode(units_reward(answer.reply.reasoning, correct, pass_rate, self.beta, count))
-            for recorder, answer, correct, _ in played
-        ]
+        pass_rate = sum(each.rollout.correct for each in played) / len(played)
+        reward = partial(units_reward, pass_rate=pass_rate, beta=self.beta, count=count)
+        return [each.episode(reward(each.answer.reply.reasoning, each.rollout.correct)) for each in played]
 
     def _units(self, trace: Reply) -> Iterator[tuple[bool, str]]:
         """Yields whether each unit is hard, and its text. Adjacent paragraphs of one kind are one unit."""
-        steps = paragraphs(trace, self.context.base.files.vocabulary, self.separator)
+        steps = paragraphs(trace, self.base.files.vocabulary, self.separator)
         for hard, run in groupby(steps, lambda step: step[1] is not None and step[1] >= self.entropy):
             yield hard, self.separator.join(text for text, _ in run)
 
     async def _tagged(self, problem: Problem, hard: bool, text: str) -> str:
         if hard:
             return f"<hard>{text}</hard>"
-        if prompt := self.context.inputs.recipe_prompts.get("compress"):
-            shorter = await self.context.handle().generate(
-                question(problem), Mode.NO_THINK, prompt.given(steps=text)
-            )
+        if prompt := self.inputs.recipe_prompts.get("compress"):
+            shorter = await self.handle().generate(question(problem), Mode.NO_THINK, prompt.given(steps=text))
             if shorter.ended and 0 < len(shorter.answer) < len(text):
                 text = shorter.answer
         return f"<easy>{text}</easy>"

@@ -7,7 +7,6 @@ import math
 from collections.abc import Sequence
 from contextlib import AsyncExitStack, ExitStack, aclosing, nullcontext
 from dataclasses import replace
-from pathlib import Path
 from typing import Any
 
 import torch
@@ -23,7 +22,6 @@ from hrbench.stages.rollout.job_model import JobModel
 from hrbench.stages.train.episodes import Episode, WithSampling
 from hrbench.stages.train.examples import MOST_CUT_OFF, Example
 from hrbench.stages.train.inputs import TrainingInputs
-from hrbench.stages.train.task_context import TaskContext
 from hrbench.stages.train.tasks import TASKS
 from hrbench.stages.train.tasks.task import Task
 from hrbench.stages.train.trl import patches
@@ -33,7 +31,6 @@ from hrbench.stages.train.trl.trainer_arguments import trainer_settings
 from hrbench.stages.train.ungraded import GroupGrader
 from hrbench.store.generations import StoredEngine
 from hrbench.store.grades import open_grader
-from hrbench.study.footprint import Footprint
 
 log = logging.getLogger(__name__)
 
@@ -46,7 +43,7 @@ class RolloutFunction:
 
     def __init__(self, task: Task, examples: Sequence[Example], runner: asyncio.Runner) -> None:
         self._task = task
-        self._inputs = task.context.inputs
+        self._inputs = task.inputs
         self._problems = {problem.id: problem for problem in self._inputs.problems}
         self._examples = {example.problem_id: example for example in examples}
         self._runner = runner
@@ -88,7 +85,7 @@ class RolloutFunction:
         }
 
     async def _group(self, problem_id: str, policy: Engine, step: int) -> list[Episode]:
-        recipe, base = self._inputs.recipe, self._task.context.base
+        recipe, base = self._inputs.recipe, self._task.base
         # The step seeds the samples, so a resumed training draws what an unbroken one would.
         draw = int(digest([recipe.seed, step, problem_id])[:12], 16)
         size = recipe.optimiser.group_size
@@ -96,7 +93,7 @@ class RolloutFunction:
         # The whole group meets the same stored rollout, so that only the policy's choices set them apart.
         repeat = draw % recipe.rollouts.samples
         played = await self._task.play(self._problems[problem_id], self._examples[problem_id], group, repeat)
-        grader = self._task.context.grader
+        grader = self._task.grader
         assert isinstance(grader, GroupGrader)
         # Equal rewards give no rollout an advantage.
         return played if grader.has_graded(problem_id, step) else [replace(each, reward=0) for each in played]
@@ -145,11 +142,7 @@ def earned(earned: list[float], **_: Any) -> list[float]:
 
 
 def build_grpo(
-    inputs: TrainingInputs,
-    examples: Sequence[Example],
-    folder: Path,
-    parts: dict[str, Any],
-    stack: ExitStack,
+    inputs: TrainingInputs, examples: Sequence[Example], parts: dict[str, Any], stack: ExitStack
 ) -> Any:
     recipe, optimiser = inputs.recipe, inputs.recipe.optimiser
     problems_per_step = _problems_per_step(inputs, len(examples))
@@ -157,22 +150,21 @@ def build_grpo(
     runner, resources = stack.enter_context(asyncio.Runner()), AsyncExitStack()
     stack.callback(lambda: runner.run(resources.aclose()))
     task = runner.run(_open_task(inputs, resources))
-    cap = recipe.rollouts.sampling.max_tokens
     # TRL's sampler starts its shuffles over on resuming, so all passes are laid out here as one epoch.
     passes, shuffler = math.ceil(optimiser.epochs), torch.Generator().manual_seed(recipe.seed)
     whole_steps = len(examples) - len(examples) % problems_per_step
     orders = (torch.randperm(len(examples), generator=shuffler)[:whole_steps].tolist() for _ in range(passes))
     problem_ids = [examples[place].problem_id for order in orders for place in order]
     completions = problems_per_step // recipe.processes * optimiser.group_size
-    settings = trainer_settings(inputs, folder, whole_steps * optimiser.group_size, completions)
-    memory = Footprint(inputs.plan.study.models[inputs.training.model], recipe).vllm
+    settings = trainer_settings(inputs, whole_steps * optimiser.group_size, completions)
+    memory = inputs.footprint.vllm
     config = GRPOConfig(
         **settings | {"num_train_epochs": optimiser.epochs / passes},
         shuffle_dataset=False,
         num_generations=optimiser.group_size,
         temperature=optimiser.temperature,
         beta=optimiser.beta,
-        max_completion_length=cap,
+        max_completion_length=recipe.rollouts.sampling.max_tokens,
         # TRL's defaults are later variants. These are a mean over each sequence, against the group's mean.
         loss_type="grpo",
         scale_rewards="none",
@@ -234,4 +226,4 @@ async def _open_task(inputs: TrainingInputs, resources: AsyncExitStack) -> Task:
         open_grader(plan.store, plan.study.datasets[recipe.dataset], 1)
     )
     base = JobModel(plan.study, inputs.training.model, inputs.files, stored).binding(recipe.rollouts.sampling)
-    return TASKS[recipe.task](TaskContext(inputs, base, GroupGrader(inputs, grader)), **recipe.parameters)
+    return TASKS[recipe.task](inputs, base, GroupGrader(inputs, grader), **recipe.parameters)

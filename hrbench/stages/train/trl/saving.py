@@ -42,8 +42,8 @@ def base_folder(inputs: TrainingInputs) -> Path:
     return fetch("model", inputs.training.model, deployment.location, deployment.revision, patterns, "*/*")
 
 
-def finish(trainer: Any, inputs: TrainingInputs, folder: Path) -> None:
-    weights, is_adapter = folder / "weights", inputs.recipe.lora is not None
+def finish(trainer: Any, inputs: TrainingInputs) -> None:
+    weights, is_adapter = inputs.folder / "weights", inputs.recipe.lora is not None
     # Under FSDP every process takes part in this, and the first gets the result.
     state = trainer.accelerator.get_state_dict(trainer.model)
     if not trainer.is_world_process_zero():

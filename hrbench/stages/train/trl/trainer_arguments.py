@@ -1,22 +1,20 @@
 """A recipe as the arguments that all of TRL's trainers take."""
 
 import math
-from pathlib import Path
 from typing import Any
 
 import torch
 
 from hrbench.stages.train.inputs import TrainingInputs
-from hrbench.study.footprint import Footprint
 
 
-def trainer_settings(inputs: TrainingInputs, folder: Path, examples: int, per_step: int) -> dict[str, Any]:
+def trainer_settings(inputs: TrainingInputs, examples: int, per_step: int) -> dict[str, Any]:
     """TRL's arguments for an epoch of `examples`, of which each process takes `per_step` in a step."""
     recipe, optimiser, on_gpu = inputs.recipe, inputs.recipe.optimiser, torch.cuda.is_available()
-    batch_size = Footprint(inputs.plan.study.models[inputs.training.model], recipe).batch_size(per_step)
+    batch_size = inputs.footprint.batch_size(per_step)
     steps = math.ceil(optimiser.epochs * math.ceil(examples / (per_step * recipe.processes)))
     return {
-        "output_dir": str(folder),
+        "output_dir": str(inputs.trainer_folder),
         "seed": recipe.seed,
         "learning_rate": optimiser.learning_rate,
         "num_train_epochs": optimiser.epochs,

@@ -3,7 +3,6 @@
 import logging
 from collections.abc import Sequence
 from contextlib import ExitStack
-from pathlib import Path
 from typing import Any
 
 from datasets import Dataset
@@ -43,11 +42,11 @@ class TokenDPOTrainer(DPOTrainer):  # type: ignore[misc]
         return loss
 
 
-def build_trainer(inputs: TrainingInputs, examples: Sequence[Example], folder: Path, stack: ExitStack) -> Any:
+def build_trainer(inputs: TrainingInputs, examples: Sequence[Example], stack: ExitStack) -> Any:
     # TRL's trainers would report their use to the hub.
     hub_settings.HF_HUB_DISABLE_TELEMETRY = True
     set_seed(inputs.recipe.seed)
-    trainer = _trainer(inputs, examples, folder, stack)
+    trainer = _trainer(inputs, examples, stack)
     if inputs.recipe.sharded:
         # On CPUs accelerate passes over the request for FSDP without a word.
         if trainer.accelerator.distributed_type != "FSDP":
@@ -70,14 +69,14 @@ def freeze_vision_tower(network: Any) -> None:
             parameter.requires_grad_(False)
 
 
-def _trainer(inputs: TrainingInputs, examples: Sequence[Example], folder: Path, stack: ExitStack) -> Any:
+def _trainer(inputs: TrainingInputs, examples: Sequence[Example], stack: ExitStack) -> Any:
     recipe, parts = inputs.recipe, _parts(inputs)
     if recipe.algorithm == "grpo":
         # TRL's GRPO trainer imports vLLM where that is installed.
         from hrbench.stages.train.trl.grpo import build_grpo
 
-        return build_grpo(inputs, examples, folder, parts, stack)
-    settings = trainer_settings(inputs, folder, len(examples), recipe.optimiser.examples)
+        return build_grpo(inputs, examples, parts, stack)
+    settings = trainer_settings(inputs, len(examples), recipe.optimiser.examples)
     if recipe.algorithm == "sft":
         config = SFTConfig(**settings, max_length=None, dataset_kwargs={"skip_prepare_dataset": True})
         trainer = SFTTrainer(
