@@ -5,7 +5,7 @@ from dataclasses import dataclass
 from pathlib import Path
 from typing import Self
 
-from hrbench.base.files import read_json
+from hrbench.base.files import read_json, reading
 
 EXAMPLES_FILE = "examples.sha256"
 """The file in a checkpoint's folder that holds the digest of the examples that training began with."""
@@ -30,14 +30,11 @@ class Checkpoint:
         """The checkpoint in a folder, or None until training has finished and its weights are checked."""
         if not (path := folder / "checkpoint.json").exists():
             return None
-        fields = read_json(path, "Restore it from a copy, or delete its folder to train again.")
-        return cls(
-            folder,
-            fields["digest"],
-            fields["is_adapter"],
-            fields.get("processes"),
-            fields.get("coefficients", ()),
-        )
+        remedy = "Restore it from a copy, or delete its folder to train again."
+        fields = read_json(path, remedy)
+        with reading(path, remedy):
+            later = fields.get("processes"), fields.get("coefficients", ())
+            return cls(folder, fields["digest"], fields["is_adapter"], *later)
 
     @property
     def weights(self) -> Path:

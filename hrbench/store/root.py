@@ -1,12 +1,11 @@
 """The store's folder: its format version, and where each thing lies in it."""
 
-import json
 import os
 from dataclasses import dataclass
 from pathlib import Path
 
 from hrbench.base.digests import digest
-from hrbench.base.files import read_text, write_json
+from hrbench.base.files import read_json, write_json
 from hrbench.engines.request import Source
 from hrbench.errors import InputError
 from hrbench.store.ledger import Ledger
@@ -21,10 +20,8 @@ class Store:
     def check_format(self) -> int:
         """The store's format, or 0 if there is no store yet."""
         marker = self.root / "format.json"
-        try:
-            found = int(json.loads(read_text(marker))["format"]) if marker.exists() else 0
-        except (ValueError, LookupError, TypeError):
-            raise InputError(f'{marker}: damaged. It should read {{"format": {FORMAT}}}.') from None
+        remedy = f'It should read {{"format": {FORMAT}}}.'
+        found: int = read_json(marker, remedy, lambda fields: int(fields["format"])) if marker.exists() else 0
         if found > FORMAT:
             raise InputError(
                 f"{self.root}: format {found} is newer than {FORMAT}. Upgrade hrbench to open it."

@@ -17,6 +17,7 @@ from hrbench.engines.request import Chat, Request, Sampling, Source
 from hrbench.errors import InputError, RunError
 from hrbench.graders.grade import Output
 from hrbench.graders.spec import GradingSpec
+from hrbench.store.checkpoint import Checkpoint
 from hrbench.store.generations import NotStored, StoredEngine
 from hrbench.store.grades import open_grader
 from hrbench.store.root import Store
@@ -166,6 +167,17 @@ def test_a_newer_format_is_refused(tmp_path):
     (tmp_path / "format.json").write_text('{"format": 3}')
     with pytest.raises(InputError, match="format 3 is newer than 2"):
         Store(tmp_path).create()
+
+
+@pytest.mark.parametrize("content", ["{}", "[]", "{"])
+@pytest.mark.parametrize(
+    ("name", "read"),
+    [("format.json", lambda folder: Store(folder).check_format()), ("checkpoint.json", Checkpoint.find)],
+)
+def test_a_damaged_file_is_named(tmp_path, name, read, content):
+    (tmp_path / name).write_text(content)
+    with pytest.raises(InputError, match=f"{name}: damaged"):
+        read(tmp_path)
 
 
 def test_a_store_of_format_1_opens_whole(tmp_path):
