@@ -8,9 +8,9 @@ import re
 import tempfile
 import time
 from collections.abc import Callable, Iterator, Mapping, Sequence
-from contextlib import ExitStack, contextmanager, suppress
+from contextlib import ExitStack, contextmanager
 from dataclasses import dataclass, replace
-from itertools import takewhile
+from itertools import islice, takewhile
 from pathlib import Path
 
 from hrbench.base.child_process import output_of
@@ -43,7 +43,10 @@ class Gpu:
 
 def visible_gpus(environment: Mapping[str, str] = os.environ) -> list[Gpu]:
     """The GPUs that CUDA_VISIBLE_DEVICES allows, or all of them if it is unset."""
-    installed = _installed()
+    installed = [
+        Gpu(index, uuid, name, _gb(int(mib) if mib.isdecimal() else None))
+        for index, uuid, name, mib in _query("index,uuid,name,memory.total")
+    ]
     if not installed or (allowed := environment.get("CUDA_VISIBLE_DEVICES")) is None:
         return installed
 
@@ -71,7 +74,8 @@ def inspected(gpus: Sequence[Gpu]) -> list[Gpu]:
 def gpus_on_offer() -> list[Gpu]:
     """The GPUs as a job would find them. One that another hrbench job holds counts as idle."""
     gpus = visible_gpus()
-    ours = {gpu.uuid for gpu in gpus if _is_claimed(gpu)}
+    with ExitStack() as locks:
+        ours = {gpu.uuid for gpu in gpus if not _lock(gpu, fcntl.LOCK_SH, locks)}
     return [replace(gpu, free_gb=None) if gpu.uuid in ours else gpu for gpu in inspected(gpus)]
 
 
@@ -95,8 +99,10 @@ def claim_gpus(count: int, suits: Callable[[Gpu], bool] = lambda gpu: True) -> I
         # `suits` is an estimate. If too few pass it, the roomiest are tried all the same.
         offered = sorted(gpus_on_offer(), key=lambda gpu: -gpu.room_gb)
         suited = list(filter(suits, offered))
+        wanted = suited if len(suited) >= count else offered
         with ExitStack() as locks:
-            if len(held := _lock(suited if len(suited) >= count else offered, count, locks)) == count:
+            held = list(islice((gpu for gpu in wanted if _lock(gpu, fcntl.LOCK_EX, locks)), count))
+            if len(held) == count:
                 # CUDA's own order is by speed, and nvidia-smi's by bus.
                 yield {
                     "CUDA_VISIBLE_DEVICES": ",".join(gpu.index for gpu in held),
@@ -109,43 +115,21 @@ def claim_gpus(count: int, suits: Callable[[Gpu], bool] = lambda gpu: True) -> I
         time.sleep(POLL_SECONDS)
 
 
-def _lock(gpus: Sequence[Gpu], count: int, locks: ExitStack) -> list[Gpu]:
-    """Locks up to `count` free GPUs. The kernel frees a dead holder's lock, so none goes stale."""
-    held: list[Gpu] = []
-    for gpu in gpus:
-        if len(held) < count:
-            file = locks.enter_context(_lock_file(gpu).open("ab"))
-            with suppress(BlockingIOError):
-                fcntl.flock(file, fcntl.LOCK_EX | fcntl.LOCK_NB)
-                held.append(gpu)
-    return held
-
-
-def _is_claimed(gpu: Gpu) -> bool:
-    with _lock_file(gpu).open("a+b") as file:
-        try:
-            fcntl.flock(file, fcntl.LOCK_SH | fcntl.LOCK_NB)
-        except BlockingIOError:
-            return True
-    return False
-
-
-def _lock_file(gpu: Gpu) -> Path:
+def _lock(gpu: Gpu, kind: int, locks: ExitStack) -> bool:
+    """Locks a GPU unless a job holds it. The kernel frees a dead holder's lock, so none goes stale."""
     folder = Path(tempfile.gettempdir()) / f"hrbench-gpus-{os.getuid()}"
     folder.mkdir(exist_ok=True)
-    return folder / gpu.uuid.replace("/", "-")
+    file = locks.enter_context((folder / gpu.uuid.replace("/", "-")).open("a+b"))
+    try:
+        fcntl.flock(file, kind | fcntl.LOCK_NB)
+    except BlockingIOError:
+        return False
+    return True
 
 
 def driver_version() -> str | None:
     versions = (row[0] for row in _query("driver_version") if re.fullmatch(r"\d+(\.\d+)+", row[0]))
     return next(versions, None)
-
-
-def _installed() -> list[Gpu]:
-    return [
-        Gpu(index, uuid, name, _gb(int(mib) if mib.isdecimal() else None))
-        for index, uuid, name, mib in _query("index,uuid,name,memory.total")
-    ]
 
 
 def _numbers(column: str) -> dict[str, float]:

@@ -181,32 +181,24 @@ async def serve(spec: EngineSpec, deployment: Deployment, name: str, log_path: P
 
 def _arguments(deployment: Deployment, name: str, port: int, fitted: Mapping[str, object]) -> list[str]:
     options = {
-        "--host": "127.0.0.1",
-        "--port": port,
-        "--served-model-name": name,
-        "--revision": deployment.revision,
-        "--tokenizer-revision": deployment.revision,
-        "--dtype": deployment.dtype,
-        "--max-model-len": deployment.context,
-        "--tensor-parallel-size": deployment.gpus,
+        **fitted,
+        "host": "127.0.0.1",
+        "port": port,
+        "served-model-name": name,
+        "revision": deployment.revision,
+        "tokenizer-revision": deployment.revision,
+        "dtype": deployment.dtype,
+        "max-model-len": deployment.context,
+        "tensor-parallel-size": deployment.gpus,
         # Otherwise the model's own generation_config.json fills in sampling settings and caps replies.
-        "--generation-config": "vllm",
-        "--logprobs-mode": "raw_logprobs",
+        "generation-config": "vllm",
+        "logprobs-mode": "raw_logprobs",
     }
-    arguments = ["serve", deployment.location]
-    arguments += [f"--{name}" if value is True else f"--{name}={value}" for name, value in fitted.items()]
-    arguments += [f"{option}={value}" for option, value in options.items() if value is not None]
-    if deployment.adapters:
-        rank = max(
-            json.loads((folder / "adapter_config.json").read_bytes())["r"]
-            for folder in deployment.adapters.values()
-        )
-        arguments += [
-            "--enable-lora",
-            f"--max-lora-rank={min(r for r in LORA_RANKS if r >= rank)}",
-            "--lora-modules",
-        ]
-        arguments += [
-            json.dumps({"name": key, "path": str(folder)}) for key, folder in deployment.adapters.items()
-        ]
-    return arguments
+    if adapters := deployment.adapters:
+        rank = max(json.loads((each / "adapter_config.json").read_bytes())["r"] for each in adapters.values())
+        largest = min(each for each in LORA_RANKS if each >= rank)
+        options |= {"enable-lora": True, "max-lora-rank": largest, "lora-modules": True}
+    given = {key: value for key, value in options.items() if value is not None}
+    words = [f"--{key}" if value is True else f"--{key}={value}" for key, value in given.items()]
+    modules = [json.dumps({"name": key, "path": str(folder)}) for key, folder in adapters.items()]
+    return ["serve", deployment.location, *words, *modules]
