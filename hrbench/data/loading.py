@@ -15,7 +15,7 @@ from hrbench.base.problem import Problem
 from hrbench.data.choices import lay_out
 from hrbench.data.copies import question_of, wording
 from hrbench.data.gold import gold_cell
-from hrbench.data.rows import Row, chat, column_names, read_questions
+from hrbench.data.rows import USERS, Row, chat, column_names, read_questions
 from hrbench.data.sources import dataset_files
 from hrbench.data.spec import DatasetSpec
 from hrbench.domains.rules import domain_of
@@ -199,7 +199,7 @@ def _corrected(spec: DatasetSpec, row: Row) -> str:
 def _lead(spec: DatasetSpec, row: Row) -> list[str]:
     """What is shown before the question: a chat's system message, and the context."""
     turns = chat(row.get(column := spec.columns.problem)) or []
-    if sum(role in ("user", "human") for role, _ in turns) > 1:
+    if sum(role in USERS for role, _ in turns) > 1:
         remedy = f"To ask only the last one, set `columns.problem` to {column}.-1.content."
         raise row.fault(column, f"is a chat of several turns, and a problem is one question. {remedy}")
     return [*(text for role, text in turns if role == "system"), row.text(spec.columns.context)]

@@ -21,10 +21,10 @@ from hrbench.base.parquet_tables import read_parquet
 from hrbench.errors import InputError, nearest, some
 
 HEAD_BYTES = 4096
+USERS = ("user", "human")
 
 _SPREADSHEET_ERROR = re.compile(r"#(?:NAME\?|DIV/0!|VALUE!|REF!|NUM!|N/A|ERROR!)")
 _NEXT_OBJECT = re.compile(r"\s*\{.*\}[ \t]*\n[\s\ufeff]*\{")
-_USERS = ("user", "human")
 _ABSENT: Any = object()
 
 
@@ -63,7 +63,7 @@ class Row:
         if self.delimiter:
             value = items if isinstance(items := _decoded(value), list) else value or None
         if isinstance(value, list) and (turns := chat(value)) is not None:
-            return [None if turns[-1][0] in _USERS else turns[-1][1]]
+            return [None if turns[-1][0] in USERS else turns[-1][1]]
         items = (value or [None]) if isinstance(value, list) else [value]
         return [None if isinstance(item, float) and math.isnan(item) else item for item in items]
 
@@ -146,7 +146,7 @@ def chat(value: Any) -> list[tuple[str, str]] | None:
 def last_question(value: Any) -> str | None:
     """A chat's last user message. None if the value is no chat."""
     turns = chat(value)
-    return None if turns is None else next((text for role, text in turns[::-1] if role in _USERS), "")
+    return None if turns is None else next((text for role, text in turns[::-1] if role in USERS), "")
 
 
 def _content(message: Mapping[str, Any]) -> str:

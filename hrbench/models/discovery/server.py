@@ -14,12 +14,11 @@ from urllib.parse import urlsplit
 from urllib.request import Request, urlopen
 
 from hrbench.base.digests import digest
-from hrbench.base.files import write_json
 from hrbench.engines.hosted.host import Host
 from hrbench.errors import HaltingError, InputError, nearest
 from hrbench.models.discovery.conventions import Fields, usual
 from hrbench.models.discovery.replies import Prober
-from hrbench.models.files import read_settings
+from hrbench.models.files import first_seen
 from hrbench.models.weights import cached_digest, weights_digest
 from hrbench.store.root import Store
 
@@ -74,12 +73,12 @@ def find_served(given: Fields, store: Store, cap: int) -> Fields:
     if context:
         hosted["longest_reply"] = room = context - min(PROMPT_ROOM, context // 2)
         about += f" A request has a context of {context:,} tokens, so a reply is cut at {room:,} at most."
-    if not (pin := store.modes_pin(hosted["stored_as"])).exists():
-        # In a thread, since a notebook's own has a running event loop.
-        with ThreadPoolExecutor(1) as pool:
-            write_json(pin, pool.submit(Prober(Host.from_fields(hosted)).find).result())
+    prober = Prober(Host.from_fields(hosted))
+    # In a thread, since a notebook's own has a running event loop.
+    with ThreadPoolExecutor(1) as pool:
+        modes = first_seen(store.modes_pin(hosted["stored_as"]), lambda: pool.submit(prober.find).result())
     name = PurePosixPath(card["id"]).name.removesuffix(".gguf")
-    return {"name": name, "description": about, "hosted": hosted, **read_settings(pin)}
+    return {"name": name, "description": about, "hosted": hosted, **modes}
 
 
 def check_weights(host: Host | None) -> None:
