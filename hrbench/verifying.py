@@ -30,29 +30,30 @@ NOTHING_ASKED = "These results state no number or claim, so the lack of a verdic
 class Verdicts:
     verification: Verification
     regrading: Regrading | None
-    strict: bool
     only_regrade: bool = False
     """True if grading again checked something, and neither the results nor their reader ask for more."""
 
     @property
     def status(self) -> Exit:
-        status = self.verification.status(strict=self.strict)
+        status = self.verification.status
         if status is Exit.MISSING and self.only_regrade:
             status = Exit.OK
-        return self.regrading.status(status, strict=self.strict) if self.regrading else status
+        return self.regrading.status(status, strict=self.verification.strict) if self.regrading else status
 
     def to_json(self) -> dict[str, Any]:
-        document = export.to_json(self.verification, strict=self.strict) | {"status": int(self.status)}
+        document = export.to_json(self.verification, text_of(self.verification)) | {
+            "status": int(self.status)
+        }
         return document | ({"regrade": self.regrading.to_json()} if self.regrading else {})
 
     def to_markdown(self) -> str:
-        text = to_markdown([export.review(self.verification, strict=self.strict)])
+        text = to_markdown([export.review(self.verification.description, text_of(self.verification))])
         if self.regrading:
             text += "\n" + to_markdown([Section("Grading again", list(self.regrading.blocks()))], level=2)
         return text
 
     def print(self) -> None:
-        write(*verdict_blocks(text_of(self.verification, strict=self.strict)))
+        write(*verdict_blocks(text_of(self.verification)))
         if self.regrading:
             write("", *self.regrading.blocks())
 
@@ -77,20 +78,20 @@ def verify_results(
         study = planned_study(plan, binding=not stored or "study" in selection)
     results = open_results(stored or own_results(plan), study, list(map(locate, references)) or None)
     if not regrade:
-        return Verdicts(verify(results, scope), None, strict)
+        return Verdicts(verify(results, scope, strict=strict), None)
     from hrbench.verify.regrade.rows import regrade as grade_again
 
     regrading = grade_again(
         results.with_rows(), study.datasets if study and (selection or not stored) else None, all_cores()
     )
-    verification = verify(results := regrading.applied_to(results), scope)
+    verification = verify(results := regrading.applied_to(results), scope, strict=strict)
     if stored and stored.description.imported and not (selection or references):
         # Nobody asked for the default study's runs, so it is no fault that an import lacks them.
         is_lacking = bool(results.unusable)
     else:
         is_lost = results.description.reference and not results.references
-        is_lacking = bool(references or is_lost or verification.binding or verification.gaps)
+        is_lacking = bool(references or is_lost or verification.binding or verification.samples.gaps)
     if is_lacking or not (regrading.graded or regrading.recounted):
-        return Verdicts(verification, regrading, strict)
+        return Verdicts(verification, regrading)
     regrading = replace(regrading, notes=[*regrading.notes, NOTHING_ASKED])
-    return Verdicts(verification, regrading, strict, only_regrade=True)
+    return Verdicts(verification, regrading, only_regrade=True)

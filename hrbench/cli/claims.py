@@ -13,7 +13,6 @@ from hrbench.claims.reading import Claim, chosen
 from hrbench.cli.selection import OPTIONS, add_selection_arguments, config_from
 from hrbench.errors import Exit, InputError
 from hrbench.reference.folder import claims_file
-from hrbench.results.names import KINDS
 from hrbench.results.references import CLAIMS, locate
 from hrbench.settle.prices import Prices, basis_of, figure, in_short
 from hrbench.study.plan import Plan, make_plan
@@ -109,8 +108,8 @@ def _priced(claim: Claim, prices: Prices) -> dict[str, Any]:
         "where": claim.where,
         "undecidable": claim.undecidable,
         "evidence": list(finding.evidence) if finding else [],
-        "needs": [dict(zip(KINDS, cell, strict=True)) for cell in price.runs],
-        "lacks": [dict(zip(KINDS, cell, strict=True)) for cell in price.lacking],
+        "needs": [cell._asdict() for cell in price.runs],
+        "lacks": [cell._asdict() for cell in price.lacking],
         **{
             name: getattr(price, name)
             for name in ("money", "pass_tokens", "trainings", "training_tokens", "api_keys", "basis")

@@ -98,8 +98,8 @@ class Entries:
     """The value, interval and published value of any quantity that the results can give, and their tables."""
 
     def __init__(self, verification: Verification) -> None:
-        self.verification, self.samples = verification, verification.estimator.samples
-        self.description, self.names = verification.description, verification.names
+        self.verification, self.samples = verification, verification.samples
+        self.description, self.names = self.samples.description, self.samples.names
         self.layout = patch(read_yaml(REPORT_LAYOUT), self.description.report)
         self.models = list(dict.fromkeys(run.model for run in self.description.runs))
         self.get = cache(self._entry)

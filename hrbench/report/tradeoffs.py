@@ -99,7 +99,7 @@ class View:
             best(Quantity(*cell, name, self._names.baselines)) for name in (self.cost, "accuracy")
         )
         if cost and accuracy and not any(each.value.is_range for each in cost.numbers + accuracy.numbers):
-            return (cost.low + cost.high) / 2, (accuracy.low + accuracy.high) / 2
+            return cost.middle, accuracy.middle
         return None
 
     def _row(self, method: str) -> dict[str, Any]:

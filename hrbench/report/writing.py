@@ -30,9 +30,9 @@ def write_report(folder: Path) -> None:
     verdicts = sentences.text_of(verification)
     if not (verdicts.numbers or verdicts.claims):
         verdicts = replace(verdicts, recommended=[each.sentence for each in recommend(results)])
-    write_json(folder / VERDICTS, to_json(verification) | {"account": verdicts.to_json()})
-    write_text(folder / "verdicts.md", to_markdown([review(verification)]))
-    if stopping := verification.stopping:
+    write_json(folder / VERDICTS, to_json(verification, verdicts) | {"account": verdicts.to_json()})
+    write_text(folder / "verdicts.md", to_markdown([review(results.description, verdicts)]))
+    if stopping := results.description.stopping:
         write_stopping(folder / STOPPING, stopping)
 
     entries = Entries(verification)
@@ -47,7 +47,7 @@ def write_report(folder: Path) -> None:
     written: list[Path] = []
     for table in [*tables, *(view.table for view in every_view)]:
         write_sheet(table.to_frame(), sheet := folder / "tables" / f"{table.id}.csv")
-        write_text(latex := sheet.with_suffix(".tex"), to_latex(table, verification.names))
+        write_text(latex := sheet.with_suffix(".tex"), to_latex(table, results.names))
         written += [sheet, latex]
     written += [path for own in plots.values() for plot in own for path in plot.write(folder / "figures")]
     replace_report_files(folder, written)

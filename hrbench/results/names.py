@@ -98,5 +98,8 @@ class Names:
         """The name of an id of any kind."""
         return next((name for kind in KINDS if (name := self.show(kind, key)) != key), key)
 
+    def of(self, quantity: Quantity, kinds: Iterable[Kind]) -> list[str]:
+        return [self.show(kind, getattr(quantity, kind)) for kind in kinds]
+
     def subject(self, quantity: Quantity) -> str:
-        return ", ".join(self.show(kind, getattr(quantity, kind)) for kind in KINDS)
+        return ", ".join(self.of(quantity, KINDS))

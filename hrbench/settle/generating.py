@@ -20,7 +20,6 @@ from hrbench.stats.samples import Samples
 from hrbench.study.plan import Plan
 from hrbench.study.runs import distinct
 from hrbench.verify.claim_verdicts import judge_claims
-from hrbench.verify.display.comparison_text import evidence_of
 from hrbench.workflow.dispatch import run_job
 from hrbench.workflow.execute import execute
 from hrbench.workflow.invocation import check_machine
@@ -117,7 +116,5 @@ class Settling:
 
     def _look(self, stage: Stage) -> Look:
         [found] = judge_claims([self.rule.claim], Estimator(stage.samples), stage.standard)
-        names = stage.samples.names
-        comparisons = list(dict.fromkeys(evidence_of(each, names) for each in found.comparisons))
         spent = round(stage.tokens), round(stage.pass_tokens)
-        return Look(stage.draws, stage.standard.level, found.verdict, *spent, comparisons)
+        return Look(stage.draws, stage.standard.level, found.verdict, *spent, found.comparisons)

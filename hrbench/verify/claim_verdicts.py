@@ -1,6 +1,5 @@
 """Decides whether each claim holds."""
 
-import math
 from collections.abc import Mapping, Sequence
 from dataclasses import dataclass, field, replace
 
@@ -8,9 +7,11 @@ from hrbench.claims.predicates import Comparison, Group
 from hrbench.claims.quantities import Quantity
 from hrbench.claims.reading import Claim
 from hrbench.results.problem_sets import Part
+from hrbench.results.stopping import Evidence
 from hrbench.stats.intervals import Estimator
 from hrbench.stats.samples import Failures, Samples
 from hrbench.stats.significance import EvidenceStandard, holm_level
+from hrbench.verify.evidence import evidence_of
 from hrbench.verify.inconclusive import why_open
 from hrbench.verify.outcomes import ClaimJudge, ClaimOutcome, Verdict
 
@@ -23,34 +24,12 @@ OTHER_PROBLEMS = (
 
 
 @dataclass(frozen=True)
-class Measured:
-    """A comparison's two sides, and their gap with its interval.
-
-    Each end of the interval is at the level that the verdict asks of it, corrections and failed problems
-    included. So a comparison counts for or against the claim just when the interval clears the threshold.
-    """
-
-    comparison: Comparison
-    left: float
-    right: float
-    estimate: float
-    """The left side if the right is a constant. Otherwise their difference, for tokens as a percentage."""
-    low: float
-    high: float
-    threshold: float
-    in_percent: bool
-    verdict: Verdict
-    decides: bool
-    """False for an alternative that is not the best one."""
-
-
-@dataclass(frozen=True)
 class ClaimVerdict:
     claim: Claim
     verdict: Verdict
     parts: Sequence[tuple[tuple[str, ...], Verdict]] = ()
     """The verdict of each labelled part, such as a model or a variant."""
-    comparisons: Sequence[Measured] = ()
+    comparisons: Sequence[Evidence] = ()
     """The comparisons that decide the claim come first, beginning with the least favourable."""
     reported: Mapping[Quantity, float] = field(default_factory=dict)
     partial: bool = False
@@ -126,8 +105,8 @@ def _verdict(
             f"Of its alternatives only the best are listed, and {len(listed) - len(deciding):,} are not."
         )
         listed = {**deciding}
-    comparisons = [_measured(*leaves[node], judge, node in deciding) for node in listed]
-    verdict = replace(verdict, comparisons=comparisons, notes=tuple(notes))
+    evidence = (evidence_of(*leaves[node], judge.estimator, decides=node in deciding) for node in listed)
+    verdict = replace(verdict, comparisons=list(dict.fromkeys(evidence)), notes=tuple(notes))
     if has_other_problems(claim, samples):
         return replace(verdict, reason=OTHER_PROBLEMS)
     found = outcome.verdict(*levels)
@@ -138,29 +117,3 @@ def _verdict(
     ]
     reason = why_open(outcome, cells, judge, level_against) if found == "inconclusive" else ""
     return replace(verdict, verdict=found, parts=parts, reason=reason)
-
-
-def _measured(
-    leaf: ClaimOutcome, level: float, level_against: float, judge: ClaimJudge, decides: bool
-) -> Measured:
-    comparison = leaf.node
-    assert isinstance(comparison, Comparison)
-    left, right = map(judge.estimator.total, (comparison.left, comparison.right))
-    sign, scale = comparison.sign, 1.0
-    threshold = -sign * comparison.offset
-    if in_percent := comparison.is_relative and len(comparison.right) == 1 and right > 0:
-        threshold, scale = sign * comparison.margin, 100 / right
-    elif comparison.is_relative and comparison.right:
-        threshold = sign * comparison.margin / 100 * right
-    least = min(each.low(level) for each in leaf.estimates)
-    most = max(each.high(level_against) for each in leaf.estimates)
-    estimate, *ends = (threshold + sign * scale * each for each in (leaf.estimates[0].value, least, most))
-    ends = [max(end, -100) if in_percent and math.isfinite(end) else end for end in ends]
-    possible = comparison.left[0][1].kind.possible
-    if len(comparison.terms) == 1 and math.isfinite(least) and possible(threshold) == threshold:
-        ends = list(map(possible, ends))
-    verdict = leaf.verdict(level, level_against)
-    right += comparison.constant
-    return Measured(
-        comparison, left, right, estimate, min(ends), max(ends), threshold, in_percent, verdict, decides
-    )

@@ -3,6 +3,7 @@
 from collections import defaultdict
 from collections.abc import Iterable, Iterator, Mapping, Sequence
 from dataclasses import dataclass
+from functools import cached_property
 
 from hrbench.claims.quantities import AVERAGE, Cell, Quantity
 from hrbench.claims.reading import Claim, chosen
@@ -12,16 +13,15 @@ from hrbench.manifests.catalog import Catalog
 from hrbench.reference.folder import Reference, conflicts, read_reference
 from hrbench.reference.table import Number
 from hrbench.results.known_datasets import dataset_spec
-from hrbench.results.names import KINDS, Names
+from hrbench.results.names import KINDS
 from hrbench.results.opening import Results
 from hrbench.results.references import SIZES
-from hrbench.results.stopping import Stopping
 from hrbench.results.study_json import ResultsDescription
 from hrbench.stats.intervals import Estimator
 from hrbench.stats.sample import NEARLY_ALL
 from hrbench.stats.samples import Samples, cap_note
 from hrbench.stats.significance import EvidenceStandard, Scope
-from hrbench.stats.usable_runs import UnusableRun
+from hrbench.text.blocks import Note
 from hrbench.verify.claim_verdicts import ClaimVerdict, judge_claims
 from hrbench.verify.number_verdicts import NumberVerdict, judge_numbers
 
@@ -34,46 +34,27 @@ MIXTURES = (("served_by", "judged_by", "as", SNAPSHOT), ("providers", "judge_pro
 
 
 @dataclass(frozen=True)
-class Coverage:
-    """How many of the selected runs the reference speaks of. A run's repeats count as one."""
-
-    runs: int
-    with_own_number: int
-    in_a_number: int
-    """The runs that enter any number, as part of an average or as a baseline too."""
-    in_a_claim: int
-    numbers_not_selected: int
-    claims_not_selected: int
-
-
-@dataclass(frozen=True)
 class Verification:
     estimator: Estimator
-    names: Names
+    standard: EvidenceStandard
+    strict: bool
+    """True if an inconclusive verdict fails too."""
     numbers: Sequence[NumberVerdict]
     claims: Sequence[ClaimVerdict]
-    coverage: Coverage
-    warnings: Sequence[str]
-    caveats: Sequence[str]
-    """The warnings that the results may not be what they seem. They come first in `warnings`."""
+    warnings: Sequence[Note]
     not_selected: Mapping[str, Sequence[Cell]]
     """For each claim that the selection leaves out, the runs that it lacks."""
-    standard: EvidenceStandard
     other_numbers: Sequence[Number]
     other_claims: Sequence[Claim]
     """The reference's numbers and claims that are not selected."""
 
     @property
-    def stopping(self) -> Stopping | None:
-        return self.description.stopping
+    def samples(self) -> Samples:
+        return self.estimator.samples
 
     @property
     def description(self) -> ResultsDescription:
-        return self.estimator.samples.description
-
-    @property
-    def gaps(self) -> Sequence[UnusableRun]:
-        return self.estimator.samples.gaps
+        return self.samples.description
 
     @property
     def binding(self) -> list[str]:
@@ -82,74 +63,71 @@ class Verification:
         claims = [each for each in self.claims if each.claim.predicate]
         return [*(each.verdict for each in numbers), *(each.verdict for each in claims)]
 
-    @property
-    def unchecked(self) -> int:
-        """The number of runs that are in no number or claim that could be judged."""
-        samples = self.estimator.samples
-        claims = [each.claim for each in self.claims if each.claim.predicate and each.verdict != "missing"]
+    @cached_property
+    def coverage(self) -> dict[str, int]:
+        """How many of the selected runs the reference speaks of. A run's repeats count as one."""
+        samples, planned = self.samples, self.samples.planned.keys()
+        stated = {each.number.quantity for each in self.numbers}
+        claimed = {quantity for each in self.claims for quantity in each.claim.quantities()}
+        tested = [each.claim for each in self.claims if each.claim.predicate and each.verdict != "missing"]
         judged = {each.number.quantity for each in self.numbers if each.verdict != "missing"}
-        judged.update(quantity for claim in claims for quantity in claim.quantities())
-        return len(samples.planned.keys() - samples.needs(judged))
+        judged.update(quantity for claim in tested for quantity in claim.quantities())
+        return {
+            "runs": len(planned),
+            "with_own_number": len(planned & {own[0] for own in map(samples.cells, stated) if len(own) == 1}),
+            "in_a_number": len(planned & samples.needs(stated)),  # In an average or as a baseline too.
+            "in_a_claim": len(planned & samples.needs(claimed)),
+            "numbers_not_selected": len(self.other_numbers),
+            "claims_not_selected": len(self.other_claims),
+            "unchecked": len(planned - samples.needs(judged)),
+        }
 
-    def status(self, *, strict: bool = False) -> Exit:
-        verdicts = set(self.binding)
-        if verdicts & {"differs", "contradicted"} or any(gap.kind == "failed" for gap in self.gaps):
+    @property
+    def status(self) -> Exit:
+        verdicts, gaps = set(self.binding), self.samples.gaps
+        if verdicts & {"differs", "contradicted"} or any(gap.kind == "failed" for gap in gaps):
             return Exit.FAILED
-        if "missing" in verdicts or self.gaps or not verdicts:
+        if "missing" in verdicts or gaps or not verdicts:
             return Exit.MISSING
-        return Exit.FAILED if strict and "inconclusive" in verdicts else Exit.OK
+        return Exit.FAILED if self.strict and "inconclusive" in verdicts else Exit.OK
 
 
-def verify(results: Results, scope: Scope | None = None) -> Verification:
+def verify(results: Results, scope: Scope | None = None, *, strict: bool = False) -> Verification:
     """Holds results to their references. Settled results are tested at the level of their last look."""
-    description, names, stopping = results.description, results.names, results.description.stopping
+    description, stopping = results.description, results.description.stopping
     caveats = [*(caveat.text for caveat in results.caveats), *_dataset_warnings(description)]
     samples = Samples(results)
     estimator = Estimator(samples)
     models = list({run.model for run in description.runs})
-    reference = read_reference(results.references, names, models[0] if len(models) == 1 else None)
+    reference = read_reference(results.references, results.names, models[0] if len(models) == 1 else None)
 
-    def selected(quantities: Iterable[Quantity]) -> bool:
-        return not description.study or all(cell in samples.planned for cell in samples.needs(quantities))
+    def unselected(quantities: Iterable[Quantity]) -> list[Cell]:
+        return [
+            cell for cell in samples.needs(quantities) if description.study and cell not in samples.planned
+        ]
 
     named = chosen(reference.claims, description.selectors.get("claim", ()))
     standard = EvidenceStandard(scope or "population")
     if stopping:
         standard = EvidenceStandard(scope or stopping.scope, stopping.looks[-1].level)
-    numbers = [number for number in reference.numbers if selected([number.quantity]) and not stopping]
-    claims = [claim for claim in named if selected(claim.quantities())]
-    planned = set(samples.planned)
-    not_selected = {
-        claim.id: [cell for cell in samples.needs(claim.quantities()) if cell not in planned]
-        for claim in named
-        if not selected(claim.quantities())
-    }
+    numbers = [number for number in reference.numbers if not (stopping or unselected([number.quantity]))]
+    claims = [claim for claim in named if not unselected(claim.quantities())]
     stated, claimed = {each.quantity for each in numbers}, {q for each in claims for q in each.quantities()}
-    coverage = Coverage(
-        runs=len(planned),
-        with_own_number=len(planned & {cells[0] for cells in map(samples.cells, stated) if len(cells) == 1}),
-        in_a_number=len(planned.intersection(samples.needs(stated))),
-        in_a_claim=len(planned.intersection(samples.needs(claimed))),
-        numbers_not_selected=len(reference.numbers) - len(numbers),
-        claims_not_selected=len(reference.claims) - len(claims),
-    )
     warnings = [
         *caveats,
         *_study_warnings(description),
         *_repeat_warnings(samples),
         *filter(None, [cap_note(samples, stated | claimed)]),
-        *_reference_warnings(reference, samples, names),
+        *_reference_warnings(reference, samples),
     ]
     return Verification(
         estimator,
-        names,
+        standard,
+        strict,
         judge_numbers(numbers, estimator),
         judge_claims(claims, estimator, standard),
-        coverage,
-        list(dict.fromkeys(warnings)),
-        caveats,
-        not_selected,
-        standard,
+        [Note(text, "caveat" if text in caveats else "warning") for text in dict.fromkeys(warnings)],
+        {claim.id: cells for claim in named if (cells := unselected(claim.quantities()))},
         [number for number in reference.numbers if number.quantity not in stated],
         [claim for claim in reference.claims if claim not in claims],
     )
@@ -203,7 +181,8 @@ def _study_warnings(description: ResultsDescription) -> Iterator[str]:
         yield "This study is held to the claims only. Its distance from the numbers fails nothing."
 
 
-def _reference_warnings(reference: Reference, samples: Samples, names: Names) -> Iterator[str]:
+def _reference_warnings(reference: Reference, samples: Samples) -> Iterator[str]:
+    names = samples.names
     for first, second in conflicts(reference.numbers):
         yield (
             f"{second.origin}: {second.value.text} for the {second.quantity.kind.label} of "

@@ -12,9 +12,8 @@ from hrbench.claims.reading import Claim
 from hrbench.reference.folder import Reference
 from hrbench.reference.implications import Bound, Implications
 from hrbench.reference.table import Number
-from hrbench.results.names import Names
+from hrbench.results.names import KINDS, Names
 from hrbench.stats.significance import Z
-from hrbench.verify.display.comparison_text import comparison_text
 
 CHANGING = 0.1
 """The share of problems taken to change grade between two runs. It is low, to favour the paper."""
@@ -255,7 +254,7 @@ class Audit:
             left, right = self.total(each.left), self.total(each.right, each.constant)
             if left and right:
                 spans = (_span(side, each.metric, rough=True) for side in (left, right))
-                texts.append(comparison_text(each, self._names, *spans))
+                texts.append(_in_words(each, self._names, *spans))
                 numbers += left.numbers + right.numbers
                 disputed |= left.disputed or right.disputed
         weak = any(number.doubt or number.alternatives for number in numbers)
@@ -273,10 +272,27 @@ class Audit:
         return f"{method}'s {number.quantity.kind.label} of {number.value.text}"
 
 
+def _in_words(comparison: Comparison, names: Names, left: str, right: str) -> str:
+    """A comparison in words: `accuracy (Qwen3.5-9B, average): PT-TF 47.6 against Full-Think 40.9`."""
+    quantities = [quantity for _, quantity in comparison.left + comparison.right]
+    shared = [kind for kind in KINDS if len({getattr(each, kind) for each in quantities}) == 1]
+    mixed = len({each.metric for each in quantities}) > 1
+
+    def side(terms: Iterable[Term], value: str) -> str:
+        own = [kind for kind in KINDS if kind not in shared]
+        labels = [
+            " ".join([*names.of(each, own), *([each.kind.label] if mixed else [])]) for _, each in terms
+        ]
+        return f"{' minus '.join(labels)} {value}".strip()
+
+    topic = f"{'' if mixed else quantities[0].kind.label} ({', '.join(names.of(quantities[0], shared))})"
+    return f"{topic.strip()}: {side(comparison.left, left)} against {side(comparison.right, right)}"
+
+
 def _span(bound: Bound, metric: str, *, rough: bool = False) -> str:
     """Formats a bound. With `rough`, one that is only as wide as rounding is shown by its middle."""
     if rough and not bound.disputed and not any(number.value.is_range for number in bound.numbers):
-        middle = (bound.low + bound.high) / 2
+        middle = bound.middle
         if bound.high - bound.low <= max(1.01, abs(middle) * 0.05):
             return show(round(middle, -2) if metric == "tokens" and middle > 2000 else middle, metric)
     return " to ".join(dict.fromkeys(show(end, metric) for end in (bound.low, bound.high)))

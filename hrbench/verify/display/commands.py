@@ -13,7 +13,7 @@ from hrbench.verify.verification import Verification
 
 def command(verification: Verification, quantities: Iterable[Quantity] = (), claim: str = "") -> str:
     """The command for a study's selection, or for the part that a number or a claim needs."""
-    description, cells = verification.description, verification.estimator.samples.needs(quantities)
+    description, cells = verification.description, verification.samples.needs(quantities)
     selectors = {**description.selectors, **({"claim": [claim]} if claim else {})}
     for kind in KINDS:
         ids, given = sorted({getattr(cell, kind) for cell in cells}), selectors.get(f"{kind}s", ())
@@ -21,7 +21,7 @@ def command(verification: Verification, quantities: Iterable[Quantity] = (), cla
         spelt = {MethodName.parse(text)[0].id if kind == "method" else text: text for text in given}
         if ids and (set(ids) <= spelt.keys() if given else not claim):
             selectors[f"{kind}s"] = [spelt.get(id, id) for id in ids]
-    if rule := verification.stopping:
+    if rule := verification.description.stopping:
         words = ["settle", *description.command, "--claim", rule.claim, "--budget", rule.budget]
         return shlex.join(["hrbench", *words, "--scope", rule.scope])
     if any(

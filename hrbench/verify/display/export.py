@@ -5,12 +5,12 @@ import math
 from typing import Any
 
 from hrbench.results.names import KINDS
+from hrbench.results.study_json import ResultsDescription
+from hrbench.stats.samples import Samples
 from hrbench.text.blocks import Block, Note, Section, Table
 from hrbench.verify.claim_verdicts import ClaimVerdict
-from hrbench.verify.display import sentences
-from hrbench.verify.display.commands import command
 from hrbench.verify.display.terminal import FIGURES
-from hrbench.verify.display.verdict_text import GAPS, SUMMARY
+from hrbench.verify.display.verdict_text import GAPS, SUMMARY, ClaimRow, NumberRow, VerdictText
 from hrbench.verify.number_verdicts import NumberVerdict
 from hrbench.verify.verification import Verification
 
@@ -22,33 +22,33 @@ NOISE = (
 )
 
 
-def to_json(verification: Verification, *, strict: bool = False) -> dict[str, Any]:
+def to_json(verification: Verification, text: VerdictText) -> dict[str, Any]:
+    numbers = zip(verification.numbers, text.numbers, strict=True)
     return {
         "format": FORMAT,
         "study": verification.description.study or None,
-        "status": int(verification.status(strict=strict)),
-        "summary": sentences.headline(verification, strict=strict),
+        "status": int(text.status),
+        "summary": text.headline,
         "held_to_numbers": verification.description.held_to_numbers,
         "scope": verification.standard.scope,
         "level": verification.standard.level,
-        "numbers": [_number(each, verification) for each in verification.numbers],
-        "claims": [_claim(each, verification) for each in verification.claims],
+        "numbers": [_number(each, row, verification.samples) for each, row in numbers],
+        "claims": list(map(_claim, verification.claims, text.claims)),
         "not_selected": [
-            {"id": id, "lacks": [dict(zip(KINDS, cell, strict=True)) for cell in cells]}
+            {"id": id, "lacks": [cell._asdict() for cell in cells]}
             for id, cells in verification.not_selected.items()
         ],
         "unusable_runs": [
             dict(zip((*KINDS, "repeat"), gap.run, strict=True)) | {"kind": gap.kind, "detail": gap.detail}
-            for gap in verification.gaps
+            for gap in verification.samples.gaps
         ],
-        "coverage": dataclasses.asdict(verification.coverage) | {"unchecked": verification.unchecked},
-        "warnings": list(verification.warnings),
+        "coverage": verification.coverage,
+        "warnings": [note.text for note in verification.warnings],
     }
 
 
-def review(verification: Verification, *, strict: bool = False) -> Section:
+def review(description: ResultsDescription, text: VerdictText) -> Section:
     """The whole verification, with nothing shortened, to be written as Markdown."""
-    description, text = verification.description, sentences.text_of(verification, strict=strict)
     blocks: list[Block] = [*text.of_kind("caveat"), Note(text.headline, "outcome")]
     blocks.append(Section("", text.of_kind("warning", *SUMMARY)))
     if text.claims:
@@ -68,23 +68,20 @@ def review(verification: Verification, *, strict: bool = False) -> Section:
     return Section(f"Verification of {description.study or description.about}", blocks)
 
 
-def _number(each: NumberVerdict, verification: Verification) -> dict[str, Any]:
+def _number(each: NumberVerdict, row: NumberRow, samples: Samples) -> dict[str, Any]:
     number, quantity = each.number, each.number.quantity
-    # A table with no study gets its own spellings back.
-    own = not verification.description.study
+    subject = {kind: getattr(quantity, kind) for kind in KINDS}
+    if not samples.description.study:
+        # A table with no study gets its own spellings back.
+        subject = {kind: samples.names.spelling(kind, id) for kind, id in subject.items()}
     return {
-        **{
-            kind: verification.names.spelling(kind, getattr(quantity, kind))
-            if own
-            else getattr(quantity, kind)
-            for kind in KINDS
-        },
+        **subject,
         "metric": quantity.metric,
         "published": number.value.nearer_end(each.observed or 0),
         "observed": _finite(each.observed),
         "tolerance": _finite(each.tolerance),
         "noise": _finite(each.noise.half_width) if each.noise else None,
-        "unseen": _finite(each.unseen) if each.verdict in sentences.NOT_DIFFERING else None,
+        "unseen": _finite(each.unseen) if row.unseen else None,
         "verdict": each.verdict,
         "reason": each.reason or None,
         "printed": number.value.text,
@@ -99,12 +96,12 @@ def _number(each: NumberVerdict, verification: Verification) -> dict[str, Any]:
             for name in ("where", "source", "confidence", "inferred", "doubt")
         },
         "notes": list(each.notes),
-        "command": command(verification, [quantity]) or None,
+        "command": row.command or None,
     }
 
 
-def _claim(each: ClaimVerdict, verification: Verification) -> dict[str, Any]:
-    row, claim = sentences.claim_row(each, verification), each.claim
+def _claim(each: ClaimVerdict, row: ClaimRow) -> dict[str, Any]:
+    claim = each.claim
     return {
         "id": claim.id,
         "verdict": each.verdict,

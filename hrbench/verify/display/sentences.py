@@ -11,7 +11,6 @@ from hrbench.stats.significance import ALPHA, SCOPES
 from hrbench.text.blocks import Note, counted, notes
 from hrbench.verify.claim_verdicts import ClaimVerdict
 from hrbench.verify.display.commands import command
-from hrbench.verify.display.comparison_text import evidence_of
 from hrbench.verify.display.verdict_text import ClaimRow, NumberRow, RunRow, VerdictText
 from hrbench.verify.number_verdicts import NumberVerdict
 from hrbench.verify.verification import Verification
@@ -22,29 +21,24 @@ GAPS_SHOWN = 8
 NOT_DIFFERING = ("reproduced", "inconclusive")
 
 
-def text_of(verification: Verification, *, strict: bool = False) -> VerdictText:
+def text_of(verification: Verification) -> VerdictText:
     return VerdictText(
         runs=list(_run_rows(verification)),
-        numbers=[number_row(each, verification) for each in verification.numbers],
-        claims=[claim_row(each, verification) for each in verification.claims],
-        notes=[
-            *notes("caveat", verification.caveats),
-            *notes("warning", (text for text in verification.warnings if text not in verification.caveats)),
-            *_summary(verification),
-            *_gaps(verification),
-        ],
-        headline=headline(verification, strict=strict),
-        status=verification.status(strict=strict),
-        applies=bool(verification.binding or verification.gaps),
+        numbers=[_number_row(each, verification) for each in verification.numbers],
+        claims=[_claim_row(each, verification) for each in verification.claims],
+        notes=[*verification.warnings, *_summary(verification), *_gaps(verification)],
+        headline=_headline(verification),
+        status=verification.status,
+        applies=bool(verification.binding or verification.samples.gaps),
     )
 
 
-def headline(verification: Verification, *, strict: bool = False) -> str:
+def _headline(verification: Verification) -> str:
     """The outcome, and the largest difference in each unit that the numbers leave possible."""
     passed = [each for each in verification.numbers if each.verdict in NOT_DIFFERING]
     bounded = sorted((each for each in passed if math.isfinite(each.unseen)), key=lambda each: each.unseen)
     largest = {each.number.quantity.kind.unit: _unseen(each) for each in bounded}
-    said = [_outcome(verification, strict)]
+    said = [_outcome(verification)]
     if sizes := " or ".join(largest[unit] for unit in sorted(largest)):
         said.append(f"A difference of up to {sizes} could have gone unseen.")
     if unbounded := len(passed) - len(bounded):
@@ -57,10 +51,10 @@ def _unseen(each: NumberVerdict) -> str:
     return f"{show(each.unseen, metric)} {METRICS[metric].unit}" if math.isfinite(each.unseen) else "any size"
 
 
-def _outcome(verification: Verification, strict: bool) -> str:
+def _outcome(verification: Verification) -> str:
     verdicts = Counter(verification.binding)
-    gaps = Counter[str](gap.kind for gap in verification.gaps)
-    if verification.status(strict=strict) is Exit.OK:
+    gaps = Counter[str](gap.kind for gap in verification.samples.gaps)
+    if verification.status is Exit.OK:
         held = verification.description.held_to_numbers
         clear = "Nothing differs or is contradicted" if held else "No claim is contradicted"
         if verdicts["inconclusive"] == verdicts.total():
@@ -75,7 +69,11 @@ def _outcome(verification: Verification, strict: bool) -> str:
         (gaps["edited"], "run was edited", "runs were edited"),
         (gaps["absent"] + gaps["incomplete"], "run is absent or incomplete", "runs are absent or incomplete"),
         (verdicts["missing"], "verdict lacks results", "verdicts lack results"),
-        (verdicts["inconclusive"] * strict, "verdict is inconclusive", "verdicts are inconclusive"),
+        (
+            verdicts["inconclusive"] * verification.strict,
+            "verdict is inconclusive",
+            "verdicts are inconclusive",
+        ),
     ]
     if found := [counted(*fault) for fault in faults if fault[0]]:
         return f"Not verified: {', '.join(found)}."
@@ -84,16 +82,16 @@ def _outcome(verification: Verification, strict: bool) -> str:
 
 def _summary(verification: Verification) -> Iterator[Note]:
     """The tallies of verdicts, what they are about, and the coverage."""
-    coverage, samples = verification.coverage, verification.estimator.samples
+    coverage, samples = verification.coverage, verification.samples
     for title, verdicts, others in (
-        ("Numbers", [each.verdict for each in verification.numbers], coverage.numbers_not_selected),
-        ("Claims", [_claim_label(each) for each in verification.claims], coverage.claims_not_selected),
+        ("Numbers", [each.verdict for each in verification.numbers], verification.other_numbers),
+        ("Claims", [_claim_label(each) for each in verification.claims], verification.other_claims),
     ):
         counts = Counter[str](verdicts)
         found = [name for name in (*ORDER[::-1], "undecidable") if counts[name]]
         tally = ", ".join(counted(counts[name], name, PLURALS.get(name, name)) for name in found)
         if tally or others:
-            more = f" ({others} more not selected)" if others else ""
+            more = f" ({len(others)} more not selected)" if others else ""
             yield Note(f"{title}: {tally or 'none'}{more}.", "tally")
     if verification.claims:
         scope = verification.standard.scope
@@ -103,11 +101,11 @@ def _summary(verification: Verification) -> Iterator[Note]:
     if (failed := samples.failures(samples.by_cell)).answers:
         yield Note(f"{failed}, with no score. See failures.csv.", "failed_problems")
     checked = (
-        f"nothing checks {verification.unchecked:,}" if verification.unchecked else "something checks each"
+        f"nothing checks {coverage['unchecked']:,}" if coverage["unchecked"] else "something checks each"
     )
     yield Note(
-        f"Coverage: {checked} of {counted(coverage.runs, 'run')} (repeats aside). "
-        f"The reference has a number of their own for {coverage.with_own_number:,}.",
+        f"Coverage: {checked} of {counted(coverage['runs'], 'run')} (repeats aside). "
+        f"The reference has a number of their own for {coverage['with_own_number']:,}.",
         "tally",
     )
     if any(each.partial and not samples.bias(each.number.quantity) for each in verification.numbers):
@@ -117,7 +115,7 @@ def _summary(verification: Verification) -> Iterator[Note]:
 
 
 def _stopping(verification: Verification) -> Iterator[str]:
-    if stopping := verification.stopping:
+    if stopping := verification.description.stopping:
         yield (
             f"These results were generated in stages to settle {stopping.claim}, on a budget of "
             f"{stopping.budget}. They are tested at this look's level of {verification.standard.level:.2%}, "
@@ -134,7 +132,7 @@ def _stopping(verification: Verification) -> Iterator[str]:
 
 def _not_selected(verification: Verification) -> Iterator[str]:
     """Says which claims the selection leaves out. Those that lack the same runs share a line."""
-    planned, groups = verification.estimator.samples.planned, defaultdict(list)
+    planned, groups = verification.samples.planned, defaultdict(list)
     for id, cells in verification.not_selected.items():
         lacks = [
             f"the {kind}{'s' * (len(ids) > 1)} {some(ids)}"
@@ -147,7 +145,7 @@ def _not_selected(verification: Verification) -> Iterator[str]:
 
 
 def _gaps(verification: Verification) -> Iterator[Note]:
-    gaps = sorted(verification.gaps, key=lambda gap: gap.kind == "absent")
+    gaps = sorted(verification.samples.gaps, key=lambda gap: gap.kind == "absent")
     for gap in gaps[:GAPS_SHOWN]:
         run = " ".join(gap.run[:3]) + (f" (repeat {gap.run[3]})" if gap.run[3] else "")
         yield Note(f"{run} {gap.detail}", "failed_run" if gap.kind == "failed" else "unusable_run")
@@ -155,8 +153,8 @@ def _gaps(verification: Verification) -> Iterator[Note]:
         yield Note(f"and {len(gaps) - GAPS_SHOWN} more", "unusable_run")
 
 
-def number_row(each: NumberVerdict, verification: Verification) -> NumberRow:
-    number, quantity, names = each.number, each.number.quantity, verification.names
+def _number_row(each: NumberVerdict, verification: Verification) -> NumberRow:
+    number, quantity, names = each.number, each.number.quantity, verification.samples.names
     noise = each.noise.half_width if each.noise else None
     is_amount = quantity.kind.is_relative and quantity.baseline is None
     tolerance = show(each.tolerance, quantity.metric) if is_amount else f"{each.tolerance:.3g}"
@@ -182,9 +180,8 @@ def number_row(each: NumberVerdict, verification: Verification) -> NumberRow:
     )
 
 
-def claim_row(each: ClaimVerdict, verification: Verification) -> ClaimRow:
-    claim, names = each.claim, verification.names
-    comparisons = list(dict.fromkeys(evidence_of(one, names) for one in each.comparisons))
+def _claim_row(each: ClaimVerdict, verification: Verification) -> ClaimRow:
+    claim, names = each.claim, verification.samples.names
     parts = list(_parts(each, names))
     reported = [
         f"{quantity.kind.label} ({names.subject(quantity)}): {show(value, quantity.metric)}"
@@ -198,7 +195,7 @@ def claim_row(each: ClaimVerdict, verification: Verification) -> ClaimRow:
         statement=claim.statement + (f" ({claim.where})" if claim.where else ""),
         reading=claim.reading or "",
         flagged=_flagged(each.notes, verification),
-        evidence=[*parts, *(one.sentence for one in comparisons if one.decides), *reported],
+        evidence=[*parts, *(one.sentence for one in each.comparisons if one.decides), *reported],
         notes=[
             *([f"Results cannot decide it. {claim.undecidable}"] if claim.undecidable else []),
             *filter(None, [each.reason]),
@@ -209,7 +206,7 @@ def claim_row(each: ClaimVerdict, verification: Verification) -> ClaimRow:
         about=SCOPES[scope],
         reason=each.reason,
         parts=parts,
-        comparisons=comparisons,
+        comparisons=each.comparisons,
         reported=reported,
     )
 
@@ -225,7 +222,7 @@ def _miss(each: NumberVerdict) -> str:
 
 
 def _run_rows(verification: Verification) -> Iterator[RunRow]:
-    samples = verification.estimator.samples
+    samples = verification.samples
     for cell in samples.planned:
         if sample := samples.by_cell.get(cell):
             means = {name: float(values.mean()) for name, values in sample.measures.items()}
