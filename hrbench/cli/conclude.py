@@ -1,7 +1,6 @@
 """Prints a results folder's runs and verdicts, and fails the workflow if they or a run failed."""
 
 import argparse
-import csv
 import sys
 from dataclasses import replace
 from pathlib import Path
@@ -34,17 +33,16 @@ def conclude(folder: Path) -> Exit:
     blocks += [headline] if text.applies or not text.recommended else []
     advice = [block for sentence in text.recommended for block in ("", Note(sentence, "outcome"))]
     # A folder that was imported or copied has no invocation to count the tokens of.
-    blocks += [_token_count(folder)] if (folder / PLAN_FILE).exists() else []
+    if text.charged is not None and (folder / PLAN_FILE).exists():
+        blocks.append(_token_count(folder, text.charged))
     write(*run_tables(text.runs), *blocks, f"The report: {folder / 'report.html'}", *advice)
     if failures:
         print(f"hrbench: {failures}", file=sys.stderr)
     return text.status if text.applies else Exit.OK
 
 
-def _token_count(folder: Path) -> str:
+def _token_count(folder: Path, charged: float) -> str:
     """How many tokens the runs are charged, and how many the latest invocation had to generate."""
-    with (folder / "problems.csv").open(encoding="utf-8-sig", newline="") as file:
-        charged = sum(float(row["tokens"] or 0) for row in csv.DictReader(file))
     # Either executor writes the plan before its first job, so an older receipt is another invocation's.
     began = (folder / PLAN_FILE).stat().st_mtime_ns
 

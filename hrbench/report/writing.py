@@ -27,7 +27,7 @@ def write_report(folder: Path) -> None:
     if not (folder / COPY).exists():
         keep_copy(next(iter(results.references), None), folder)
     verification = verify(results)
-    verdicts = sentences.text_of(verification)
+    verdicts = replace(sentences.text_of(verification), charged=float(results.problems["tokens"].sum()))
     if not (verdicts.numbers or verdicts.claims):
         verdicts = replace(verdicts, recommended=[each.sentence for each in recommend(results)])
     write_json(folder / VERDICTS, to_json(verification, verdicts) | {"account": verdicts.to_json()})

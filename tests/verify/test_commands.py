@@ -5,7 +5,8 @@ from dataclasses import replace
 import pandas as pd
 import pytest
 
-from hrbench.base.paths import REFERENCE_RESULTS
+from hrbench.base.files import write_json
+from hrbench.base.paths import PLAN_FILE, REFERENCE_RESULTS
 from hrbench.cli.main import main
 from hrbench.results.study_json import read_description, write_description
 from hrbench.stages.tables.describe_plan import describe
@@ -162,6 +163,17 @@ def test_the_workflow_concludes_from_the_verdicts_of_its_report(
     assert main(["conclude", str(folder)]) == status
     shown = capsys.readouterr().out
     assert headline in shown and "80.0% at 1,000" in shown
+
+
+def test_the_workflow_concludes_where_a_problems_id_is_its_long_text(tmp_path):
+    answers = run("full_think", 80, problems=10).assign(tokens=7)
+    answers.loc[0, "problem_id"] = "word " * 30_000
+    folder = results_folder(tmp_path, [answers])
+    assert main(["report", str(folder)]) == 0
+    write_json(folder / PLAN_FILE, {})
+    # In a process of its own, as under Snakemake, where nothing has raised the csv module's limit.
+    words = [sys.executable, "-m", "hrbench", "conclude", folder]
+    assert "Tokens: 70 charged to the runs" in subprocess.check_output(words, text=True)
 
 
 def test_a_users_text_stays_text_in_the_terminal_and_in_markdown(tmp_path, capsys):

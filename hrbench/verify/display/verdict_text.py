@@ -103,6 +103,8 @@ class VerdictText:
     """False if every run is usable and no number or claim is about any of them."""
     recommended: Sequence[str] = ()
     """For results with no number or claim, a sentence on which method to use for each model and dataset."""
+    charged: float | None = None
+    """The tokens of all the answers, which only the `report` stage adds up."""
 
     def of_kind(self, *kinds: Kind) -> list[Note]:
         return [note for note in self.notes if note.kind in kinds]
