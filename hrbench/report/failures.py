@@ -13,7 +13,6 @@ from hrbench.claims.quantities import Cell
 from hrbench.results.graded_answers import GradedAnswer, graded_answers
 from hrbench.results.known_datasets import confidential_datasets
 from hrbench.results.opening import Results
-from hrbench.results.problems import CELL
 from hrbench.results.runs import shares
 from hrbench.stats.samples import Samples
 
@@ -105,10 +104,8 @@ class FailureCases:
     def __init__(self, results: Results, samples: Samples) -> None:
         self._results, self._samples, problems = results, samples, results.problems
         self._names, self._description = results.names, results.description
-        self._hidden, self._shown = (
-            confidential_datasets(results.description),
-            defaultdict[str, set[str]](set),
-        )
+        self._hidden = confidential_datasets(results.description)
+        self._shown: dict[str, set[str]] = defaultdict(set)
         decision = problems.reindex(columns=["decision"], fill_value="")["decision"]
         table = shares(problems).assign(limited=decision.isin(LIMITED).where(decision != "").astype(float))
         columns = {str(name): table[name].to_numpy() for name in table}
@@ -117,16 +114,10 @@ class FailureCases:
             "tokens": problems["tokens"].to_numpy(float),
             "id": problems["problem_id"].to_numpy(),
         }
-        keys = problems[[*CELL, "repeat", "problem_id"]].reset_index(drop=True)
-        self._runs: dict[Cell, Answers] = {}
-        for dataset, rows in keys.groupby("dataset"):
-            places, ids = pd.factorize(rows["problem_id"], sort=True)
-            found: Mapping[Any, Any] = rows.groupby(["model", "method", "repeat"]).indices
-            for (model, method, _), at in sorted(found.items()):
-                cell = Cell(model, method, str(dataset))
-                if cell in self._samples.by_cell and cell not in self._runs:
-                    self._runs[cell] = Answers(np.full(len(ids), -1), columns)
-                    self._runs[cell].rows[places[at]] = rows.index[at]
+        self._runs = {
+            cell: Answers(np.where(first < len(problems), first, -1), columns)
+            for cell, (first, *_) in samples.rows.items()
+        }
 
     def cases(self, patterns: Mapping[str, Any]) -> list[Case]:
         wanted = [pattern for pattern in patterns.values() if pattern]

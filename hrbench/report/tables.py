@@ -133,8 +133,7 @@ class Entries:
         return AVERAGE if whole else "+".join(datasets)
 
     def flags(self, models: Iterable[str], methods: Iterable[str], datasets: Iterable[str]) -> list[str]:
-        cells, planned = map(Cell._make, itertools.product(models, methods, datasets)), self.samples.planned
-        return list(dict.fromkeys(run.flag for cell in cells for run in planned.get(cell, ()) if run.flag))
+        return self.samples.flags(map(Cell._make, itertools.product(models, methods, datasets)))
 
     def name(self, models: Iterable[str], method: str, datasets: Iterable[str]) -> str:
         """A method's name in a plot, with a dagger if it is flagged."""

@@ -64,12 +64,12 @@ class Samples:
         """The longest reply of all the results, which stands for a cap that is not known."""
         caps = results.problems.reindex(columns=[*CELL, "max_tokens"]).dropna()
         self._caps: Mapping[Any, float] = caps.groupby(CELL)["max_tokens"].max().to_dict()
-        repeats, self.gaps = usable_runs(results)
+        self.rows, self.gaps = usable_runs(results)
         table = SampleTable(results, more or {})
         self.rates = table.rates
         self.by_cell = {
             cell: table.sample(cell, rows, self.known_cap(cell) or self.longest)
-            for cell, rows in repeats.items()
+            for cell, rows in self.rows.items()
         }
         self.has_failures = any(sample.failed.any() for sample in self.by_cell.values())
 
@@ -140,6 +140,11 @@ class Samples:
 
     def is_baseline(self, method: str) -> bool:
         return (self.description.methods[method].family or _built_in(method).get("family")) == "baseline"
+
+    def flags(self, cells: Iterable[Cell]) -> list[str]:
+        return list(
+            dict.fromkeys(run.flag for cell in cells for run in self.planned.get(cell, ()) if run.flag)
+        )
 
     def failures(self, cells: Iterable[Cell]) -> Failures:
         failed = [(cell.dataset, row) for cell in cells for row in self.by_cell[cell].failed.nonzero()[0]]

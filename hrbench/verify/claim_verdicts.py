@@ -74,7 +74,6 @@ def _verdict(
 ) -> ClaimVerdict:
     samples, levels = judge.samples, (judge.standard.level, level_against)
     cells = samples.needs(claim.quantities())
-    notes = list(dict.fromkeys(run.flag for cell in cells for run in samples.planned[cell] if run.flag))
     verdict = ClaimVerdict(
         claim,
         "inconclusive",
@@ -82,7 +81,7 @@ def _verdict(
         partial=samples.is_partial(claim.quantities()),
         failed=samples.failures(cells),
     )
-    notes += sorted(set(filter(None, map(samples.bias, claim.quantities()))))
+    notes = samples.flags(cells) + sorted(set(filter(None, map(samples.bias, claim.quantities()))))
     if verdict.failed.answers:
         notes.append(verdict.failed.note)
     if outcome is None:

@@ -15,6 +15,7 @@ from hrbench.stats.noise import BOUND, Noise, measure_noise
 from hrbench.stats.sample import NEARLY_ALL
 from hrbench.stats.samples import NEEDS_ROWS, Failures, Samples
 from hrbench.stats.significance import ALPHA, holm_level
+from hrbench.text.blocks import counted
 from hrbench.verify.inconclusive import FAILED, GREEDY
 
 Verdict = Literal["reproduced", "differs", "inconclusive", "missing"]
@@ -108,7 +109,7 @@ def _why_open(verdict: NumberVerdict, level: float, samples: Samples) -> str:
             cause += " The published value is taken for one run, unless its reference gives `repeats`."
         return f"{cause} The published run's own noise is enough, so no number of repeats would settle it."
     more = max(math.ceil(1 / room) - repeats, 1)
-    return f"{cause} If the miss stays, about {more} more repeat{'s' * (more > 1)} would settle it."
+    return f"{cause} If the miss stays, about {counted(more, 'more repeat')} would settle it."
 
 
 def _measure(number: Number, estimator: Estimator) -> NumberVerdict:
@@ -153,8 +154,7 @@ def _measure(number: Number, estimator: Estimator) -> NumberVerdict:
 def _notes(verdict: NumberVerdict, estimator: Estimator) -> Iterator[str]:
     """What a reader should know beside the verdict and, for a miss, what might explain it."""
     samples, number = estimator.samples, verdict.number
-    runs = [run for cell in samples.needs([number.quantity]) for run in samples.planned.get(cell, ())]
-    yield from dict.fromkeys(run.flag for run in runs if run.flag)
+    yield from samples.flags(cells := samples.needs([number.quantity]))
     if verdict.observed is None or verdict.within_tolerance:
         yield from filter(None, [verdict.partial and samples.bias(number.quantity)])
         return
@@ -182,6 +182,5 @@ def _notes(verdict: NumberVerdict, estimator: Estimator) -> Iterator[str]:
             shown = info.name if (info := samples.description.methods.get(own)) else own
             yield f"Problems of {shown}: {', '.join(told)}."
     if verdict.verdict == "differs":
-        yield from (
-            f"Known departure: {note}" for note in dict.fromkeys(n for run in runs for n in run.notes)
-        )
+        departures = (note for cell in cells for run in samples.planned[cell] for note in run.notes)
+        yield from (f"Known departure: {note}" for note in dict.fromkeys(departures))
