@@ -70,12 +70,11 @@ def review(description: ResultsDescription, text: VerdictText) -> Section:
 
 def _number(each: NumberVerdict, row: NumberRow, samples: Samples) -> dict[str, Any]:
     number, quantity = each.number, each.number.quantity
-    subject = {kind: getattr(quantity, kind) for kind in KINDS}
-    if not samples.description.study:
-        # A table with no study gets its own spellings back.
-        subject = {kind: samples.names.spelling(kind, id) for kind, id in subject.items()}
+    # A table with no study gets its own spellings back.
+    own = not samples.description.study
+    ids = {kind: getattr(quantity, kind) for kind in KINDS}
     return {
-        **subject,
+        **{kind: samples.names.spelling(kind, id) if own else id for kind, id in ids.items()},
         "metric": quantity.metric,
         "published": number.value.nearer_end(each.observed or 0),
         "observed": _finite(each.observed),
