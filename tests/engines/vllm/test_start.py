@@ -120,6 +120,17 @@ def test_a_start_that_never_ends_is_ended_and_tried_once_more(tmp_path, monkeypa
         start(tmp_path, Deployment("m", None, "float32", 99), EngineSpec(startup_timeout=0.3))
 
 
+def test_adapters_are_served_under_their_digests_with_a_rank_that_vllm_takes(project, monkeypatch):
+    program(project.folder, monkeypatch, "vllm", 'printf "%s\\n" "$@" > words')
+    (project.folder / "adapter_config.json").write_text('{"r": 24}')
+    deployment = Deployment("m", None, "float32", 99, adapters={"sha256:1": Path()})
+    with pytest.raises(MachineError):
+        start(project.folder, deployment, EngineSpec())
+    module = '{"name": "sha256:1", "path": "."}'
+    words = Path("words").read_text().splitlines()
+    assert words[-4:] == ["--enable-lora", "--max-lora-rank=32", "--lora-modules", module]
+
+
 @pytest.fixture
 def options(project, monkeypatch):
     """Gives the card and the arguments with which the server of one of the paper's models is started."""
