@@ -310,12 +310,13 @@ class Jobs:
 
     def _legs(self, run: Run) -> list[Training | None]:
         """The weights that a run needs, in turn. An engine that holds an adapter holds its base too."""
-        method = self._study.method(run.model, run.method)
-        adapted = any(self._study.recipes[recipe].lora for recipe in method.recipes)
+        recipes, method = self._study.recipes, self._study.method(run.model, run.method)
+        adapted = any(recipes[id].lora for id in method.recipes)
+        weights = (id if id == BASE or recipes[id].trains_weights else BASE for id in method.roles.values())
         return [
-            None if weights == BASE else Training(run.model, run.method, weights)
-            for weights in dict.fromkeys(method.roles.values())
-            if not (adapted and weights == BASE)
+            None if id == BASE else Training(run.model, run.method, id)
+            for id in dict.fromkeys(weights)
+            if not (adapted and id == BASE)
         ]
 
     def _engine_fields(self, model: str, *, trained: bool = False) -> dict[str, Any]:

@@ -67,7 +67,7 @@ async def open_job_model(
             yield JobModel(study, job.model, None, host)
         return
     files = open_model(model, plan.store)
-    base, held = source_of(study, job.model, files), None if held and held.coefficients else held
+    base = source_of(study, job.model, files)
     deployment, sources = files.deployment, [source_of(study, job.model, files, held)]
     if held and held.is_adapter:
         deployment = replace(deployment, adapters={held.digest: held.weights})

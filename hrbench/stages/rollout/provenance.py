@@ -1,15 +1,16 @@
 """Who made the generations that a run used, whether they are fresh or came from the store."""
 
 import logging
-from collections.abc import Mapping
+from collections.abc import Mapping, Sequence
 from contextlib import suppress
-from dataclasses import dataclass, field
+from dataclasses import asdict, dataclass, field, replace
 from typing import Any
 
 from hrbench.base.files import read_json
-from hrbench.engines.request import Engine, Generation, Request
+from hrbench.engines.request import Engine, Generation, Request, Source
 from hrbench.errors import InputError
 from hrbench.jobs.run_records import RunRecords
+from hrbench.models.binding import Binding
 from hrbench.results.study_json import read_description
 from hrbench.study.plan import Plan
 from hrbench.study.runs import Run
@@ -32,6 +33,15 @@ class ProvenanceEngine:
         self.providers.update(filter(None, [generation.provider]))
         self.machines.update(generation.machine.split() if generation.machine else [None])
         return generation
+
+
+def describe_weights(binding: Binding) -> dict[str, Any]:
+    """What a role answers with, from which `with_weights` binds it again without a checkpoint."""
+    return asdict(binding.source) | ({"coefficients": binding.coefficients} if binding.coefficients else {})
+
+
+def with_weights(binding: Binding, *, coefficients: Sequence[float] = (), **source: Any) -> Binding:
+    return replace(binding, source=Source(**source), coefficients=coefficients)
 
 
 def describe_provenance(plan: Plan, engines: Mapping[Run, ProvenanceEngine]) -> dict[str, dict[str, Any]]:

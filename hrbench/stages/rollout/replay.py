@@ -9,11 +9,12 @@ from typing import Any
 from hrbench.base.call import Call
 from hrbench.base.problem import Problem, seeded_order
 from hrbench.data.sources import copy_at_hand
-from hrbench.engines.request import Engine, Generation, Request, Source
+from hrbench.engines.request import Engine, Generation, Request
 from hrbench.errors import HRBenchError, InputError
 from hrbench.jobs.graph import Jobs
 from hrbench.results.transcripts import Transcript
 from hrbench.stages.rollout.job_model import JobModel, bind_roles, open_job_model
+from hrbench.stages.rollout.provenance import with_weights
 from hrbench.stages.rollout.run_strategy import attempt
 from hrbench.store.generations import NotStored
 from hrbench.study.plan import Plan
@@ -57,11 +58,11 @@ class Replayer:
         self.problems = cache(self._problems_at_hand)
 
     async def replay(self, run: Run, problem: Problem, weights: Mapping[str, Any]) -> Replay:
-        """Replays one problem. `weights` gives each trained role's source, so no checkpoint is needed."""
+        """Replays one problem. `weights` are those of its provenance, so no checkpoint is needed."""
         study, found = self._plan.study, Replay(self._model.engine)
         method, prompts = study.method(run.model, run.method), study.prompts(run.model, run.method)
         roles = bind_roles(self._model, run, found, {})
-        roles |= {role: replace(roles[role], source=Source(**source)) for role, source in weights.items()}
+        roles |= {role: with_weights(roles[role], **own) for role, own in weights.items()}
         with suppress(HRBenchError):
             answer = (await attempt(problem, method, prompts, roles, found.calls)).answer
             found.answer = answer.decision, answer.reply.text

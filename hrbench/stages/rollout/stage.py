@@ -14,7 +14,7 @@ from hrbench.stages.rollout.failures import Failures
 from hrbench.stages.rollout.job_model import bind_roles, open_job_model
 from hrbench.stages.rollout.ledger_writer import LedgerWriter
 from hrbench.stages.rollout.progress import Progress
-from hrbench.stages.rollout.provenance import ProvenanceEngine, describe_provenance
+from hrbench.stages.rollout.provenance import ProvenanceEngine, describe_provenance, describe_weights
 from hrbench.stages.rollout.run_strategy import Attempt, attempt
 from hrbench.store.checkpoint import Checkpoint
 from hrbench.store.generations import NotStored
@@ -72,7 +72,7 @@ async def roll_out(plan: Plan, job: Job) -> None:
     facts = {
         "requests": asdict(job_model.engine.tally),
         "weights": {
-            str(run): {role: asdict(bound.source) for role, bound in bindings[run].items()} for run in runs
+            str(run): {role: describe_weights(bound) for role, bound in bindings[run].items()} for run in runs
         },
         "origins": describe_provenance(plan, engines),
     }
