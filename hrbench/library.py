@@ -182,7 +182,7 @@ def run(
     try:
         plan = make_plan(replace(Selection.from_config(config), functions=functions))
         _outside_event_loop(lambda: warn_of_long_shots(plan))
-        _outside_event_loop(lambda: execute(plan, cores=count, doctor=plan.selection.doctor))
+        _outside_event_loop(lambda: execute(plan, cores=count))
     except OSError as error:
         raise from_system(error) from error
     if failure := failed_runs(plan.folder):

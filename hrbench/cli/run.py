@@ -51,7 +51,7 @@ def run(arguments: argparse.Namespace) -> int:
     if arguments.snakemake or os.environ.get("SNAKEMAKE_PROFILE"):
         _become_snakemake(arguments, plan.selection)
     warn_of_long_shots(plan)
-    execute(plan, cores=arguments.cores, doctor=not arguments.no_doctor, verbose=arguments.verbose)
+    execute(plan, cores=arguments.cores, verbose=arguments.verbose)
     from hrbench.cli.conclude import conclude
 
     # As under Snakemake, whose status says only whether all went well.
@@ -72,6 +72,6 @@ def _is_for_snakemake(word: str) -> bool:
 
 def _become_snakemake(arguments: argparse.Namespace, selection: Selection, *flags: str) -> NoReturn:
     words = [*arguments.snakemake, *flags]
-    command = snakemake_command(selection, arguments.cores, words, doctor=not arguments.no_doctor)
+    command = snakemake_command(selection.config(), arguments.cores, words)
     # Snakemake takes this process's place, and so gets its signals and gives its exit status.
     os.execv(command[0], command)

@@ -63,7 +63,8 @@ def config_from(arguments: argparse.Namespace) -> dict[str, str | list[str]]:
 
 def plan_from(arguments: argparse.Namespace) -> Plan:
     retry = {"retry_failed": getattr(arguments, "retry_failed", False)}
-    return make_plan(Selection.from_config(config_from(arguments) | retry))
+    doctor = {"doctor": not getattr(arguments, "no_doctor", False)}
+    return make_plan(Selection.from_config(config_from(arguments) | retry | doctor))
 
 
 def add_job_arguments(parser: argparse.ArgumentParser) -> None:

@@ -224,7 +224,7 @@ class Jobs:
         plan, legs, later = self.plan, {run: self._legs(run) for run in runs}, self._unclaimed(runs)
         shards = self._shards(model, max(len(plan.places(run, sys.maxsize)) for run in runs))
         groups: dict[tuple[int, Training | None, tuple[str, ...]], list[Run]] = defaultdict(list)
-        for run in sorted(runs, key=lambda run: (run in later, self.urgency(run) or math.inf)):
+        for run in sorted(runs, key=lambda run: (run in later, plan.urgency_of(run) or math.inf)):
             for place, held in enumerate(legs[run]):
                 label = [model, *([held.method, held.recipe] if held else []), *["rest"] * (run in later)]
                 # No untrained run shares a job with one that waits for a training.
@@ -285,13 +285,10 @@ class Jobs:
     def _answers(self, run: Run) -> float:
         return self.plan.problem_count(run) or self.plan.limit(run) or math.inf
 
-    def urgency(self, run: Run) -> int:
-        return self.plan.urgency.get("/".join(run.key[:3]), 0)
-
     def _unclaimed(self, runs: Sequence[Run]) -> set[Run]:
         """The untrained runs of one model that get jobs of their own, so that no claim waits for them."""
         untrained = [run for run in runs if not self._trainings(run)]
-        rest = {run for run in untrained if not self.urgency(run)}
+        rest = {run for run in untrained if not self.plan.urgency_of(run)}
         answers = sum(map(self._answers, rest))
         is_small = self._engine_fields(runs[0].model).get("gpus") and answers < ANSWERS_WORTH_A_SERVER
         return set() if is_small or len(rest) == len(untrained) else rest

@@ -16,23 +16,20 @@ from hrbench.study.runs import Run
 from hrbench.study.selection import Selection
 from hrbench.study.study import Study
 
+PLAIN_FIELDS = ("gpus", "fingerprints", "named_places", "urgency", "draws")
+
 
 def write_plan(plan: Plan, path: Path) -> None:
     """Writes the plan to a file. Build the plan's `Jobs` first, which reads the last of its manifests."""
     # No other process could import a function that was given as an object.
     functions = plan.selection.functions
     methods = tuple(name for name in plan.selection.methods if base_of(name) not in functions)
-    config = replace(plan.selection, methods=methods).config()
     fields = {
-        "selection": config | {"retry_failed": plan.selection.retry_failed},
-        "gpus": plan.gpus,
+        "selection": replace(plan.selection, methods=methods, doctor=False).config(),
         "runs": [asdict(run) for run in plan.runs if base_of(run.method) not in functions],
-        "places": plan.named_places,
-        "urgency": plan.urgency,
-        "fingerprints": plan.fingerprints,
         "manifests": asdict(plan.study.snapshot),
     }
-    write_json(path, fields)
+    write_json(path, fields | {name: getattr(plan, name) for name in PLAIN_FIELDS})
 
 
 def read_plan(path: Path) -> Plan:
@@ -40,7 +37,7 @@ def read_plan(path: Path) -> Plan:
         fields = json.loads(read_text(path))
         selection = Selection.from_config(fields["selection"])
         snapshot, runs = Snapshot(**fields["manifests"]), tuple(Run(**run) for run in fields["runs"])
-        rest = [fields[name] for name in ("gpus", "fingerprints", "places", "urgency")]
+        rest = {name: fields[name] for name in PLAIN_FIELDS}
     except (ValueError, KeyError, TypeError) as error:
         raise InputError(f"{path}: not a plan ({error!r}). Run the workflow again.") from None
-    return Plan(Study(selection, snapshot), selection, runs, *rest)
+    return Plan(Study(selection, snapshot), selection, runs, **rest)

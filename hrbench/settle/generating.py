@@ -18,12 +18,11 @@ from hrbench.settle.stages import Rule, Stage, pilot, stages
 from hrbench.stats.intervals import Estimator
 from hrbench.stats.samples import Samples
 from hrbench.study.plan import Plan
-from hrbench.study.runs import distinct
+from hrbench.study.runs import distinct, repeated
 from hrbench.verify.claim_verdicts import judge_claims
 from hrbench.workflow.dispatch import run_job
 from hrbench.workflow.execute import execute
 from hrbench.workflow.invocation import check_machine
-from hrbench.workflow.study_results import with_draws
 
 log = logging.getLogger(__name__)
 
@@ -43,10 +42,10 @@ class Settling:
 
     def run(self, sizes: Mapping[str, int | None], show: Callable[[int, Look], None]) -> Stopping:
         study, rule = self.plan.study, self.rule
-        firsts = dict.fromkeys(replace(run, repeat=0) for run in self.plan.runs)
+        firsts = repeated(self.plan.runs, lambda _: 1)
         sizes = {id: sizes[id] for id in distinct(firsts, "dataset")}
         first = pilot(rule.budget, sizes, sum(study.sampling(run).max_tokens for run in firsts))
-        self.plan = with_draws(self.plan, first)
+        self.plan = self.plan.with_draws(first)
         check_format(self.plan.folder)
         self._check(Jobs(self.plan))
         with take_lock(self.plan.folder, "settle.lock"):
@@ -69,7 +68,7 @@ class Settling:
 
         def answer(draws: Draws, level: float) -> Samples:
             write_stopping(folder / UNDER_WAY, replace(stopping, looks=[*stopping.looks, Look(draws, level)]))
-            self.plan = with_draws(self.plan, draws)
+            self.plan = self.plan.with_draws(draws)
             self._execute()
             results = open_results(folder)
             return Samples(results, {COST: costs(results.problems)})
@@ -94,7 +93,7 @@ class Settling:
         draws = before.looks[-1].draws
         if draws.keys() != set(distinct(self.plan.runs, "dataset")):
             return False
-        return not outdated(Jobs(with_draws(self.plan, draws)))
+        return not outdated(Jobs(self.plan.with_draws(draws)))
 
     def _check(self, jobs: Jobs) -> None:
         """The machine is checked once, at the first stage that asks something of it."""
@@ -109,10 +108,11 @@ class Settling:
         jobs = Jobs(self.plan)
         self._check(jobs)
         fresh = [job for job in outdated(jobs) if job.stage == "rollout"]
-        execute(self.plan, cores=self.cores, doctor=False, verbose=self.verbose)
+        checked = replace(self.plan.selection, doctor=False)
+        execute(replace(self.plan, selection=checked), cores=self.cores, verbose=self.verbose)
         self.generated += sum(read_receipt(job).facts["requests"]["tokens"] for job in fresh)
         # Once is enough, or every stage would pay for the same refusals.
-        self.plan = replace(self.plan, selection=replace(self.plan.selection, retry_failed=False))
+        self.plan = replace(self.plan, selection=replace(checked, retry_failed=False))
 
     def _look(self, stage: Stage) -> Look:
         [found] = judge_claims([self.rule.claim], Estimator(stage.samples), stage.standard)

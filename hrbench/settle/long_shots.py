@@ -10,7 +10,7 @@ COSTLY_TOKENS = 50e6
 
 
 def warn_of_long_shots(plan: Plan) -> None:
-    claimed = [run for run in plan.runs if plan.urgency.get("/".join(run.key[:3]))]
+    claimed = filter(plan.urgency_of, plan.runs)
     at_the_cap = sum((plan.problem_count(run) or 0) * plan.study.sampling(run).max_tokens for run in claimed)
     if at_the_cap >= COSTLY_TOKENS:
         from hrbench.settle.prices import Prices  # It takes a second, which a small run is spared.

@@ -59,8 +59,8 @@ class Prices:
 
     def of(self, claim: Claim) -> Price:
         needs = claim.needs(self._study.average_over)
-        runs = [run for run in self._plan.runs if run.key[:3] in needs]
-        if lacking := needs - {run.key[:3] for run in runs if not run.repeat}:
+        runs = [run for run in self._plan.runs if run.cell in needs]
+        if lacking := needs - {run.cell for run in runs if not run.repeat}:
             return Price(sorted(needs), sorted(lacking))
         loads = self.estimator.loads(runs)
         left = self.estimator.total(loads)
@@ -84,7 +84,7 @@ class Prices:
 
     def long_shots(self) -> Iterator[str]:
         """A warning for each costly claim that one pass is unlikely to decide."""
-        cells, over = {run.key[:3] for run in self._plan.runs}, self._study.average_over
+        cells, over = {run.cell for run in self._plan.runs}, self._study.average_over
         for claim in (claim for claim in self.claims if claim.predicate and claim.needs(over) <= cells):
             is_poor = (chance := self.chance(claim)) is not None and chance < POOR_CHANCE
             if is_poor and ((price := self.of(claim)).tokens or 0) >= COSTLY_TOKENS:

@@ -5,6 +5,7 @@ from collections.abc import Iterable, Mapping, Sequence
 from contextlib import suppress
 from dataclasses import dataclass, field, replace
 from pathlib import Path
+from typing import Self
 
 from hrbench.base.paths import PLAN_FILE
 from hrbench.base.problem import Problem, seeded_order
@@ -16,7 +17,7 @@ from hrbench.store.root import Store
 from hrbench.strategies.sources import start_afresh
 from hrbench.study.claimed import baselines_of, needed_by_claims, needed_by_numbers
 from hrbench.study.fit import check_fit
-from hrbench.study.runs import Run, Scope, distinct
+from hrbench.study.runs import Run, Scope, distinct, repeated
 from hrbench.study.selected_datasets import is_path
 from hrbench.study.selection import Selection
 from hrbench.study.study import Study
@@ -35,10 +36,12 @@ class Plan:
     """Where the problems that the selection names by id lie in each dataset's seeded order."""
     urgency: Mapping[str, int] = field(default_factory=dict)
     """For each `model/method/dataset`, the answers of the smallest claim that needs it, or 0 if none does."""
+    draws: Mapping[str, Sequence[int]] = field(default_factory=dict)
+    """For a stage of `settle`: each dataset's number of problems, and of repeats."""
 
     @property
     def folder(self) -> Path:
-        return self.selection.folder(self.study.id)
+        return self.selection.folder(self.study.id, settled=bool(self.draws))
 
     @property
     def file(self) -> Path:
@@ -53,9 +56,16 @@ class Plan:
     def store(self) -> Store:
         return Store(self.selection.store_root)
 
+    def with_draws(self, draws: Mapping[str, Sequence[int]]) -> Self:
+        """The same models, methods and datasets, on these draws. A dataset without one gets one answer."""
+        draws = {id: draws.get(id, (1, 1)) for id in distinct(self.runs, "dataset")}
+        return replace(self, draws=draws, runs=repeated(self.runs, lambda run: draws[run.dataset][1]))
+
+    def urgency_of(self, run: Run) -> int:
+        return self.urgency.get("/".join(run.cell), 0)
+
     def limit(self, run: Run) -> int | None:
-        draws = dict(self.selection.draws)
-        return draws[run.dataset][run.repeat] if draws else self.selection.limit
+        return self.draws[run.dataset][0] if self.draws else self.selection.limit
 
     def places(self, run: Run, size: int) -> Sequence[int]:
         """Where a run's problems lie in the seeded order of a dataset of this size."""
@@ -96,7 +106,7 @@ def make_plan(selection: Selection) -> Plan:
 
 
 def _urgency(study: Study, runs: Sequence[Run]) -> dict[str, int]:
-    urgency = {"/".join(run.key[:3]): 0 for run in runs}
+    urgency = {"/".join(run.cell): 0 for run in runs}
     # A fault in the claims is the report's to tell, and holds up no run.
     with suppress(InputError):
         for cells in needed_by_claims(study).values():
@@ -155,14 +165,7 @@ def _select(study: Study, selection: Selection) -> tuple[Run, ...]:
             needs[EVERY_CLAIM] = needed_by_numbers(study).union(*needs.values())
         _check_known("claim", selection.claim, needs, study)
         needed = {cell for id in selection.claim for cell in needs[id]}
-        runs = [run for run in runs if (run.model, run.method, run.dataset) in needed]
-    if draws := dict(selection.draws):
-        runs = [
-            replace(run, repeat=repeat)
-            for run in dict.fromkeys(replace(run, repeat=0) for run in runs)
-            for repeat, count in enumerate(draws.get(run.dataset, ()))
-            if count
-        ]
+        runs = [run for run in runs if run.cell in needed]
     if not runs:
         raise InputError(f"no run of the study {study.id} fits all of {' '.join(selection.arguments()[1:])}.")
     return tuple(runs)

@@ -1,11 +1,12 @@
 """Runs, and the grids that a study declares them in."""
 
-from collections.abc import Iterable, Mapping
+from collections.abc import Callable, Iterable, Mapping
 from dataclasses import dataclass, field, replace
 from itertools import product
 from math import prod
 from typing import Any, Self
 
+from hrbench.claims.quantities import Cell
 from hrbench.manifests.catalog import Manifest
 from hrbench.manifests.method_names import MethodName, base_of
 
@@ -24,6 +25,10 @@ class Run:
     @property
     def key(self) -> tuple[str, str, str, int]:
         return self.model, self.method, self.dataset, self.repeat
+
+    @property
+    def cell(self) -> Cell:
+        return Cell(self.model, self.method, self.dataset)
 
     def __str__(self) -> str:
         return f"{self.model}/{self.method}/{self.dataset}/{self.repeat}"
@@ -96,11 +101,16 @@ def expand(study: Manifest, grids: Mapping[str, Grid]) -> tuple[Run, ...]:
                 )
     if not (repeats := study.fields.get("repeats")):
         return tuple(declared)
-    firsts, own = dict.fromkeys(replace(run, repeat=0) for run in declared), {run: run for run in declared}
-    _check_count(study, "repeats", len(firsts) * repeats)
-    runs = (replace(run, repeat=repeat) for run in firsts for repeat in range(repeats))
+    _check_count(study, "repeats", len({run.cell for run in declared}) * repeats)
     # A run that a grid declares keeps that grid's basis.
-    return tuple(own.get(run, run) for run in runs)
+    own = {run: run for run in declared}
+    return tuple(own.get(run, run) for run in repeated(declared, lambda _: repeats))
+
+
+def repeated(runs: Iterable[Run], repeats: Callable[[Run], int]) -> tuple[Run, ...]:
+    """The runs with so many repeats each, in the place of their own."""
+    firsts = dict.fromkeys(replace(run, repeat=0) for run in runs)
+    return tuple(replace(run, repeat=repeat) for run in firsts for repeat in range(repeats(run)))
 
 
 def _check_count(study: Manifest, field: str, count: int) -> None:

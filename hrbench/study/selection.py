@@ -24,6 +24,8 @@ SHORTCUTS = {
     "token_ceiling": "token_ceiling",
 }
 """Overrides that are common enough to have a name of their own."""
+CONDUCT = ("doctor", "retry_failed")
+"""The settings that go with one invocation, and not with its results."""
 LONGEST_NAME = 80
 
 
@@ -47,8 +49,6 @@ class Selection:
     """Whether the workflow checks the machine before it starts."""
     retry_failed: bool = False
     """Whether to send again the requests that were refused."""
-    draws: tuple[tuple[str, tuple[int, ...]], ...] = ()
-    """For `settle`: the problems of each dataset in each repeat, in the place of the study's repeats."""
     functions: Mapping[str, Strategy] = field(default_factory=dict)
     """The functions among `methods` that were passed from Python. Only this process has them."""
 
@@ -106,7 +106,7 @@ class Selection:
     def store_root(self) -> Path:
         return self.store or self.output / "store"
 
-    def folder(self, study_id: str) -> Path:
+    def folder(self, study_id: str, *, settled: bool = False) -> Path:
         """The results folder. A selection or override gets a subfolder, so it replaces nothing."""
         overrides = self.overrides
         # A function has one folder, whether it is given by its file or as an object.
@@ -118,29 +118,22 @@ class Selection:
         name = re.sub(r"[^\w+.-]", "_", whole)
         if overrides or shown != given or name != whole or len(name) > LONGEST_NAME:
             name = f"{name[:LONGEST_NAME]}.set-{digest([given, overrides])[:8]}"
-        return self.output / study_id / (f"{name}.settled" if self.draws else name).lstrip(".")
+        return self.output / study_id / (f"{name}.settled" if settled else name).lstrip(".")
 
     def config(self, *, selectors: bool = True) -> dict[str, list[str]]:
         """What `from_config` reads as this selection."""
         config = {"study": [self.study], "switch": list(self.switch), "set": list(self.set)}
-        if self.output != Selection.output:
-            config["output"] = [str(self.output)]
-        if self.store:
-            config["store"] = [str(self.store)]
+        for name in ("output", "store", *CONDUCT):
+            if (value := getattr(self, name)) != getattr(Selection, name):
+                config[name] = [str(value)]
         if selectors:
             config |= {name: [_text(value, ",")] for name, value in self.selectors.items()}
-            draws = ",".join(f"{dataset}:{'+'.join(map(str, counts))}" for dataset, counts in self.draws)
-            config["draws"] = [draws] if draws else []
         return {name: values for name, values in config.items() if values}
 
     def arguments(self, *, selectors: bool = True) -> list[str]:
-        """The flags that give this selection again."""
-        return [
-            f"--{name}={value}"
-            for name, values in self.config(selectors=selectors).items()
-            for value in values
-            if name != "draws"
-        ]
+        """The flags that give this selection's results again."""
+        config = self.config(selectors=selectors)
+        return [f"--{name}={value}" for name in config if name not in CONDUCT for value in config[name]]
 
 
 def listed(value: Any) -> list[Any]:
@@ -180,11 +173,6 @@ def _single(key: str, text: str) -> object:
             if text.lower() not in ("true", "false"):
                 raise InputError(f"{key}: '{text}' is neither true nor false.")
             return text.lower() == "true"
-        case "draws":
-            if not re.fullmatch(r"(?:[^:,]++:[0-9]{1,9}(?:\+[0-9]{1,9})*+,)++", f"{text},"):
-                raise InputError(f"draws: '{text}' is not of the form aime2025:30+12,math500:120.")
-            pairs = (part.split(":") for part in text.split(","))
-            return tuple((dataset, tuple(map(int, counts.split("+")))) for dataset, counts in pairs)
         case "output" | "store":
             return located(text)
     return text

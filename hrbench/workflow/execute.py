@@ -3,7 +3,7 @@
 import json
 import os
 import sys
-from collections.abc import Sequence
+from collections.abc import Mapping, Sequence
 from contextlib import ExitStack, closing, nullcontext
 from pathlib import Path
 
@@ -12,7 +12,6 @@ from hrbench.base.paths import SNAKEFILE
 from hrbench.errors import RunError
 from hrbench.jobs.graph import Jobs
 from hrbench.study.plan import Plan
-from hrbench.study.selection import Selection
 from hrbench.workflow.dispatch import import_stage
 from hrbench.workflow.display import showing_progress
 from hrbench.workflow.events import receiving_events
@@ -34,12 +33,12 @@ def read_cores(text: str) -> int:
     return int(text)
 
 
-def execute(plan: Plan, *, cores: int | None = None, doctor: bool = True, verbose: bool = False) -> None:
+def execute(plan: Plan, *, cores: int | None = None, verbose: bool = False) -> None:
     """Runs the plan's jobs. A run that fails is recorded in the results, and a job that fails is an error."""
     jobs, cores = Jobs(plan), cores or all_cores()
     with closing(Invocation(jobs)) as invocation:
         invocation.open()
-        invocation.start(doctor=doctor)
+        invocation.start()
         left = [job for job in jobs if not job.receipt.exists()]
         for job in left:
             job.log.unlink(missing_ok=True)
@@ -61,20 +60,16 @@ def execute(plan: Plan, *, cores: int | None = None, doctor: bool = True, verbos
         raise RunError(f"a job failed, so not all runs are finished. See {places}.\n{errors}")
 
 
-def snakemake_command(selection: Selection, cores: int, flags: Sequence[str], *, doctor: bool) -> list[str]:
+def snakemake_command(config: Mapping[str, Sequence[str]], cores: int, flags: Sequence[str]) -> list[str]:
     # As lists, since Snakemake would read a bare value such as 1e3 as a number.
-    config = [
-        f"{name}={json.dumps(values, ensure_ascii=False)}" for name, values in selection.config().items()
-    ]
-    config += [] if doctor else ["doctor=false"]
-    config += ["retry_failed=true"] if selection.retry_failed else []
-    options = [*flags, f"--snakefile={SNAKEFILE}", f"--cores={cores}", "--config", *config]
+    settings = [f"{name}={json.dumps(values, ensure_ascii=False)}" for name, values in config.items()]
+    options = [*flags, f"--snakefile={SNAKEFILE}", f"--cores={cores}", "--config", *settings]
     return [sys.executable, "-P", "-m", "snakemake", *options]
 
 
 def _run_snakemake(plan: Plan, cores: int, *, verbose: bool) -> None:
     # On one machine the results folder's lock is enough, and a kill does not leave that behind.
-    command = snakemake_command(plan.selection, cores, ["report", "--nolock"], doctor=False)
+    command = snakemake_command({"plan": [str(plan.file)]}, cores, ["report", "--nolock"])
     with ExitStack() as stack:
         environment, output = {}, None
         if not verbose:

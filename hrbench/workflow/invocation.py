@@ -31,7 +31,7 @@ class Invocation(ExitStack):
         if folder.exists():
             self._claim()
 
-    def start(self, *, doctor: bool, cluster: bool = False, conda: bool = False, on_flags: str = "") -> None:
+    def start(self, *, cluster: bool = False, conda: bool = False, on_flags: str = "") -> None:
         plan = self._jobs.plan
         for model in plan.study.found.values():
             # A server that does not answer may be loading other weights than those of the stored replies.
@@ -46,7 +46,7 @@ class Invocation(ExitStack):
             # A server that is down is checked by the job that first needs it, since the store may have all.
             with suppress(Unlisted):
                 check_weights(plan.study.models[id].hosted)
-        if doctor:
+        if plan.selection.doctor:
             check_machine(self._jobs, cluster=cluster, conda=conda, on_flags=on_flags)
         if not self._is_locked:
             self._claim()
@@ -59,7 +59,7 @@ class Invocation(ExitStack):
     def publish(self) -> None:
         """Writes the tables of finished runs from now on. A stage of `settle` is only ever seen whole."""
         graded_apart = {tuple(job.needed("rollout")) for job in self._jobs.of("evaluate")}
-        if len(graded_apart) > 1 and not self._jobs.plan.selection.draws:
+        if len(graded_apart) > 1 and not self._jobs.plan.draws:
             from hrbench.workflow.publishing import publishing  # It brings pandas.
 
             self.enter_context(publishing(self._jobs))

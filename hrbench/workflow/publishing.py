@@ -35,7 +35,7 @@ def publishing(jobs: Jobs) -> Iterator[None]:
     awaited = {
         job
         for job in grading
-        if any("/".join(run.key[:3]) in earlier and jobs.records.answered(run) for run in job.runs)
+        if any("/".join(run.cell) in earlier and jobs.records.answered(run) for run in job.runs)
     }
     graded: list[Job] = []
     written: list[Job] = []

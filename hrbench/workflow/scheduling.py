@@ -34,7 +34,7 @@ def in_order(jobs: Jobs) -> list[Job]:
         # What the store has already takes minutes, and waits for no other run.
         return (
             step * (load.tokens != 0),
-            not any(map(jobs.urgency, runs)),
+            not any(map(jobs.plan.urgency_of, runs)),
             load.gpu_hours or 0,
             load.tokens or 0,
         )

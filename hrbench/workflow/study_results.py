@@ -2,7 +2,6 @@
 
 import logging
 import shlex
-from dataclasses import replace
 from pathlib import Path
 
 import pandas as pd
@@ -13,11 +12,9 @@ from hrbench.results.caveats import Caveat, Unusable
 from hrbench.results.holding import PlannedStudy
 from hrbench.results.opening import Results
 from hrbench.results.problems import check_problems
-from hrbench.results.stopping import Draws
 from hrbench.results.study_json import FILE_NAME
 from hrbench.stages.tables.describe_plan import describe
 from hrbench.study.plan import Plan
-from hrbench.study.runs import distinct
 from hrbench.study.selection import Selection
 from hrbench.workflow.staleness import find_stale_runs
 
@@ -31,7 +28,7 @@ def planned_study(plan: Plan, *, binding: bool = True) -> PlannedStudy:
     def staleness(results: Results) -> tuple[dict[Cell, Unusable], list[Caveat]]:
         found, stopping = results.description, results.description.stopping
         # A settled folder has the problems and repeats that `settle` chose, not the study's.
-        held = with_draws(plan, stopping.looks[-1].draws) if stopping else plan
+        held = plan.with_draws(stopping.looks[-1].draws) if stopping else plan
         changes, caveats = find_stale_runs(held, results)
         ours = [(id, planned.models[id].price) for id in planned.models.keys() & found.models.keys()]
         if repriced := sorted(id for id, price in ours if price not in (None, found.models[id].price)):
@@ -62,7 +59,7 @@ def own_results(plan: Plan) -> Path | Results:
     selection = plan.selection
     # Without the selectors, but with the switches and overrides, since those make other results.
     whole = Selection.from_config(selection.config(selectors=False)).folder(plan.study.id)
-    settled = with_draws(plan, {}).folder
+    settled = selection.folder(plan.study.id, settled=True)
     for folder in (plan.folder, whole, settled):
         if (folder / FILE_NAME).exists():
             if folder != plan.folder:
@@ -71,12 +68,3 @@ def own_results(plan: Plan) -> Path | Results:
     command = shlex.join(["hrbench", "run", *selection.arguments()])
     log.warning("%s holds no results. Make them with: %s", plan.folder, command)
     return Results(check_problems(pd.DataFrame()), describe(plan))
-
-
-def with_draws(plan: Plan, draws: Draws) -> Plan:
-    """The same models, methods and datasets, on these draws. A dataset without one gets one answer."""
-    draws = dict.fromkeys(distinct(plan.runs, "dataset"), (1, 1)) | dict(draws)
-    counts = tuple((id, (problems,) * repeats) for id, (problems, repeats) in sorted(draws.items()))
-    firsts = dict.fromkeys(replace(run, repeat=0) for run in plan.runs)
-    runs = tuple(replace(run, repeat=repeat) for run in firsts for repeat in range(draws[run.dataset][1]))
-    return replace(plan, selection=replace(plan.selection, draws=counts), runs=runs)

@@ -1,11 +1,10 @@
 import json
-import re
+from pathlib import Path
 
 import pytest
 
-from hrbench.errors import InputError
+from hrbench.jobs.plan_file import read_plan, write_plan
 from hrbench.manifests.method_names import MethodName, split_names
-from hrbench.study.selection import Selection
 from tests.currency.quiz import RESULTS, number_of, verdicts
 from tests.in_process import jobs_of
 
@@ -144,9 +143,9 @@ def test_named_problems_alone_are_asked_and_leave_the_rest_to_do(quiz):
     assert len(quiz.run()) == 19
 
 
-def test_draws_give_each_repeat_its_own_number_of_problems(quiz):
-    runs = jobs_of(draws="quiz:20+3", methods="no_think").plan
-    assert [len(runs.places(run, 20)) for run in runs.runs] == [20, 3]
-    assert Selection.from_config(runs.selection.config()) == runs.selection
-    with pytest.raises(InputError, match=re.escape("aime2025:30+12")):
-        jobs_of(draws="quiz")
+def test_a_plan_keeps_its_draws_and_its_folder_in_its_file(quiz):
+    plan = jobs_of(methods="no_think", retry_failed=True).plan.with_draws({"quiz": (3, 2)})
+    write_plan(plan, plan.file)
+    read = read_plan(Path("results/mine/methods-no_think.settled/work/plan.json"))
+    assert [(run.repeat, len(read.places(run, 20))) for run in read.runs] == [(0, 3), (1, 3)]
+    assert (read.folder, read.selection.retry_failed) == (plan.folder, True)

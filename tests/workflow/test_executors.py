@@ -149,7 +149,7 @@ def test_a_file_system_without_locks_gets_a_warning_and_its_plan(project, monkey
 
     project.study(["no_think"])
     monkeypatch.setattr("fcntl.flock", unsupported)
-    with closing(Invocation(jobs := jobs_of())) as invocation:
-        invocation.start(doctor=False)
+    with closing(Invocation(jobs := jobs_of(doctor=False))) as invocation:
+        invocation.start()
     assert "cannot lock results/mine" in capsys.readouterr().err
     assert read_plan(jobs.plan.file).runs == jobs.plan.runs

@@ -11,7 +11,7 @@ from hrbench.jobs.graph import Jobs
 from hrbench.jobs.plan_file import read_plan
 from hrbench.settle.long_shots import warn_of_long_shots
 from hrbench.study.plan import make_plan
-from hrbench.study.selection import Selection
+from hrbench.study.selection import Selection, listed
 from hrbench.text.controls import printable_output
 from hrbench.workflow.invocation import Invocation
 from hrbench.workflow.scheduling import (
@@ -35,10 +35,12 @@ def plain_errors():
 
 with plain_errors():
     # A cluster's node reads this file again, perhaps days later.
-    if workflow.is_main_process:
-        PLAN = make_plan(Selection.from_config(config))
-    else:
+    if not workflow.is_main_process:
         PLAN = read_plan(Path(os.environ["HRBENCH_PLAN"]))
+    elif config.keys() == {"plan"}:  # `hrbench run` has made and checked it.
+        PLAN = read_plan(Path(listed(config["plan"])[0]))
+    else:
+        PLAN = make_plan(Selection.from_config(config))
     JOBS = Jobs(PLAN)
     INVOCATION = Invocation(JOBS)
     if workflow.is_main_process and not workflow.output_settings.dryrun:
@@ -94,9 +96,9 @@ def on_cluster():
 
 def start():
     deployed = DeploymentMethod.CONDA in workflow.deployment_settings.deployment_method
-    doctor, cluster = PLAN.selection.doctor, on_cluster()
+    cluster = on_cluster()
     with plain_errors():
-        INVOCATION.start(doctor=doctor, cluster=cluster, conda=deployed, on_flags=FLAGS)
+        INVOCATION.start(cluster=cluster, conda=deployed, on_flags=FLAGS)
     INVOCATION.publish()
     if not cluster:
         hold_jobs()

@@ -15,7 +15,7 @@ from hrbench.jobs.receipts import write_receipt
 from hrbench.jobs.run_records import RunRecords
 from hrbench.results.columns import COLUMNS, cells_of, kept_cells
 from hrbench.results.transcripts import Transcript, read_transcripts
-from hrbench.stages.data import first_problems
+from hrbench.stages.data import dataset_size, selected_problems
 from hrbench.stages.evaluate.judge import open_judge
 from hrbench.stages.rollout.failures import Failures
 from hrbench.stages.rollout.progress import Progress
@@ -33,12 +33,10 @@ KEY_DIGITS = 12
 
 
 async def evaluate(plan: Plan, job: Job, workers: int) -> None:
-    dataset = plan.study.datasets[job.dataset]
-    ordered = first_problems(plan, job.data(job.dataset))
-    selected = {run: plan.problems(run, ordered) for run in job.runs}
-    problems = {problem.id: problem for problem in ordered}
+    dataset, selected = plan.study.datasets[job.dataset], selected_problems(plan, job)
+    problems = {problem.id: problem for each in selected.values() for problem in each}
     rollouts = job.needed("rollout")
-    failures = Failures(plan, job, selected, ordered={job.dataset: ordered})
+    failures = Failures(plan, job, selected)
     rows: dict[tuple[Run, str], dict[str, Any]] = {}
 
     total = sum(len(selected[run]) for run in job.runs if run not in failures.runs)
@@ -72,13 +70,13 @@ async def evaluate(plan: Plan, job: Job, workers: int) -> None:
         with progress:
             await for_each(answers, grade, ANSWERS_AT_ONCE)
 
-    records = RunRecords(plan)
+    records, size = RunRecords(plan), dataset_size(job, job.dataset)
     with replacing(job.folder / ROWS_FILE) as partial, partial.open("w", encoding="utf-8") as file:
         for run in job.runs:
             if run not in failures.runs:
                 ids = [problem.id for problem in selected[run]]
                 file.writelines(json.dumps(rows[run, id]) + "\n" for id in ids if not failures.skips(run, id))
-                entry = LedgerEntry(0, 1, len(ids), len(ordered), failed=failures.places_to_retry(run))
+                entry = LedgerEntry(0, 1, len(ids), size, failed=failures.places_to_retry(run))
                 records.enter(records.of(run).grades_key(), entry)
     graded = f"{grader.graded:,} newly graded, and the rest found in the store"
     log.info("%s: %s", job.label, graded, extra={"detail": True})

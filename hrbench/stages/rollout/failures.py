@@ -10,8 +10,9 @@ from hrbench.base.problem import Problem
 from hrbench.errors import HaltingError, HRBenchError, InputError, Refusal, withheld
 from hrbench.jobs.graph import Job
 from hrbench.jobs.receipts import FailedProblem, Receipt, failures_of, read_receipt
+from hrbench.stages.data import dataset_size
 from hrbench.study.plan import Plan
-from hrbench.study.runs import Run
+from hrbench.study.runs import Run, distinct
 
 log = logging.getLogger(__name__)
 
@@ -33,18 +34,11 @@ Key = TypeVar("Key", Run, TrainingRun)
 
 class Failures(Generic[Key]):
     def __init__(
-        self,
-        plan: Plan,
-        job: Job,
-        problems: Mapping[Key, Sequence[Problem]],
-        after: str = "rollout",
-        ordered: Mapping[str, Sequence[Problem]] | None = None,
+        self, plan: Plan, job: Job, problems: Mapping[Key, Sequence[Problem]], after: str = "rollout"
     ) -> None:
-        """`problems` are each run's over all shards. `after` is the stage whose failures carry over.
-
-        `ordered` are the whole datasets, whose limit on failed problems holds for every stage of a settling.
-        """
-        self._whole = ordered if ordered and plan.selection.draws else {}
+        """`problems` are each run's over all shards. `after` is the stage whose failures carry over."""
+        # Every stage of a settling may lose as many problems as the whole dataset may.
+        self._whole = {id: dataset_size(job, id) for id in distinct(job.runs, "dataset") if plan.draws}
         self._percent = plan.study.max_failed_percent
         self._all: Mapping[Key, Sequence[Problem]] = problems
         datasets = {run.dataset for run in plan.runs} | {run.dataset for run in problems}
@@ -87,7 +81,7 @@ class Failures(Generic[Key]):
 
     def _check(self, run: Key) -> None:
         failed, total = self._problems[run], len(self._all[run])
-        share = int(len(self._whole.get(run.dataset, self._all[run])) * self._percent / 100)
+        share = int(self._whole.get(run.dataset, total) * self._percent / 100)
         allowed = min(max(1, share), total - 1) if self._percent else 0
         if len(failed) > allowed and run not in self.runs:
             id, last = list(failed.items())[-1]

@@ -8,9 +8,9 @@ from dataclasses import replace
 from hrbench.base.call import Call
 from hrbench.engines.request import Finish
 from hrbench.jobs.graph import Job
-from hrbench.jobs.receipts import read_receipt
 from hrbench.jobs.rehearsal import Lengths, is_harmless, rehearse
 from hrbench.jobs.run_records import RunRecords
+from hrbench.stages.data import dataset_size
 from hrbench.stages.rollout.failures import Failures
 from hrbench.stages.rollout.progress import Progress
 from hrbench.store.ledger import LedgerEntry
@@ -35,8 +35,7 @@ class LedgerWriter:
             counts["cut_off"] += call.finish == Finish.LENGTH
         if counts["problems"] < problems or run not in job.answers or run in self._failures.runs:
             return
-        size = read_receipt(job.data(run.dataset)).facts["problems"]
-        failed = self._failures.places_to_retry(run)
+        size, failed = dataset_size(job, run.dataset), self._failures.places_to_retry(run)
         own = LedgerEntry(job.shard, job.shards, dataset_size=size, failed=failed, environment={}, **counts)
         # An earlier version's entries are carried over to today's key.
         records.enter(records.of(run).answers_key, *records.answered(run), own)

@@ -9,7 +9,7 @@ from hrbench.errors import HRBenchError, MachineError
 from hrbench.jobs.graph import Job, Training
 from hrbench.jobs.receipts import read_receipt, write_receipt
 from hrbench.results.transcripts import Transcript, TranscriptWriter
-from hrbench.stages.data import first_problems
+from hrbench.stages.data import selected_problems
 from hrbench.stages.rollout.failures import Failures
 from hrbench.stages.rollout.job_model import bind_roles, open_job_model
 from hrbench.stages.rollout.ledger_writer import LedgerWriter
@@ -26,11 +26,9 @@ ANSWERS_PER_SLOT = 4
 
 
 async def roll_out(plan: Plan, job: Job) -> None:
-    study = plan.study
-    ordered = {dataset: first_problems(plan, job.data(dataset)) for dataset in distinct(job.runs, "dataset")}
-    selected = {run: plan.problems(run, ordered[run.dataset]) for run in job.runs}
+    study, selected = plan.study, selected_problems(plan, job)
     problems = {run: each[job.shard :: job.shards] for run, each in selected.items()}
-    failures = Failures(plan, job, selected, ordered=ordered)
+    failures = Failures(plan, job, selected)
     checkpoints = _checkpoints(plan, job, failures)
     runs = [run for run in job.runs if run not in failures.runs]
     job.folder.mkdir(parents=True, exist_ok=True)

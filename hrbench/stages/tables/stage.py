@@ -76,7 +76,7 @@ def compose(jobs: Jobs, graded: Sequence[Job], written: Sequence[Job], draft: Pa
         for run in runs
         for id, failure in sorted(receipt(grader[run]).failed_problems.get(str(run), {}).items())
     ]
-    stopping = read_stopping(plan.folder / UNDER_WAY) if plan.selection.draws else None
+    stopping = read_stopping(plan.folder / UNDER_WAY) if plan.draws else None
     description = replace(_with_outcomes(describe(plan), jobs, grader, receipt), stopping=stopping)
     kept = [run_file(plan.folder, run.key) for job in written for run in job.runs]
     return Contents(description, problems, pd.DataFrame(failed, columns=FAILURE_COLUMNS), kept)
