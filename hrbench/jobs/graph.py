@@ -225,10 +225,12 @@ class Jobs:
         shards = self._shards(model, max(len(plan.places(run, sys.maxsize)) for run in runs))
         groups: dict[tuple[int, Training | None, tuple[str, ...]], list[Run]] = defaultdict(list)
         for run in sorted(runs, key=lambda run: (run in later, plan.urgency_of(run) or math.inf)):
+            trainings = self._trainings(run)
             for place, held in enumerate(legs[run]):
-                label = [model, *([held.method, held.recipe] if held else []), *["rest"] * (run in later)]
+                named = held or (trainings[0] if trainings and len(legs[run]) == 1 else None)
+                label = [model, *([named.method, named.recipe] if named else []), *["rest"] * (run in later)]
                 # No untrained run shares a job with one that waits for a training.
-                label += [f"role{place + 1}"] if place or (not held and self._trainings(run)) else []
+                label += [f"role{place + 1}"] if place or (trainings and not named) else []
                 groups[place, held, tuple(dict.fromkeys(label))].append(run)
         previous: dict[Run, list[Job]] = {}
         made: list[Job] = []

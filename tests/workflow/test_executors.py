@@ -7,6 +7,7 @@ from contextlib import closing
 import pytest
 
 from hrbench.jobs.plan_file import read_plan
+from hrbench.workflow.execute import execute
 from hrbench.workflow.in_process import could_overlap
 from hrbench.workflow.invocation import Invocation
 from tests.completions_server import CompletionsServer, seeded_reply
@@ -133,6 +134,18 @@ def test_snakemake_is_chosen_only_if_two_jobs_with_work_left_fit_at_once(project
     for cards, expected in ((1, False), (2, True)):
         pretend_gpus(project.folder, monkeypatch, *[80] * cards)
         assert could_overlap(jobs_of(study="paper", table="tradeoffs"), 16) == expected
+
+
+def test_a_snakemake_that_hrbench_starts_runs_its_plan_whatever_was_edited_since(project):
+    quiz(project, count=4)
+    with CompletionsServer() as server:
+        project.study(["no_think"], datasets=["quiz"], engine={"url": server.url, "threads": 1}, shards=2)
+        plan = jobs_of(limit=3).plan
+        project.study(["full_think"], datasets=["quiz"], engine={"url": server.url})
+        execute(plan, cores=2)
+    assert "rule rollout" in (plan.folder / "logs/snakemake.log").read_text()
+    (row,) = project.table(plan.folder / "runs.csv")
+    assert (row["method"], row["problems"]) == ("no_think", "3")
 
 
 def test_a_snakemake_profile_in_the_environment_is_obeyed(project):
