@@ -14,7 +14,7 @@ from hrbench.manifests.method_names import TRAINING_FREE, MethodName, base_of, s
 from hrbench.results.columns import is_ours
 from hrbench.results.names import KINDS, Kind, fold
 from hrbench.results.opening import Results
-from hrbench.results.problems import CELL, RUN
+from hrbench.results.problems import CELL, RUN, among
 from hrbench.verify.verification import verify
 
 SELECTORS = ("table", "claim", "models", "methods", "datasets", "basis", "problems", "limit")
@@ -102,7 +102,7 @@ def _named(results: Results, selector: str, value: object) -> pd.Series:
             return rows["problem_id"].isin(names)
         case "basis":
             _check(selector, names, [run.basis for run in description.runs if run.basis])
-            return _among(rows, RUN, [r.key for r in description.runs if r.basis in names])
+            return among(rows, RUN, [r.key for r in description.runs if r.basis in names])
         case "table":
             _check(selector, names, description.tables)
             tables = [description.tables[name] for name in names]
@@ -112,14 +112,14 @@ def _named(results: Results, selector: str, value: object) -> pd.Series:
                 for table in tables
                 if run.model in table.models and run.method in table.methods and run.dataset in table.datasets
             ]
-            return _among(rows, CELL, cells)
+            return among(rows, CELL, cells)
         case "claim":
             verification = verify(results)
             claims = {each.claim.id: each.claim for each in verification.claims}
             _check(selector, [name for name in names if name != EVERY_CLAIM], claims)
             quantities = [each for claim in chosen([*claims.values()], names) for each in claim.quantities()]
             quantities += [each.number.quantity for each in verification.numbers if EVERY_CLAIM in names]
-            return _among(rows, CELL, verification.estimator.samples.needs(quantities))
+            return among(rows, CELL, verification.estimator.samples.needs(quantities))
     kind = next(kind for kind in KINDS if selector == f"{kind}s")
     return rows[kind].isin([id for name in names for id in ids_of(results, kind, name, selector)])
 
@@ -130,9 +130,16 @@ def _first(results: Results, limit: object) -> pd.Series:
         raise InputError(f"limit: '{limit}' is not a whole number of problems above 0.")
     rows, settings = results.problems, results.description.settings
     seed = settings["study"].get("seed", 0) if settings else 0
-    ordered = seeded_order((Problem(id, "", "math") for id in rows["problem_id"].unique()), seed)
-    places = rows["problem_id"].map({problem.id: place for place, problem in enumerate(ordered)})
-    return places.groupby(rows["dataset"]).rank(method="dense") <= int(str(limit))
+    ids = {dataset: set(own) for dataset, own in rows.groupby("dataset")["problem_id"]}
+    # A problem that failed in every run has no row, and still has its place in the order.
+    for run in results.description.runs:
+        ids.get(run.dataset, set()).update(run.failed_problems)
+    first = (
+        (dataset, problem.id)
+        for dataset, own in ids.items()
+        for problem in seeded_order((Problem(id, "", "") for id in own), seed)[: int(str(limit))]
+    )
+    return among(rows, ["dataset", "problem_id"], first)
 
 
 def _check(selector: str, names: Sequence[str], choices: Iterable[str]) -> None:
@@ -140,8 +147,3 @@ def _check(selector: str, names: Sequence[str], choices: Iterable[str]) -> None:
         raise InputError(
             f"{selector}: these results have no '{min(unknown)}'. {nearest(min(unknown), known)}"
         )
-
-
-def _among(rows: pd.DataFrame, columns: list[str], keys: Sequence[object]) -> pd.Series:
-    wanted = set(keys)
-    return pd.Series([key in wanted for key in rows[columns].itertuples(False, None)], rows.index, bool)

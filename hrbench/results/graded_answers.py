@@ -3,7 +3,7 @@
 from collections.abc import Collection, Iterator, Mapping, Sequence
 from dataclasses import dataclass
 from functools import lru_cache
-from typing import Any, cast
+from typing import Any
 
 import pandas as pd
 
@@ -11,9 +11,9 @@ from hrbench.base.call import Call
 from hrbench.base.problem import Problem
 from hrbench.claims.quantities import show
 from hrbench.results.opening import Results
-from hrbench.results.problems import RUN
+from hrbench.results.problems import by_run
 from hrbench.results.runs import plain_value, shares
-from hrbench.results.transcripts import RunKey, Transcript
+from hrbench.results.transcripts import Transcript
 from hrbench.text.blocks import Block, Quote, Section, counted
 from hrbench.text.terminal import as_text
 
@@ -131,8 +131,7 @@ def graded_answers(
         asked = results.asked(dataset) if dataset not in hidden else ()
         return {problem.id: problem for problem in asked if problem.id in ids}
 
-    for key, own in rows.groupby(RUN, sort=False):
-        run = cast(RunKey, (*key[:3], int(str(key[3]))))
+    for run, own in by_run(rows):
         ids, withheld = set(own["problem_id"]), run[2] in hidden
         transcripts = {
             each.problem_id: each.without_text() if withheld else each

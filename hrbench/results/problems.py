@@ -1,8 +1,9 @@
 """`problems.csv`: one row for each problem of each run. Every other table is computed from it."""
 
 import math
-from collections.abc import Collection
+from collections.abc import Collection, Iterable, Iterator
 from pathlib import Path
+from typing import Any
 
 import pandas as pd
 
@@ -15,6 +16,7 @@ from hrbench.errors import InputError
 from hrbench.results.columns import COLUMNS, DECIMALS, Holds, holds
 from hrbench.results.stopping import Stopping
 from hrbench.results.study_json import ResultsDescription
+from hrbench.results.transcripts import RunKey
 
 PROBLEMS = "problems.csv"
 CELL = ["model", "method", "dataset"]
@@ -80,6 +82,18 @@ def write_problems_table(table: pd.DataFrame, path: Path) -> None:
         if (table[name].dropna() % 1 == 0).all():
             table[name] = table[name].astype("Int64")
     write_sheet(table, path)
+
+
+def by_run(table: pd.DataFrame) -> Iterator[tuple[RunKey, pd.DataFrame]]:
+    """Each run with its rows, in the order of the table."""
+    runs: Iterable[tuple[Any, pd.DataFrame]] = table.groupby(RUN, sort=False)
+    return (((model, method, dataset, int(repeat)), rows) for (model, method, dataset, repeat), rows in runs)
+
+
+def among(table: pd.DataFrame, columns: list[str], keys: Iterable[object]) -> pd.Series:
+    """A mask of the rows whose `columns` are one of the keys."""
+    wanted = set(keys)
+    return pd.Series([key in wanted for key in table[columns].itertuples(False, None)], table.index, bool)
 
 
 def cell_checksums(

@@ -1,9 +1,13 @@
 import json
 import shutil
+from dataclasses import replace
+from pathlib import Path
 
 import pytest
 
 import hrbench
+from hrbench.explore.show import show
+from hrbench.results.opening import open_results
 from tests.released.fixture import FOLDER
 from tests.results.authored import SECRET
 from tests.results.editing import edit_row
@@ -54,6 +58,15 @@ def test_filters(reader, words, methods, problems):
 def test_a_limit_takes_the_problems_that_a_run_would(reader):
     first = [row["problem_id"] for row in reader.project.table("theirs/problems.csv")[:3]]
     assert [each["problem_id"] for each in shown(reader, "--limit=3", "--methods=full_think")] == first
+
+
+def test_a_problem_that_failed_in_every_run_counts_towards_a_limit(reader):
+    results = open_results(Path("theirs"))
+    rows, runs = results.problems, results.description.runs
+    failed, *others = rows["problem_id"][:3]
+    description = replace(results.description, runs=[replace(run, failed_problems=(failed,)) for run in runs])
+    results = replace(results, problems=rows[rows["problem_id"] != failed], description=description)
+    assert [each.problem_id for each in show(results, limit=3, methods="full_think")] == others
 
 
 @pytest.mark.parametrize(

@@ -19,7 +19,7 @@ from hrbench.results.importers.log import Log, LogSample, differing, writable
 from hrbench.results.known_datasets import dataset_size, may_quote
 from hrbench.results.opening import open_results
 from hrbench.results.pack_file import is_pack
-from hrbench.results.problems import FAILURE_COLUMNS, FAILURES, PROBLEMS, RUN, check_problems
+from hrbench.results.problems import CELL, FAILURE_COLUMNS, FAILURES, PROBLEMS, RUN, among, check_problems
 from hrbench.results.study_json import FILE_NAME, DatasetInfo, ResultsDescription, RunInfo, read_description
 from hrbench.results.transcripts import (
     RunKey,
@@ -129,8 +129,7 @@ class _Imports:
     def _joined(self, earlier: pd.DataFrame, new: pd.DataFrame) -> pd.DataFrame:
         """Leaves out the earlier rows of the runs that were replaced."""
         touched, staying = {key[:3] for key in self._added}, self._runs.keys() - self._added.keys()
-        keys = earlier[RUN].itertuples(False, None)
-        kept = earlier.loc[[key in staying or key[:3] not in touched for key in keys]]
+        kept = earlier[among(earlier, RUN, staying) | ~among(earlier, CELL, touched)]
         return pd.concat([part for part in (kept, new) if len(part)] or [new], ignore_index=True)
 
     def _dataset(self, id: str) -> DatasetInfo:

@@ -5,7 +5,7 @@ import logging
 from collections import Counter
 from collections.abc import Iterator, Mapping
 from dataclasses import replace
-from typing import Any, NamedTuple, cast
+from typing import Any, NamedTuple
 
 import pandas as pd
 
@@ -20,7 +20,7 @@ from hrbench.graders.spec import GradingSpec
 from hrbench.results.columns import cells_of, priced
 from hrbench.results.known_datasets import confidential_datasets
 from hrbench.results.opening import Results
-from hrbench.results.problems import RUN
+from hrbench.results.problems import RUN, among, by_run
 from hrbench.results.runs import RUNS, plain_value, summary_faults
 from hrbench.results.transcripts import RunKey, Transcript
 from hrbench.verify.regrade.disagreements import HARMLESS, Cause, Disagreement, Regrading
@@ -72,13 +72,13 @@ class _Regrader:
 
     async def run(self, specs: Mapping[str, DatasetSpec], workers: int) -> Regrading:
         table, notes = self._results.problems, []
-        rows = table.loc[[key in self._planned for key in table[RUN].itertuples(False, None)]]
+        rows = table[among(table, RUN, self._planned)]
         for dataset, own in rows.groupby("dataset", sort=False):
             log.info("%s: grading %s answers again", dataset, f"{len(own):,}")
             inputs, before = grading_inputs(self._results, str(dataset), specs), self._graded
             async with Grader(workers) as self._grader:
-                for key, run in own.groupby(RUN, sort=False):
-                    await self._run(cast(RunKey, (*key[:3], int(str(key[3])))), run, inputs)
+                for run, answers in by_run(own):
+                    await self._run(run, answers, inputs)
             notes += inputs.notes
             notes += self._grader_note(str(dataset), inputs) if self._graded > before else ()
         self._check_summary(rows)
