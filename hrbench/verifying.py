@@ -5,6 +5,7 @@ from dataclasses import dataclass, replace
 from pathlib import Path
 from typing import Any
 
+from hrbench.base.concurrency import all_cores
 from hrbench.errors import Exit
 from hrbench.reference.summary_table import read_summary
 from hrbench.results.opening import Results, open_results
@@ -20,7 +21,6 @@ from hrbench.verify.display.sentences import text_of
 from hrbench.verify.display.terminal import verdict_blocks
 from hrbench.verify.regrade.disagreements import Regrading
 from hrbench.verify.verification import Verification, verify
-from hrbench.workflow.execute import all_cores
 from hrbench.workflow.study_results import own_results, planned_study
 
 NOTHING_ASKED = "These results state no number or claim, so the lack of a verdict fails nothing."

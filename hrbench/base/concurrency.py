@@ -1,6 +1,8 @@
 """Runs coroutines with bounded concurrency, and lets one thread interrupt another's event loop."""
 
 import asyncio
+import os
+import sys
 import threading
 from collections.abc import Awaitable, Callable, Coroutine, Iterable
 from contextlib import suppress
@@ -9,6 +11,11 @@ from typing import Any, TypeVar
 T = TypeVar("T")
 
 _tasks: set[asyncio.Task[Any] | None] = set()
+
+
+def all_cores() -> int:
+    """The cores that this process may use, which for a cluster's job are only some of its node's."""
+    return len(os.sched_getaffinity(0)) if sys.platform == "linux" else os.cpu_count() or 1
 
 
 def run_to_end(work: Coroutine[Any, Any, None]) -> None:

@@ -3,12 +3,11 @@
 import argparse
 import asyncio
 import json
-import os
-import sys
 from collections.abc import Sequence
 from dataclasses import asdict, dataclass
 from pathlib import Path
 
+from hrbench.base.concurrency import all_cores
 from hrbench.base.problem import Problem
 from hrbench.data.gold import gold_cell
 from hrbench.data.rows import Row, read_json_lines
@@ -57,7 +56,7 @@ def add_arguments(parser: argparse.ArgumentParser) -> None:
         "--seconds", type=float, default=Limits.seconds, help="processor time a test (default: %(default)g)"
     )
     parser.add_argument("--no-sandbox", action="store_true", help="run generated programs unprotected")
-    parser.add_argument("--workers", type=int, default=_cores(), help="processes (default: one a core)")
+    parser.add_argument("--workers", type=int, default=all_cores(), help="processes (default: one a core)")
 
 
 def run(arguments: argparse.Namespace) -> Exit:
@@ -115,8 +114,3 @@ async def _grade(responses: Sequence[Response], spec: GradingSpec, workers: int)
             for task in tasks:
                 task.cancel()
             await asyncio.gather(*tasks, return_exceptions=True)
-
-
-def _cores() -> int:
-    # A cluster job may use only some of its node's cores.
-    return len(os.sched_getaffinity(0)) if sys.platform == "linux" else os.cpu_count() or 1

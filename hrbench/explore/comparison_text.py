@@ -9,7 +9,7 @@ from hrbench.claims.quantities import METRICS, SECONDS_NOTE, show
 from hrbench.errors import shortened, some
 from hrbench.explore.compare import RATIOS, ComparedRun, RunComparison
 from hrbench.explore.pairs import AMOUNTS
-from hrbench.explore.routers import Coin
+from hrbench.explore.routers import Coin, Router
 from hrbench.stats.intervals import FEWEST_PROBLEMS
 from hrbench.text.blocks import Block, Note, Table, notes
 
@@ -37,8 +37,7 @@ def comparison_blocks(comparison: RunComparison) -> Iterator[Block]:
         yield SECONDS_NOTE
     if any(row.pass_at_k or row.baseline_pass_at_k for row in comparison.rows):
         yield _passes(comparison)
-    for model in dict.fromkeys(model for model, _ in comparison.oracles):
-        yield _routers(comparison, model)
+    yield from _routers(comparison)
     if comparison.numbers:
         yield _numbers(comparison)
     if claims := [[flip.id, flip.statement, flip.first, flip.second] for flip in comparison.claims]:
@@ -126,27 +125,28 @@ def _passes(comparison: RunComparison) -> Table:
     )
 
 
-def _routers(comparison: RunComparison, model: str) -> Table:
-    rows = []
-    for (owner, dataset), oracle in comparison.oracles.items():
-        own = [row for row in comparison.rows if (row.model, row.dataset) == (model, dataset)]
+def _routers(comparison: RunComparison) -> Iterator[Table]:
+    tables: dict[str, list[list[str]]] = defaultdict(list)
+    for (model, dataset), oracle in comparison.oracles.items():
         routers = {"the oracle": oracle}
-        for row in own:
+        for row in (row for row in comparison.rows if (row.model, row.dataset) == (model, dataset)):
             if row.oracle and not isclose(row.oracle.accuracy, oracle.accuracy):
                 routers[f"the oracle of {row.method}"] = row.oracle
             if row.coin:
                 routers[f"the coin of {row.method}"] = row.coin
-        for name, router in routers.items() if owner == model else ():
-            figures = [f"{router.think_share:.0f}%", f"{router.accuracy:.1f}", show(router.tokens, "tokens")]
-            rows.append([dataset, name, *figures, *(_against(router) if isinstance(router, Coin) else [])])
-    figures = ["Thinks", "Accuracy", "Tokens"]
-    if any(row.coin for row in comparison.rows if row.model == model):
-        figures += ["Method's gap", "95% interval", "The method is"]
-    return Table(f"{model}: routers between the two modes", rows, ["Dataset", "Router"], figures)
+        tables[model] += [[dataset, name, *_scores(router)] for name, router in routers.items()]
+    for model, rows in tables.items():
+        figures = ["Thinks", "Accuracy", "Tokens"]
+        if any(row.coin for row in comparison.rows if row.model == model):
+            figures += ["Method's gap", "95% interval", "The method is"]
+        yield Table(f"{model}: routers between the two modes", rows, ["Dataset", "Router"], figures)
 
 
-def _against(coin: Coin) -> list[str]:
-    return [f"{coin.accuracy_gap:+z.1f}", _interval(coin.low, coin.high), coin.verdict]
+def _scores(router: Router) -> list[str]:
+    cells = [f"{router.think_share:.0f}%", f"{router.accuracy:.1f}", show(router.tokens, "tokens")]
+    if isinstance(router, Coin):
+        cells += [f"{router.accuracy_gap:+z.1f}", _interval(router.low, router.high), router.verdict]
+    return cells
 
 
 def _numbers(comparison: RunComparison) -> Block:

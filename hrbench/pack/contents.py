@@ -28,7 +28,9 @@ from hrbench.results.used_code import used_code
 from hrbench.results.writing import SOURCE_COPIES, STRATEGIES
 
 REPORT = ("report.html", "verdicts.md", "verdicts.json")
-SCRUBBED = (RUNS, *REPORT, STOPPING, f"{COPY}/*", "tables/*", SOURCE_COPIES)
+COPIED = (RUNS, *REPORT)
+REWRITTEN = (PROBLEMS, FAILURES, FILE_NAME, SOURCE_COPIES, f"{TRANSCRIPTS}/*/*.jsonl*")
+SCRUBBED = (*COPIED, STOPPING, f"{COPY}/*", "tables/*", SOURCE_COPIES)
 WORDS_IN_AN_ID = 4
 """The most words in a confidential problem's id or decision. A longer one may be a quotation."""
 
@@ -55,18 +57,9 @@ def pack(folder: Path, output: Path, *, questions: bool = True) -> tuple[list[st
 def _refuse_links(folder: Path) -> None:
     """Refuses a link on the way to any file that is packed, since it may lead to any file of the author's."""
     old = () if (folder / TRANSCRIPTS).exists() else OLD_FILES
-    patterns = [
-        PROBLEMS,
-        FAILURES,
-        FILE_NAME,
-        RUNS,
-        *REPORT,
-        SOURCE_COPIES,
-        f"{TRANSCRIPTS}/*/*.jsonl*",
-        *old,
-    ]
-    files = [file for pattern in patterns for file in folder.glob(pattern)] + report_files(folder)
-    for file in files + (all_files(folder / COPY) if (folder / COPY).is_dir() else []):
+    files = [file for pattern in (*COPIED, *REWRITTEN, *old) for file in folder.glob(pattern)]
+    reference = all_files(folder / COPY) if (folder / COPY).is_dir() else []
+    for file in [*files, *report_files(folder), *reference]:
         for link in [file, *file.parents][: len(file.relative_to(folder).parts)]:
             if link.is_symlink():
                 raise InputError(
@@ -108,7 +101,7 @@ class _Packer:
         references = [source / COPY] if (source / COPY).is_dir() else self._results.references
         for file in (file for reference in references for file in all_files(reference)):
             _copy(file, target / COPY / file.name)
-        for file in filter(Path.exists, (source / name for name in (RUNS, *REPORT))):
+        for file in filter(Path.exists, (source / name for name in COPIED)):
             _copy(file, target / file.name)
         if stopping := self._results.description.stopping:
             write_stopping(target / STOPPING, stopping)

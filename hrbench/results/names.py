@@ -48,14 +48,11 @@ class Names:
         self.baselines = Baselines(**document["baselines"])
         self.published: Mapping[Kind, Mapping[str, Sequence[str]]] = document["spellings"]
         self._either = {fold(name): tuple(methods) for name, methods in document["either"].items()}
-        self._shown: dict[Kind, dict[str, str]] = {
-            kind: {key: names[0] for key, names in self.published[kind].items()} for kind in KINDS
+        self._own: dict[Kind, dict[str, str]] = {
+            kind: {key: info.name for key, info in getattr(description, f"{kind}s", {}).items()}
+            for kind in KINDS
         }
-        self._own: dict[Kind, dict[str, str]] = {kind: {} for kind in KINDS}
-        if description is not None:
-            self._own["model"] = {key: info.name for key, info in description.models.items()}
-            self._own["method"] = {key: info.name for key, info in description.methods.items()}
-            self._own["dataset"] = {key: info.name for key, info in description.datasets.items()}
+        self._shown: dict[Kind, dict[str, str]] = {}
         self._ids: dict[Kind, dict[str, str]] = {}
         for kind in KINDS:
             spellings = {name: key for key, names in self.published[kind].items() for name in (key, *names)}
@@ -64,7 +61,9 @@ class Names:
             self._ids[kind] = {fold(name): key for name, key in spellings.items()}
             for key in (others or {}).get(kind, ()):
                 self._ids[kind].setdefault(fold(key), key)
-            self._shown[kind] |= self._own[kind]
+            self._shown[kind] = {key: names[0] for key, names in self.published[kind].items()} | self._own[
+                kind
+            ]
 
     def find(self, kind: Kind, name: str) -> str | None:
         return name if name in self._own[kind] else self._ids[kind].get(fold(name))

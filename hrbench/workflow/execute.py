@@ -1,13 +1,13 @@
 """Runs a plan to its tables and report: in this process, or under Snakemake where jobs fit side by side."""
 
 import json
-import os
 import sys
 from collections.abc import Mapping, Sequence
 from contextlib import ExitStack, closing, nullcontext
 from pathlib import Path
 
 from hrbench.base.child_process import start_child
+from hrbench.base.concurrency import all_cores
 from hrbench.base.paths import SNAKEFILE
 from hrbench.errors import RunError
 from hrbench.jobs.graph import Jobs
@@ -19,10 +19,6 @@ from hrbench.workflow.in_process import could_overlap, run_in_process
 from hrbench.workflow.invocation import Invocation
 
 LOG_LINES_SHOWN = 20
-
-
-def all_cores() -> int:
-    return len(os.sched_getaffinity(0)) if sys.platform == "linux" else os.cpu_count() or 1
 
 
 def read_cores(text: str) -> int:
