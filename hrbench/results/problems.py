@@ -1,11 +1,13 @@
 """`problems.csv`: one row for each problem of each run. Every other table is computed from it."""
 
-import math
 from collections.abc import Collection, Iterable, Iterator
 from pathlib import Path
 from typing import Any
 
+import numpy as np
 import pandas as pd
+import pandera.pandas as pa
+from pandera.errors import SchemaErrors
 
 from hrbench.base import limits
 from hrbench.base.cell_values import DecimalMarks
@@ -21,8 +23,7 @@ from hrbench.results.transcripts import RunKey
 PROBLEMS = "problems.csv"
 CELL = ["model", "method", "dataset"]
 RUN = [*CELL, "repeat"]
-IDS = [*CELL, "problem_id"]
-REQUIRED = [*IDS, "correct", "tokens"]
+REQUIRED = [*CELL, "problem_id", "correct", "tokens"]
 LEADING = [*RUN, "problem_id", "correct", "tokens"]
 FAILURES = "failures.csv"
 FAILURE_COLUMNS = [*RUN, "problem_id", "cause", "refused"]
@@ -43,16 +44,38 @@ _IN_EVERY_CHECKSUM = [
     "generations",
 ]
 """The columns in every checksum. Others enter only if filled, so a new one changes no old checksum."""
+_NAMED = pa.Check(lambda names: names != "")
+_FLAG = pa.Check.isin([True, False])
+_COUNT = pa.Check(lambda counts: np.isfinite(counts) & (counts >= 0))
 _NUMBERS = (Holds.COUNT, Holds.AMOUNT)
 
 
+def _rule(name: str) -> pa.Column:
+    """What a column's cells must be, with the remedy for one that is not."""
+    if name in [*CELL, "problem_id"]:
+        return pa.Column(None, _NAMED, description=f"Name the {name.removesuffix('_id')} on every row.")
+    if name == "repeat":
+        whole = [_COUNT, pa.Check(lambda repeats: repeats % 1 == 0), pa.Check.lt(2**63)]
+        return pa.Column(
+            float, whole, coerce=True, description="Number the repeats with whole numbers from 0."
+        )
+    if name == "correct":
+        remedy = "Write true or false, or 1 or 0. Leave out a problem that was not graded."
+        return pa.Column(None, _FLAG, description=remedy)
+    if holds(name) is Holds.FLAG:
+        return pa.Column(None, _FLAG, nullable=True, description="Write true or false, or leave it empty.")
+    what = "a number of tokens" if "tokens" in name else "a number"
+    remedy = f"Give {what}, 0 or more, or leave it empty if it is unknown."
+    return pa.Column(float, _COUNT, coerce=True, nullable=True, description=remedy)
+
+
 def check_problems(table: pd.DataFrame, origin: str = "per-problem results") -> pd.DataFrame:
-    """The table with its columns' types, a `repeat` column, and no problem twice in a run."""
-    if table.columns.empty:
+    """The table with checked types and ranges, a `repeat` column, and no problem twice in a run."""
+    if table.empty and table.columns.empty:
         table = pd.DataFrame(columns=LEADING)
-    types = dict.fromkeys(_holding(table, Holds.FLAG), "boolean") | dict.fromkeys(IDS, "str")
-    table = table.astype(types | dict.fromkeys(_holding(table, *_NUMBERS), "float"))
-    table = table.assign(repeat=table.get("repeat", 0)).astype({"repeat": int, "correct": bool})
+    table = _conformed(table if "repeat" in table else table.assign(repeat=0), origin)
+    types = dict.fromkeys(_holding(table, Holds.FLAG), "boolean") | dict.fromkeys([*CELL, "problem_id"], str)
+    table = table.astype({**types, "repeat": int, "correct": bool})
     for name in set(_holding(table, Holds.LABEL, Holds.TEXT)) & set(COLUMNS) - set(LEADING):
         table[name] = table[name].astype(object).where(table[name].notna(), "")
     _refuse_duplicates(table, origin)
@@ -60,19 +83,14 @@ def check_problems(table: pd.DataFrame, origin: str = "per-problem results") -> 
 
 
 def read_problems_table(path: Path) -> pd.DataFrame:
-    """Reads a table as people write it, and names the first few cells that have to be mended."""
     table = read_sheet(path, REQUIRED)
-    typed = _holding(table, Holds.FLAG, *_NUMBERS)
-    refuse_long_cells(table[[*CELL, *typed]], path, limits.NAME)
+    refuse_long_cells(table.filter([*CELL, *_holding(table, Holds.FLAG, *_NUMBERS)]), path, limits.NAME)
     limits.RUNS.check(path, len(table[CELL].drop_duplicates()))
-    faults = []
-    for name in [*IDS, *typed]:
-        table[name], wrong = _read_column(table[name], table.attrs["delimiter"])
-        faults.append(wrong)
-    if len(wrong := pd.concat(faults).sort_index(kind="stable")):
-        lines = [f"{path}: line {line}: {fault}" for line, fault in wrong.head(SHOWN).items()]
-        more = [f"{path}: and {len(wrong) - SHOWN:,} more."] if len(wrong) > SHOWN else []
-        raise InputError("\n".join([*lines, *more]))
+    for name in _holding(table, Holds.FLAG):
+        flags = {text: _FLAGS.get(text.casefold(), text or None) for text in table[name].unique()}
+        table[name] = table[name].map(flags)
+    for name in _holding(table, *_NUMBERS):
+        table[name] = _numbers(table[name], path, table.attrs["delimiter"])
     return check_problems(table, str(path))
 
 
@@ -128,47 +146,55 @@ def edited_cells(table: pd.DataFrame, written: ResultsDescription) -> set[Cell]:
     return {cell for cell in cells if found.get(key := "/".join(cell)) != recorded.get(key)}
 
 
+def _conformed(table: pd.DataFrame, origin: str) -> pd.DataFrame:
+    """Holds a table to its columns' rules, and words the failures for the person who has to mend it."""
+    if absent := [name for name in LEADING if name not in table]:
+        raise InputError(f"{origin}: no column {', '.join(map(repr, absent))}. Add it.")
+    schema = pa.DataFrameSchema(
+        {name: _rule(name) for name in [*LEADING, *_holding(table, Holds.FLAG, *_NUMBERS)]}
+    )
+    try:
+        return schema.validate(table, lazy=True)
+    except SchemaErrors as errors:
+        cases = errors.failure_cases
+        in_cells = cases.dropna(subset="index").drop_duplicates(["column", "index"]).sort_values("index")
+        faults = []
+        for case in (in_cells if len(in_cells) else cases).head(SHOWN).to_dict("records"):
+            value = case["failure_case"]
+            found = "is empty" if pd.isna(value) or value == "" else f"{value!r} is not valid"
+            remedy = getattr(schema.columns.get(case["column"]), "description", None) or case["check"]
+            faults.append(f"{origin}: {_place(table, case['index'])}: {case['column']}: {found}. {remedy}")
+        if len(in_cells) > SHOWN:
+            faults.append(f"{origin}: and {len(in_cells) - SHOWN:,} more.")
+        raise InputError("\n".join(faults)) from None
+
+
+def _place(table: pd.DataFrame, label: object) -> str:
+    """Names a row for an error message: by its line, if the table was read from a file."""
+    return f"{table.index.name or 'row'} {label}"
+
+
 def _holding(table: pd.DataFrame, *kinds: Holds) -> list[str]:
     return [name for name in table.columns if holds(name) in kinds]
 
 
-def _read_column(cells: pd.Series, delimiter: str) -> tuple[pd.Series, pd.Series]:
-    """A column's values, and the fault of each cell that has none. Each distinct text is read once."""
+def _numbers(cells: pd.Series, path: Path, delimiter: str) -> pd.Series:
     texts, name = cells.unique(), str(cells.name)
-    shown = DecimalMarks.shown_by(text for text in texts if holds(name) in _NUMBERS and not text.isdecimal())
+    shown = DecimalMarks.shown_by(text for text in texts if not text.isdecimal())
     # Between commas, a count such as 1,23 is more likely a slip than a fraction of a token.
     notation = DecimalMarks(shown.point, shown.comma and delimiter != ",")
-    values, faults = {}, {}
-    for text in texts:
+    values = {"": np.nan}
+    for text in filter(None, texts):
         try:
-            values[text] = _value(text, name, notation)
-        except ValueError as remedy:
-            faults[text] = f"{name}: {f'{text!r} is not valid' if text else 'is empty'}. {remedy}"
-    return cells.map(values), cells[cells.isin(faults)].map(faults).astype(object)
-
-
-def _value(text: str, name: str, notation: DecimalMarks) -> object:
-    """A cell's value, or a ValueError that gives the remedy. A cell that may be unknown may be empty."""
-    if name in IDS:
-        if not text:
-            raise ValueError(f"Name the {name.removesuffix('_id')} on every row.")
-        return text
-    if not text and name not in ("repeat", "correct"):
-        return None
-    if holds(name) is Holds.FLAG:
-        if text.casefold() in _FLAGS:
-            return _FLAGS[text.casefold()]
-        if name == "correct":
-            raise ValueError("Write true or false, or 1 or 0. Leave out a problem that was not graded.")
-        raise ValueError("Write true or false, or leave it empty.")
-    is_number = text.lstrip(".,")[:1].isdecimal()
-    number = float(notation.read(text, thousands=holds(name) is Holds.COUNT)) if is_number else math.nan
-    if name == "repeat" and not (number.is_integer() and number < 2**63):
-        raise ValueError("Number the repeats with whole numbers from 0.")
-    if not math.isfinite(number):
-        what = "a number of tokens" if "tokens" in name else "a number"
-        raise ValueError(f"Give {what}, 0 or more, or leave it empty if it is unknown.")
-    return number
+            values[text] = float(
+                text if text.isdecimal() else notation.read(text, thousands=holds(name) is Holds.COUNT)
+            )
+        except ValueError as error:
+            remedy = error if text[0].isdecimal() else _rule(name).description
+            raise InputError(
+                f"{path}: line {cells.eq(text).idxmax()}: {name}: {text!r} is not valid. {remedy}"
+            ) from None
+    return cells.map(values)
 
 
 def _refuse_duplicates(table: pd.DataFrame, origin: str) -> None:
@@ -177,9 +203,8 @@ def _refuse_duplicates(table: pd.DataFrame, origin: str) -> None:
     if len(again):
         row = again.iloc[0]
         first = table.index[(table[key] == row[key]).all(axis="columns")][0]
-        place = table.index.name or "row"
         raise InputError(
-            f"{origin}: {place} {again.index[0]}: problem_id: '{row['problem_id']}' is a duplicate of "
-            f"{place} {first} in the run {' '.join(row[CELL])} ({len(again):,} such in all). "
+            f"{origin}: {_place(table, again.index[0])}: problem_id: '{row['problem_id']}' is a duplicate of "
+            f"{_place(table, first)} in the run {' '.join(row[CELL])} ({len(again):,} such in all). "
             "Remove it, or tell reruns apart in a `repeat` column."
         )

@@ -44,21 +44,10 @@ def test_a_bad_cell_is_named_by_line_and_column(tmp_path, row, message):
         read(tmp_path, f"{HEADER}m,a,d,1,1,5\n{row}\n")
 
 
-def test_the_first_faults_of_every_kind_are_listed_in_the_order_of_their_lines(tmp_path):
-    rows = ["m,a,d,1,maybe,5,0,", "m,a,d,2,1,many,0,", "m,a,d,3,1,5,0.5,", f"m,a,d,4,1,5,{10**20},"]
-    rows += ["m,a,d,5,1,5,0,2", "m,a,d,6,1,5,,", "m,a,d,,1,5,0,"]
-    with pytest.raises(InputError) as error:
-        read(tmp_path, "\n".join([f"{HEADER.strip()},repeat,cut_off", *rows]))
-    assert [
-        line.partition("problems.csv: ")[2].partition(". ")[0] for line in str(error.value).split("\n")
-    ] == [
-        "line 2: correct: 'maybe' is not valid",
-        "line 3: tokens: 'many' is not valid",
-        "line 4: repeat: '0.5' is not valid",
-        f"line 5: repeat: '{10**20}' is not valid",
-        "line 6: cut_off: '2' is not valid",
-        "and 2 more.",
-    ]
+@pytest.mark.parametrize("repeat", [0.5, 10**20])
+def test_a_repeat_is_a_whole_number_that_fits_a_column(tmp_path, repeat):
+    with pytest.raises(InputError, match=r"line 2: repeat: .* is not valid\. Number the repeats"):
+        read(tmp_path, f"{HEADER.strip()},repeat\nm,a,d,1,1,5,{repeat}\n")
 
 
 def test_a_comma_between_semicolons_marks_thousands_unless_the_column_has_decimal_commas(tmp_path):

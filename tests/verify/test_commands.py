@@ -192,7 +192,7 @@ import sys
 import hrbench.cli.conclude
 assert not {"numpy", "pandas", "jsonschema"} & set(sys.modules)
 import hrbench.cli.audit
-assert "scipy" not in sys.modules
+assert not {"scipy", "pandera"} & set(sys.modules)
 import hrbench.cli.verify, hrbench.cli.import_, hrbench.cli.record, hrbench.cli.stage
 import hrbench.stages.tables.stage
 assert "scipy.stats" not in sys.modules
