@@ -14,7 +14,6 @@ from typing import Any, cast
 import numpy as np
 
 from hrbench.claims.quantities import AVERAGE, Quantity
-from hrbench.data.loading import load_problems
 from hrbench.engines.devices import visible_gpus
 from hrbench.errors import InputError
 from hrbench.jobs.graph import Job, Training
@@ -24,6 +23,7 @@ from hrbench.models.modes import Mode
 from hrbench.models.size import weights_gb
 from hrbench.reference.folder import Reference
 from hrbench.reference.implications import Implications
+from hrbench.results.known_datasets import dataset_size
 from hrbench.results.names import Names
 from hrbench.results.references import read_sizes
 from hrbench.store.ledger import mean
@@ -97,11 +97,8 @@ class Estimator:
         return None
 
     def _dataset_size(self, dataset: str) -> int | None:
-        spec = self._study.datasets[dataset]
         with suppress(InputError):
-            if spec.path and not spec.rows and spec.path.exists():
-                return len(load_problems(spec))
-            return spec.rows or read_sizes(self.references).get(dataset)
+            return dataset_size(self._study.datasets[dataset]) or read_sizes(self.references).get(dataset)
         return None
 
     def loads(self, runs: Sequence[Run], *, afresh: bool = False) -> list[Load]:

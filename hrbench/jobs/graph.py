@@ -40,12 +40,14 @@ class Training:
     method: str
     recipe: str
 
+    def __str__(self) -> str:
+        return " ".join(dict.fromkeys(["training", self.method, self.recipe]))
+
 
 @dataclass(frozen=True, eq=False)
 class Job:
     stage: str
     label: str
-    digest: str
     folder: Path
     log: Path
     needs: tuple["Job", ...]
@@ -139,15 +141,13 @@ class Jobs:
         needs = tuple(dict.fromkeys(needs))
         store = os.path.relpath(self.plan.store.root, self.plan.selection.output)
         label = quote(label, safe="=,")
-        name = f"{label}@{digest([content, store, [job.digest for job in needs]])[:12]}"
+        name = f"{label}@{digest([content, store, [job.name for job in needs]])[:12]}"
         if stage in ("sample", "rollout"):
             # A faulty dataset stops the workflow before any request, also of the runs that do not use it.
             needs = tuple(dict.fromkeys([*needs, *after, *self._all_data]))
         place = f"{stage}/{name}" if stage in STAGES else name
         log = self.plan.folder / "logs" / f"{place if stage in STAGES else stage}.log"
-        job = Job(
-            stage, label, name.rpartition("@")[2], self.plan.folder / "work" / place, log, needs, **fields
-        )
+        job = Job(stage, label, self.plan.folder / "work" / place, log, needs, **fields)
         return self._jobs.setdefault((stage, name), job)
 
     def _add_summary(self, stage: str, content: object, needs: Sequence[Job], files: Sequence[str]) -> Job:

@@ -2,13 +2,12 @@
 
 import logging
 from collections.abc import Mapping, Sequence
-from dataclasses import dataclass
 from typing import Any, Generic, TypeVar
 
 from hrbench.base.digests import digest
 from hrbench.base.problem import Problem
 from hrbench.errors import HaltingError, HRBenchError, InputError, Refusal, withheld
-from hrbench.jobs.graph import Job
+from hrbench.jobs.graph import Job, Training
 from hrbench.jobs.receipts import FailedProblem, Receipt, failures_of, read_receipt
 from hrbench.stages.data import dataset_size
 from hrbench.study.plan import Plan
@@ -16,20 +15,7 @@ from hrbench.study.runs import Run, distinct
 
 log = logging.getLogger(__name__)
 
-
-@dataclass(frozen=True)
-class TrainingRun:
-    """A training, which is allowed as many failed problems as a run."""
-
-    method: str
-    recipe: str
-    dataset: str
-
-    def __str__(self) -> str:
-        return " ".join(dict.fromkeys(["training", self.method, self.recipe]))
-
-
-Key = TypeVar("Key", Run, TrainingRun)
+Key = TypeVar("Key", Run, Training)
 
 
 class Failures(Generic[Key]):
@@ -41,7 +27,11 @@ class Failures(Generic[Key]):
         self._whole = {id: dataset_size(job, id) for id in distinct(job.runs, "dataset") if plan.draws}
         self._percent = plan.study.max_failed_percent
         self._all: Mapping[Key, Sequence[Problem]] = problems
-        datasets = {run.dataset for run in plan.runs} | {run.dataset for run in problems}
+        self._datasets: Mapping[Key, str] = {
+            run: run.dataset if isinstance(run, Run) else plan.study.recipes[run.recipe].dataset
+            for run in problems
+        }
+        datasets = {*distinct(plan.runs, "dataset"), *self._datasets.values()}
         self._confidential = {id for id in datasets if plan.study.datasets[id].confidential}
         self._problems: dict[Key, dict[str, FailedProblem]] = {run: {} for run in problems}
         self._faults: dict[str, str] = {}
@@ -60,7 +50,9 @@ class Failures(Generic[Key]):
         if run in self.runs:
             return
         # A halt reaches every run of its host, whichever dataset's question caused it.
-        if run.dataset in self._confidential or (self._confidential and isinstance(error, HaltingError)):
+        if self._datasets[run] in self._confidential or (
+            self._confidential and isinstance(error, HaltingError)
+        ):
             error = type(error)(withheld(str(error)))
         if isinstance(error, HaltingError | InputError):
             # The fault is the host's or the method's, so no other problem would fare better.
@@ -81,7 +73,7 @@ class Failures(Generic[Key]):
 
     def _check(self, run: Key) -> None:
         failed, total = self._problems[run], len(self._all[run])
-        share = int(self._whole.get(run.dataset, total) * self._percent / 100)
+        share = int(self._whole.get(self._datasets[run], total) * self._percent / 100)
         allowed = min(max(1, share), total - 1) if self._percent else 0
         if len(failed) > allowed and run not in self.runs:
             id, last = list(failed.items())[-1]

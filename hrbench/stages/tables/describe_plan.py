@@ -82,10 +82,7 @@ def _run_info(plan: Plan, run: Run) -> RunInfo:
     if (judge := plan.study.judge) and run.dataset in judge.datasets and (text := _judge_departure(judge)):
         departures.append(Departure(text, Scope(), flag=True))
     return RunInfo(
-        run.model,
-        run.method,
-        run.dataset,
-        run.repeat,
+        *run.key,
         run.basis,
         plan.problem_count(run),
         notes=tuple(departure.text for departure in departures),

@@ -19,7 +19,6 @@ from hrbench.jobs.receipts import read_receipt
 from hrbench.models.files import ModelFiles
 from hrbench.models.prompts import Prompt
 from hrbench.stages.data import first_problems
-from hrbench.stages.rollout.failures import TrainingRun
 from hrbench.stages.rollout.job_model import source_of
 from hrbench.stages.train.examples import Example
 from hrbench.store.checkpoint import Checkpoint, Metrics
@@ -37,10 +36,6 @@ class TrainingInputs:
     training: Training
     files: ModelFiles
     job: Job
-
-    @property
-    def name(self) -> TrainingRun:
-        return TrainingRun(self.training.method, self.training.recipe, self.recipe.dataset)
 
     @property
     def recipe(self) -> Recipe:
@@ -77,7 +72,9 @@ class TrainingInputs:
     def left_out(self) -> list[str]:
         """The problems whose rollouts could not be drawn or graded."""
         receipts = (read_receipt(job) for job in self.job.needed("sample") if job.receipt.exists())
-        return sorted(id for receipt in receipts for id in receipt.failed_problems.get(str(self.name), ()))
+        return sorted(
+            id for receipt in receipts for id in receipt.failed_problems.get(str(self.training), ())
+        )
 
     @property
     def earlier(self) -> "TrainingInputs | None":

@@ -32,8 +32,8 @@ async def sample(plan: Plan, job: Job, workers: int) -> None:
         all_inputs = [TrainingInputs(plan, training, job_model.files, job) for training in job.trainings]
         untrained = [inputs for inputs in all_inputs if not Checkpoint.find(inputs.folder)]
         needed = {inputs.examples_key: inputs for inputs in untrained}
-        names = {key: [each.name for each in untrained if each.examples_key == key] for key in needed}
-        failures = Failures(plan, job, {inputs.name: inputs.problems for inputs in untrained}, "sample")
+        names = {key: [each.training for each in untrained if each.examples_key == key] for key in needed}
+        failures = Failures(plan, job, {inputs.training: inputs.problems for inputs in untrained}, "sample")
         graders, tasks, files = {}, {}, {}
         for key, inputs in needed.items():
             recipe = inputs.recipe

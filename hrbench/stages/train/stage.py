@@ -75,14 +75,14 @@ def train(plan: Plan, job: Job, threads: int) -> None:
 
 def _check_sampling(inputs: TrainingInputs) -> None:
     """Raises an error if the problems that failed in all shards together exceed the allowance."""
-    failures = Failures(inputs.plan, inputs.job, {inputs.name: inputs.problems}, "sample")
-    if cause := failures.runs.get(inputs.name):
+    failures = Failures(inputs.plan, inputs.job, {inputs.training: inputs.problems}, "sample")
+    if cause := failures.runs.get(inputs.training):
         raise RunError(cause)
     if failed := inputs.left_out:
         log.warning(
             "%s: goes on without the problems that failed (%s), whose causes are in %s. "
             "Once any of them succeeds, it is trained again.",
-            *(inputs.name, some(failed), inputs.job.needed("sample")[0].log.parent),
+            *(inputs.training, some(failed), inputs.job.needed("sample")[0].log.parent),
         )
 
 

@@ -22,7 +22,7 @@ class GroupGrader:
         self._inputs = inputs
         self._grader = grader
         self._causes: dict[str, str] = {}
-        self._failures = Failures(inputs.plan, inputs.job, {inputs.name: inputs.problems}, "sample")
+        self._failures = Failures(inputs.plan, inputs.job, {inputs.training: inputs.problems}, "sample")
 
     async def grade(self, problem: Problem, output: Output) -> Grade:
         try:
@@ -35,7 +35,7 @@ class GroupGrader:
 
     def has_graded(self, problem_id: str, step: int) -> bool:
         """True if a finished group's rewards can be used. Raises once failures exceed the allowance."""
-        folder, name = self._inputs.folder, self._inputs.name
+        folder, name = self._inputs.folder, self._inputs.training
         path = folder / FOLDER / f"{step}-{digest(problem_id)[:16]}.json"
         if (cause := self._causes.pop(problem_id, None)) is None:
             # A resumed training may have failed here before.
