@@ -116,7 +116,7 @@ class Study:
         named = selection.method_names
         self._unfit = left_out(self, {name.id for name in added.methods if name not in named})
         self.runs = tuple(run for run in self.runs if (run.model, run.method) not in self._unfit)
-        self.judge = read_judge(catalog, self.datasets) if "judge" in fields else None
+        self.judge = read_judge(catalog, self.datasets) if "model" in fields.get("judge", ()) else None
         self.report: Mapping[str, Any] = fields.get("report", {})
         self.baselines = read_baselines(catalog, self._methods)
         check_names(catalog, self.runs, self.methods)

@@ -75,6 +75,13 @@ def test_without_the_judge_each_run_is_flagged_and_nothing_is_generated_again(se
     assert ([row["reason"] for row in rows], len(model.bodies)) == (["no answer"] * 2, 1)
 
 
+def test_a_study_that_has_no_judge_can_be_told_to_use_none_but_not_to_use_one(project):
+    project.study(["no_think"])
+    assert jobs_of(judge=False).plan.study.judge is None
+    with pytest.raises(InputError, match=r"judge\.model: missing"):
+        jobs_of(judge=True)
+
+
 @pytest.mark.parametrize(
     ("setting", "message"),
     [
