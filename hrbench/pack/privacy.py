@@ -6,10 +6,13 @@ from collections.abc import Collection
 from pathlib import Path, PurePosixPath
 from typing import Any
 
+from hrbench.base.digests import as_json
 from hrbench.base.files import read_text
 from hrbench.base.paths import MANIFESTS
 from hrbench.errors import WITHHELD
+from hrbench.manifests.catalog import Catalog
 from hrbench.manifests.merging import OPERATIONAL
+from hrbench.results.known_datasets import dataset_spec
 from hrbench.results.problems import FAILURES
 from hrbench.results.study_json import FILE_NAME
 from hrbench.results.used_code import REMOVED, is_secret
@@ -86,7 +89,10 @@ class Scrubber:
         for id in unasked:
             if id in confidential:
                 changed["datasets"][id]["confidential"] = True
-            if (own := settings.get("datasets", {}).get(id, {})).get("errata"):
+            own = settings.get("datasets", {}).get(id, {})
+            # The built-in errata are public, and `verify` compares the study's with them.
+            public = as_json(dataset_spec(id).errata) if id in Catalog().ids("dataset") else None
+            if own.get("errata") and own["errata"] != public:
                 own["errata"] = WITHHELD
         return changed
 

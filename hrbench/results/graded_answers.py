@@ -23,6 +23,7 @@ WITHHELD = (
 )
 NOT_KEPT = "These results do not have its text."
 NO_CALLS = "Its calls were not recorded. For a study of your own, running it again adds them at no cost."
+UNASKED = "The question was left out."
 CALL_FIELDS = ("purpose", "mode", "tokens", "input_tokens", "seconds", "finish")
 ENDINGS: Mapping[str | None, str] = {"length": "stopped at its cap", "stop": "stopped at a stop string"}
 
@@ -76,7 +77,7 @@ class GradedAnswer:
         asked = []
         if problem := self.problem:
             gold = problem.gold or counted(len(problem.tests), "test")
-            asked = [Quote("Question", problem.text), Quote("Gold answer", gold)]
+            asked = [Quote("Question", problem.text) if problem.text else UNASKED, Quote("Gold answer", gold)]
         return as_text([" ".join(title.split()), *asked, *self.blocks()])
 
     def blocks(self) -> Iterator[Block]:
@@ -108,9 +109,9 @@ def _texts(call: Call, earlier: Sequence[Call]) -> Iterator[Block]:
     prompts = [each.prompt for each in earlier]
     if call.continues is not None:
         yield f"It goes on from character {call.kept:,} of the reply of call {call.continues + 1}."
-    elif call.prompt in prompts:
+    elif call.prompt and call.prompt in prompts:
         yield f"It has the prompt of call {prompts.index(call.prompt) + 1}."
-    else:
+    elif call.prompt:
         yield Quote("Prompt", call.prompt, folded=True)
     for title, text in (("Inserted", call.inserted), ("Reasoning", call.reasoning)):
         if text:

@@ -157,6 +157,25 @@ def test_a_file_of_questions_leaves_no_statement_and_no_false_edit_in_a_pack_wit
     assert [each["rows"] for each in regrading["unchecked"] if "which part" in each["reason"]] == [1]
 
 
+@pytest.mark.parametrize("errata", [[], ["--set=overrides.datasets.aime2025.errata=[{old: zorble, new: x}]"]])
+def test_a_pack_without_questions_differs_from_a_built_in_dataset_only_where_its_study_did(quiz, errata):
+    rows = [{"id": n, "problem": f"Which zorble is the ore number {n}?", "answer": 7} for n in range(30)]
+    Path("aime.jsonl").write_text("\n".join(map(json.dumps, rows)))
+    selection = [
+        "--study=scratch",
+        "--models=pupil",
+        "--methods=no_think",
+        "--datasets=aime2025",
+        "--limit=2",
+    ]
+    quiz.hrbench("run", *selection, "--set=overrides.datasets.aime2025.path=aime.jsonl", *errata)
+    quiz.hrbench("pack", "--without-questions")
+    said = quiz.hrbench("verify", "--results=results.zip", "--regrade")
+    assert ("differs from the built-in one of that name, in: errata" in said) == bool(errata)
+    shown = quiz.hrbench("show", "results.zip")
+    assert "The question was left out." in shown and "Prompt" not in shown
+
+
 def test_a_pack_names_no_server_of_its_author_and_still_fits_its_study(quiz):
     hosted = quiz.server.hosted(attempts=1) | {"stored_as": "pupil@http://gpu7.lab.example:8000/v1"}
     quiz.project.manifest("model", "pupil", hosted=hosted, modes=MODES)
