@@ -41,13 +41,16 @@ class _Trial:
     refuted: set[Sign] = field(default_factory=set)
     lead: int = 0
     """In `no_think`, how many more of the runs' replies were without reasoning than with it."""
+    stored: "_Trial | None" = None
+    """The trial of the stored replies, if what it proves holds for new ones too."""
     in_flight: int = 0
     changed: asyncio.Event = field(default_factory=asyncio.Event)
     turns: asyncio.Semaphore = field(default_factory=lambda: asyncio.Semaphore(FIRST_REQUESTS))
 
     @property
     def proved(self) -> bool:
-        return len(self.shown) == len(Sign) and (self.mode != Mode.NO_THINK or self.lead >= FIRST_REQUESTS)
+        lead = max(self.lead, self.stored.lead) if self.stored else self.lead
+        return len(self.shown) == len(Sign) and (self.mode != Mode.NO_THINK or lead >= FIRST_REQUESTS)
 
     @property
     def doubts(self) -> set[Sign]:
@@ -118,7 +121,8 @@ class CheckedEngine(StoredEngine):
         if (mode, new) not in self._trials:
             stored = self._trials[mode, False] = _Trial(mode, set(), set())
             # What local weights have shown still holds. A host may have changed since it was stored.
-            self._trials[mode, True] = _Trial(mode, set() if self._spec.hosted else stored.shown, set(Sign))
+            local = _Trial(mode, stored.shown, set(Sign), stored=stored)
+            self._trials[mode, True] = _Trial(mode, set(), set(Sign)) if self._spec.hosted else local
         return self._trials[mode, new]
 
     async def _check(self, request: Request, ask: Ask, *, new: bool) -> Generation:

@@ -2,6 +2,7 @@
 
 import re
 import shutil
+import threading
 import time
 from pathlib import Path
 
@@ -89,6 +90,25 @@ def test_a_vllm_server_gets_only_the_first_requests_of_a_model_that_does_not_thi
         said, _ = local(["full_think"], engine=engine, status=1)
         assert "no reasoning" in said and len(server.bodies) == FIRST_REQUESTS + 1
         assert list(local(["full_think"], engine=engine, check_modes=False)[1]) == ["full_think"]
+
+
+def test_stored_replies_of_local_weights_prove_no_think_for_a_run_that_goes_on(quiz):
+    together = threading.Barrier(12, timeout=10)
+
+    def script(prompt, body):
+        if len(server.bodies) > 12:
+            together.wait()
+        return "\\boxed{1}"
+
+    with CompletionsServer(script) as server:
+        quiz.project.study(
+            ["no_think"], model="miniature", engine={"kind": "vllm", "url": server.url, "attempts": 1}
+        )
+        for repeats in (1, 2):
+            quiz.hrbench(
+                "run", "--study=mine", "--limit=12", f"--repeats={repeats}", "--set=sampling.temperature=1"
+            )
+        assert len(server.bodies) == 24
 
 
 @pytest.mark.parametrize(
