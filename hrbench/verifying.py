@@ -8,7 +8,8 @@ from typing import Any
 from hrbench.base.concurrency import all_cores
 from hrbench.errors import Exit
 from hrbench.reference.summary_table import read_summary
-from hrbench.results.opening import Results, open_results
+from hrbench.results.opening import Results, open_results, refuse_other_study
+from hrbench.results.problems import PROBLEMS
 from hrbench.results.references import locate
 from hrbench.results.stopping import Scope
 from hrbench.study.plan import make_plan
@@ -74,7 +75,10 @@ def verify_results(
     stored = None if source is None else open_results(source, references=(), read_summary=read_summary)
     study = None
     if not stored or selection or not (references or stored.stored.description.study):
-        plan = make_plan(Selection.from_config(selection))
+        chosen = Selection.from_config(selection)
+        if stored and "study" not in selection and stored.stored.path.name != PROBLEMS:
+            refuse_other_study(stored.stored.description, chosen.study)
+        plan = make_plan(chosen)
         study = planned_study(plan, binding=not stored or "study" in selection)
     results = open_results(stored or own_results(plan), study, list(map(locate, references)) or None)
     if not regrade:

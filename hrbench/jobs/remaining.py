@@ -7,6 +7,7 @@ from functools import cached_property
 from hrbench.errors import some
 from hrbench.jobs.graph import Job, Jobs
 from hrbench.jobs.receipts import is_done
+from hrbench.results.study_json import has_own_temperature
 from hrbench.store.ledger import covered
 from hrbench.study.fit import declared_modes
 from hrbench.study.runs import Run
@@ -80,7 +81,12 @@ class Remaining:
     def greedy_repeats(self) -> str | None:
         study = self.plan.study
         greedy = (run for run in self.unanswered if run.repeat and study.sampling(run).temperature == 0)
-        runs = [run for run in greedy if not any(it.temperature for it in study.mode_sampling(run).values())]
+        runs = [
+            run
+            for run in greedy
+            if not any(it.temperature for it in study.mode_sampling(run).values())
+            and not has_own_temperature(study.method(run.model, run.method).parameters)
+        ]
         if not runs:
             return None
         return (

@@ -50,6 +50,8 @@ class Number:
     note: str = ""
     repeats: int = 1
     """The number of runs that the published value is the mean of."""
+    repeats_unstated: bool = False
+    """True if it is a mean of runs whose number is unknown. It then has the noise of one run."""
 
     @property
     def statement(self) -> tuple[str, str, str]:
@@ -141,9 +143,11 @@ def _numbers(
         if kind.is_relative and re.fullmatch(r"[1-9]\d?,\d{3}", joined := f"{entry['value']},{text}"):
             raise ValueError(f"It looks like the end of {joined}. Write that as {joined.replace(',', '')}.")
         column, text = "repeats", entry.get("repeats", "")
-        if not is_blank(text) and not re.fullmatch(r"[1-9][0-9]{0,5}(\.0)?", text):
-            raise ValueError("Give the number of runs that the value is the mean of, from 1.")
-        repeats = 1 if is_blank(text) else int(float(text))
+        is_stated = not is_blank(text) and text != "unstated"
+        if is_stated and not re.fullmatch(r"[1-9][0-9]{0,5}(\.0)?", text):
+            raise ValueError("Give the number of runs that the value is the mean of, from 1, or `unstated`.")
+        repeats = int(float(text)) if is_stated else 1
+        unstated = text == "unstated" or (value.is_mean and repeats == 1)
     except ValueError as error:
         raise InputError(f"{origin}: {column}: '{text}' is not valid. {error}") from None
     for choices in _methods(entry["method"], names):
@@ -155,8 +159,9 @@ def _numbers(
             if fault := quantity.fault():
                 raise InputError(f"{origin}: {' '.join(unknown) or fault}")
             number = Number(quantity, value, origin, *tolerance, choices if len(choices) > 1 else ())
+            number = replace(number, repeats=repeats, repeats_unstated=unstated)
             notes = {name: entry.get(name, "") for name in NOTES}
-            yield replace(number, unknown=" ".join(unknown) or None, repeats=repeats, **notes)  # type: ignore[arg-type]
+            yield replace(number, unknown=" ".join(unknown) or None, **notes)  # type: ignore[arg-type]
 
 
 def _methods(text: str, names: Names) -> Iterator[tuple[str, ...]]:

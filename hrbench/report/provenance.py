@@ -30,6 +30,8 @@ def _flatten(name: str, value: object) -> Iterator[tuple[str, str]]:
     if isinstance(value, Mapping):
         for key, item in value.items():
             yield from _flatten(str(key), item)
+    elif name == "coefficients" and isinstance(value, list | tuple):
+        yield name, ", ".join(map(str, value))
     elif isinstance(value, list | tuple):
         for item in value:
             yield from _flatten(name, item)

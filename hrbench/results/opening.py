@@ -187,6 +187,11 @@ def _last_used(folder: Path) -> int:
     return max(file.stat().st_mtime_ns for name in (PROBLEMS, "work/plan.json") for file in folder.glob(name))
 
 
+def refuse_other_study(found: ResultsDescription, study: str) -> None:
+    if not found.imported and found.study != study:
+        raise InputError(f"These are results of the study {found.study}, not {study}. Give it with --study.")
+
+
 def open_results(
     source: Path | pd.DataFrame | Results,
     study: PlannedStudy | None = None,
@@ -210,11 +215,8 @@ def open_results(
         found.study != study.description.study if study else references
     )
     is_foreign = bool(found.imported or is_alone)
-    if study and not is_foreign and found.study != study.description.study:
-        raise InputError(
-            f"These are results of the study {found.study}, not {study.description.study}. "
-            "Give it with --study."
-        )
+    if study and not is_foreign:
+        refuse_other_study(found, study.description.study)
     if references is None:
         described = study.description if study else found
         folder, readers = None if is_foreign else stored.folder, study.reference if study else None

@@ -10,13 +10,16 @@ import pandas as pd
 from hrbench.base.csv_tables import read_sheet
 from hrbench.graders.grade import Reason
 from hrbench.results.columns import BY_PURPOSE, COLUMNS, DECIMALS
-from hrbench.results.problems import RUN
+from hrbench.results.problems import CELL, RUN
 from hrbench.results.study_json import MethodInfo, ResultsDescription
 from hrbench.results.transcripts import RunKey
 
 RUNS = "runs.csv"
 SUMMED_UP = ("problems", "accuracy", "tokens")
 ROUNDING = 0.05
+THINKING, DIRECT = ("think", "high", "escalated"), ("no_think", "low")
+"""Where a model has efforts, `high` and `low` stand for the two modes."""
+NEITHER = ("budget", "brief_think", "minimal", "medium", "xhigh", "max")
 
 
 def shares(problems: pd.DataFrame) -> pd.DataFrame:
@@ -24,13 +27,15 @@ def shares(problems: pd.DataFrame) -> pd.DataFrame:
     told = problems.reindex(columns=["reason", "decision"], fill_value="")
     reason, decision = told["reason"], told["decision"]
     cut_off = problems["cut_off"] if "cut_off" in problems else reason.eq(Reason.CUT_OFF).where(reason != "")
+    # A decision such as `early_exit` does not tell the mode, and a share of the other rows would be biased.
+    is_other = ~decision.isin([*THINKING, *DIRECT, *NEITHER, ""])
+    names_mode = ~is_other.groupby([problems[name] for name in CELL]).transform("any") & (decision != "")
     flags = {
         "cut_off": cut_off,
         "unanswered": reason.isin([Reason.NO_ANSWER, Reason.CUT_OFF]).where(reason != ""),
         "escalated": decision.eq("escalated").where(decision != ""),
-        # A budget is neither mode. Where a model has efforts, the highest and the lowest stand for the two.
-        "routed_to_think": decision.isin(["think", "high"]).where(decision != ""),
-        "routed_to_no_think": decision.isin(["no_think", "low"]).where(decision != ""),
+        "routed_to_think": decision.isin(THINKING).where(names_mode),
+        "routed_to_no_think": decision.isin(DIRECT).where(names_mode),
     }
     return pd.DataFrame({name: flag.astype(float) * 100 for name, flag in flags.items()})
 

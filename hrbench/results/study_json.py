@@ -200,8 +200,10 @@ class ResultsDescription:
         """True if a run is known to have temperature 0, so that its repeats differ only by rounding."""
         if not self.settings:
             return any(run.provenance.get("temperature") == 0 for run in self.runs if run.cell == cell)
-        sampling = of_cell(self.settings, cell)["method"]["sampling"]
-        return all(each.get("temperature") == 0 for each in (sampling, *sampling.get("modes", {}).values()))
+        method = of_cell(self.settings, cell)["method"]
+        samplings = (method["sampling"], *method["sampling"].get("modes", {}).values())
+        is_cold = all(each.get("temperature") == 0 for each in samplings)
+        return is_cold and not has_own_temperature(method.get("parameters", {}))
 
     def cap(self, cell: Cell) -> float:
         """The most tokens that one reply of a run could have, or 0 if that was not recorded."""
@@ -216,6 +218,11 @@ class ResultsDescription:
         sent = [model["hosted"]["fields"], *model["modes"].values()]
         caps = [fields.get(name) or 0 for fields in sent for name in ("max_tokens", "max_completion_tokens")]
         return float(max(cap, *caps) + max(fields.get(model["budget"]["argument"]) or 0 for fields in sent))
+
+
+def has_own_temperature(parameters: Mapping[str, Any]) -> bool:
+    """True if a method samples whatever its study's temperature is, as those that vote do."""
+    return any(value for name, value in parameters.items() if name.endswith("temperature"))
 
 
 def write_description(folder: Path, description: ResultsDescription) -> None:

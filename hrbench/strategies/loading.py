@@ -2,9 +2,9 @@
 
 import inspect
 import traceback
-from collections.abc import Awaitable, Callable, Iterable
+from collections.abc import Awaitable, Callable, Collection, Iterable, Sequence
 from pathlib import Path
-from typing import Any, get_type_hints
+from typing import Any, get_origin, get_type_hints
 
 from typeguard import CollectionCheckStrategy, TypeCheckError, check_type
 
@@ -81,6 +81,10 @@ def bind_parameters(
         ) from None
     for name, value in parameters.items():
         expected = hints.get(name, Any)
+        if isinstance(value, str) and get_origin(expected) in (Sequence, Collection, Iterable):
+            raise manifest.fault(
+                "parameters", name, message=f"{value!r} is one text, where a list is needed."
+            )
         try:
             check_type(
                 value,

@@ -5,12 +5,14 @@ import json
 import re
 import shlex
 from pathlib import Path
+from types import SimpleNamespace
 
 import pytest
 
 import hrbench
 from hrbench.api import Answer, Mode
 from hrbench.cli.main import main
+from hrbench.report.provenance import provenance_of
 from tests.report.test_report import words
 
 NUMBERS = "pupil,full_think,quiz,accuracy,100\n"
@@ -99,3 +101,8 @@ def test_the_page_has_the_temperatures_and_the_prompts_that_were_sent_and_no_oth
     assert "If the question has options" in plain and "Reply with one Python program" not in plain
     assert re.search(r"temperature = 1, [^()]*\(1 run of warm\)", plain)
     assert "threshold" not in plain and len(re.findall(r"\b[0-9a-f]{64}\b|digest \w{12}", plain)) == 1
+
+
+def test_a_scorers_coefficients_stay_one_value():
+    run = SimpleNamespace(basis=None, provenance={"weights": {"model": {"coefficients": [0.0, 1.5, 0.0]}}})
+    assert list(provenance_of(run)) == [("coefficients", "0.0, 1.5, 0.0")]

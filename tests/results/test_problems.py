@@ -78,6 +78,18 @@ def test_a_share_that_the_table_does_not_give_is_unknown_and_not_zero(tmp_path):
     assert runs[["cut_off", "unanswered", "escalated"]].isna().all(axis=None)
 
 
+def test_the_shares_of_the_modes_are_known_only_where_every_decision_names_a_mode(tmp_path):
+    decisions = {
+        "router": ["think", "budget", "no_think", "no_think"],
+        "drafter": ["escalated", "no_think", "no_think", "no_think"],
+        "prober": ["think", "early_exit", "early_exit", "think"],
+    }
+    rows = [f"m,{id},d,{n},1,5,{each}" for id, own in decisions.items() for n, each in enumerate(own)]
+    runs = summarise(read(tmp_path, "\n".join([f"{HEADER.strip()},decision", *rows])))
+    found = runs[["routed_to_think", "routed_to_no_think"]].fillna(-1).to_numpy().tolist()
+    assert found == [[25, 50], [25, 75], [-1, -1]]
+
+
 def test_a_study_in_which_every_run_failed_still_has_its_tables(tmp_path):
     write_problems_table(pd.DataFrame(), tmp_path / "problems.csv")
     write_sheet(summarise(read_problems_table(tmp_path / "problems.csv")), tmp_path / "runs.csv")

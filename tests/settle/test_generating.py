@@ -3,6 +3,7 @@
 import itertools
 import json
 import random
+import shlex
 import signal
 from pathlib import Path
 
@@ -11,6 +12,7 @@ import pytest
 from hrbench.results.locks import take_lock
 from tests.chat_server import MODES, fault, says
 from tests.currency.quiz import number_of, pupil
+from tests.report.test_real_runs import commands_of
 
 FOLDER = Path("results/mine/claim-T0.settled")
 BETTER = {"method": "full_think", "metric": "accuracy", "above": "no_think"}
@@ -196,6 +198,10 @@ def test_a_users_own_folder_of_claims_takes_the_place_of_the_studys(quiz):
     quiz.study(reference=None)
     assert "Give --reference" in quiz.hrbench("claims", "--study=mine", status=2)
     assert settle(quiz, "--reference=my claims")["verdict"] == "holds"
+    (folder,) = Path("results/mine").glob("*.settled")
+    (printed,) = (each for each in commands_of(folder) if each.startswith("hrbench settle"))
+    quiz.hrbench(*shlex.split(printed)[1:])
+    assert list(Path("results/mine").glob("*.settled")) == [folder]
 
 
 @pytest.mark.parametrize(
@@ -273,6 +279,14 @@ def test_greedy_repeats_get_a_warning_before_they_are_paid_for(quiz):
         assert "1 of the runs left is a repeat at temperature 0" in quiz.hrbench(command, "--study=mine")
     quiz.study(runs=runs, sampling={"temperature": 0.6, "max_tokens": 100})
     assert "temperature 0" not in quiz.hrbench("plan", "--study=mine")
+
+
+def test_the_repeats_of_a_method_with_its_own_temperature_are_not_called_greedy(quiz):
+    runs = {"all": {"models": ["pupil"], "methods": ["majority_vote"], "repeats": 2}}
+    quiz.study(runs=runs, sampling={"temperature": 0, "max_tokens": 100})
+    quiz.reference("pupil,majority_vote,quiz,accuracy,50\n")
+    for command in ("plan", "run", "verify"):
+        assert "temperature 0" not in quiz.hrbench(command, "--study=mine")
 
 
 @pytest.mark.slow

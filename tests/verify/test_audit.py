@@ -144,6 +144,12 @@ def test_a_lone_table_is_held_to_known_sizes_and_its_own_average(tmp_path, capsy
     assert found["skipped"] == []
 
 
+def test_a_makers_mean_of_unstated_repeats_need_be_no_whole_number_of_problems(capsys):
+    text = printed(capsys, "--reference", "cards", "--markdown")
+    assert "no whole number of 30 problems" not in text and "no whole number of 198 problems" not in text
+    assert "mean of an unstated number of runs" in text
+
+
 def test_a_check_that_is_skipped_is_named(tmp_path, capsys):
     path = table(tmp_path, "Model,Method,AIME 2025,quiz,GPQA,Avg,Red\nm,NT,35.0 ± 2.4,35.0,-,35.0,20.0\n")
     text = printed(capsys, "--reference", path, "--strict", "--markdown")

@@ -118,6 +118,11 @@ def test_recorded_numbers_verify_and_a_selection_uses_the_whole_studys_results(s
     ]
 
 
+def test_a_selector_on_the_results_of_another_study_asks_for_that_study(study, tmp_path, capsys):
+    assert main(["verify", "--results", str(tmp_path / "results/own"), "--models", "smollm3-3b"]) == 2
+    assert "These are results of the study own" in capsys.readouterr().err
+
+
 def test_a_run_that_the_study_has_gained_since_is_missing(study, tmp_path, capsys):
     assert main(["record", *study]) == 0
     manifest = tmp_path / "own.yaml"

@@ -3,8 +3,9 @@
 import re
 from collections.abc import Sequence
 
-from hrbench.api import Answer, Mode, Model, Question, Reply, RunError
+from hrbench.api import Answer, Mode, Model, Question, Reply
 from hrbench.graders.boxes import find_boxes
+from hrbench.strategies.external.parameters import require_positive
 
 
 async def probe_until_settled(
@@ -19,8 +20,7 @@ async def probe_until_settled(
     mode: Mode = Mode.THINK,
 ) -> Answer:
     """Every `interval` tokens ask for the answer on a side branch, and give it once enough in a row agree."""
-    if min(interval, agreeing) < 1:
-        raise RunError("parameters: `interval` and `agreeing` must be at least 1.")
+    require_positive(interval=interval, agreeing=agreeing, probe_tokens=probe_tokens)
     reply = model.start(question, mode)
     answers: list[str | None] = []
     # No program fits into a probe.
@@ -40,4 +40,5 @@ def _sure_answer(probe: Reply, thought: Reply, hedges: Sequence[str]) -> str | N
     """What a probe put in its box, unless it left the box open or went on to doubt it."""
     text = probe.text[len(thought.text) :]
     box = next(iter(find_boxes(text)), None)
-    return None if not box or set(re.findall(r"\w+", text[box.end :].lower())) & set(hedges) else box.content
+    after = set(re.findall(r"\w+", text[box.end :].lower())) if box else set()
+    return box.content if box and after.isdisjoint(map(str.lower, hedges)) else None

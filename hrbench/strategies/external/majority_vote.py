@@ -1,6 +1,7 @@
 """Self-consistency (arXiv:2203.11171), the control for every method that votes."""
 
 from hrbench.api import Answer, Mode, Model, Question
+from hrbench.strategies.external.parameters import require_positive
 from hrbench.strategies.external.voting import draw, final_answer, leader
 
 
@@ -13,6 +14,7 @@ async def vote(
     mode: Mode = Mode.NO_THINK,
 ) -> Answer:
     """Draw a fixed number of samples, and give the first with the commonest answer."""
+    require_positive(samples=samples)
     replies = await draw(question, model, mode, temperature, range(samples))
     votes = [final_answer(question, reply) for reply in replies]
     winner, count = leader(votes)

@@ -7,6 +7,7 @@ from itertools import pairwise
 from statistics import fmean
 
 from hrbench.api import Answer, Mode, Model, Question, Reply, RunError
+from hrbench.strategies.external.parameters import require_positive
 from hrbench.strategies.external.voting import draw, final_answer, leader
 
 ADMISSION = re.compile(r"a mistake|an error|not solvable|not enough information|apologi[sz]e")
@@ -25,6 +26,7 @@ async def vote_by_score(
     mode: Mode = Mode.THINK,
 ) -> Answer:
     """Sample until `buffer` samples have scored `threshold`, and weigh their votes by their scores."""
+    require_positive(buffer=buffer, max_samples=max_samples)
     if not model.coefficients:
         raise RunError("roles.model: RASC needs a scorer. Name a recipe whose task is `scorer`.")
     samples: list[Reply] = []

@@ -100,7 +100,7 @@ class Audit:
     def _answers(self, number: Number) -> int | None:
         """How many answers a value is a share of, if that is known."""
         size, value = self._sizes.get(number.quantity.dataset), number.value
-        is_unknown = value.is_range or (value.is_mean and number.repeats == 1)
+        is_unknown = value.is_range or number.repeats_unstated
         return None if is_unknown or size is None else size * number.repeats
 
     def _whole_problems(self) -> Iterator[Finding]:

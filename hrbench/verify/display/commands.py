@@ -1,5 +1,6 @@
 """The command that makes some results again."""
 
+import re
 import shlex
 from collections.abc import Iterable, Mapping, Sequence
 from typing import Any
@@ -22,7 +23,14 @@ def command(verification: Verification, quantities: Iterable[Quantity] = (), cla
         if ids and (set(ids) <= spelt.keys() if given else not claim):
             selectors[f"{kind}s"] = [spelt.get(id, id) for id in ids]
     if rule := verification.description.stopping:
-        words = ["settle", *description.command, "--claim", rule.claim, "--budget", rule.budget]
+        words = [
+            "settle",
+            *map(_as_flag, description.command),
+            "--claim",
+            rule.claim,
+            "--budget",
+            rule.budget,
+        ]
         return shlex.join(["hrbench", *words, "--scope", rule.scope])
     if any(
         id in description.methods and description.methods[id].from_python
@@ -31,6 +39,12 @@ def command(verification: Verification, quantities: Iterable[Quantity] = (), cla
         return _python_call(description, selectors)
     flags = [f"--{name}={value if name == 'limit' else ','.join(value)}" for name, value in selectors.items()]
     return shlex.join(["hrbench", "run", *description.command, *flags]) if description.study else ""
+
+
+def _as_flag(word: str) -> str:
+    """`--reference` leads to the same results folder however its path is spelt, and an override does not."""
+    found = re.fullmatch(r'--set=reference="(/[^"\\]*)"', word)
+    return f"--reference={found[1]}" if found else word
 
 
 def _python_call(description: ResultsDescription, selectors: Mapping[str, Any]) -> str:

@@ -20,13 +20,13 @@ def solver(drafts, thought, forced):
 @pytest.mark.parametrize(
     ("drafts", "thought", "forced", "decision", "box"),
     [
-        ("44", 99, {}, "agreed", "4"),
-        ("45", 5, {}, "think", "own"),
-        ("45", 99, {20: "4"}, "confirmed", "4"),
-        ("45", 25, {20: "5"}, "think", "own"),
-        ("45", 99, {20: "6", 40: "4"}, "confirmed", "4"),
-        ("45", 99, {20: "6", 40: "5"}, "fallback", "last"),
-        (["", ""], 99, {20: "", 40: ""}, "fallback", "last"),
+        ("44", 99, {}, "no_think", "4"),
+        ("45", 5, {}, "escalated", "own"),
+        ("45", 99, {20: "4"}, "escalated", "4"),
+        ("45", 25, {20: "5"}, "escalated", "own"),
+        ("45", 99, {20: "6", 40: "4"}, "escalated", "4"),
+        ("45", 99, {20: "6", 40: "5"}, "escalated", "last"),
+        (["", ""], 99, {20: "", 40: ""}, "escalated", "last"),
     ],
 )
 def test_each_step_of_the_ladder(run, drafts, thought, forced, decision, box):

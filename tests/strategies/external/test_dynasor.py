@@ -50,5 +50,5 @@ def test_the_cap_ends_the_probing_and_a_program_gets_none(run):
 
 
 def test_an_interval_of_nothing_is_refused(run):
-    with pytest.raises(RunError, match="at least 1"):
+    with pytest.raises(RunError, match="must be above 0"):
         run("dynasor", scripted_model([])[0], interval=0)
