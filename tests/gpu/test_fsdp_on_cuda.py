@@ -28,7 +28,6 @@ def test_the_gradients_are_those_of_one_process_within_rounding(qwen, method):
     """GRPO is left out, since rounding changes which rollouts are drawn."""
     assert qwen.record("two", method)["sharded"]
     errors = qwen.gradient_errors(method)
-    print(method, errors[HEAD], median(errors.values()), max(errors.values()))
     assert max(errors[HEAD], median(errors.values())) < 0.1
 
 
@@ -43,6 +42,5 @@ def test_a_resumed_training_goes_on_as_an_unbroken_one(qwen, method):
     whole, resumed = (
         [step["loss"] for step in qwen.steps("two", method, each)] for each in ("whole", "resumed")
     )
-    print(method, whole, resumed)
     assert len(whole) == 4
     assert resumed == pytest.approx(whole, abs=0.02)

@@ -14,6 +14,15 @@ FOLDER = Path(__file__).parent / "project_0.2"
 SAMPLED = "results/sampled"
 SETTLED = "results/gap/claim-G01.settled"
 IMPORTED = "results/imported"
+UNKNOWN_SHARES = {"routed_to_think": "", "routed_to_no_think": ""}
+CORRECTED = {
+    "s1_budget_low": UNKNOWN_SHARES,
+    "deer": UNKNOWN_SHARES,
+    "agree": {"routed_to_think": "100.0"},
+    "speculative_entropy[threshold=0.01]": {"routed_to_think": "100.0"},
+    "speculative_entropy[threshold=0.9]": {"routed_to_think": "10.0"},
+}
+"""Version 0.2 counted an answer as sent to think only if that was the name of its decision."""
 SCORES = {
     "full_think": (70, 60.8),
     "no_think": (5, 5.3),
@@ -75,6 +84,8 @@ def assert_reproduced(verdicts):
 def assert_same_tables(project, results):
     for table in ("problems.csv", "runs.csv"):
         then, now = project.table(FOLDER / results / table), project.table(f"{results}/{table}")
+        if table == "runs.csv":
+            then = [row | CORRECTED.get(row["method"], {}) for row in then]
         assert [{name: row[name] for name in then[0]} for row in now] == then
 
 

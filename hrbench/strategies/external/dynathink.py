@@ -1,7 +1,6 @@
 """DynaThink (arXiv:2407.01009)."""
 
 from hrbench.api import Answer, Mode, Model, Question, Reply
-from hrbench.strategies.external.parameters import require_positive
 from hrbench.strategies.external.voting import draw, final_answer, leader
 
 
@@ -15,7 +14,6 @@ async def vote_in_two_stages(
     mode: Mode = Mode.NO_THINK,
 ) -> Answer:
     """Accept a majority that also has the shortest solution; otherwise draw more and take the plurality."""
-    require_positive(first_samples=first_samples)
     samples = await draw(question, model, mode, temperature, range(first_samples))
     votes = [final_answer(question, sample) for sample in samples]
     leading, count = leader(votes)

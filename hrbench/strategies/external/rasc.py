@@ -6,7 +6,6 @@ from typing import Literal
 
 from hrbench.api import Answer, Mode, Model, Question, Reply
 from hrbench.graders.boxes import find_boxes
-from hrbench.strategies.external.parameters import require_positive
 from hrbench.strategies.external.voting import draw, final_answer, leader
 
 # HRBench's weight for a sample: 0.7 * its answer's share + 0.3 * min(1, 500 / its tokens).
@@ -26,7 +25,6 @@ async def vote_until_agreed(
     vote: Literal["final_answer", "first_box"] = "final_answer",
 ) -> Answer:
     """Sample until one answer holds `agreement` of the samples, then hold a weighted vote."""
-    require_positive(max_samples=max_samples)
     samples: list[Reply] = []
     votes: list[str | None] = []
     agreed = False

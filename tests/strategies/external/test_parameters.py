@@ -12,7 +12,6 @@ from tests.scripted import scripted_model
         ("dart", "drafts"),
         ("dart", "draft_tokens"),
         ("dart", "temperature"),
-        ("dynathink", "first_samples"),
         ("majority_vote", "samples"),
         ("rasc_original", "buffer"),
         ("rasc_original", "max_samples"),
