@@ -42,6 +42,13 @@ def test_a_run_on_its_store_generates_and_trains_nothing_grades_again_and_gives_
     assert [[call.tokens for call in each.calls] for each in transcripts] == [[20], [20]]
     for table in ("problems.csv", "runs.csv"):
         then, now = released.table(FOLDER / RESULTS / table), released.table(f"{RESULTS}/{table}")
+        if table == "runs.csv":
+            # That release counted an answer as sent to think only if that was the name of its decision.
+            corrected = {
+                "speculative_entropy": {"routed_to_think": "50.0"},
+                "mixreasoning": {"routed_to_think": "", "routed_to_no_think": ""},
+            }
+            then = [row | corrected.get(row["method"], {}) for row in then]
         assert [{name: row[name] for name in then[0]} for row in now] == then
 
 
