@@ -183,6 +183,10 @@ class _Choice:
         samples, read = self._samples, self._means("input_tokens")
         if not any(self._accuracy.values()):
             yield "No answer is right, so read some with `hrbench show` before you rely on this."
+        for id in self._baselines:
+            measures = self._runs[id].measures
+            if (lost := np.mean(measures.get("cut_off", 0) * (measures["accuracy"] == 0))) > self._within:
+                yield f"{lost:.1f}% of the answers of {id} were cut off and wrong, so try a higher cap."
         if unanswered:
             yield f"It leaves out {counted(unanswered, 'question')} that failed in every run."
         if failed := samples.failures(samples.by_cell).answers:

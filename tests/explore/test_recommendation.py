@@ -98,6 +98,15 @@ def test_runs_with_no_right_answer_are_not_recommended_in_silence():
     assert "No answer is right" in recommend(open_results(pd.concat(runs, ignore_index=True)))[0].sentence
 
 
+@pytest.mark.parametrize(("lost", "said"), [(8, False), (60, True)])
+def test_a_cap_that_may_have_cost_a_baseline_more_than_the_margin_is_named(lost, said):
+    cut_off = (np.arange(400) >= 400 - lost) | (np.arange(400) < 40)  # The first 40 are still right.
+    runs = [answers("full_think", grades(400), 1000).assign(cut_off=cut_off), answers("mine", grades(400))]
+    (found,) = recommend(open_results(pd.concat(runs, ignore_index=True)))
+    assert found.method == "mine" and ("cut off" in found.sentence) is said
+    assert ("15.0% of the answers of full_think were cut off and wrong" in found.sentence) is said
+
+
 def test_the_advised_questions_decide_four_times_in_five():
     more = chosen(200, answers("mine", grades(200, 9, 10))).more_questions
     so_far = np.repeat([1, -1, 0], [9, 10, 181])
