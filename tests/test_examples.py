@@ -1,5 +1,6 @@
 """The manual's worked examples, as a reader would run them."""
 
+import json
 import re
 import shlex
 import subprocess
@@ -8,8 +9,10 @@ from pathlib import Path
 
 from hrbench import load
 from hrbench.cli.main import main
+from tests.results.editing import members
 
 ROOT = Path(__file__).resolve().parents[1]
+PACK = ROOT / "examples" / "smollm3-aime2025.zip"
 
 
 def blocks(page, language):
@@ -81,3 +84,23 @@ def test_the_page_on_choosing_gets_the_recommendations_that_it_shows(project, ca
     assert " ".join(sentence.split()) in " ".join(capsys.readouterr().out.split())
     assert main(["compare", "--within=5"]) == 0
     assert "use speculative_trigger," in capsys.readouterr().out
+
+
+def test_the_readmes_command_grades_the_real_replies_again_and_gives_its_verdict(capsys, monkeypatch):
+    (command,) = (block for block in blocks("../README.md", "sh") if PACK.name in block)
+    monkeypatch.chdir(ROOT)
+    assert main([*shlex.split(command)[1:], "--json"]) == 0
+    document = json.loads(capsys.readouterr().out)
+    (number,) = document["numbers"]
+    assert (number["published"], round(number["observed"], 1), number["verdict"]) == (9.3, 9.2, "reproduced")
+    assert (document["regrade"]["graded"], document["regrade"]["disagreements"]) == (120, [])
+    assert not any("differs from the built-in" in warning for warning in document["warnings"])
+
+
+def test_the_real_pack_is_small_and_has_the_answers_but_not_the_problems():
+    assert PACK.stat().st_size < 1_000_000
+    problems = list(map(json.loads, members(PACK)["transcripts/aime2025/problems.jsonl"].splitlines()))
+    assert [(problem["text"], problem["gold"].isdigit()) for problem in problems] == [("", True)] * 30
+    rows = load(PACK).problems
+    assert rows.groupby("repeat")["correct"].sum().tolist() == [1, 4, 3, 3]
+    assert rows["cut_off"].sum() == 2

@@ -106,3 +106,10 @@ def test_the_page_has_the_temperatures_and_the_prompts_that_were_sent_and_no_oth
 def test_a_scorers_coefficients_stay_one_value():
     run = SimpleNamespace(basis=None, provenance={"weights": {"model": {"coefficients": [0.0, 1.5, 0.0]}}})
     assert list(provenance_of(run)) == [("coefficients", "0.0, 1.5, 0.0")]
+
+
+def test_a_local_copy_of_a_dataset_is_not_said_to_come_from_its_hub(quiz):
+    quiz.dataset(hub={"repo": "school/quiz", "files": "quiz.csv", "revision": "0" * 40})
+    quiz.run()
+    page = words(Path("results/mine/report.html").read_text())
+    assert "Source local files" in page and "school/quiz" not in page

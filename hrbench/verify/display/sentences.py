@@ -100,9 +100,8 @@ def _summary(verification: Verification) -> Iterator[Note]:
     yield from notes("not_selected", _not_selected(verification))
     if (failed := samples.failures(samples.by_cell)).answers:
         yield Note(f"{failed}, with no score. See failures.csv.", "failed_problems")
-    checked = (
-        f"nothing checks {coverage['unchecked']:,}" if coverage["unchecked"] else "something checks each"
-    )
+    unchecked = coverage["unchecked"]
+    checked = f"nothing checks {unchecked:,}" if unchecked else f"something checks {coverage['runs']:,}"
     yield Note(
         f"Coverage: {checked} of {counted(coverage['runs'], 'run')} (repeats aside). "
         f"The reference has a number of their own for {coverage['with_own_number']:,}.",
