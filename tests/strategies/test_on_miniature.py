@@ -28,7 +28,8 @@ def test_each_is_as_good_as_not_thinking_and_dynasor_pays_only_for_its_probes(pr
     rows = results.problems.set_index("problem_id")
     correct = rows.pivot(columns="method", values="correct")
     assert (correct[LATER].sum() >= correct["no_think"].sum()).all()
-    fallen_back = rows.query("method == 'dart' and decision == 'fallback'").index
+    escalated = results.show(methods="dart", decision="escalated", quiet=True)["answers"]
+    fallen_back = [each["problem_id"] for each in escalated if each["calls"][-1]["mode"] == "no_think"]
     assert list(correct["dart"][fallen_back]) == list(correct["no_think"][fallen_back]) != []
     (checkpoint,) = project.folder.glob("results/store/checkpoints/*/checkpoint.json")
     coefficients = json.loads(checkpoint.read_text())["coefficients"]
