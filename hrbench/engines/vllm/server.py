@@ -164,6 +164,9 @@ async def serve(spec: EngineSpec, deployment: Deployment, name: str, log_path: P
             fitted = fitted_options(
                 memory, inspected(visible_gpus({**os.environ, **devices})), spec.concurrency
             )
+            # An adapter on all linear layers covers a vision tower too, and vLLM refuses it without one.
+            if deployment.adapters:
+                fitted["skip-mm-profiling"] = fitted.pop("language-model-only")
             # vLLM 0.32's CPU build dies of a seeded prompt that it reads in steps, as it does a long one.
             if b"CPU Generator does not use offset" in log_path.read_bytes():
                 fitted["no-enable-chunked-prefill"] = True

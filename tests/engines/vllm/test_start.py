@@ -129,6 +129,7 @@ def test_adapters_are_served_under_their_digests_with_a_rank_that_vllm_takes(pro
     module = '{"name": "sha256:1", "path": "."}'
     words = Path("words").read_text().splitlines()
     assert words[-4:] == ["--enable-lora", "--max-lora-rank=32", "--lora-modules", module]
+    assert "--skip-mm-profiling" in words and "--language-model-only" not in words
 
 
 @pytest.fixture
