@@ -32,6 +32,8 @@ class ServerMemory:
     """A manifest's own figure for the smallest server, over all its cards."""
     share: float | None = None
     """The part of each card that the user gives to vLLM."""
+    vision_gb: float = 0
+    """The weights of a vision tower, which are loaded only with an adapter."""
 
     def taken_gb(self, cards: int, sequences: int = FEWEST_SEQUENCES) -> float:
         """The memory that the server takes on each card."""

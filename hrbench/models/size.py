@@ -31,7 +31,7 @@ class Size:
     """The number of key-value heads times the size of one head."""
     linear_attention: bool = False
     vision_billions: float = 0
-    """The part of `billions` that sees images, which a server does not load."""
+    """The part of `billions` that sees images, which a server loads only with an adapter."""
 
 
 def size_of(spec: ModelSpec) -> Size:
@@ -64,6 +64,7 @@ def server_memory(spec: ModelSpec, arguments: Iterable[str] = ()) -> ServerMemor
         state_gb=recurrent_layers * STATE_BYTES * size.width / 1e9,
         sampling_gb=LOGIT_BYTES * size.vocabulary / 1e9,
         stated_gb=spec.memory_gb,
+        vision_gb=size.vision_billions * each,
     )
     return memory_under(memory, [*spec.serve_arguments, *arguments])
 

@@ -8,6 +8,7 @@ import subprocess
 import time
 from collections.abc import AsyncIterator, Callable, Mapping
 from contextlib import ExitStack, asynccontextmanager, closing
+from dataclasses import replace
 from pathlib import Path
 
 import aiohttp
@@ -152,6 +153,8 @@ async def serve(spec: EngineSpec, deployment: Deployment, name: str, log_path: P
         raise InputError(lacking_vllm())
     given = [*deployment.serve_arguments, *spec.arguments]
     memory, theirs = memory_under(deployment.memory, given), chosen(given)
+    if deployment.adapters:
+        memory = replace(memory, weights_gb=memory.weights_gb + memory.vision_gb)
     capability = capability_for(theirs.get("dtype", deployment.dtype))
 
     def suits(gpu: Gpu) -> bool:

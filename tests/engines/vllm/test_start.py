@@ -136,13 +136,15 @@ def test_adapters_are_served_under_their_digests_with_a_rank_that_vllm_takes(pro
 def options(project, monkeypatch):
     """Gives the card and the arguments with which the server of one of the paper's models is started."""
 
-    def given(*cards, model="qwen3.5-9b", arguments=(), **machine):
+    def given(*cards, model="qwen3.5-9b", arguments=(), adapters=None, **machine):
         pretend_gpus(project.folder, monkeypatch, *cards, **machine)
         note = 'printf "%s\\n" "--card=$CUDA_VISIBLE_DEVICES" --command "$@" > words'
         program(project.folder, monkeypatch, "vllm", note)
         memory = server_memory(jobs_of(study="paper", models=model).plan.study.models[model])
         with pytest.raises(MachineError):
-            deployment = Deployment("m", None, "bfloat16", memory.context, memory=memory)
+            deployment = Deployment(
+                "m", None, "bfloat16", memory.context, adapters=adapters or {}, memory=memory
+            )
             start(project.folder, deployment, EngineSpec(arguments=arguments))
         return Path("words").read_text().splitlines()
 
@@ -154,6 +156,11 @@ def test_the_sequences_are_those_that_the_card_holds(options, model, gib, sequen
     found = chosen(options(gib, model=f"qwen3.5-{model}"))
     assert int(found["max-num-seqs"]) == pytest.approx(sequences, abs=1)
     assert "attention-backend" not in found
+
+
+def test_the_vision_tower_that_an_adapter_brings_leaves_room_for_fewer_sequences(options):
+    Path("adapter_config.json").write_text('{"r": 32}')
+    assert 45 < int(chosen(options(24, adapters={"sha256:1": Path()}))["max-num-seqs"]) < 60
 
 
 def test_a_server_takes_a_card_that_suits_it_and_only_the_part_that_is_free(options):
