@@ -49,3 +49,9 @@ def rezip(files, path="results.zip"):
     with zipfile.ZipFile(path, "w", zipfile.ZIP_DEFLATED) as archive:
         for name, content in files.items():
             archive.writestr(name, content)
+
+
+def everything(path="results.zip"):
+    return b"\n".join(name.encode() + content for name, content in members(path).items()).decode(
+        errors="replace"
+    )
